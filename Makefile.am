@@ -1,0 +1,34 @@
+ACLOCAL_AMFLAGS = -I m4
+SUBDIRS = . po
+
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS) \
+  -DLOCALEDIR=\"$(localedir)\" -DG_LOG_DOMAIN=\"cudavision\" -DGST_USE_UNSTABLE_API
+# Neither compiler fuses a multiply and an add unless the source says fmaf, so that arithmetic in
+# shared headers rounds alike on both back ends.
+AM_CFLAGS = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd \
+  $(WARNING_CFLAGS)
+AM_NVCCFLAGS = -std=c++17 --fmad=false $(NVCC_ARCH_FLAGS) $(NVCC_WARNING_FLAGS)
+
+SUFFIXES = .cu
+AM_V_NVCC = $(nvcc_v_$(V))
+nvcc_v_ = $(nvcc_v_$(AM_DEFAULT_VERBOSITY))
+nvcc_v_0 = @echo "  NVCC    " $@;
+
+# libtool adds -fPIC, which only the host compiler knows.
+.cu.lo:
+	$(AM_V_NVCC)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) \
+	  --forward-unknown-to-host-compiler $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(AM_NVCCFLAGS) \
+	  $(NVCCFLAGS) -MD -MP -MT $@ -MF $*.cu.d -c -o $@ $<
+
+nvcc_depfiles = $(wildcard cuda/*.cu.d cuda/*/*.cu.d)
+-include $(nvcc_depfiles)
+
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+check_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES = $(nvcc_depfiles)
+EXTRA_DIST =
+
+include cuda/local.mk
+include tests/local.mk

@@ -1,0 +1,58 @@
+AC_PREREQ([2.69])
+AC_INIT([gst-cudavision], [0.1.0])
+AC_CONFIG_SRCDIR([cuda/context.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects dist-xz no-dist-gzip tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: ${CFLAGS="-g -O3"}
+AC_USE_SYSTEM_EXTENSIONS
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+LT_LIB_M
+
+AM_GNU_GETTEXT([external])
+AM_GNU_GETTEXT_VERSION([0.21])
+AC_DEFINE([GETTEXT_PACKAGE], [PACKAGE], [The gettext domain])
+
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72 gmodule-no-export-2.0 json-glib-1.0])
+PKG_CHECK_MODULES([GST], [gstreamer-1.0 >= 1.22 gstreamer-base-1.0 gstreamer-video-1.0])
+PKG_CHECK_MODULES([GST_CHECK], [gstreamer-check-1.0 gstreamer-app-1.0])
+AC_SUBST([plugindir], ['${libdir}/gstreamer-1.0'])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla -Wno-unused-parameter"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CACHE_CHECK([whether functions can be cloned for x86-64-v3], [gcv_cv_target_clones],
+  [AC_LINK_IFELSE([AC_LANG_PROGRAM(
+      [[__attribute__ ((target_clones ("arch=x86-64-v3", "default"))) int f (void) { return 0; }]],
+      [[return f ();]])],
+    [gcv_cv_target_clones=yes], [gcv_cv_target_clones=no])])
+AS_IF([test "$gcv_cv_target_clones" = yes],
+  [AC_DEFINE([HAVE_TARGET_CLONES], [1], [Define if functions can be cloned for x86-64-v3])])
+
+GCV_CHECK_CUDA
+
+dnl Warnings in other people's headers are not ours to fix.
+DEPENDENCY_CPPFLAGS=`echo " $GLIB_CFLAGS $GST_CFLAGS $GST_CUDA_CFLAGS $CUDA_CPPFLAGS" |
+  sed 's| -I/usr/include | |g; s/ -I/ -isystem /g; s/ -pthread//g'`
+AC_SUBST([DEPENDENCY_CPPFLAGS])
+
+AC_CONFIG_FILES([Makefile po/Makefile.in])
+AC_OUTPUT
+
+AC_MSG_NOTICE([
+
+  $PACKAGE_STRING
+
+  GStreamer      `$PKG_CONFIG --modversion gstreamer-1.0`
+  CPU back end   yes
+  CUDA back end  $cuda_summary
+  cuDNN          $cudnn_summary
+  Prefix         $prefix
+])

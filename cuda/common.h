@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Errors, and the macros that let C and CUDA compile the same header. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+
+G_BEGIN_DECLS
+
+/* Arithmetic that both back ends compile. */
+#ifdef __CUDACC__
+#define GCV_INLINE static __host__ __device__ __forceinline__
+#define GCV_UNROLL _Pragma ("unroll")
+#else
+#define GCV_INLINE static inline __attribute__ ((always_inline))
+#define GCV_UNROLL _Pragma ("GCC unroll 32")
+#endif
+
+/* A hot CPU loop: also compiled for AVX2 and FMA, and picked at load time. ThreadSanitizer is not
+ * ready yet when the loader picks. */
+#if defined(HAVE_TARGET_CLONES) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+#define GCV_VECTORISED __attribute__ ((target_clones ("arch=x86-64-v3", "default")))
+#else
+#define GCV_VECTORISED
+#endif
+
+#define GCV_ERROR (gcv_error_quark ())
+
+typedef enum
+{
+  /* This machine or build lacks what the CUDA back end needs; the CPU back end can stand in. */
+  GCV_ERROR_UNAVAILABLE,
+  GCV_ERROR_NO_MEMORY,
+  GCV_ERROR_CUDA,
+  /* The caller's parameters or data cannot be used. */
+  GCV_ERROR_INVALID,
+} GcvError;
+
+GQuark gcv_error_quark (void);
+
+/* A named range on this thread's NVTX timeline. */
+void gcv_trace_begin (const gchar *name);
+void gcv_trace_end (void);
+
+GCV_INLINE gint
+gcv_div_up (gint value, gint divisor)
+{
+  return (value + divisor - 1) / divisor;
+}
+
+GCV_INLINE gint
+gcv_clamp (gint value, gint low, gint high)
+{
+  return MIN (MAX (value, low), high);
+}
+
+/* NaN gives @low. GCC vectorises the comparisons, but not fminf and fmaxf. */
+GCV_INLINE gfloat
+gcv_clampf (gfloat value, gfloat low, gfloat high)
+{
+#ifdef __CUDA_ARCH__
+  return fminf (fmaxf (value, low), high);
+#else
+  value = value > low ? value : low;
+  return value < high ? value : high;
+#endif
+}
+
+G_END_DECLS

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What an overlay is made of. An algorithm describes its overlay as layers, and a painter draws
+ * them later, perhaps on another device and on a frame that has been scaled since. */
+#pragma once
+
+#include "cuda/array.h"
+
+G_BEGIN_DECLS
+
+/* In the order in which they are drawn, fills below lines. */
+typedef enum
+{
+  /* values: u8 [h, 4 w], RGBA without premultiplication, stretched over the frame bilinearly. */
+  GCV_LAYER_PICTURE,
+  /* values: i32 [h, w] labels. table: f32 [n, 6], each label's row ending in R, G, B of 0..255. */
+  GCV_LAYER_REGION_COLOURS,
+  /* values: f32 [h, w], stretched bilinearly. value * gain of 0..1 is black to white. */
+  GCV_LAYER_GREY_MAP,
+  /* The same in the magma colours. */
+  GCV_LAYER_HEAT_MAP,
+  /* values: i32 [h, w] labels. */
+  GCV_LAYER_BORDERS,
+  /* values: f32 [n, 4 or more]: x, y, diameter, degrees clockwise. Colour 0 shows size as hue. */
+  GCV_LAYER_KEYPOINTS,
+  /* values: f32 [n, 4 or more]: x, y of both ends. A row that holds NaN is left out. */
+  GCV_LAYER_SEGMENTS,
+  /* values: f32 [n, 4 or more]: x, y, width, height. */
+  GCV_LAYER_BOXES,
+} GcvLayerKind;
+
+typedef struct
+{
+  GcvLayerKind kind;
+  GcvArray *values;
+  GcvArray *table;
+  /* 0xAARRGGBB. Alpha is the opacity of a fill or a border; the last three kinds are opaque. */
+  guint32 colour;
+  /* In pixels of the frame drawn on. 0 grows with the frame. */
+  gfloat line_width;
+  gfloat gain;
+  /* The size of the frame that the coordinates refer to. */
+  gint width, height;
+} GcvLayer;
+
+G_END_DECLS

@@ -1,0 +1,1 @@
+check_PROGRAMS += tests/core/context-test tests/core/frame-test

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/backends.h"
+
+#include <gst/gst.h>
+
+void
+test_init (gint *argc, gchar ***argv)
+{
+  gst_init (argc, argv);
+  g_test_init (argc, argv, NULL);
+}
+
+gboolean
+test_require_gpu (void)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (gcv_cuda_probe (-1, &error))
+    return TRUE;
+  g_test_skip_printf ("needs a GPU: %s", error->message);
+  return FALSE;
+}
+
+gchar *
+test_require_data (const gchar *name)
+{
+  const gchar *folder = g_getenv ("GCV_TEST_DATA");
+  g_autofree gchar *path = folder ? g_build_filename (folder, name, NULL) : NULL;
+
+  if (path && g_file_test (path, G_FILE_TEST_EXISTS))
+    return g_steal_pointer (&path);
+  g_test_skip_printf ("needs %s in GCV_TEST_DATA", name);
+  return NULL;
+}
+
+/* The GPU's device is kept to the end, since making a CUDA context takes a third of a second. */
+static GcvContext *
+new_context (GcvBackend backend)
+{
+  static GcvDevice *gpu;
+  g_autoptr (GcvDevice) cpu = gcv_device_new_cpu ();
+  g_autoptr (GError) error = NULL;
+
+  if (backend == GCV_BACKEND_CUDA && !gpu)
+    gpu = gcv_device_new_cuda (-1, &error);
+  g_assert_no_error (error);
+
+  GcvContext *context = gcv_context_new (backend == GCV_BACKEND_CUDA ? gpu : cpu, &error);
+  g_assert_no_error (error);
+  return context;
+}
+
+static void
+run_on_cpu (gconstpointer func)
+{
+  g_autoptr (GcvContext) context = new_context (GCV_BACKEND_CPU);
+
+  ((void (*) (GcvContext *)) func) (context);
+}
+
+static void
+run_on_cuda (gconstpointer func)
+{
+  if (!test_require_gpu ())
+    return;
+
+  g_autoptr (GcvContext) context = new_context (GCV_BACKEND_CUDA);
+  ((void (*) (GcvContext *)) func) (context);
+}
+
+static void
+run_comparison (gconstpointer func)
+{
+  if (!test_require_gpu ())
+    return;
+
+  g_autoptr (GcvContext) cpu = new_context (GCV_BACKEND_CPU);
+  g_autoptr (GcvContext) cuda = new_context (GCV_BACKEND_CUDA);
+  ((void (*) (GcvContext *, GcvContext *)) func) (cpu, cuda);
+}
+
+void
+test_add_for_backends (const gchar *path, void (*func) (GcvContext *context))
+{
+  g_autofree gchar *cpu_path = g_strconcat (path, "/cpu", NULL);
+  g_autofree gchar *cuda_path = g_strconcat (path, "/cuda", NULL);
+
+  g_test_add_data_func (cpu_path, (gconstpointer) func, run_on_cpu);
+  g_test_add_data_func (cuda_path, (gconstpointer) func, run_on_cuda);
+}
+
+void
+test_add_comparison (const gchar *path, void (*func) (GcvContext *cpu, GcvContext *cuda))
+{
+  g_test_add_data_func (path, (gconstpointer) func, run_comparison);
+}
+
+gpointer
+test_download (GcvContext *context, gconstpointer data, gsize size)
+{
+  g_autoptr (GError) error = NULL;
+  gpointer copy = g_malloc (MAX (size, 1));
+
+  if (gcv_context_wait (context, &error))
+    gcv_device_download (gcv_context_get_device (context), copy, data, size, &error);
+  g_assert_no_error (error);
+  return copy;
+}

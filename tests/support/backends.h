@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Registers tests for each back end, and skips visibly what this machine cannot run. */
+#pragma once
+
+#include "cuda/context.h"
+
+/* g_test_init() and gst_init(). A failed assertion ends the program. */
+void test_init (gint *argc, gchar ***argv);
+
+/* As @path/cpu and @path/cuda. */
+void test_add_for_backends (const gchar *path, void (*func) (GcvContext *context));
+/* For checking CUDA against the CPU. */
+void test_add_comparison (const gchar *path, void (*func) (GcvContext *cpu, GcvContext *cuda));
+
+/* FALSE, with the test marked as skipped, if there is no GPU. */
+gboolean test_require_gpu (void);
+/* The path of @name under GCV_TEST_DATA. NULL, with the test marked as skipped, if it is missing.
+ */
+gchar *test_require_data (const gchar *name);
+
+/* Waits for @context, and returns a host copy of its device memory. Free with g_free(). */
+gpointer test_download (GcvContext *context, gconstpointer data, gsize size);

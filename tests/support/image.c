@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/support/image.h"
+
+#include <gst/app/app.h>
+
+#define PATCH_SIDE 48
+
+TestImage *
+test_image_new (gint width, gint height)
+{
+  TestImage *image = g_malloc0 (sizeof (TestImage) + (gsize) 3 * width * height);
+
+  image->width = width;
+  image->height = height;
+  return image;
+}
+
+static void
+convert (const GstVideoInfo *from_info, GstBuffer *from, const GstVideoInfo *to_info, GstBuffer *to)
+{
+  GstVideoFrame source, target;
+  GstStructure *options = gst_structure_new ("options", GST_VIDEO_CONVERTER_OPT_DITHER_METHOD,
+      GST_TYPE_VIDEO_DITHER_METHOD, GST_VIDEO_DITHER_NONE, NULL);
+  GstVideoConverter *converter = gst_video_converter_new (from_info, to_info, options);
+
+  g_assert_true (gst_video_frame_map (&source, from_info, from, GST_MAP_READ));
+  g_assert_true (gst_video_frame_map (&target, to_info, to, GST_MAP_WRITE));
+  gst_video_converter_frame (converter, &source, &target);
+  gst_video_frame_unmap (&target);
+  gst_video_frame_unmap (&source);
+  gst_video_converter_free (converter);
+}
+
+static GstBuffer *
+wrap_image (const TestImage *image, GstVideoInfo *info)
+{
+  gst_video_info_set_format (info, GST_VIDEO_FORMAT_RGB, image->width, image->height);
+  info->stride[0] = 3 * image->width;
+  info->size = (gsize) info->stride[0] * image->height;
+  return gst_buffer_new_wrapped_full (
+      0, (gpointer) image->rgb, info->size, 0, info->size, NULL, NULL);
+}
+
+GstBuffer *
+test_image_to_buffer (const TestImage *image, const GstVideoInfo *info)
+{
+  GstVideoInfo rgb_info;
+  g_autoptr (GstBuffer) rgb = wrap_image (image, &rgb_info);
+  GstBuffer *buffer = gst_buffer_new_allocate (NULL, info->size, NULL);
+
+  gst_buffer_memset (buffer, 0, 0, info->size);
+  convert (&rgb_info, rgb, info, buffer);
+  return buffer;
+}
+
+TestImage *
+test_image_from_buffer (GstBuffer *buffer, const GstVideoInfo *info)
+{
+  TestImage *image = test_image_new (info->width, info->height);
+  GstVideoInfo rgb_info;
+  g_autoptr (GstBuffer) rgb = wrap_image (image, &rgb_info);
+
+  convert (info, buffer, &rgb_info, rgb);
+  return image;
+}
+
+GcvFrame
+test_image_to_frame (const TestImage *image, GcvFormat format, GcvArena *arena)
+{
+  g_autoptr (GError) error = NULL;
+  guint8 *planes[GCV_MAX_PLANES];
+  GstVideoInfo info;
+  GstMapInfo map;
+  GcvFrame frame;
+
+  gst_video_info_set_format (&info, gst_video_format_from_string (gcv_format_get_name (format)),
+      image->width, image->height);
+  const GcvColorimetry colorimetry = { 0.2126, 0.0722, GST_VIDEO_INFO_IS_YUV (&info),
+    GCV_TRANSFER_SDR, FALSE };
+  if (GST_VIDEO_INFO_IS_YUV (&info))
+    gst_video_colorimetry_from_string (&info.colorimetry, GST_VIDEO_COLORIMETRY_BT709);
+
+  g_autoptr (GstBuffer) buffer = test_image_to_buffer (image, &info);
+  g_assert_true (gst_buffer_map (buffer, &map, GST_MAP_READ));
+  guint8 *data = gcv_arena_upload (arena, map.data, map.size);
+  gst_buffer_unmap (buffer, &map);
+  gcv_arena_check (arena, &error);
+  g_assert_no_error (error);
+
+  for (gint plane = 0; plane < GCV_MAX_PLANES; plane++)
+    planes[plane] = data + info.offset[plane];
+  gcv_frame_init (&frame, format, image->width, image->height, planes, info.stride, &colorimetry);
+  return frame;
+}
+
+GPtrArray *
+test_image_load_frames (const gchar *path, guint limit)
+{
+  g_autoptr (GstElement) pipeline =
+      gst_parse_launch ("filesrc name=file ! decodebin force-sw-decoders=true ! videoconvert ! "
+                        "video/x-raw,format=RGB "
+                        "! appsink name=sink sync=false max-buffers=2",
+          NULL);
+  g_autoptr (GstElement) file = gst_bin_get_by_name (GST_BIN (pipeline), "file");
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+  GPtrArray *frames = g_ptr_array_new_with_free_func (g_free);
+
+  g_object_set (file, "location", path, NULL);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  while (frames->len < limit) {
+    g_autoptr (GstSample) sample =
+        gst_app_sink_try_pull_sample (GST_APP_SINK (sink), 20 * GST_SECOND);
+    GstVideoInfo info;
+
+    if (!sample || !gst_video_info_from_caps (&info, gst_sample_get_caps (sample)))
+      break;
+    g_ptr_array_add (frames, test_image_from_buffer (gst_sample_get_buffer (sample), &info));
+  }
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+
+  if (frames->len == 0)
+    g_error ("%s could not be decoded", path);
+  return frames;
+}
+
+TestImage *
+test_image_load (const gchar *path)
+{
+  g_autoptr (GPtrArray) frames = test_image_load_frames (path, 1);
+
+  return g_ptr_array_steal_index (frames, 0);
+}
+
+static guint32
+hash_cell (gint x, gint y, guint32 seed)
+{
+  guint32 hash = (guint32) x * 0x9e3779b1u ^ (guint32) y * 0x85ebca77u ^ seed * 0xc2b2ae3du;
+
+  hash = (hash ^ hash >> 16) * 0x7feb352du;
+  hash = (hash ^ hash >> 15) * 0x846ca68bu;
+  return hash ^ hash >> 16;
+}
+
+/* From -0.5 to 0.5, with features of about @period pixels. */
+static gfloat
+value_noise (gint x, gint y, gfloat period, guint32 seed)
+{
+  const gfloat u = (gfloat) x / period, v = (gfloat) y / period;
+  const gint left = (gint) floorf (u), top = (gint) floorf (v);
+  gfloat sum = 0;
+
+  for (gint corner = 0; corner < 4; corner++) {
+    const gint cell_x = left + corner % 2, cell_y = top + corner / 2;
+
+    sum += (1 - fabsf (u - (gfloat) cell_x)) * (1 - fabsf (v - (gfloat) cell_y)) *
+        (gfloat) (hash_cell (cell_x, cell_y, seed) & 0xff) / 255;
+  }
+  return sum - 0.5f;
+}
+
+/* The hash of the nearest point of a jittered grid. */
+static guint32
+nearest_patch (gint x, gint y, guint32 seed)
+{
+  const gint column = (gint) floor ((gdouble) x / PATCH_SIDE);
+  const gint row = (gint) floor ((gdouble) y / PATCH_SIDE);
+  gint nearest = G_MAXINT;
+  guint32 patch = 0;
+
+  for (gint i = 0; i < 9; i++) {
+    const gint cell_x = column + i % 3 - 1, cell_y = row + i / 3 - 1;
+    const guint32 hash = hash_cell (cell_x, cell_y, seed);
+    const gint dx = cell_x * PATCH_SIDE + (gint) (hash % PATCH_SIDE) - x;
+    const gint dy = cell_y * PATCH_SIDE + (gint) (hash / PATCH_SIDE % PATCH_SIDE) - y;
+
+    if (dx * dx + dy * dy < nearest) {
+      nearest = dx * dx + dy * dy;
+      patch = hash;
+    }
+  }
+  return patch;
+}
+
+TestImage *
+test_image_new_scene (gint width, gint height, gint left, gint top, guint32 seed)
+{
+  TestImage *image = test_image_new (width, height);
+
+  for (gint y = 0; y < height; y++) {
+    for (gint x = 0; x < width; x++) {
+      const guint32 patch = nearest_patch (left + x, top + y, seed);
+      const gfloat texture = (gfloat) (patch >> 30) *
+          (value_noise (left + x, top + y, 5, seed + 1) +
+              value_noise (left + x, top + y, 13, seed + 2));
+
+      for (gint c = 0; c < 3; c++) {
+        const gfloat base = 40 + (gfloat) (patch >> 8 * c & 0xff) * 0.7f;
+
+        test_image_pixel (image, x, y)[c] = (guint8) gcv_clampf (base + 30 * texture, 0, 255);
+      }
+    }
+  }
+  return image;
+}
+
+static gint
+mirror (gint position, gint length)
+{
+  position = (position % (2 * length) + 2 * length) % (2 * length);
+  return position < length ? position : 2 * length - 1 - position;
+}
+
+TestImage *
+test_image_new_window (const TestImage *image, gint width, gint height, gint left, gint top)
+{
+  TestImage *window = test_image_new (width, height);
+  g_autofree gint *columns = g_new (gint, width);
+
+  for (gint x = 0; x < width; x++)
+    columns[x] = mirror (left + x, image->width);
+  for (gint y = 0; y < height; y++) {
+    const gint row = mirror (top + y, image->height);
+
+    for (gint x = 0; x < width; x++)
+      memcpy (test_image_pixel (window, x, y), test_image_pixel (image, columns[x], row), 3);
+  }
+  return window;
+}
+
+void
+test_image_add_noise (TestImage *image, gdouble sigma, guint32 seed)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+
+  for (gsize i = 0; i < (gsize) 3 * image->width * image->height; i++) {
+    const gdouble radius = sqrt (-2 * log (1 - g_rand_double (random)));
+    const gdouble noisy = image->rgb[i] + sigma * radius * cos (2 * G_PI * g_rand_double (random));
+
+    image->rgb[i] = (guint8) gcv_clampf ((gfloat) noisy + 0.5f, 0, 255);
+  }
+}
