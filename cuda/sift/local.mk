@@ -1,0 +1,1 @@
+cuda_libgcv_la_SOURCES += cuda/sift/sift.h
