@@ -10,9 +10,16 @@ G_BEGIN_DECLS
 /* Arithmetic that both back ends compile. */
 #ifdef __CUDACC__
 #define GCV_INLINE static __host__ __device__ __forceinline__
-#define GCV_UNROLL _Pragma ("unroll")
 #else
 #define GCV_INLINE static inline __attribute__ ((always_inline))
+#endif
+
+/* nvcc hands its own pragma on to the host compiler, which warns of it. */
+#if defined(__CUDA_ARCH__)
+#define GCV_UNROLL _Pragma ("unroll")
+#elif defined(__CUDACC__)
+#define GCV_UNROLL
+#else
 #define GCV_UNROLL _Pragma ("GCC unroll 32")
 #endif
 
