@@ -1,0 +1,8 @@
+match_test_support = tests/match/synthetic.c tests/match/synthetic.h
+
+check_PROGRAMS += tests/match/matcher-test tests/match/model-test tests/match/tracker-test
+tests_match_matcher_test_SOURCES = tests/match/matcher-test.c $(match_test_support)
+tests_match_model_test_SOURCES = tests/match/model-test.c $(match_test_support)
+tests_match_tracker_test_SOURCES = tests/match/tracker-test.c $(match_test_support)
+
+tests_bench_bench_SOURCES += tests/match/match-bench.c $(match_test_support)

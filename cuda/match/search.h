@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The matcher's stages, and the arithmetic that both back ends share. */
+#pragma once
+
+#include "cuda/arena.h"
+#include "cuda/match/match.h"
+
+#include <string.h>
+
+G_BEGIN_DECLS
+
+/* A full window, and both directions for tracks and for the reference, go in one launch. */
+#define GCV_MAX_SEARCHES 36
+#define GCV_RATIO_UNIT 1000000
+#define GCV_NO_DISTANCE G_MAXINT32
+
+/* The rows are as long as the batch says, and aligned to 16 bytes. */
+typedef struct
+{
+  const guint8 *queries, *candidates;
+  /* For each query, a candidate or -1. */
+  gint32 *matches;
+  gint query_count, candidate_count;
+} GcvSearch;
+
+typedef struct
+{
+  /* 64, 128 or 256. */
+  gint length;
+  /* In GCV_RATIO_UNIT. */
+  gint ratio;
+  gint count;
+  GcvSearch searches[GCV_MAX_SEARCHES];
+} GcvSearchBatch;
+
+/* The squared distances to the two nearest candidates so far, and which the nearest is. */
+typedef struct
+{
+  gint32 first, second, index;
+} GcvNearest;
+
+/* The extremes of some floats, as gcv_float_rank() of the highest and of minus the lowest. All
+ * zeros is the empty range. */
+typedef struct
+{
+  guint32 highest, negated_lowest;
+} GcvFloatRange;
+
+/* Copies descriptors into rows of bytes that are padded with zeros. */
+typedef struct
+{
+  /* Floats if there is a @range, else bytes. */
+  gconstpointer from;
+  const GcvFloatRange *range;
+  guint8 *to;
+  gint rows, length, padded_length;
+} GcvPadding;
+
+typedef struct
+{
+  /* Optional. Takes the scratch memory that search() is handed. */
+  gpointer (*prepare) (GcvContext *context, GcvArena *arena);
+  void (*widen_range) (
+      GcvContext *context, const gfloat *values, gsize count, GcvFloatRange *range);
+  void (*pad) (GcvContext *context, const GcvPadding *padding);
+  void (*search) (GcvContext *context, const GcvSearchBatch *batch, gpointer scratch);
+} GcvSearchStages;
+
+const GcvSearchStages *gcv_search_stages_cpu (void);
+const GcvSearchStages *gcv_search_stages_cuda (void);
+
+/* Records @searches over rows of @length bytes, without waiting. */
+void gcv_matcher_record (
+    GcvMatcher *matcher, const GcvSearch *searches, gint count, gint length, gdouble ratio);
+
+GCV_INLINE GcvNearest
+gcv_nearest_none (void)
+{
+  const GcvNearest none = { GCV_NO_DISTANCE, GCV_NO_DISTANCE, -1 };
+
+  return none;
+}
+
+/* In a tie the index depends on the order of merging, but a tie is never a match. */
+GCV_INLINE GcvNearest
+gcv_nearest_merge (GcvNearest a, GcvNearest b)
+{
+  const GcvNearest both = { MIN (a.first, b.first),
+    MIN (MAX (a.first, b.first), MIN (a.second, b.second)), b.first < a.first ? b.index : a.index };
+
+  return both;
+}
+
+/* The largest product, 256 * 255^2 * GCV_RATIO_UNIT^2, just fits in 64 bits. */
+GCV_INLINE gint32
+gcv_nearest_match (GcvNearest nearest, gint ratio)
+{
+  const gboolean distinct = nearest.second != GCV_NO_DISTANCE &&
+      (guint64) nearest.first * GCV_RATIO_UNIT * GCV_RATIO_UNIT <
+          (guint64) nearest.second * ratio * ratio;
+
+  return distinct ? nearest.index : -1;
+}
+
+/* Integers in the order of the floats, with NaNs beyond the infinities. */
+GCV_INLINE guint32
+gcv_float_rank (gfloat value)
+{
+  guint32 bits;
+
+  memcpy (&bits, &value, sizeof bits);
+  return bits >> 31 ? ~bits : bits | 1u << 31;
+}
+
+GCV_INLINE gfloat
+gcv_float_from_rank (guint32 rank)
+{
+  const guint32 bits = rank >> 31 ? rank & ~(1u << 31) : ~rank;
+  gfloat value;
+
+  memcpy (&value, &bits, sizeof value);
+  return value;
+}
+
+GCV_INLINE void
+gcv_float_range_add (GcvFloatRange *range, gfloat value)
+{
+  const guint32 rank = gcv_float_rank (value);
+
+  range->highest = MAX (range->highest, rank);
+  range->negated_lowest = MAX (range->negated_lowest, ~rank);
+}
+
+typedef struct
+{
+  gdouble lowest, gain;
+} GcvQuantiser;
+
+GCV_INLINE GcvQuantiser
+gcv_padding_get_quantiser (const GcvPadding *padding)
+{
+  GcvQuantiser quantiser = { 0, 0 };
+
+  if (padding->range) {
+    quantiser.lowest = -gcv_float_from_rank (padding->range->negated_lowest);
+
+    const gdouble span = gcv_float_from_rank (padding->range->highest) - quantiser.lowest;
+    const gdouble gain = span > 0 ? 255 / span : 0;
+    quantiser.gain = gain > 1 ? floor (gain) : gain;
+  }
+  return quantiser;
+}
+
+GCV_INLINE void
+gcv_padding_write (const GcvPadding *padding, GcvQuantiser quantiser, gint row, gint column)
+{
+  const gsize at = (gsize) row * padding->length + column;
+  guint8 byte = 0;
+
+  if (column < padding->length && padding->range) {
+    const gdouble level =
+        (((const gfloat *) padding->from)[at] - quantiser.lowest) * quantiser.gain;
+
+    byte = (guint8) gcv_clampf ((gfloat) floor (level + 0.5), 0, 255);
+  } else if (column < padding->length) {
+    byte = ((const guint8 *) padding->from)[at];
+  }
+  padding->to[(gsize) row * padding->padded_length + column] = byte;
+}
+
+G_END_DECLS

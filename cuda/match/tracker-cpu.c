@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/match/tracker-stages.h"
+
+#define HYPOTHESIS_GRAIN 64
+
+static void
+link_points (GcvContext *context, const GcvLinking *linking)
+{
+  gint count = 0;
+
+  for (gint index = 0; index < linking->count; index++) {
+    const gint other = gcv_links_follow (&linking->reference, index);
+
+    if (other >= 0)
+      gcv_linking_write_match (linking, count++, index, other);
+    gcv_linking_write_track (linking, index);
+  }
+  *linking->match_count = linking->fit->count = count;
+}
+
+GCV_INLINE gint
+score_model (const GcvRansac *ransac, GcvModelKind kind, GcvModel model)
+{
+  const gfloat *values = (const gfloat *) ransac->pairs, threshold = ransac->threshold;
+  const gint count = *ransac->count;
+  gint score = 0;
+
+  for (gint i = 0; i < count; i++) {
+    const gfloat *row = values + 4 * (gsize) i;
+    const GcvPointPair pair = { row[0], row[1], row[2], row[3] };
+
+    score += gcv_residual_score (gcv_model_residual (&model, kind, pair), threshold);
+  }
+  return score;
+}
+
+GCV_VECTORISED __attribute__ ((optimize ("vect-cost-model=dynamic"))) static void
+hypothesise_rows (gpointer data, gint begin, gint end, gint worker)
+{
+  const GcvRansac *ransac = data;
+
+  for (gint index = begin; index < end; index++) {
+    const GcvModel model =
+        gcv_model_from_sample (ransac->kind, ransac->pairs, *ransac->count, index);
+
+    ransac->models[index] = model;
+    ransac->scores[index] = ransac->kind == GCV_MODEL_FUNDAMENTAL
+        ? score_model (ransac, GCV_MODEL_FUNDAMENTAL, model)
+        : score_model (ransac, GCV_MODEL_HOMOGRAPHY, model);
+  }
+}
+
+static void
+hypothesise (GcvContext *context, const GcvRansac *ransac)
+{
+  if (!gcv_ransac_is_hopeless (ransac, *ransac->count))
+    gcv_context_for_rows (
+        context, GCV_HYPOTHESES, HYPOTHESIS_GRAIN, hypothesise_rows, (gpointer) ransac);
+}
+
+/* Adds in the GPU's order, so that both back ends round alike. */
+GCV_VECTORISED static void
+refit (const GcvRansac *ransac, GcvModel *model)
+{
+  gfloat sums[GCV_REFIT_SUMS] = { 0 };
+
+  for (gint first = 0; first < GCV_REFIT_PARTS; first += GCV_REFIT_TREE) {
+    gfloat parts[GCV_REFIT_TREE][GCV_REFIT_SUMS] = { { 0 } };
+
+    for (gint part = 0; part < GCV_REFIT_TREE; part++) {
+      for (gint row = first + part; row < *ransac->count; row += GCV_REFIT_PARTS)
+        gcv_refit_add (parts[part], model, ransac->kind, ransac->threshold, ransac->pairs[row]);
+    }
+    for (gint k = 0; k < GCV_REFIT_SUMS; k++) {
+      for (gint half = GCV_REFIT_TREE / 2; half > 0; half /= 2) {
+        for (gint part = 0; part < half; part++)
+          parts[part][k] += parts[part + half][k];
+      }
+      sums[k] += parts[0][k];
+    }
+  }
+  gcv_refit_step (model, ransac->kind, sums);
+}
+
+static void
+refine (GcvContext *context, const GcvRansac *ransac)
+{
+  const gint count = *ransac->count;
+  gint inliers = 0, evidence = 0;
+  guint64 best = 0;
+
+  if (gcv_ransac_is_hopeless (ransac, count))
+    return;
+  for (gint index = 0; index < GCV_HYPOTHESES; index++)
+    best = MAX (best, gcv_ransac_rank (ransac, index));
+
+  GcvModel model = ransac->models[~(guint32) best];
+  for (gint step = 0; step < GCV_REFIT_STEPS; step++)
+    refit (ransac, &model);
+  for (gint row = 0; row < count; row++) {
+    const gboolean inlier = gcv_ransac_is_inlier (ransac, ransac->kind, &model, row);
+
+    inliers += inlier;
+    evidence += inlier && !gcv_ransac_is_repeat (ransac, row);
+  }
+  if (!gcv_ransac_is_found (ransac, &model, count, evidence))
+    return;
+
+  for (gint row = 0; row < count; row++)
+    ransac->matches[row].inlier = gcv_ransac_is_inlier (ransac, ransac->kind, &model, row);
+  *ransac->fit = (GcvFit){ model, count, inliers, TRUE };
+}
+
+static void
+mark (GcvContext *context, const GcvMarking *marking)
+{
+  for (gint row = 0; row < *marking->count; row++)
+    gcv_marking_write (marking, row);
+}
+
+const GcvTrackerStages *
+gcv_tracker_stages_cpu (void)
+{
+  static const GcvTrackerStages stages = { link_points, hypothesise, refine, mark };
+
+  return &stages;
+}

@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/launch.cuh"
+#include "cuda/match/tracker-stages.h"
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+
+namespace {
+
+constexpr int LINK_THREADS = 1024, LINK_POINTS = 2;
+constexpr int SCORE_WARPS = 16;
+constexpr int REFINE_THREADS = GCV_REFIT_PARTS, REFINE_WARPS = REFINE_THREADS / GCV_WARP;
+constexpr int MARK_THREADS = 128;
+static_assert (GCV_REFIT_TREE == GCV_WARP && GCV_REFIT_SUMS <= 2 * GCV_WARP, "see add_up_warp()");
+
+__device__ __forceinline__ void
+list_matches (const GcvLinking &linking)
+{
+  using Scan = cub::BlockScan<int, LINK_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Scan::TempStorage storage;
+  int count = 0;
+
+  for (int first = 0; first < linking.count; first += LINK_THREADS * LINK_POINTS) {
+    const int own = first + threadIdx.x * LINK_POINTS;
+    int others[LINK_POINTS], found = 0, row, total;
+
+#pragma unroll
+    for (int i = 0; i < LINK_POINTS; i++) {
+      others[i] = own + i < linking.count ? gcv_links_follow (&linking.reference, own + i) : -1;
+      found += others[i] >= 0;
+    }
+    Scan (storage).ExclusiveSum (found, row, total);
+#pragma unroll
+    for (int i = 0; i < LINK_POINTS; i++) {
+      if (others[i] >= 0)
+        gcv_linking_write_match (&linking, count + row++, own + i, others[i]);
+    }
+    count += total;
+    __syncthreads ();
+  }
+  if (threadIdx.x == 0)
+    *linking.match_count = linking.fit->count = count;
+}
+
+/* The first block lists the matches, while the others carry on the tracks. */
+__global__ void
+__launch_bounds__ (LINK_THREADS) link_kernel (const __grid_constant__ GcvLinking linking)
+{
+  const int index = ((int) blockIdx.x - 1) * LINK_THREADS + (int) threadIdx.x;
+
+  if (blockIdx.x == 0)
+    list_matches (linking);
+  else if (index < linking.count)
+    gcv_linking_write_track (&linking, index);
+}
+
+/* A hypothesis for each lane, and a share of the matches for each warp. */
+template <GcvModelKind KIND>
+__global__ void
+__launch_bounds__ (SCORE_WARPS *GCV_WARP)
+    hypothesise_kernel (const __grid_constant__ GcvRansac ransac)
+{
+  constexpr int THREADS = SCORE_WARPS * GCV_WARP, BATCH = 4 * THREADS;
+  __shared__ GcvPointPair pairs[BATCH];
+  __shared__ GcvModel models[GCV_WARP];
+  __shared__ int scores[GCV_WARP];
+  const int lane = threadIdx.x % GCV_WARP, warp = threadIdx.x / GCV_WARP;
+  const int index = blockIdx.x * GCV_WARP + lane, count = *ransac.count;
+  int score = 0;
+
+  if (gcv_ransac_is_hopeless (&ransac, count))
+    return;
+  if (warp == 0) {
+    ransac.models[index] = models[lane] = gcv_model_from_sample (KIND, ransac.pairs, count, index);
+    scores[lane] = 0;
+  }
+
+  for (int first = 0; first < count; first += BATCH) {
+    const int size = min (BATCH, count - first);
+
+    /* The first warp is busy with the models. */
+    for (int i = (int) threadIdx.x - GCV_WARP; i >= 0 && i < size; i += THREADS - GCV_WARP)
+      pairs[i] = ransac.pairs[first + i];
+    __syncthreads ();
+
+    const GcvModel model = models[lane];
+#pragma unroll 4
+    for (int i = warp; i < size; i += SCORE_WARPS)
+      score += gcv_residual_score (gcv_model_residual (&model, KIND, pairs[i]), ransac.threshold);
+    __syncthreads ();
+  }
+
+  atomicAdd (&scores[lane], score);
+  __syncthreads ();
+  if (warp == 0)
+    ransac.scores[index] = scores[lane];
+}
+
+/* At each level a lane hands over half of its sums, and takes over its partner's other half. Lane l
+ * ends with the totals of sums 2 l and 2 l + 1, in its first two. */
+template <int HALF = GCV_WARP / 2>
+__device__ __forceinline__ void
+add_up_warp (float (&sums)[2 * GCV_WARP])
+{
+  const bool upper = threadIdx.x & HALF;
+
+#pragma unroll
+  for (int k = 0; k < 2 * HALF; k++) {
+    const float low = sums[k], high = sums[k + 2 * HALF];
+
+    sums[k] = (upper ? high : low) + __shfl_xor_sync (GCV_ALL_LANES, upper ? low : high, HALF);
+  }
+  if constexpr (HALF > 1)
+    add_up_warp<HALF / 2> (sums);
+}
+
+/* @model is in shared memory. */
+template <GcvModelKind KIND>
+__device__ __forceinline__ void
+refit (const GcvRansac &ransac, int count, GcvModel &model)
+{
+  __shared__ float warp_sums[REFINE_WARPS][2 * GCV_WARP], totals[GCV_REFIT_SUMS];
+  const int lane = threadIdx.x % GCV_WARP, warp = threadIdx.x / GCV_WARP;
+  const GcvModel current = model;
+  float sums[2 * GCV_WARP] = {};
+
+#pragma unroll 2
+  for (int row = threadIdx.x; row < count; row += REFINE_THREADS)
+    gcv_refit_add (sums, &current, KIND, ransac.threshold, ransac.pairs[row]);
+  add_up_warp (sums);
+  warp_sums[warp][2 * lane] = sums[0];
+  warp_sums[warp][2 * lane + 1] = sums[1];
+  __syncthreads ();
+
+  if (threadIdx.x < GCV_REFIT_SUMS) {
+    float total = 0;
+
+#pragma unroll
+    for (int w = 0; w < REFINE_WARPS; w++)
+      total += warp_sums[w][threadIdx.x];
+    totals[threadIdx.x] = total;
+  }
+  __syncthreads ();
+  if (threadIdx.x == 0)
+    gcv_refit_step (&model, KIND, totals);
+  __syncthreads ();
+}
+
+__device__ __forceinline__ void
+take_best (const GcvRansac &ransac, GcvModel &model)
+{
+  using Reduce = cub::BlockReduce<guint64, REFINE_THREADS>;
+  __shared__ typename Reduce::TempStorage storage;
+  guint64 best = 0;
+
+#pragma unroll
+  for (int i = 0; i < GCV_HYPOTHESES / REFINE_THREADS; i++)
+    best = max (best, gcv_ransac_rank (&ransac, i * REFINE_THREADS + threadIdx.x));
+  best = Reduce (storage).Reduce (best, [] (guint64 a, guint64 b) { return max (a, b); });
+  if (threadIdx.x == 0)
+    model = ransac.models[~(guint32) best];
+  __syncthreads ();
+}
+
+template <GcvModelKind KIND>
+__device__ __forceinline__ void
+judge (const GcvRansac &ransac, int count, const GcvModel &model)
+{
+  __shared__ int all_inliers, all_evidence;
+  int inliers = 0, evidence = 0;
+
+  if (threadIdx.x == 0)
+    all_inliers = all_evidence = 0;
+  __syncthreads ();
+#pragma unroll 4
+  for (int row = threadIdx.x; row < count; row += REFINE_THREADS) {
+    const bool inlier = gcv_ransac_is_inlier (&ransac, KIND, &model, row);
+
+    inliers += inlier;
+    evidence += inlier & !gcv_ransac_is_repeat (&ransac, row);
+  }
+  atomicAdd (&all_inliers, inliers);
+  atomicAdd (&all_evidence, evidence);
+  __syncthreads ();
+  if (!gcv_ransac_is_found (&ransac, &model, count, all_evidence))
+    return;
+
+  if (threadIdx.x == 0)
+    *ransac.fit = { model, count, all_inliers, TRUE };
+  for (int row = threadIdx.x; row < count; row += REFINE_THREADS)
+    ransac.matches[row].inlier = gcv_ransac_is_inlier (&ransac, KIND, &model, row);
+}
+
+/* One block. */
+template <GcvModelKind KIND>
+__global__ void
+__launch_bounds__ (REFINE_THREADS) refine_kernel (const __grid_constant__ GcvRansac ransac)
+{
+  __shared__ GcvModel model;
+  const int count = *ransac.count;
+
+  if (gcv_ransac_is_hopeless (&ransac, count))
+    return;
+  take_best (ransac, model);
+#pragma unroll 1
+  for (int step = 0; step < GCV_REFIT_STEPS; step++)
+    refit<KIND> (ransac, count, model);
+  judge<KIND> (ransac, count, GcvModel (model));
+}
+
+__global__ void
+mark_kernel (const __grid_constant__ GcvMarking marking)
+{
+  const int row = blockIdx.x * MARK_THREADS + threadIdx.x;
+
+  if (row < *marking.count)
+    gcv_marking_write (&marking, row);
+}
+
+#define FOR_KIND(kernel, kind) \
+  ((kind) == GCV_MODEL_HOMOGRAPHY          ? kernel<GCV_MODEL_HOMOGRAPHY> \
+          : (kind) == GCV_MODEL_AFFINE     ? kernel<GCV_MODEL_AFFINE> \
+          : (kind) == GCV_MODEL_SIMILARITY ? kernel<GCV_MODEL_SIMILARITY> \
+                                           : kernel<GCV_MODEL_FUNDAMENTAL>)
+
+void
+link_points (GcvContext *context, const GcvLinking *linking)
+{
+  gcv_launch (context, link_kernel, 1 + gcv_div_up (linking->count, LINK_THREADS), LINK_THREADS, 0,
+      *linking);
+}
+
+void
+hypothesise (GcvContext *context, const GcvRansac *ransac)
+{
+  gcv_launch (context, FOR_KIND (hypothesise_kernel, ransac->kind), GCV_HYPOTHESES / GCV_WARP,
+      SCORE_WARPS * GCV_WARP, 0, *ransac);
+}
+
+void
+refine (GcvContext *context, const GcvRansac *ransac)
+{
+  gcv_launch (context, FOR_KIND (refine_kernel, ransac->kind), 1, REFINE_THREADS, 0, *ransac);
+}
+
+void
+mark (GcvContext *context, const GcvMarking *marking)
+{
+  gcv_launch (context, mark_kernel, gcv_div_up (marking->capacity, MARK_THREADS), MARK_THREADS, 0,
+      *marking);
+}
+
+} // namespace
+
+const GcvTrackerStages *
+gcv_tracker_stages_cuda (void)
+{
+  static const GcvTrackerStages stages = { link_points, hypothesise, refine, mark };
+
+  return &stages;
+}

@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/match/geometry.h"
+#include "cuda/match/search.h"
+#include "cuda/match/tracker-stages.h"
+
+#define MIN_CAPACITY 256
+#define MATCH_COLUMNS 3
+#define PAIR_COLUMNS 4
+
+G_STATIC_ASSERT (GCV_TRACKER_MAX_WINDOW + 3 <= GCV_MAX_SEARCHES);
+
+struct _GcvTracker
+{
+  GcvContext *context;
+  const GcvTrackerStages *stages;
+  GcvMatcher *matcher;
+  GcvArena *arena;
+  gint *match_count;
+  GcvModel *models;
+  gint32 *scores;
+  GcvFit *fit;
+
+  /* Of the earlier frames, the latest first. NULL beyond those kept. */
+  GcvArray *descriptors[GCV_TRACKER_MAX_WINDOW];
+  /* Of the latest. */
+  GcvArray *keypoints, *tracks, *trails;
+  gint64 next_track;
+};
+
+typedef struct
+{
+  GcvTracker *tracker;
+  const GcvTrackerParams *params;
+  const GcvSiftFeatures *frame, *reference;
+  GcvTrackerResult *result;
+  /* Room for the searches that are in no result, and how much of it is taken. */
+  GcvArray *scratch;
+  gint scratch_used;
+  GcvSearch searches[GCV_MAX_SEARCHES];
+  gint search_count;
+} Step;
+
+void
+gcv_tracker_params_init (GcvTrackerParams *params)
+{
+  *params = (GcvTrackerParams){ .ratio = 0.8,
+    .cross_check = TRUE,
+    .window = 1,
+    .model = GCV_MODEL_HOMOGRAPHY,
+    .inlier_threshold = 3,
+    .min_inliers = 6 };
+}
+
+GcvTracker *
+gcv_tracker_new (GcvContext *context, GError **error)
+{
+  g_autoptr (GcvTracker) self = g_new0 (GcvTracker, 1);
+
+  self->context = context;
+  self->stages = gcv_tracker_stages_cpu ();
+#ifdef HAVE_CUDA
+  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
+    self->stages = gcv_tracker_stages_cuda ();
+#endif
+  self->arena = gcv_arena_new (context);
+  self->match_count = gcv_arena_array (self->arena, gint, 1);
+  self->models = gcv_arena_array (self->arena, GcvModel, GCV_HYPOTHESES);
+  self->scores = gcv_arena_array (self->arena, gint32, GCV_HYPOTHESES);
+  self->fit = gcv_arena_pinned (self->arena, GcvFit, 1);
+  if (!gcv_arena_check (self->arena, error) || !(self->matcher = gcv_matcher_new (context, error)))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+void
+gcv_tracker_free (GcvTracker *self)
+{
+  gcv_tracker_reset (self);
+  g_clear_pointer (&self->matcher, gcv_matcher_free);
+  gcv_arena_free (self->arena);
+  g_free (self);
+}
+
+void
+gcv_tracker_reset (GcvTracker *self)
+{
+  for (gint age = 0; age < GCV_TRACKER_MAX_WINDOW; age++)
+    gcv_array_clear (&self->descriptors[age]);
+  gcv_array_clear (&self->keypoints);
+  gcv_array_clear (&self->tracks);
+  gcv_array_clear (&self->trails);
+  self->next_track = 0;
+}
+
+void
+gcv_tracker_result_clear (GcvTrackerResult *result)
+{
+  gcv_array_clear (&result->matches);
+  gcv_array_clear (&result->points);
+  gcv_array_clear (&result->correspondence);
+  gcv_array_clear (&result->tracks);
+  gcv_array_clear (&result->inlier_marks);
+  gcv_array_clear (&result->outlier_marks);
+  gcv_array_clear (&result->trails);
+}
+
+static gpointer
+data_of (const GcvArray *array)
+{
+  return array ? array->data : NULL;
+}
+
+/* Counts change with every frame. Rounded up, they ask the device's cache for few sizes. */
+static gint
+capacity_for (gint count)
+{
+  return 1 << g_bit_storage (MAX (count, MIN_CAPACITY) - 1);
+}
+
+static gboolean
+take_arrays (Step *step, GError **error)
+{
+  const GcvTrackerParams *params = step->params;
+  const GcvArray *previous = step->tracker->descriptors[0];
+  const gint n = capacity_for (step->frame->count);
+  const gint others =
+      (previous ? previous->rows : 0) + (step->reference ? step->reference->count : 0);
+  GcvTrackerResult *result = step->result;
+  const struct
+  {
+    GcvArray **array;
+    gboolean wanted;
+    GcvType type;
+    gint rows, columns;
+  } arrays[] = {
+    { &step->scratch, TRUE, GCV_TYPE_I32, 2 * n + capacity_for (others), 0 },
+    { &result->matches, TRUE, GCV_TYPE_I32, n, MATCH_COLUMNS },
+    { &result->points, TRUE, GCV_TYPE_F32, n, PAIR_COLUMNS },
+    { &result->tracks, TRUE, GCV_TYPE_I64, n, 0 },
+    { &result->correspondence, params->window > 0, GCV_TYPE_I32, params->window, n },
+    { &result->inlier_marks, params->marks != GCV_MARKS_NONE, GCV_TYPE_F32, n, PAIR_COLUMNS },
+    { &result->outlier_marks, params->marks != GCV_MARKS_NONE, GCV_TYPE_F32, n, PAIR_COLUMNS },
+    { &result->trails, params->trails, GCV_TYPE_F32, n * GCV_TRAIL_LENGTH, PAIR_COLUMNS },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (arrays); i++) {
+    if (arrays[i].wanted &&
+        !(*arrays[i].array = gcv_array_new (
+              step->tracker->context, arrays[i].type, arrays[i].rows, arrays[i].columns, error)))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void
+shrink_rows (GcvArray *array, gint rows)
+{
+  if (array)
+    gcv_array_shrink (array, rows, array->columns);
+}
+
+static void
+shrink_arrays (GcvTrackerResult *result, gint points)
+{
+  shrink_rows (result->matches, result->count);
+  shrink_rows (result->points, result->count);
+  shrink_rows (result->inlier_marks, result->count);
+  shrink_rows (result->outlier_marks, result->count);
+  shrink_rows (result->tracks, points);
+  shrink_rows (result->trails, points * GCV_TRAIL_LENGTH);
+  if (result->correspondence)
+    gcv_array_shrink (result->correspondence, points ? result->correspondence->rows : 0, points);
+}
+
+/* @candidates may be NULL, for none. */
+static const gint32 *
+add_search (Step *step, const GcvArray *queries, const GcvArray *candidates, gint32 *matches)
+{
+  step->searches[step->search_count++] = (GcvSearch){ queries->data, data_of (candidates), matches,
+    queries->rows, candidates ? candidates->rows : 0 };
+  return matches;
+}
+
+/* Adds a search, unless the step already has it: the reference is often the frame before. */
+static const gint32 *
+need_search (Step *step, const GcvArray *queries, const GcvArray *candidates)
+{
+  gint32 *room = (gint32 *) step->scratch->data + step->scratch_used;
+
+  for (gint i = 0; i < step->search_count; i++) {
+    const GcvSearch *search = &step->searches[i];
+
+    if (search->queries == queries->data && search->candidates == candidates->data)
+      return search->matches;
+  }
+  step->scratch_used += queries->rows;
+  return add_search (step, queries, candidates, room);
+}
+
+static GcvLinks
+need_links (
+    Step *step, const GcvArray *keypoints, const GcvArray *descriptors, gboolean cross_check)
+{
+  GcvLinks links = { .keypoints = keypoints->data };
+
+  links.forward = need_search (step, step->frame->descriptors, descriptors);
+  if (cross_check)
+    links.backward = need_search (step, descriptors, step->frame->descriptors);
+  return links;
+}
+
+static void
+record_matching (Step *step)
+{
+  GcvTracker *self = step->tracker;
+  const GcvTrackerResult *result = step->result;
+  const GcvSiftFeatures *frame = step->frame, *reference = step->reference;
+  GcvLinking linking = { .keypoints = frame->keypoints->data,
+    .count = frame->count,
+    .matches = result->matches->data,
+    .pairs = result->points->data,
+    .match_count = self->match_count,
+    .fit = self->fit,
+    .previous_tracks = data_of (self->tracks),
+    .tracks = result->tracks->data,
+    .first_new_track = self->next_track,
+    .previous_trails = data_of (self->trails),
+    .trails = data_of (result->trails) };
+
+  for (gint age = 0; age < step->params->window; age++) {
+    add_search (step, frame->descriptors, self->descriptors[age],
+        (gint32 *) result->correspondence->data + (gsize) age * frame->count);
+  }
+  if (self->keypoints)
+    linking.previous = need_links (step, self->keypoints, self->descriptors[0], TRUE);
+  if (reference) {
+    linking.reference =
+        need_links (step, reference->keypoints, reference->descriptors, step->params->cross_check);
+  }
+  gcv_matcher_record (self->matcher, step->searches, step->search_count, GCV_SIFT_DESCRIPTOR_SIZE,
+      step->params->ratio);
+  self->stages->link (self->context, &linking);
+}
+
+static void
+record_ransac (const Step *step)
+{
+  GcvTracker *self = step->tracker;
+  const GcvRansac ransac = { .kind = step->params->model,
+    .threshold = (gfloat) step->params->inlier_threshold,
+    .min_inliers = step->params->min_inliers,
+    .count = self->match_count,
+    .pairs = step->result->points->data,
+    .matches = step->result->matches->data,
+    .models = self->models,
+    .scores = self->scores,
+    .fit = self->fit };
+
+  self->stages->hypothesise (self->context, &ransac);
+  self->stages->refine (self->context, &ransac);
+}
+
+static void
+record_marks (const Step *step)
+{
+  const GcvMarking marking = { .style = step->params->marks,
+    .all_inliers = step->params->model == GCV_MODEL_NONE,
+    .capacity = step->frame->count,
+    .count = step->tracker->match_count,
+    .matches = step->result->matches->data,
+    .pairs = step->result->points->data,
+    .keypoints = step->frame->keypoints->data,
+    .inliers = step->result->inlier_marks->data,
+    .outliers = step->result->outlier_marks->data };
+
+  step->tracker->stages->mark (step->tracker->context, &marking);
+}
+
+static void
+replace (GcvArray **kept, GcvArray *array)
+{
+  gcv_array_clear (kept);
+  *kept = array ? gcv_array_ref (array) : NULL;
+}
+
+static void
+remember (const Step *step)
+{
+  GcvTracker *self = step->tracker;
+
+  for (gint age = GCV_TRACKER_MAX_WINDOW - 1; age > 0; age--)
+    replace (
+        &self->descriptors[age], age < step->params->window ? self->descriptors[age - 1] : NULL);
+  replace (&self->descriptors[0], step->frame->descriptors);
+  replace (&self->keypoints, step->frame->keypoints);
+  replace (&self->tracks, step->result->tracks);
+  replace (&self->trails, step->result->trails);
+  self->next_track += step->frame->count;
+}
+
+static gboolean
+run_step (Step *step, GError **error)
+{
+  GcvTracker *self = step->tracker;
+  GcvTrackerResult *result = step->result;
+
+  if (!take_arrays (step, error))
+    return FALSE;
+
+  *self->fit = (GcvFit){ 0 };
+  record_matching (step);
+  if (step->reference && step->params->model != GCV_MODEL_NONE)
+    record_ransac (step);
+  if (step->params->marks != GCV_MARKS_NONE)
+    record_marks (step);
+  if (!gcv_context_wait (self->context, error))
+    return FALSE;
+
+  result->count = self->fit->count;
+  result->inliers = self->fit->inliers;
+  result->found = self->fit->found;
+  if (result->found)
+    gcv_model_get_matrix (&self->fit->model, step->params->model, result->matrix);
+  shrink_arrays (result, step->frame->count);
+  remember (step);
+  return TRUE;
+}
+
+gboolean
+gcv_tracker_step (GcvTracker *self, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
+    const GcvSiftFeatures *reference, GcvTrackerResult *result, GError **error)
+{
+  Step step = { self, params, frame, reference, .result = result };
+
+  g_return_val_if_fail (params->window >= 0 && params->window <= GCV_TRACKER_MAX_WINDOW, FALSE);
+  g_return_val_if_fail (params->ratio >= 0 && params->ratio <= 1, FALSE);
+
+  *result = (GcvTrackerResult){ 0 };
+  const gboolean ok = run_step (&step, error);
+  gcv_array_clear (&step.scratch);
+  if (!ok)
+    gcv_tracker_result_clear (result);
+  return ok;
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A stream's matching, frame by frame: against a reference, with a geometric model, and against the
+ * frames before, for the window and for tracks. */
+#pragma once
+
+#include "cuda/match/model.h"
+#include "cuda/sift/sift.h"
+
+G_BEGIN_DECLS
+
+#define GCV_TRACKER_MAX_WINDOW 32
+#define GCV_TRAIL_LENGTH 8
+
+typedef enum
+{
+  GCV_MARKS_NONE,
+  /* x, y in the frame and in the reference. */
+  GCV_MARKS_SEGMENTS,
+  /* x, y in the frame, and the keypoint's size and angle. */
+  GCV_MARKS_KEYPOINTS,
+} GcvMarks;
+
+typedef struct
+{
+  /* As for GcvMatcher. */
+  gdouble ratio;
+  /* A match with the reference must also pass in the other direction. */
+  gboolean cross_check;
+  /* 0 to GCV_TRACKER_MAX_WINDOW. */
+  gint window;
+  GcvModelKind model;
+  /* An inlier is nearer to the model than so many pixels. */
+  gdouble inlier_threshold;
+  /* Beyond those that any model fits, and those that chance would give. */
+  gint min_inliers;
+  /* For drawing. */
+  GcvMarks marks;
+  gboolean trails;
+} GcvTrackerParams;
+
+/* A row of the matches array. */
+typedef struct
+{
+  gint32 index, reference_index, inlier;
+} GcvMatch;
+
+typedef struct
+{
+  gint count;
+  gboolean found;
+  /* These two are 0 unless found. The matrix is by rows, in pixels, from reference to frame. A
+   * transform ends in 1, or in -1 if the reference's origin is behind the camera. A fundamental
+   * matrix has a norm of 1. */
+  gint inliers;
+  gdouble matrix[GCV_MODEL_SIZE];
+
+  /* i32 [count, 3] of GcvMatch, by index, and f32 [count, 4] of GcvPointPair. */
+  GcvArray *matches, *points;
+  /* i32 [window, n]: each point's match j + 1 frames back, or -1. NULL for a window of 0. */
+  GcvArray *correspondence;
+  /* i64 [n]. A point keeps the id of its cross-checked match in the frame before. */
+  GcvArray *tracks;
+  /* f32 [count, 4] if asked for, with NaN in the other kind's rows. Without a model, every match
+   * is marked as an inlier. */
+  GcvArray *inlier_marks, *outlier_marks;
+  /* f32 [n GCV_TRAIL_LENGTH, 4] if asked for: each point's last steps, or NaN. */
+  GcvArray *trails;
+} GcvTrackerResult;
+
+typedef struct _GcvTracker GcvTracker;
+
+void gcv_tracker_params_init (GcvTrackerParams *params);
+
+/* @context must outlive it. */
+GcvTracker *gcv_tracker_new (GcvContext *context, GError **error);
+void gcv_tracker_free (GcvTracker *tracker);
+
+/* Forgets the earlier frames. Track ids start from 0 again. */
+void gcv_tracker_reset (GcvTracker *tracker);
+
+/* Fills @result, and waits for the context. The features are on the context's device. With a NULL
+ * @reference there are no matches. */
+gboolean gcv_tracker_step (GcvTracker *tracker, const GcvTrackerParams *params,
+    const GcvSiftFeatures *frame, const GcvSiftFeatures *reference, GcvTrackerResult *result,
+    GError **error);
+
+void gcv_tracker_result_clear (GcvTrackerResult *result);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvTracker, gcv_tracker_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GcvTrackerResult, gcv_tracker_result_clear)
+
+G_END_DECLS
