@@ -38,13 +38,15 @@ gcv_type_get_name (GcvType type)
 gsize
 gcv_array_get_size (const GcvArray *array)
 {
-  return gcv_type_get_size (array->type) * array->rows * MAX (array->columns, 1);
+  return gcv_type_get_size (array->type) * array->rows *
+      (array->dimensions == 1 ? 1 : array->columns);
 }
 
 GcvArray *
 gcv_array_new (GcvContext *context, GcvType type, gint rows, gint columns, GError **error)
 {
-  GcvArray array = { gcv_context_get_device (context), NULL, type, rows, columns };
+  GcvArray array = { gcv_context_get_device (context), NULL, type, rows, columns,
+    columns > 0 ? 2 : 1 };
   const gsize size = gcv_array_get_size (&array);
   GcvBlock *block = gcv_device_take_block (array.device, GCV_MEMORY_DEVICE, size, error);
 

@@ -28,6 +28,8 @@ typedef struct
   gint rows;
   /* 0 for an array of one dimension. */
   gint columns;
+  /* 1 or 2. It stays 2 when an array is shrunk to no columns. */
+  gint dimensions;
 } GcvArray;
 
 gsize gcv_type_get_size (GcvType type);

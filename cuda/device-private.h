@@ -6,8 +6,6 @@
 
 G_BEGIN_DECLS
 
-#define GCV_MEMORY_ALIGNMENT 256
-
 typedef enum
 {
   GCV_TO_DEVICE,

@@ -89,6 +89,12 @@ gcv_device_unref (GcvDevice *device)
   }
 }
 
+gpointer
+gcv_device_get_handle (const GcvDevice *device)
+{
+  return device->handle;
+}
+
 GcvBackend
 gcv_device_get_backend (const GcvDevice *device)
 {

@@ -6,6 +6,8 @@
 
 G_BEGIN_DECLS
 
+#define GCV_MEMORY_ALIGNMENT 256
+
 typedef enum
 {
   GCV_BACKEND_CPU,
@@ -43,6 +45,8 @@ GcvDevice *gcv_device_new_borrowed (
 GcvDevice *gcv_device_ref (GcvDevice *device);
 void gcv_device_unref (GcvDevice *device);
 
+/* The CUcontext, or NULL on the CPU. */
+gpointer gcv_device_get_handle (const GcvDevice *device);
 GcvBackend gcv_device_get_backend (const GcvDevice *device);
 const gchar *gcv_device_get_name (const GcvDevice *device);
 /* These two are 0 on the CPU. Compute capability 9.0 is 90. */

@@ -155,6 +155,7 @@ gcv_frame_init (GcvFrame *frame, GcvFormat format_id, gint width, gint height,
 
     frame->components[c] = (GcvComponent){
       .data = planes[plane] + format->components[c].offset,
+      .plane = plane,
       .stride = strides[plane],
       .step = format->components[c].step,
       .shift_x = c > 0 ? format->chroma_shift_x : 0,
@@ -162,6 +163,17 @@ gcv_frame_init (GcvFrame *frame, GcvFormat format_id, gint width, gint height,
     };
   }
   set_colour_maps (frame, format, colorimetry);
+}
+
+void
+gcv_frame_crop (GcvFrame *frame, gint x, gint y, gint width, gint height)
+{
+  for (gint c = 0; c < 3; c++)
+    frame->components[c].data = gcv_component_at (&frame->components[c], x, y);
+  frame->width = width;
+  frame->height = height;
+  if (x % 4 != 0)
+    frame->packing = GCV_PACKING_ANY;
 }
 
 /* With constant @step and @shift, this becomes a vector loop. */

@@ -71,6 +71,7 @@ typedef enum
 typedef struct
 {
   guint8 *data;
+  gint plane;
   gint stride;
   gint step;
   gint shift_x, shift_y;
@@ -101,6 +102,9 @@ typedef struct
 
 void gcv_frame_init (GcvFrame *frame, GcvFormat format, gint width, gint height,
     guint8 *const planes[], const gint strides[], const GcvColorimetry *colorimetry);
+
+/* Narrows @frame to a rectangle inside it. */
+void gcv_frame_crop (GcvFrame *frame, gint x, gint y, gint width, gint height);
 
 /* For the CPU back end: @width values from 0 to 255, the same as pixel.h gives. */
 void gcv_frame_read_grey_row (const GcvFrame *frame, gint y, gfloat *grey);

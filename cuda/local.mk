@@ -8,6 +8,7 @@ cuda_libgcv_la_SOURCES = \
   cuda/context.c cuda/context.h cuda/context-private.h \
   cuda/device.c cuda/device.h cuda/device-private.h \
   cuda/frame.c cuda/frame.h cuda/pixel.h \
+  cuda/snapshot.c cuda/snapshot.h \
   cuda/workers.c cuda/workers.h
 
 if HAVE_CUDA

@@ -49,6 +49,7 @@ struct _GcvQueue
 {
   GcvDevice *device;
   cudaStream_t stream;
+  cudaEvent_t handover;
   Recording recording;
   Prerequisites lanes[GCV_LANES];
   gint lane;
@@ -171,6 +172,21 @@ cudaStream_t
 gcv_context_get_stream (GcvContext *context)
 {
   return context->queue->stream;
+}
+
+gboolean
+gcv_context_follow_stream (GcvContext *context, cudaStream_t stream, GError **error)
+{
+  GcvQueue *self = context->queue;
+
+  gcv_device_push (self->device);
+  const gboolean ok = (self->handover ||
+                          GCV_CUDA_CALL (error, cudaEventCreateWithFlags, &self->handover,
+                              cudaEventDisableTiming)) &&
+      GCV_CUDA_CALL (error, cudaEventRecord, self->handover, stream) &&
+      GCV_CUDA_CALL (error, cudaStreamWaitEvent, self->stream, self->handover, 0);
+  gcv_device_pop (self->device);
+  return ok;
 }
 
 /* Fills in @parameters, which point into @arguments, and allows the kernel its shared memory. */
@@ -409,6 +425,8 @@ gcv_queue_free (GcvQueue *self)
 {
   gcv_device_push (self->device);
   g_queue_clear_full (&self->graphs, graph_free);
+  if (self->handover)
+    cudaEventDestroy (self->handover);
   cudaStreamDestroy (self->stream);
   gcv_device_pop (self->device);
   recording_clear (&self->recording);

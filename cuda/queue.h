@@ -28,6 +28,8 @@ void gcv_context_record_kernel (GcvContext *context, const GcvLaunch *launch,
 void gcv_context_record_graph (GcvContext *context, cudaGraph_t graph);
 void gcv_context_forget_graphs (GcvContext *context);
 cudaStream_t gcv_context_get_stream (GcvContext *context);
+/* What @context runs from now on waits, on the GPU, for what @stream holds now. */
+gboolean gcv_context_follow_stream (GcvContext *context, cudaStream_t stream, GError **error);
 
 /* The rest is for context.c and device-cuda.c. */
 GcvQueue *gcv_queue_new (GcvDevice *device, GError **error);

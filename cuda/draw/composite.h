@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Lays fills and lines over a cell of 2x2 pixels, the most that one chroma sample covers. */
+#pragma once
+
+#include "cuda/draw/stages.h"
+#include "cuda/pixel.h"
+
+#define GCV_HALO_OPACITY 0.45f
+
+/* Premultiplied. */
+typedef struct
+{
+  gfloat r, g, b, alpha;
+} GcvInk;
+
+GCV_INLINE void
+gcv_ink_cover (GcvInk *ink, GcvRgb colour, gfloat alpha)
+{
+  ink->r = fmaf (colour.r - ink->r, alpha, ink->r);
+  ink->g = fmaf (colour.g - ink->g, alpha, ink->g);
+  ink->b = fmaf (colour.b - ink->b, alpha, ink->b);
+  ink->alpha = fmaf (1 - ink->alpha, alpha, ink->alpha);
+}
+
+GCV_INLINE gint
+gcv_fill_nearest (gint position, gfloat scale, gint length)
+{
+  if (scale != 1)
+    position = (gint) (((gfloat) position + 0.5f) * scale);
+  return gcv_clamp (position, 0, length - 1);
+}
+
+GCV_INLINE gint32
+gcv_fill_label (const GcvFill *fill, gint x, gint y)
+{
+  return ((const gint32 *)
+              fill->values)[gcv_fill_nearest (y, fill->scale_y, fill->height) * fill->width +
+      gcv_fill_nearest (x, fill->scale_x, fill->width)];
+}
+
+GCV_INLINE gboolean
+gcv_fill_on_border (const GcvFill *fill, gint x, gint y)
+{
+  const gint32 label = gcv_fill_label (fill, x, y);
+  const gint ahead = (fill->line_width + 1) / 2, behind = fill->line_width / 2;
+
+  if ((gcv_fill_label (fill, x + ahead, y) != label) |
+      (gcv_fill_label (fill, x, y + ahead) != label))
+    return TRUE;
+  return behind > 0 &&
+      (gcv_fill_label (fill, x - behind, y) != label ||
+          gcv_fill_label (fill, x, y - behind) != label);
+}
+
+/* The four values around a pixel, and their bilinear weights. */
+typedef struct
+{
+  gint index[4];
+  gfloat weight[4];
+} GcvTaps;
+
+GCV_INLINE GcvTaps
+gcv_fill_taps (const GcvFill *fill, gint x, gint y)
+{
+  const gfloat u =
+      gcv_clampf (((gfloat) x + 0.5f) * fill->scale_x - 0.5f, 0, (gfloat) fill->width - 1);
+  const gfloat v =
+      gcv_clampf (((gfloat) y + 0.5f) * fill->scale_y - 0.5f, 0, (gfloat) fill->height - 1);
+  const gint left = (gint) u, right = MIN (left + 1, fill->width - 1);
+  const gint top = (gint) v * fill->width,
+             bottom = MIN ((gint) v + 1, fill->height - 1) * fill->width;
+  const gfloat s = u - (gfloat) left, t = v - (gfloat) (gint) v;
+  const GcvTaps taps = { { top + left, top + right, bottom + left, bottom + right },
+    { (1 - s) * (1 - t), s * (1 - t), (1 - s) * t, s * t } };
+
+  return taps;
+}
+
+GCV_INLINE void
+gcv_ink_add_picture (GcvInk *ink, const GcvFill *fill, gint x, gint y)
+{
+  const GcvTaps taps = gcv_fill_taps (fill, x, y);
+  GcvRgb colour = { 0, 0, 0 };
+  gfloat alpha = 0;
+
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++) {
+    const guint32 pixel = GUINT32_FROM_LE (((const guint32 *) fill->values)[taps.index[i]]);
+
+    colour.r = fmaf ((gfloat) (pixel & 0xff), taps.weight[i], colour.r);
+    colour.g = fmaf ((gfloat) (pixel >> 8 & 0xff), taps.weight[i], colour.g);
+    colour.b = fmaf ((gfloat) (pixel >> 16 & 0xff), taps.weight[i], colour.b);
+    alpha = fmaf ((gfloat) (pixel >> 24), taps.weight[i], alpha);
+  }
+  gcv_ink_cover (ink, colour, alpha * (1.0f / 255) * fill->opacity);
+}
+
+GCV_INLINE void
+gcv_ink_add_map (GcvInk *ink, const GcvFill *fill, gint x, gint y)
+{
+  const GcvTaps taps = gcv_fill_taps (fill, x, y);
+  gfloat value = 0;
+
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++)
+    value = fmaf (((const gfloat *) fill->values)[taps.index[i]], taps.weight[i], value);
+
+  const guint32 level = (guint32) (gcv_clampf (value * fill->gain, 0, 1) * 255 + 0.5f);
+  const guint32 colour =
+      fill->kind == GCV_LAYER_HEAT_MAP ? ((const guint32 *) fill->table)[level] : level * 0x010101;
+  gcv_ink_cover (ink, gcv_rgb_unpack (colour), fill->opacity);
+}
+
+GCV_INLINE void
+gcv_ink_add_region (GcvInk *ink, const GcvFill *fill, gint x, gint y)
+{
+  const gint32 label = gcv_fill_label (fill, x, y);
+
+  if (label < 0 || label >= fill->table_rows)
+    return;
+
+  const gfloat *row_end = (const gfloat *) fill->table + (gsize) (label + 1) * fill->table_columns;
+  const GcvRgb colour = { row_end[-3], row_end[-2], row_end[-1] };
+  gcv_ink_cover (ink, colour, fill->opacity);
+}
+
+GCV_INLINE void
+gcv_ink_add_fill (GcvInk *ink, const GcvFill *fill, gint x, gint y)
+{
+  if (fill->kind == GCV_LAYER_BORDERS) {
+    if (gcv_fill_on_border (fill, x, y))
+      gcv_ink_cover (ink, fill->colour, fill->opacity);
+  } else if (fill->kind == GCV_LAYER_REGION_COLOURS) {
+    gcv_ink_add_region (ink, fill, x, y);
+  } else if (fill->kind == GCV_LAYER_PICTURE) {
+    gcv_ink_add_picture (ink, fill, x, y);
+  } else {
+    gcv_ink_add_map (ink, fill, x, y);
+  }
+}
+
+GCV_INLINE void
+gcv_ink_add_line (GcvInk *ink, guint32 word)
+{
+  const gfloat closeness = (gfloat) (word >> 24) / 127.5f;
+  const GcvRgb black = { 0, 0, 0 };
+
+  gcv_ink_cover (ink, black, MIN (closeness, 1) * GCV_HALO_OPACITY);
+  gcv_ink_cover (ink, gcv_rgb_unpack (word), MAX (closeness - 1, 0));
+}
+
+/* The maps to samples are affine, so ink can be mixed with samples as they are. */
+GCV_INLINE void
+gcv_ink_apply (const GcvInk *ink, gfloat share, const GcvFrame *frame, gint c, gint x, gint y)
+{
+  if (ink->alpha == 0)
+    return;
+
+  const gfloat *map = frame->from_rgb[c];
+  const gfloat below = (gfloat) gcv_frame_sample (frame, c, x, y);
+  const gfloat change = fmaf (
+      map[0], ink->r, fmaf (map[1], ink->g, fmaf (map[2], ink->b, (map[3] - below) * ink->alpha)));
+  gcv_frame_set_sample (frame, c, x, y, fmaf (change, share, below));
+}
+
+GCV_INLINE GcvInk
+gcv_ink_sum (GcvInk a, GcvInk b)
+{
+  const GcvInk sum = { a.r + b.r, a.g + b.g, a.b + b.b, a.alpha + b.alpha };
+
+  return sum;
+}
+
+/* @inks holds the cell by rows. Past the frame's edge it repeats the last pixel. */
+GCV_INLINE void
+gcv_cell_apply (const GcvInk inks[4], const GcvFrame *frame, gint c, gint x, gint y)
+{
+  const gboolean has_right = x + 1 < frame->width, has_below = y + 1 < frame->height;
+
+  if (frame->components[c].shift_x == 0) {
+    GCV_UNROLL
+    for (gint i = 0; i < 4; i++) {
+      if ((has_right || i % 2 == 0) && (has_below || i < 2))
+        gcv_ink_apply (&inks[i], 1, frame, c, x + i % 2, y + i / 2);
+    }
+    return;
+  }
+
+  const GcvInk top = gcv_ink_sum (inks[0], inks[1]), bottom = gcv_ink_sum (inks[2], inks[3]);
+  if (frame->components[c].shift_y > 0) {
+    const GcvInk all = gcv_ink_sum (top, bottom);
+
+    gcv_ink_apply (&all, 0.25f, frame, c, x, y);
+    return;
+  }
+  gcv_ink_apply (&top, 0.5f, frame, c, x, y);
+  if (has_below)
+    gcv_ink_apply (&bottom, 0.5f, frame, c, x, y + 1);
+}
+
+/* @x and @y are even. */
+GCV_INLINE void
+gcv_composite_cell (const GcvComposite *pass, gint x, gint y)
+{
+  const GcvFrame *frame = &pass->frame;
+  const gint xs[2] = { x, MIN (x + 1, frame->width - 1) };
+  const gint ys[2] = { y, MIN (y + 1, frame->height - 1) };
+  GcvInk inks[4] = { { 0, 0, 0, 0 } };
+  guint32 lines[4] = { 0 };
+
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++)
+    lines[i] = pass->lines ? pass->lines[ys[i / 2] * frame->width + xs[i % 2]] : 0;
+
+  for (gint f = 0; f < pass->fill_count; f++) {
+    GCV_UNROLL
+    for (gint i = 0; i < 4; i++)
+      gcv_ink_add_fill (&inks[i], &pass->fills[f], xs[i % 2], ys[i / 2]);
+  }
+
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++) {
+    if (lines[i]) {
+      gcv_ink_add_line (&inks[i], lines[i]);
+      pass->lines[ys[i / 2] * frame->width + xs[i % 2]] = 0;
+    }
+  }
+
+  if (inks[0].alpha + inks[1].alpha + inks[2].alpha + inks[3].alpha == 0)
+    return;
+  GCV_UNROLL
+  for (gint c = 0; c < 3; c++) {
+    if (c < frame->component_count)
+      gcv_cell_apply (inks, frame, c, x, y);
+  }
+}
