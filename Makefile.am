@@ -31,4 +31,5 @@ CLEANFILES = $(nvcc_depfiles)
 EXTRA_DIST =
 
 include cuda/local.mk
+include gst/local.mk
 include tests/local.mk

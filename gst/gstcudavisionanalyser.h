@@ -88,6 +88,11 @@ void gst_cuda_vision_analyser_class_add_setting (
 void gst_cuda_vision_analyser_post (
     GstCudaVisionAnalyser *self, const GstCudaVisionJob *job, GstStructure *structure);
 
+/* For a side pad: warns once if @buffer has been drawn on by mistake, and answers a context query.
+ */
+void gst_cuda_vision_analyser_check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer);
+gboolean gst_cuda_vision_analyser_answer_context (GstCudaVisionAnalyser *self, GstQuery *query);
+
 /* Adds to the overlay. Takes references of its own. A @layer without a size gets the frame's. */
 void gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer);
 

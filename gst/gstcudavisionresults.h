@@ -11,6 +11,14 @@
 
 G_BEGIN_DECLS
 
+#define GST_CUDA_VISION_META_NAME "GstCudaVisionMeta"
+
+void gst_cuda_vision_results_register (void);
+
+/* Takes @result. @buffer is writable. Returns FALSE if it took the place of an earlier one. */
+gboolean gst_cuda_vision_buffer_set_result (
+    GstBuffer *buffer, const gchar *name, GstStructure *result);
+
 /* Returns: (transfer none) (nullable): all results on @buffer */
 const GstStructure *gst_cuda_vision_buffer_get_results (GstBuffer *buffer);
 
@@ -26,5 +34,8 @@ GcvArray *gst_cuda_vision_result_get_array (const GstStructure *result, const gc
 /* A short list, such as a homography, as a GstValueArray of doubles. */
 void gst_cuda_vision_result_set_numbers (
     GstStructure *result, const gchar *name, const gdouble *numbers, gint count);
+
+/* Whether a field of a result is a number, a truth value, a name or a short list. */
+gboolean gst_cuda_vision_value_is_scalar (const GValue *value);
 
 G_END_DECLS
