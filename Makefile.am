@@ -32,4 +32,5 @@ EXTRA_DIST =
 
 include cuda/local.mk
 include gst/local.mk
+include pipelines/local.mk
 include tests/local.mk

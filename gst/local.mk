@@ -19,7 +19,8 @@ gst_libelements_la_SOURCES = \
   gst/gstcudavisionsettings.c gst/gstcudavisionsettings.h \
   gst/gstcudavisionsidepad.c gst/gstcudavisionsidepad.h \
   gst/gstcudavisionstill.c gst/gstcudavisionstill.h \
-  gst/gstcudavisionwriter.c
+  gst/gstcudavisionwriter.c \
+  gst/plugin.c
 
 if HAVE_CUDA
 gst_libelements_la_SOURCES += gst/gstcudavisioninterop.c
@@ -28,6 +29,6 @@ gst_libelements_la_SOURCES += gst/gstcudavisioninterop-none.c
 endif
 
 plugin_LTLIBRARIES = gst/libgstcudavision.la
-gst_libgstcudavision_la_SOURCES = gst/plugin.c
+gst_libgstcudavision_la_SOURCES =
 gst_libgstcudavision_la_LIBADD = gst/libelements.la
 gst_libgstcudavision_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^gst_plugin_'

@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Fixtures for the tests that drive gst-launch, and the TAP lines that run-tests counts."""
 
+import functools
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
+
+PIPELINES = Path(__file__).parent.parent / "pipelines"
 
 tap_lines = []
 
@@ -35,3 +40,89 @@ def data_set():
         return folder
 
     return find
+
+
+def run_command(command, folder, check=True, env=None, timeout=120):
+    done = subprocess.run(
+        [str(word) for word in command],
+        cwd=folder,
+        env={**os.environ, "LC_ALL": "C.UTF-8", **(env or {})},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=timeout,
+        check=False,
+    )
+    assert not check or done.returncode == 0, done.stdout
+    assert "CRITICAL" not in done.stdout, done.stdout
+    return done
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """launch("videotestsrc ! ...") runs gst-launch in tmp_path. Unless check=False, it must succeed.
+
+    Returns the CompletedProcess, with all it printed in stdout.
+    """
+
+    def run(pipeline, *, flags=(), **options):
+        return run_command(["gst-launch-1.0", *flags, *pipeline.split()], tmp_path, **options)
+
+    return run
+
+
+@pytest.fixture
+def script(tmp_path):
+    """script("live-overlay.sh", argument, ...) runs that script of pipelines/, as launch does."""
+
+    def run(name, *arguments, **options):
+        options["env"] = {"DISPLAY": "", "WAYLAND_DISPLAY": "", **options.get("env", {})}
+        return run_command([PIPELINES / name, *arguments], tmp_path, **options)
+
+    return run
+
+
+@pytest.fixture
+def read_lines(tmp_path):
+    """read_lines("a.jsonl") is the parsed lines of a file that a pipeline wrote in tmp_path."""
+
+    def read(name):
+        return [json.loads(line) for line in (tmp_path / name).read_text().splitlines()]
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def require_elements():
+    """require_elements("x264enc", ...) skips the test unless GStreamer has them."""
+
+    def require(*names):
+        for name in names:
+            if subprocess.run(["gst-inspect-1.0", "--exists", name], check=False).returncode != 0:
+                pytest.skip(f"needs the {name} element")
+
+    return require
+
+
+@functools.cache
+def why_no_gpu():
+    names = ["cudasift", "cudaflip", "cudasuperpixel", "cudasaliency"]
+    element = next(n for n in names if subprocess.call(["gst-inspect-1.0", "--exists", n]) == 0)
+    pipeline = f"videotestsrc num-buffers=0 ! {element} backend=cuda ! fakesink"
+    done = run_command(["gst-launch-1.0", "-q", *pipeline.split()], None, check=False)
+    return done.stdout.splitlines()[0].split(": ", 2)[-1] if done.returncode != 0 else None
+
+
+@pytest.fixture
+def gpu():
+    """Skips the test unless the CUDA back end can run."""
+    if why_no_gpu():
+        pytest.skip(f"needs a GPU: {why_no_gpu()}")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def backend(request):
+    """Runs the test once for each value of the `backend` property."""
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    return request.param

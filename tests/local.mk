@@ -7,6 +7,11 @@ tests_libsupport_la_SOURCES = \
   tests/support/backends.c tests/support/backends.h \
   tests/support/image.c tests/support/image.h
 
+# For a test of elements, which it links in: tests_x_y_test_LDADD = $(ELEMENT_LDADD)
+ELEMENT_LDADD = tests/libelementsupport.la tests/libsupport.la gst/libelements.la $(GST_CHECK_LIBS)
+check_LTLIBRARIES += tests/libelementsupport.la
+tests_libelementsupport_la_SOURCES = tests/support/element.c tests/support/element.h
+
 check_PROGRAMS += tests/bench/bench
 tests_bench_bench_SOURCES = tests/bench/bench.c tests/bench/bench.h tests/bench/clip.c
 

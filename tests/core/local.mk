@@ -1,1 +1,1 @@
-check_PROGRAMS += tests/core/context-test tests/core/frame-test
+check_PROGRAMS += tests/core/context-test tests/core/frame-test tests/core/painter-test
