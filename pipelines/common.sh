@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# What the scripts in this folder share. Each piece of a pipeline is a string in gst-launch's syntax.
+
+set -euo pipefail
+
+# In a checkout, use the plugin that ./bootstrap built.
+built_plugin=$(dirname "${BASH_SOURCE[0]}")/../build/gst/.libs
+if [[ -d $built_plugin && -z ${GST_PLUGIN_PATH:-} ]]; then
+  export GST_PLUGIN_PATH=$built_plugin
+fi
+export GST_PLUGIN_FEATURE_RANK=${GST_PLUGIN_FEATURE_RANK:-nvh264dec:MAX,nvh265dec:MAX,nvvp9dec:MAX,nvav1dec:MAX}
+
+die() {
+  echo "$(basename "$0"): $*" >&2
+  exit 2
+}
+
+# The script's opening comment is its help.
+print_help() {
+  sed -n '2,/^$/{/SPDX/d; s/^# \{0,1\}//p}' "$0"
+  echo
+  echo "A video is a file, a camera such as /dev/video0, or an address such as rtsp://host/path."
+}
+
+# check_arguments FEWEST MOST "$@"
+check_arguments() {
+  local fewest=$1 most=$2 argument
+  shift 2
+  for argument in "$@"; do
+    if [[ $argument == --help || $argument == -h ]]; then
+      print_help
+      exit 0
+    fi
+  done
+  if (($# < fewest || $# > most)); then
+    print_help >&2
+    exit 2
+  fi
+}
+
+has_element() {
+  gst-inspect-1.0 --exists "$1"
+}
+
+# Any text as a property's value.
+quoted() {
+  local text=${1//\\/\\\\}
+  printf '"%s"' "${text//\"/\\\"}"
+}
+
+# Decoded frames of a file, camera or address. Assign its output to a variable, so that a bad input
+# ends the script.
+video_from() {
+  local video='caps="video/x-raw(ANY)" expose-all-streams=false'
+  if [[ $1 == /dev/video* ]]; then
+    [[ -e $1 ]] || die "there is no camera $1"
+    echo "v4l2src device=$(quoted "$1") ! decodebin $video ! videoconvert ! queue max-size-buffers=1 leaky=downstream"
+  elif [[ $1 == *://* ]]; then
+    echo "uridecodebin uri=$(quoted "$1") $video ! videoconvert ! queue"
+  else
+    [[ -f $1 ]] || die "there is no file $1"
+    echo "filesrc location=$(quoted "$1") ! decodebin $video ! videoconvert ! queue"
+  fi
+}
+
+# Prints the position every two seconds if the video is a file, and otherwise does nothing.
+progress_of() {
+  if [[ -f $1 ]] && has_element progressreport; then
+    echo "progressreport name=progress update-freq=2"
+  else
+    echo identity
+  fi
+}
+
+# Brings frames to system memory, in whatever format comes next.
+to_system_memory() {
+  if has_element cudadownload; then
+    echo "cudadownload ! video/x-raw ! videoconvert"
+  else
+    echo videoconvert
+  fi
+}
+
+# video_to OUTPUT [INPUT...]: an .mp4, .mkv, .webm or .avi file, or with an empty OUTPUT a window.
+# Assign its output to a variable.
+video_to() {
+  local output=$1 encoder input
+  for input in "${@:2}"; do
+    [[ ! $output -ef $input ]] || die "$output is also an input"
+  done
+  case $output in
+    "")
+      [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]] || die "there is no display: name an output file"
+      echo "$(to_system_memory) ! autovideosink"
+      return
+      ;;
+    *.mp4) encoder="x264enc speed-preset=veryfast ! mp4mux" ;;
+    *.mkv) encoder="x264enc speed-preset=veryfast ! matroskamux" ;;
+    *.webm) encoder="vp8enc deadline=1 target-bitrate=8000000 ! webmmux" ;;
+    *.avi) encoder="jpegenc ! avimux" ;;
+    *) die "$output: the name must end in .mp4, .mkv, .webm or .avi" ;;
+  esac
+  has_element "${encoder%% *}" || die "$output needs GStreamer's ${encoder%% *} element"
+  echo "$(to_system_memory) ! video/x-raw,format=I420 ! $encoder ! filesink location=$(quoted "$output")"
+}
+
+# launch [FLAG...] PIPELINE. Ctrl-C ends the stream properly, so that files are complete.
+launch() {
+  local flags=("${@:1:$#-1}") words=() rest=${!#}
+  has_element cudavisionwriter || die "GStreamer does not find the cudavision plugin: run ./bootstrap build"
+  # gst-launch escapes the spaces within an argument, so it must get the words one by one.
+  local token='^[[:space:]]*(([^[:space:]"]|"([^"\\]|\\.)*")+)(.*)$'
+  while [[ $rest =~ $token ]]; do
+    words+=("${BASH_REMATCH[1]}")
+    rest=${BASH_REMATCH[4]}
+  done
+  gst-launch-1.0 --eos-on-shutdown --quiet "${flags[@]}" "${words[@]}"
+}

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# Usage: live-overlay.sh VIDEO [OUTPUT]
+#
+# Draws superpixel borders and SIFT keypoints on VIDEO, in a window or into the file OUTPUT.
+
+# shellcheck source=pipelines/common.sh
+. "$(dirname "$0")/common.sh"
+check_arguments 1 2 "$@"
+
+input=$(video_from "$1")
+output=$(video_to "${2:-}" "$1")
+launch "$input ! cudasuperpixel ! cudasift ! $(progress_of "$1") ! $output"
