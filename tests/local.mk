@@ -7,8 +7,8 @@ tests_libsupport_la_SOURCES = \
   tests/support/backends.c tests/support/backends.h \
   tests/support/image.c tests/support/image.h
 
-# For a test of elements, which it links in: tests_x_y_test_LDADD = $(ELEMENT_LDADD)
-ELEMENT_LDADD = tests/libelementsupport.la tests/libsupport.la gst/libelements.la $(GST_CHECK_LIBS)
+# For a test of elements, which it links in: tests_x_y_test_LDADD = $(element_test_libs)
+element_test_libs = tests/libelementsupport.la tests/libsupport.la gst/libelements.la $(GST_CHECK_LIBS)
 check_LTLIBRARIES += tests/libelementsupport.la
 tests_libelementsupport_la_SOURCES = tests/support/element.c tests/support/element.h
 
