@@ -26,9 +26,10 @@ nvcc_depfiles = $(wildcard cuda/*.cu.d cuda/*/*.cu.d)
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 check_PROGRAMS =
+noinst_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(nvcc_depfiles)
-EXTRA_DIST =
+EXTRA_DIST = bootstrap
 
 include cuda/local.mk
 include gst/local.mk

@@ -46,7 +46,8 @@ AC_SUBST([DEPENDENCY_CPPFLAGS])
 AC_CONFIG_FILES([Makefile po/Makefile.in])
 AC_OUTPUT
 
-AC_MSG_NOTICE([
+dnl Not a notice, which --quiet would hide.
+cat <<SUMMARY
 
   $PACKAGE_STRING
 
@@ -55,4 +56,5 @@ AC_MSG_NOTICE([
   CUDA back end  $cuda_summary
   cuDNN          $cudnn_summary
   Prefix         $prefix
-])
+
+SUMMARY

@@ -3,6 +3,7 @@
 LDADD = tests/libsupport.la cuda/libgcv.la $(GST_CHECK_LIBS) $(GST_LIBS) $(GLIB_LIBS) $(LIBM)
 
 check_LTLIBRARIES += tests/libsupport.la
+tests_libsupport_la_LIBADD = pipelines/demo/libscene.la
 tests_libsupport_la_SOURCES = \
   tests/support/backends.c tests/support/backends.h \
   tests/support/image.c tests/support/image.h
