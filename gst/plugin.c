@@ -14,6 +14,7 @@ plugin_init (GstPlugin *plugin)
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
 #endif
 
+  ok &= GST_ELEMENT_REGISTER (cudasift, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisionoverlay, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisionwriter, plugin);
   return ok;

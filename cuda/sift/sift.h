@@ -38,10 +38,10 @@ typedef struct
   /* These two have OpenCV's meaning. */
   gfloat contrast_threshold;
   gfloat edge_threshold;
-  /* Metres for each unit of a depth sample, and the metres that a keypoint must lie between. A
-   * @max_depth of 0 is no limit. */
-  gfloat depth_scale;
+  /* The metres that a keypoint must lie between. A @max_depth of 0 is no limit. */
   gfloat min_depth, max_depth;
+  /* Metres for each unit of a depth sample. A float would put 3000 mm beyond 3 m. */
+  gdouble depth_scale;
 } GcvSiftParams;
 
 /* A row of the keypoints array. The centre of the first pixel is (0, 0). */

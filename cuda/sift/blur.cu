@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Gaussian layers. Each thread filters a column in registers; then the block filters the rows of
+ * that in shared memory. */
+#include "cuda/launch.cuh"
+#include "cuda/pixel.h"
+#include "cuda/sift/stages.h"
+
+#define THREADS 256
+/* Tall tiles read the least, and short ones finish a small plane soonest. */
+#define TALL_ROWS 32
+#define MEDIUM_ROWS 16
+#define SHORT_ROWS 4
+#define TALL_FROM_PIXELS (1 << 22)
+#define MEDIUM_FROM_PIXELS (1 << 20)
+
+template <gint RADIUS_, gint ROWS_>
+struct Tile
+{
+  static constexpr gint RADIUS = RADIUS_, ROWS = ROWS_;
+  /* The columns on either side that are only read, in whole vectors. */
+  static constexpr gint MARGIN = (RADIUS + 3) / 4 * 4;
+  static constexpr gint COLUMNS = THREADS - 2 * MARGIN;
+  static constexpr gint READ_ROWS = ROWS + 2 * RADIUS;
+
+  static dim3 grid (const GcvSiftPlane &plane)
+  {
+    return gcv_grid (plane.width, plane.height, dim3 (COLUMNS, ROWS));
+  }
+
+  static __device__ gint first_read_column ()
+  {
+    return (gint) blockIdx.x * COLUMNS - MARGIN;
+  }
+
+  static __device__ gint first_read_row ()
+  {
+    return (gint) blockIdx.y * ROWS - RADIUS;
+  }
+
+  static __device__ bool mirrors_rows (gint height)
+  {
+    return first_read_row () < 0 || first_read_row () + READ_ROWS > height;
+  }
+};
+
+static __device__ __forceinline__ void
+store_four (const GcvSiftPlane &to, const GcvSiftPlane &half, gint x, gint y, float4 values)
+{
+  if (to.data && x < to.width && y < to.height)
+    *(float4 *) (gcv_sift_plane_row (&to, y) + x) = values;
+  if (half.data && y % 2 == 0 && x / 2 < half.width && y / 2 < half.height)
+    *(float2 *) (gcv_sift_plane_row (&half, y / 2) + x / 2) = make_float2 (values.x, values.z);
+}
+
+/* With @EVERY of 2, only the even rows are filtered. */
+template <typename T, gint EVERY>
+static __device__ __forceinline__ void
+filter_tile (const gfloat (&column)[T::READ_ROWS], const GcvSiftFilter &filter,
+    const GcvSiftPlane &to, const GcvSiftPlane &half)
+{
+  constexpr gint QUADS = THREADS / 4;
+  __shared__ float4 between[T::ROWS / EVERY][QUADS];
+
+  GCV_UNROLL
+  for (gint row = 0; row < T::ROWS / EVERY; row++) {
+    ((gfloat *) between[row])[threadIdx.x] =
+        gcv_sift_convolve (&column[T::RADIUS + EVERY * row], filter.taps, T::RADIUS);
+  }
+  __syncthreads ();
+
+  const gint quad = threadIdx.x % QUADS;
+  if (quad >= T::COLUMNS / 4)
+    return;
+
+#pragma unroll 2
+  for (gint row = threadIdx.x / QUADS; row < T::ROWS / EVERY; row += THREADS / QUADS) {
+    gfloat values[2 * T::MARGIN + 4];
+
+    GCV_UNROLL
+    for (gint i = 0; i <= T::MARGIN / 2; i++)
+      memcpy (&values[4 * i], &between[row][quad + i], sizeof (float4));
+
+    const auto at = [&] (gint i) {
+      return gcv_sift_convolve (&values[T::MARGIN + i], filter.taps, T::RADIUS);
+    };
+    store_four (to, half, (gint) blockIdx.x * T::COLUMNS + 4 * quad,
+        (gint) blockIdx.y * T::ROWS + EVERY * row, make_float4 (at (0), at (1), at (2), at (3)));
+  }
+}
+
+template <typename T, bool HALF_ONLY>
+static __global__ void
+__launch_bounds__ (THREADS) blur (const __grid_constant__ GcvSiftFilter filter,
+    const GcvSiftPlane from, const GcvSiftPlane to, const GcvSiftPlane half)
+{
+  const gfloat *top =
+      from.data + gcv_sift_mirror (T::first_read_column () + threadIdx.x, from.width);
+  gfloat column[T::READ_ROWS];
+
+  if (T::mirrors_rows (from.height)) {
+#pragma unroll
+    for (gint i = 0; i < T::READ_ROWS; i++)
+      column[i] =
+          __ldg (&top[gcv_sift_mirror (T::first_read_row () + i, from.height) * from.stride]);
+  } else {
+#pragma unroll
+    for (gint i = 0; i < T::READ_ROWS; i++)
+      column[i] = __ldg (&top[(T::first_read_row () + i) * from.stride]);
+  }
+  filter_tile<T, HALF_ONLY ? 2 : 1> (column, filter, HALF_ONLY ? GcvSiftPlane{} : to, half);
+}
+
+/* The frame's grey values from (@left, @top) on, where @left is a multiple of 4. */
+template <gint ROWS, gint COLUMNS>
+struct GreyWindow
+{
+  float4 quads[ROWS][COLUMNS / 4];
+
+  __device__ __forceinline__ void load (const GcvFrame *frame, gint left, gint top)
+  {
+#pragma unroll 2
+    for (gint i = threadIdx.x; i < ROWS * COLUMNS / 4; i += THREADS) {
+      const gint row = i / (COLUMNS / 4), quad = i % (COLUMNS / 4);
+      const gint x = left + 4 * quad;
+      gfloat grey[4] = { 0 };
+
+      if (x >= 0 && x < frame->width)
+        gcv_frame_grey4 (frame, x, gcv_clamp (top + row, 0, frame->height - 1), grey);
+      quads[row][quad] = make_float4 (grey[0], grey[1], grey[2], grey[3]);
+    }
+    __syncthreads ();
+  }
+
+  /* Only pixels that no result depends on ask for a place outside. */
+  __device__ __forceinline__ gfloat at (gint column, gint row) const
+  {
+    return (
+        (const gfloat *) quads[gcv_clamp (row, 0, ROWS - 1)])[gcv_clamp (column, 0, COLUMNS - 1)];
+  }
+};
+
+template <typename T>
+static __global__ void
+__launch_bounds__ (THREADS) make_base (const __grid_constant__ GcvFrame frame,
+    const __grid_constant__ GcvSiftFilter filter, const GcvSiftPlane base)
+{
+  __shared__ GreyWindow<T::READ_ROWS, THREADS> window;
+  const gint left = T::first_read_column (), top = T::first_read_row ();
+  const gint x = gcv_sift_mirror (left + threadIdx.x, base.width) - left;
+  gfloat column[T::READ_ROWS];
+
+  window.load (&frame, left, top);
+  if (T::mirrors_rows (base.height)) {
+#pragma unroll
+    for (gint i = 0; i < T::READ_ROWS; i++)
+      column[i] = window.at (x, gcv_sift_mirror (top + i, base.height) - top);
+  } else {
+#pragma unroll
+    for (gint i = 0; i < T::READ_ROWS; i++)
+      column[i] = window.at (x, i);
+  }
+  filter_tile<T, 1> (column, filter, base, GcvSiftPlane{});
+}
+
+template <typename T>
+static __global__ void
+__launch_bounds__ (THREADS) make_doubled_base (const __grid_constant__ GcvFrame frame,
+    const __grid_constant__ GcvSiftFilter filter, const GcvSiftPlane base)
+{
+  static_assert (T::RADIUS % 2 == 1, "the first row read is the second of a pair");
+  __shared__ GreyWindow<T::READ_ROWS / 2 + 1, THREADS / 2 + 8> window;
+  const gint left = T::first_read_column () / 2 - 4, top = (T::first_read_row () - 1) / 2;
+  const gint x = gcv_sift_mirror (T::first_read_column () + threadIdx.x, base.width);
+  const gint near = x / 2 - left, far = gcv_sift_far_source (x, frame.width) - left;
+  const auto across = [&] (gint row) {
+    return gcv_sift_double (window.at (near, row), window.at (far, row));
+  };
+  gfloat column[T::READ_ROWS];
+
+  window.load (&frame, left, top);
+  if (T::mirrors_rows (base.height)) {
+#pragma unroll
+    for (gint i = 0; i < T::READ_ROWS; i++) {
+      const gint y = gcv_sift_mirror (T::first_read_row () + i, base.height);
+
+      column[i] = gcv_sift_double (
+          across (y / 2 - top), across (gcv_sift_far_source (y, frame.height) - top));
+    }
+  } else {
+#pragma unroll
+    for (gint i = 0; i < T::READ_ROWS; i++)
+      column[i] = gcv_sift_double (across ((i + 1) / 2), across (i / 2 + (i % 2 == 0)));
+  }
+  filter_tile<T, 1> (column, filter, base, GcvSiftPlane{});
+}
+
+void
+gcv_sift_cuda_make_base (const GcvSiftWork *work, const GcvFrame *frame)
+{
+  using Plain = Tile<3, MEDIUM_ROWS>;
+  using Doubled = Tile<5, TALL_ROWS>;
+  const GcvSiftPlane base = work->pyramid.octaves[0].base;
+  const bool doubled = work->pyramid.profile == GCV_SIFT_PROFILE_OPENCV;
+
+  g_assert (work->pyramid.filters[0].radius == (doubled ? Doubled::RADIUS : Plain::RADIUS));
+  gcv_launch (work->context, doubled ? make_doubled_base<Doubled> : make_base<Plain>,
+      doubled ? Doubled::grid (base) : Plain::grid (base), THREADS, 0, *frame,
+      work->pyramid.filters[0], base);
+}
+
+template <gint RADIUS, bool HALF_ONLY>
+static void
+launch_blur (GcvContext *context, const GcvSiftFilter *filter, const GcvSiftPlane &from,
+    const GcvSiftPlane &to, const GcvSiftPlane &half)
+{
+  const auto launch = [&] (auto tile) {
+    using T = decltype (tile);
+    gcv_launch (context, blur<T, HALF_ONLY>, T::grid (from), THREADS, 0, *filter, from, to, half);
+  };
+
+  g_assert (filter->radius == RADIUS);
+  if (from.width * from.height >= TALL_FROM_PIXELS)
+    launch (Tile<RADIUS, TALL_ROWS> ());
+  else if (from.width * from.height >= MEDIUM_FROM_PIXELS)
+    launch (Tile<RADIUS, MEDIUM_ROWS> ());
+  else
+    launch (Tile<RADIUS, (HALF_ONLY ? 2 : 1) * SHORT_ROWS> ());
+}
+
+void
+gcv_sift_cuda_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
+    GcvSiftPlane to, GcvSiftPlane half)
+{
+  if (!to.data) {
+    launch_blur<5, true> (work->context, filter, from, to, half);
+    return;
+  }
+
+  switch (filter->radius) {
+#define CASE(radius) \
+  case radius: \
+    launch_blur<radius, false> (work->context, filter, from, to, half); \
+    break;
+    GCV_SIFT_FOR_EACH_RADIUS (CASE)
+#undef CASE
+    default:
+      g_assert_not_reached ();
+  }
+}

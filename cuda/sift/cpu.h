@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the CPU back end's stages share. */
+#pragma once
+
+#include "cuda/sift/gradients.h"
+
+/* Floats on either side of a scratch row, for mirrored values. */
+#define GCV_SIFT_SCRATCH_MARGIN 16
+#define GCV_SIFT_SCRATCH_ROWS 20
+
+static inline gsize
+gcv_sift_scratch_stride (const GcvSiftPyramid *pyramid)
+{
+  return (gsize) pyramid->octaves[0].base.stride + 2 * (gsize) GCV_SIFT_SCRATCH_MARGIN;
+}
+
+static inline gsize
+gcv_sift_scratch_size (const GcvSiftPyramid *pyramid)
+{
+  return GCV_SIFT_SCRATCH_ROWS * gcv_sift_scratch_stride (pyramid);
+}
+
+static inline gfloat *
+gcv_sift_scratch_row (const GcvSiftWork *work, gint worker, gint row)
+{
+  return work->scratch + worker * gcv_sift_scratch_size (&work->pyramid) +
+      row * gcv_sift_scratch_stride (&work->pyramid) + GCV_SIFT_SCRATCH_MARGIN;
+}
+
+/* Row @y of @from, blurred, by way of the scratch row @between. */
+void gcv_sift_cpu_blur_row (
+    const GcvSiftFilter *filter, const GcvSiftPlane *from, gint y, gfloat *between, gfloat *to);
+
+/* Rows of gradients are worked out in whole vectors, and the surplus is ignored. */
+static inline gint
+gcv_sift_whole_vectors (gint count)
+{
+  return (count + 7) & ~7;
+}
+
+/* With one sample more, for the last row's surplus. */
+typedef struct
+{
+  gfloat samples[GCV_SIFT_PATCH * GCV_SIFT_PATCH + 1];
+} GcvSiftPatch;
+
+void gcv_sift_cpu_sample_patch (
+    const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, GcvSiftPatch *patch);

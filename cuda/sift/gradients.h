@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* From the gradients around a keypoint to its angles and its descriptor, on either back end.
+ *
+ * The opencv profile takes every pixel of a window. The fast one resamples a patch of a fixed
+ * size, so its cost does not depend on the keypoint. Votes are integers, so their order does not
+ * matter. */
+#pragma once
+
+#include "cuda/sift/maths.h"
+#include "cuda/sift/stages.h"
+
+/* Votes for one grey level of gradient. With the limit on sigma, no sum overflows. */
+#define GCV_SIFT_VOTE_UNIT 4096.0f
+#define GCV_SIFT_MAX_SIGMA 8.0f
+/* The side of a window at that sigma, rounded up. */
+#define GCV_SIFT_MAX_SPAN 192
+
+#define GCV_SIFT_CELLS 4
+#define GCV_SIFT_DIRECTIONS 8
+#define GCV_SIFT_PEAK_RATIO 0.8f
+
+/* Samples along a patch, and the central differences that they give. */
+#define GCV_SIFT_PATCH 16
+#define GCV_SIFT_PATCH_GRADIENTS (GCV_SIFT_PATCH - 2)
+#define GCV_SIFT_PATCH_SAMPLES_PER_CELL 3
+/* Sigmas from one sample to the next. */
+#define GCV_SIFT_ORIENTATION_SPACING 0.65f
+#define GCV_SIFT_DESCRIPTOR_SPACING (4.0f / GCV_SIFT_PATCH_SAMPLES_PER_CELL)
+
+/* A keypoint in the pixels of the layer that describes it. */
+typedef struct
+{
+  GcvSiftPlane plane;
+  gfloat x, y, sigma;
+  gfloat angle, sine, cosine;
+} GcvSiftSpot;
+
+/* The pixels from (@left, @top) to (@right, @bottom) around (@x, @y). It may be empty. */
+typedef struct
+{
+  gint x, y;
+  gint left, top, right, bottom;
+} GcvSiftWindow;
+
+/* A gradient's share of a descriptor. It lies a fraction of the way from one cell or direction to
+ * the next, and the cells count from the one before the first. */
+typedef struct
+{
+  gfloat weight;
+  gint row, column, direction;
+  gfloat row_fraction, column_fraction, direction_fraction;
+} GcvSiftVote;
+
+/* Depends on the keypoint's row alone, so a found keypoint and a given one are treated alike. */
+GCV_INLINE GcvSiftSpot
+gcv_sift_locate (
+    GcvSiftProfile profile, const GcvSiftPyramid *pyramid, const GcvSiftKeypoint *point)
+{
+  const gboolean opencv = profile == GCV_SIFT_PROFILE_OPENCV;
+  /* The sigma half a layer past the last one searched. */
+  const gfloat octave_end = opencv ? 3.5918786f : 2.3784142f;
+  gfloat scale = 1 / gcv_sift_pixel_size (profile, 0);
+  gint octave = 0;
+  GcvSiftSpot spot;
+
+  for (; 0.5f * point->size * scale >= octave_end && octave + 1 < pyramid->octave_count; octave++)
+    scale *= 0.5f;
+  spot.sigma = gcv_clampf (0.5f * point->size * scale, 0.5f, GCV_SIFT_MAX_SIGMA);
+
+  const gint layer =
+      (spot.sigma >= 1.7959393f) + (spot.sigma >= 2.2627417f) + (spot.sigma >= 2.8508759f);
+  const gfloat reach = 4 * GCV_MAX_FRAME_SIDE;
+  spot.plane = gcv_sift_octave_layer (&pyramid->octaves[octave], opencv ? layer : 0);
+  spot.x = gcv_clampf ((point->x - gcv_sift_origin (profile)) * scale, -reach, reach);
+  spot.y = gcv_clampf ((point->y - gcv_sift_origin (profile)) * scale, -reach, reach);
+  spot.angle = gcv_sift_wrap_degrees (point->angle);
+  gcv_sift_sincos (spot.angle, &spot.sine, &spot.cosine);
+  return spot;
+}
+
+/* Leaves out the plane's outermost pixels, which have no central difference. */
+GCV_INLINE GcvSiftWindow
+gcv_sift_window (const GcvSiftSpot *spot, gfloat sigmas)
+{
+  const gint x = (gint) rintf (spot->x), y = (gint) rintf (spot->y);
+  const gint radius = (gint) rintf (sigmas * spot->sigma);
+  const GcvSiftWindow window = { x, y, MAX (x - radius, 1), MAX (y - radius, 1),
+    MIN (x + radius, spot->plane.width - 2), MIN (y + radius, spot->plane.height - 2) };
+
+  return window;
+}
+
+GCV_INLINE GcvSiftWindow
+gcv_sift_orientation_window (const GcvSiftSpot *spot)
+{
+  return gcv_sift_window (spot, 4.5f);
+}
+
+/* Holds the turned square of five cells, each of three sigmas. */
+GCV_INLINE GcvSiftWindow
+gcv_sift_descriptor_window (const GcvSiftSpot *spot)
+{
+  return gcv_sift_window (spot, 7.5f * (fabsf (spot->sine) + fabsf (spot->cosine)));
+}
+
+/* Sample (@column, @row) of the patch whose rows run along (@step_x, @step_y). */
+GCV_INLINE gfloat
+gcv_sift_patch_sample (const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, gint column, gint row)
+{
+  const GcvSiftPlane *plane = &spot->plane;
+  const gfloat u = (gfloat) column - 0.5f * (GCV_SIFT_PATCH - 1);
+  const gfloat v = (gfloat) row - 0.5f * (GCV_SIFT_PATCH - 1);
+  const gfloat x =
+      gcv_clampf (fmaf (-v, step_y, fmaf (u, step_x, spot->x)), 0, (gfloat) (plane->width - 1));
+  const gfloat y =
+      gcv_clampf (fmaf (v, step_x, fmaf (u, step_y, spot->y)), 0, (gfloat) (plane->height - 1));
+  const gint left = (gint) x, top = (gint) y;
+  const gint first = top * plane->stride + left, second = first + plane->stride;
+  const gfloat *data = plane->data;
+  const gfloat upper = fmaf (x - (gfloat) left, data[first + 1] - data[first], data[first]);
+  const gfloat lower = fmaf (x - (gfloat) left, data[second + 1] - data[second], data[second]);
+
+  return fmaf (y - (gfloat) top, lower - upper, upper);
+}
+
+/* The gradient at @at times exp (-@falloff), in votes. */
+GCV_INLINE gfloat
+gcv_sift_gradient (const gfloat *at, gint stride, gfloat falloff, gfloat *degrees)
+{
+  const gfloat x = at[1] - at[-1], y = at[stride] - at[-stride];
+
+  *degrees = gcv_sift_direction (x, y);
+  return sqrtf (fmaf (x, x, y * y)) * (GCV_SIFT_VOTE_UNIT * gcv_sift_exp (-falloff));
+}
+
+/* The votes of the pixel at @at, which is (@dx, @dy) from the centre, for @bin of 0 to 36. */
+GCV_INLINE guint32
+gcv_sift_window_orientation (const GcvSiftSpot *spot, const gfloat *at, gint dx, gint dy, gint *bin)
+{
+  const gfloat falloff = (gfloat) (dx * dx + dy * dy) * (1 / (4.5f * spot->sigma * spot->sigma));
+  gfloat degrees;
+  const gfloat weight = gcv_sift_gradient (at, spot->plane.stride, MIN (falloff, 10.0f), &degrees);
+
+  *bin = (gint) gcv_sift_round_product (degrees, GCV_SIFT_ORIENTATION_BINS / 360.0f);
+  return gcv_sift_round_product (weight, 1);
+}
+
+/* The votes of a patch's gradient (@column, @row) for @bin of 0 to 35, and for the next one. */
+GCV_INLINE guint32
+gcv_sift_patch_orientation (
+    const gfloat *patch, gint column, gint row, gint *bin, guint32 *next_votes)
+{
+  const gfloat u = (gfloat) column - 0.5f * (GCV_SIFT_PATCH_GRADIENTS - 1);
+  const gfloat v = (gfloat) row - 0.5f * (GCV_SIFT_PATCH_GRADIENTS - 1);
+  gfloat degrees;
+  const gfloat weight = gcv_sift_gradient (&patch[(row + 1) * GCV_SIFT_PATCH + column + 1],
+      GCV_SIFT_PATCH, fmaf (u, u, v * v) * (1.0f / 18), &degrees);
+  const gfloat position = degrees * (GCV_SIFT_ORIENTATION_BINS / 360.0f);
+
+  *bin = MIN ((gint) position, GCV_SIFT_ORIENTATION_BINS - 1);
+  const gfloat fraction = MIN (position - (gfloat) *bin, 1.0f);
+  *next_votes = gcv_sift_round_product (weight, fraction);
+  return gcv_sift_round_product (weight, 1 - fraction);
+}
+
+GCV_INLINE gint
+gcv_sift_wrap_bin (gint bin)
+{
+  return bin < 0 ? bin + GCV_SIFT_ORIENTATION_BINS
+                 : bin - (bin >= GCV_SIFT_ORIENTATION_BINS ? GCV_SIFT_ORIENTATION_BINS : 0);
+}
+
+GCV_INLINE gfloat
+gcv_sift_smooth_bin (const guint32 *votes, gint bin)
+{
+  const gfloat outer =
+      (gfloat) votes[gcv_sift_wrap_bin (bin - 2)] + (gfloat) votes[gcv_sift_wrap_bin (bin + 2)];
+  const gfloat inner =
+      (gfloat) votes[gcv_sift_wrap_bin (bin - 1)] + (gfloat) votes[gcv_sift_wrap_bin (bin + 1)];
+
+  return fmaf (6, (gfloat) votes[bin], fmaf (4, inner, outer));
+}
+
+/* Of two equal neighbours the first is the peak, so only a flat histogram has none. */
+GCV_INLINE gboolean
+gcv_sift_is_peak (const gfloat *heights, gint bin, gfloat least)
+{
+  return heights[bin] >= least && heights[bin] > heights[gcv_sift_wrap_bin (bin - 1)] &&
+      heights[bin] >= heights[gcv_sift_wrap_bin (bin + 1)];
+}
+
+GCV_INLINE gfloat
+gcv_sift_peak_angle (const gfloat *heights, gint bin)
+{
+  const gfloat before = heights[bin] - heights[gcv_sift_wrap_bin (bin - 1)];
+  const gfloat after = heights[bin] - heights[gcv_sift_wrap_bin (bin + 1)];
+
+  return gcv_sift_wrap_degrees (((gfloat) bin + 0.5f * (before - after) / (before + after)) *
+      (360.0f / GCV_SIFT_ORIENTATION_BINS));
+}
+
+/* (@u, @v) is in cells from the centre, and the descriptor's x axis points along @axis degrees.
+ * Outside the cells the weight is 0. */
+GCV_INLINE GcvSiftVote
+gcv_sift_vote (const gfloat *at, gint stride, gfloat u, gfloat v, gfloat axis)
+{
+  const gfloat reach = 0.5f * (GCV_SIFT_CELLS + 1);
+  const gboolean inside = (fabsf (u) < reach) & (fabsf (v) < reach);
+  const gfloat column = inside ? u + reach : 0, row = inside ? v + reach : 0;
+  gfloat degrees;
+  const gfloat weight = gcv_sift_gradient (at, stride, fmaf (u, u, v * v) * (1.0f / 8), &degrees);
+  const gfloat direction = (axis - degrees + 360) * (GCV_SIFT_DIRECTIONS / 360.0f);
+  GcvSiftVote vote;
+
+  vote.weight = inside ? weight : 0;
+  vote.row = MIN ((gint) row, GCV_SIFT_CELLS);
+  vote.column = MIN ((gint) column, GCV_SIFT_CELLS);
+  vote.direction = (gint) direction & (GCV_SIFT_DIRECTIONS - 1);
+  vote.row_fraction = row - (gfloat) vote.row;
+  vote.column_fraction = column - (gfloat) vote.column;
+  vote.direction_fraction = direction - (gfloat) (gint) direction;
+  return vote;
+}
+
+GCV_INLINE GcvSiftVote
+gcv_sift_window_vote (const GcvSiftSpot *spot, const gfloat *at, gint dx, gint dy)
+{
+  const gfloat scale = 1 / (3 * spot->sigma);
+  const gfloat sine = spot->sine * scale, cosine = spot->cosine * scale;
+
+  return gcv_sift_vote (at, spot->plane.stride, fmaf ((gfloat) dx, cosine, (gfloat) dy * sine),
+      fmaf ((gfloat) -dx, sine, (gfloat) dy * cosine), spot->angle);
+}
+
+/* Narrows [@left, @right] to the offsets that have |@start + offset * @slope| < @reach, give or
+ * take one. */
+GCV_INLINE void
+gcv_sift_clip_span (gfloat start, gfloat slope, gfloat reach, gfloat *left, gfloat *right)
+{
+  const gfloat inverse = 1 / (fabsf (slope) < 1e-4f ? 1e-4f : slope);
+  const gfloat middle = -start * inverse, half = (reach + 0.1f) * fabsf (inverse);
+
+  *left = MAX (*left, middle - half);
+  *right = MIN (*right, middle + half);
+}
+
+/* How many pixels of row @y, from @first on, may lie inside the cells. */
+GCV_INLINE gint
+gcv_sift_window_span (const GcvSiftSpot *spot, const GcvSiftWindow *window, gint y, gint *first)
+{
+  const gfloat dy = (gfloat) (y - window->y), reach = 7.5f * spot->sigma;
+  gfloat left = (gfloat) (window->left - window->x), right = (gfloat) (window->right - window->x);
+
+  gcv_sift_clip_span (dy * spot->sine, spot->cosine, reach, &left, &right);
+  gcv_sift_clip_span (dy * spot->cosine, -spot->sine, reach, &left, &right);
+  *first = window->x + (gint) ceilf (left);
+  return MAX ((gint) floorf (right) - (gint) ceilf (left) + 1, 0);
+}
+
+GCV_INLINE GcvSiftVote
+gcv_sift_patch_vote (const gfloat *patch, gint column, gint row)
+{
+  const gfloat middle = 0.5f * (GCV_SIFT_PATCH_GRADIENTS - 1);
+  const gfloat scale = 1.0f / GCV_SIFT_PATCH_SAMPLES_PER_CELL;
+
+  return gcv_sift_vote (&patch[(row + 1) * GCV_SIFT_PATCH + column + 1], GCV_SIFT_PATCH,
+      ((gfloat) column - middle) * scale, ((gfloat) row - middle) * scale, 0);
+}
+
+/* What goes to one of the eight bins around a vote. Each of the three is 0 for the bin before the
+ * vote, and 1 for the one after. */
+GCV_INLINE guint32
+gcv_sift_share (const GcvSiftVote *vote, gfloat row, gfloat column, gfloat direction)
+{
+  return gcv_sift_round_product (vote->weight * fabsf (vote->row_fraction - (1 - row)) *
+          fabsf (vote->column_fraction - (1 - column)),
+      fabsf (vote->direction_fraction - (1 - direction)));
+}
+
+/* No bin may exceed a fifth of the descriptor's length. */
+GCV_INLINE guint32
+gcv_sift_bin_limit (guint64 sum_of_squares)
+{
+  return (guint32) (0.2f * sqrtf ((gfloat) sum_of_squares));
+}
+
+/* What a clipped bin adds to the total that gcv_sift_descriptor_byte() wants. */
+GCV_INLINE guint64
+gcv_sift_bin_mass (GcvSiftDescriptorKind kind, guint32 votes)
+{
+  return (guint64) votes * (kind == GCV_SIFT_DESCRIPTOR_ROOTSIFT ? 1 : votes);
+}
+
+GCV_INLINE guint32
+gcv_sift_descriptor_byte (GcvSiftDescriptorKind kind, guint32 votes, guint64 total)
+{
+  const gfloat value = (gfloat) (gint32) votes;
+  const guint32 byte =
+      gcv_sift_round_product (kind == GCV_SIFT_DESCRIPTOR_ROOTSIFT ? sqrtf (value) : value,
+          512 / sqrtf ((gfloat) MAX (total, 1)));
+
+  return MIN (byte, 255u);
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Puts candidates into buckets before they are oriented, and lists the keypoints after. */
+#include "cuda/launch.cuh"
+#include "cuda/sift/stages.h"
+
+#include <cub/block/block_scan.cuh>
+
+#define SORT_THREADS 1024
+#define LIST_THREADS 256
+
+static_assert (GCV_SIFT_BUCKETS == 4 * SORT_THREADS, "a thread scans one vector of buckets");
+
+/* Every block works out the buckets' starts for itself, which saves a launch. */
+static __global__ void
+__launch_bounds__ (SORT_THREADS)
+    sort_into_buckets (const GcvSiftTally *tally, const GcvSiftCandidate *__restrict__ candidates,
+        const gint *__restrict__ places, gint room, const GcvSiftRanking ranking)
+{
+  using Scan = cub::BlockScan<gint, SORT_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage storage;
+  __shared__ int4 starts[SORT_THREADS];
+  const int4 sizes = ((const int4 *) tally->buckets)[threadIdx.x];
+  const gint count = min (tally->found, room);
+  gint start;
+
+  if (blockIdx.x > 0 && (gint) blockIdx.x * SORT_THREADS >= count)
+    return;
+
+  Scan (storage).ExclusiveSum (sizes.x + sizes.y + sizes.z + sizes.w, start);
+  starts[threadIdx.x] = make_int4 (
+      start, start + sizes.x, start + sizes.x + sizes.y, start + sizes.x + sizes.y + sizes.z);
+  if (blockIdx.x == 0) {
+    ((int4 *) ranking.bucket_starts)[threadIdx.x] = starts[threadIdx.x];
+    if (threadIdx.x == 0)
+      ranking.bucket_starts[GCV_SIFT_BUCKETS] = count;
+  }
+  __syncthreads ();
+
+  for (gint i = blockIdx.x * SORT_THREADS + threadIdx.x; i < count; i += gridDim.x * SORT_THREADS) {
+    const GcvSiftCandidate candidate = candidates[i];
+
+    ranking.grouped[((const gint *) starts)[gcv_sift_bucket (candidate.key)] + places[i]] =
+        candidate;
+  }
+}
+
+void
+gcv_sift_cuda_sort (const GcvSiftWork *work)
+{
+  const GcvSiftSearch *search = &work->search;
+
+  gcv_launch (work->context, sort_into_buckets, gcv_resident_blocks (work->context, 1),
+      SORT_THREADS, 0, search->tally, search->candidates, search->places, search->room,
+      work->ranking);
+}
+
+/* This thread's part of the sum of @counts from @begin to @end, which are multiples of 16. */
+static __device__ __forceinline__ gint
+add_counts (const guint8 *counts, gint begin, gint end)
+{
+  guint sum = 0;
+
+  for (gint i = begin / 16 + threadIdx.x; i < end / 16; i += LIST_THREADS) {
+    const uint4 words = ((const uint4 *) counts)[i];
+
+    sum = __dp4a (words.x + words.y + words.z + words.w, 0x01010101u, sum);
+  }
+  return sum;
+}
+
+/* A block finds its first row by adding up the angles of all candidates before its own. */
+static __global__ void
+__launch_bounds__ (LIST_THREADS) list_keypoints (
+    GcvSiftTally *tally, const GcvSiftRanking ranking, GcvSiftKeypoint *keypoints, gint rows)
+{
+  using Scan = cub::BlockScan<gint, LIST_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage storage[2];
+  const gint found = tally->found, count = min (found, ranking.limit);
+  gint summed = 0, partial = 0;
+
+  for (gint first = blockIdx.x * LIST_THREADS; first < max (count, 1);
+       first += gridDim.x * LIST_THREADS) {
+    const gint rank = first + threadIdx.x;
+    const gint angles = rank < count ? ranking.angle_counts[rank] : 0;
+    GcvSiftCandidate candidate = rank < count ? ranking.ranked[rank] : GcvSiftCandidate{};
+    gint unused, before, row;
+
+    partial += add_counts (ranking.angle_counts, summed, first);
+    summed = first;
+    Scan (storage[0]).ExclusiveSum (partial, unused, before);
+    Scan (storage[1]).ExclusiveSum (angles, row);
+    row += before;
+
+    for (gint i = 0; i < min (angles, rows - row); i++) {
+      candidate.point.angle = ranking.angles[rank][i];
+      keypoints[row + i] = candidate.point;
+    }
+    if (rank == max (count - 1, 0)) {
+      tally->rows = min (row + angles, rows);
+      *ranking.summary = { found, row + angles, candidate.key };
+    }
+    __syncthreads ();
+  }
+}
+
+void
+gcv_sift_cuda_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows)
+{
+  const gint blocks =
+      MIN (gcv_div_up (work->ranking.limit, LIST_THREADS), gcv_resident_blocks (work->context, 1));
+
+  gcv_launch (work->context, list_keypoints, blocks, LIST_THREADS, 0, work->search.tally,
+      work->ranking, keypoints, rows);
+}

@@ -1,0 +1,385 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The sequence of stages, and the memory that they work in. */
+#include "cuda/sift/cpu.h"
+
+#include <glib/gi18n-lib.h>
+
+#define FAST_MAX_FEATURES 4096
+/* The densest real pictures give a keypoint for every 50 pixels or so. */
+#define PIXELS_PER_KEYPOINT 20
+#define MIN_CAPACITY 1024
+/* Results start with room for this many rows, and grow when a frame needs it. */
+#define FIRST_RESULT_ROWS 8192
+#define CLEARING_LANE (GCV_LANES - 1)
+
+#define STAGES(backend) \
+  { \
+    gcv_sift_##backend##_make_base, gcv_sift_##backend##_blur, gcv_sift_##backend##_detect, \
+        gcv_sift_##backend##_sort, gcv_sift_##backend##_rank, gcv_sift_##backend##_list, \
+        gcv_sift_##backend##_orient, gcv_sift_##backend##_describe \
+  }
+
+static const GcvSiftStages backends[] = {
+  [GCV_BACKEND_CPU] = STAGES (cpu),
+#ifdef HAVE_CUDA
+  [GCV_BACKEND_CUDA] = STAGES (cuda),
+#endif
+};
+
+struct _GcvSift
+{
+  const GcvSiftStages *stages;
+  gint width, height;
+  GcvArena *arena;
+  GcvSiftWork work;
+  /* The greatest limit that the arena has room for. */
+  gint allocated;
+  gint result_rows;
+};
+
+G_STATIC_ASSERT (sizeof (GcvSiftKeypoint) == GCV_SIFT_KEYPOINT_COLUMNS * sizeof (gfloat));
+G_STATIC_ASSERT (GCV_SIFT_MAX_OCTAVES <= CLEARING_LANE);
+
+void
+gcv_sift_params_init (GcvSiftParams *params, GcvSiftProfile profile)
+{
+  const gboolean fast = profile == GCV_SIFT_PROFILE_FAST;
+
+  *params = (GcvSiftParams){ .profile = profile,
+    .descriptor_kind = fast ? GCV_SIFT_DESCRIPTOR_ROOTSIFT : GCV_SIFT_DESCRIPTOR_SIFT,
+    .max_features = fast ? FAST_MAX_FEATURES : 0,
+    .contrast_threshold = 0.04f,
+    .edge_threshold = 10,
+    .depth_scale = 0.001 };
+}
+
+static gboolean
+refuse (GError **error, const gchar *message)
+{
+  g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID, message);
+  return FALSE;
+}
+
+static gboolean
+check_params (const GcvSiftParams *params, GError **error)
+{
+  if ((guint) params->profile > GCV_SIFT_PROFILE_OPENCV ||
+      (guint) params->descriptor_kind > GCV_SIFT_DESCRIPTOR_ROOTSIFT)
+    return refuse (error, _ ("The SIFT profile or descriptor kind is unknown."));
+  if (params->max_features < 0 || !(params->contrast_threshold >= 0))
+    return refuse (error, _ ("max-features and contrast-threshold must be 0 or more."));
+  if (!(params->edge_threshold >= 1))
+    return refuse (error, _ ("edge-threshold must be 1 or more."));
+  return TRUE;
+}
+
+static gboolean
+check_depth (const GcvSiftParams *params, const GcvFrame *depth, GError **error)
+{
+  if (depth->format != GCV_FORMAT_GRAY16_LE && depth->format != GCV_FORMAT_GRAY16_BE)
+    return refuse (error, _ ("A depth picture must be GRAY16_LE or GRAY16_BE."));
+  if (!(params->depth_scale > 0))
+    return refuse (error, _ ("depth-scale must be more than 0."));
+  if (params->max_depth != 0 && !(params->min_depth <= params->max_depth))
+    return refuse (error, _ ("min-depth must not be more than max-depth."));
+  return TRUE;
+}
+
+static gboolean
+check_frame (const GcvSift *self, const GcvFrame *frame, GError **error)
+{
+  if (frame->width == self->width && frame->height == self->height)
+    return TRUE;
+  g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+      _ ("The frame is %dx%d, but SIFT was set up for %dx%d."), frame->width, frame->height,
+      self->width, self->height);
+  return FALSE;
+}
+
+static gboolean
+check_keypoints (const GcvSiftKeypoint *keypoints, gint count, GError **error)
+{
+  for (gint i = 0; i < count; i++) {
+    const GcvSiftKeypoint *point = &keypoints[i];
+
+    if (!isfinite (point->x) || !isfinite (point->y) || !isfinite (point->angle) ||
+        !isfinite (point->size) || point->size <= 0) {
+      g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+          _ ("Keypoint %d needs a finite position and angle, and a size above 0."), i);
+      return FALSE;
+    }
+  }
+  return count >= 0 || refuse (error, _ ("The number of keypoints must be 0 or more."));
+}
+
+static gsize
+claimed_words (const GcvSiftPyramid *pyramid)
+{
+  return pyramid->profile == GCV_SIFT_PROFILE_OPENCV ? pyramid->site_count / 32 + 1 : 0;
+}
+
+/* Leaves @self as it was on failure. */
+static gboolean
+allocate (GcvSift *self, GcvSiftProfile profile, gint limit, GError **error)
+{
+  GcvSiftWork work = { .context = self->work.context };
+  g_autoptr (GcvArena) arena = gcv_arena_new (work.context);
+  GcvSiftSearch *search = &work.search;
+  GcvSiftRanking *ranking = &work.ranking;
+
+  gcv_sift_pyramid_init (&work.pyramid, profile, self->width, self->height, arena);
+  search->room = 2 * limit;
+  search->claimed = gcv_arena_array (arena, guint32, claimed_words (&work.pyramid));
+  search->tally = gcv_arena_array (arena, GcvSiftTally, 1);
+  search->candidates = gcv_arena_array (arena, GcvSiftCandidate, search->room);
+  ranking->ranked = gcv_arena_array (arena, GcvSiftCandidate, limit);
+  ranking->angle_counts = gcv_arena_array (arena, guint8, limit);
+  ranking->angles = gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, limit * sizeof *ranking->angles);
+  ranking->summary = gcv_arena_pinned (arena, GcvSiftSummary, 1);
+  if (gcv_context_get_backend (work.context) == GCV_BACKEND_CUDA) {
+    search->places = gcv_arena_array (arena, gint, search->room);
+    ranking->grouped = gcv_arena_array (arena, GcvSiftCandidate, search->room);
+    ranking->bucket_starts = gcv_arena_array (arena, gint, GCV_SIFT_BUCKETS + 1);
+  } else {
+    work.scratch = gcv_arena_array (arena, gfloat,
+        gcv_sift_scratch_size (&work.pyramid) * gcv_context_get_workers (work.context));
+  }
+  if (!gcv_arena_check (arena, error))
+    return FALSE;
+
+  g_clear_pointer (&self->arena, gcv_arena_free);
+  self->arena = g_steal_pointer (&arena);
+  self->work = work;
+  self->allocated = limit;
+  return TRUE;
+}
+
+gboolean
+gcv_sift_set_params (GcvSift *self, const GcvSiftParams *params, GError **error)
+{
+  if (!check_params (params, error))
+    return FALSE;
+
+  const gint pixels = self->width * self->height;
+  const gint usual = MAX (pixels / PIXELS_PER_KEYPOINT, MIN_CAPACITY);
+  const gint limit = params->max_features ? MIN (params->max_features, MAX (pixels, usual)) : usual;
+  if ((limit > self->allocated || params->profile != self->work.pyramid.profile) &&
+      !allocate (self, params->profile, MAX (limit, usual), error))
+    return FALSE;
+
+  self->work.search.params = *params;
+  self->work.ranking.limit = limit;
+  return TRUE;
+}
+
+GcvSift *
+gcv_sift_new (
+    GcvContext *context, gint width, gint height, const GcvSiftParams *params, GError **error)
+{
+  if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE) {
+    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+        _ ("SIFT takes frames from 1x1 to %dx%d, not %dx%d."), GCV_MAX_FRAME_SIDE,
+        GCV_MAX_FRAME_SIDE, width, height);
+    return NULL;
+  }
+
+  g_autoptr (GcvSift) self = g_new0 (GcvSift, 1);
+  self->stages = &backends[gcv_context_get_backend (context)];
+  self->width = width;
+  self->height = height;
+  self->work.context = context;
+  self->result_rows = FIRST_RESULT_ROWS;
+  return gcv_sift_set_params (self, params, error) ? g_steal_pointer (&self) : NULL;
+}
+
+void
+gcv_sift_free (GcvSift *self)
+{
+  g_clear_pointer (&self->arena, gcv_arena_free);
+  g_free (self);
+}
+
+gint
+gcv_sift_get_capacity (const GcvSift *self)
+{
+  return self->work.ranking.limit;
+}
+
+GcvSiftWork *
+gcv_sift_get_work (GcvSift *self)
+{
+  return &self->work;
+}
+
+static void
+detect (const GcvSift *self, gint first, gint end)
+{
+  gcv_context_join (self->work.context, CLEARING_LANE);
+  self->stages->detect (&self->work, first, end);
+}
+
+/* Each octave has a lane, which starts as soon as the octave before has made its base. */
+static void
+run_opencv_octaves (const GcvSift *self, gboolean detecting)
+{
+  const GcvSiftWork *work = &self->work;
+  const GcvSiftPyramid *pyramid = &work->pyramid;
+  const gint last_layer = GCV_SIFT_OPENCV_LAYERS + (detecting ? 2 : 0);
+
+  for (gint index = 0; index < pyramid->octave_count; index++) {
+    const GcvSiftOctave *octave = &pyramid->octaves[index];
+
+    for (gint layer = 1; layer <= last_layer; layer++) {
+      const gboolean halves = layer == GCV_SIFT_OPENCV_LAYERS && index + 1 < pyramid->octave_count;
+
+      gcv_context_resume (work->context, index);
+      self->stages->blur (work, &pyramid->filters[layer], gcv_sift_octave_layer (octave, layer - 1),
+          gcv_sift_octave_layer (octave, layer), halves ? octave[1].base : (GcvSiftPlane){ 0 });
+      if (halves)
+        gcv_context_fork (work->context, index + 1);
+    }
+    if (detecting)
+      detect (self, index, index + 1);
+  }
+
+  gcv_context_resume (work->context, 0);
+  for (gint index = 1; index < pyramid->octave_count; index++)
+    gcv_context_join (work->context, index);
+}
+
+static void
+run_fast_octaves (const GcvSift *self, gboolean detecting)
+{
+  const GcvSiftWork *work = &self->work;
+  const GcvSiftPyramid *pyramid = &work->pyramid;
+
+  for (gint index = 1; index < pyramid->octave_count; index++) {
+    self->stages->blur (work, &pyramid->filters[GCV_SIFT_FAST_LAYERS],
+        pyramid->octaves[index - 1].base, (GcvSiftPlane){ 0 }, pyramid->octaves[index].base);
+  }
+  if (detecting)
+    detect (self, 0, pyramid->octave_count);
+}
+
+static void
+run_pyramid (const GcvSift *self, const GcvFrame *frame, gboolean detecting)
+{
+  self->stages->make_base (&self->work, frame);
+  if (self->work.pyramid.profile == GCV_SIFT_PROFILE_OPENCV)
+    run_opencv_octaves (self, detecting);
+  else
+    run_fast_octaves (self, detecting);
+}
+
+static void
+clear_search (const GcvSiftWork *work)
+{
+  gcv_context_resume (work->context, CLEARING_LANE);
+  gcv_context_fill (work->context, work->search.tally, 0, sizeof (GcvSiftTally) / sizeof (gint));
+  gcv_context_fill (work->context, work->search.claimed, 0, claimed_words (&work->pyramid));
+  gcv_context_resume (work->context, 0);
+}
+
+static gboolean
+features_init (GcvSiftFeatures *features, GcvContext *context, gint rows, GError **error)
+{
+  gcv_sift_features_clear (features);
+  features->keypoints =
+      gcv_array_new (context, GCV_TYPE_F32, rows, GCV_SIFT_KEYPOINT_COLUMNS, error);
+  if (features->keypoints)
+    features->descriptors =
+        gcv_array_new (context, GCV_TYPE_U8, rows, GCV_SIFT_DESCRIPTOR_SIZE, error);
+  return features->descriptors != NULL;
+}
+
+static gboolean
+run_extraction (GcvSift *self, const GcvFrame *frame, GcvSiftFeatures *features, GError **error)
+{
+  const GcvSiftWork *work = &self->work;
+  const gint rows = MIN (self->result_rows, work->ranking.limit);
+
+  if (!features_init (features, work->context, rows, error))
+    return FALSE;
+
+  clear_search (work);
+  run_pyramid (self, frame, TRUE);
+  self->stages->sort (work);
+  self->stages->rank (work);
+  self->stages->list (work, features->keypoints->data, rows);
+  self->stages->describe (work, features->keypoints->data, features->descriptors->data, rows);
+  return gcv_context_wait (work->context, error);
+}
+
+/* Returns FALSE, with the next run prepared, if the last one lacked room. */
+static gboolean
+conclude_extraction (GcvSift *self, GcvSiftFeatures *features)
+{
+  GcvSiftSearch *search = &self->work.search;
+  const GcvSiftSummary *summary = self->work.ranking.summary;
+  const gint limit = self->work.ranking.limit;
+
+  features->count = MIN (summary->oriented, limit);
+  features->truncated |= MAX (summary->found, summary->oriented) > limit;
+
+  /* Which candidates got into a full list is chance. But a limit's worth of them reach the weakest
+   * ranked key, so nothing below it can be among the strongest of all. */
+  const gboolean overflowed = summary->found > search->room;
+  if (overflowed)
+    search->least_key = summary->weakest;
+  while (self->result_rows < features->count)
+    self->result_rows *= 2;
+  return !overflowed && features->count <= features->keypoints->rows;
+}
+
+gboolean
+gcv_sift_extract (GcvSift *self, const GcvFrame *frame, const GcvSiftGates *gates,
+    GcvSiftFeatures *features, GError **error)
+{
+  static const GcvFrame no_gate;
+  GcvSiftSearch *search = &self->work.search;
+  g_auto (GcvSiftFeatures) found = { 0 };
+
+  if (!check_frame (self, frame, error) ||
+      (gates && gates->depth && !check_depth (&search->params, gates->depth, error)))
+    return FALSE;
+
+  search->mask = gates && gates->mask ? *gates->mask : no_gate;
+  search->depth = gates && gates->depth ? *gates->depth : no_gate;
+  search->least_key = 0;
+  do {
+    if (!run_extraction (self, frame, &found, error))
+      return FALSE;
+  } while (!conclude_extraction (self, &found));
+
+  gcv_array_shrink (found.keypoints, found.count, GCV_SIFT_KEYPOINT_COLUMNS);
+  gcv_array_shrink (found.descriptors, found.count, GCV_SIFT_DESCRIPTOR_SIZE);
+  *features = found;
+  found = (GcvSiftFeatures){ 0 };
+  return TRUE;
+}
+
+gboolean
+gcv_sift_describe (GcvSift *self, const GcvFrame *frame, const GcvSiftKeypoint *keypoints,
+    gint count, gboolean orient, GcvSiftFeatures *features, GError **error)
+{
+  const GcvSiftWork *work = &self->work;
+  g_auto (GcvSiftFeatures) given = { .count = count };
+
+  if (!check_frame (self, frame, error) || !check_keypoints (keypoints, count, error) ||
+      !features_init (&given, work->context, count, error) ||
+      !gcv_device_upload (given.keypoints->device, given.keypoints->data, keypoints,
+          gcv_array_get_size (given.keypoints), error))
+    return FALSE;
+
+  gcv_context_fill (work->context, &work->search.tally->rows, count, 1);
+  run_pyramid (self, frame, FALSE);
+  if (orient)
+    self->stages->orient (work, given.keypoints->data, count);
+  self->stages->describe (work, given.keypoints->data, given.descriptors->data, count);
+  if (!gcv_context_wait (work->context, error))
+    return FALSE;
+
+  *features = given;
+  given = (GcvSiftFeatures){ 0 };
+  return TRUE;
+}

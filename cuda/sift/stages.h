@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The stages of SIFT, and the data that passes between them. */
+#pragma once
+
+#include "cuda/sift/pyramid.h"
+
+G_BEGIN_DECLS
+
+#define GCV_SIFT_ORIENTATION_BINS 36
+/* Two peaks cannot be neighbours. */
+#define GCV_SIFT_MAX_ANGLES (GCV_SIFT_ORIENTATION_BINS / 2)
+#define GCV_SIFT_BUCKETS 4096
+
+/* A refined extremum, still without an angle. */
+typedef struct
+{
+  /* The response's bits, then the site's number inverted: a total order, the greatest first. */
+  guint64 key;
+  GcvSiftKeypoint point;
+} GcvSiftCandidate;
+
+/* 256 buckets for each halving of the response, from 1 down. */
+GCV_INLINE gint
+gcv_sift_bucket (guint64 key)
+{
+  return gcv_clamp ((127 << 8) - (gint) (key >> 47), 0, GCV_SIFT_BUCKETS - 1);
+}
+
+/* Zeroed before each search. */
+typedef struct
+{
+  /* Candidates by response, the strongest bucket first. CUDA only. */
+  gint buckets[GCV_SIFT_BUCKETS];
+  /* Goes on counting when the list is full. */
+  gint found;
+  gint rows;
+} GcvSiftTally;
+
+/* For the host. */
+typedef struct
+{
+  gint found;
+  /* Keypoints of the ranked candidates, before the limit. */
+  gint oriented;
+  /* The key of the last ranked candidate. */
+  guint64 weakest;
+} GcvSiftSummary;
+
+typedef struct
+{
+  GcvSiftParams params;
+  /* A width of 0 if there is none. */
+  GcvFrame mask, depth;
+  /* Candidates with a smaller key are ignored. */
+  guint64 least_key;
+  /* A bit for each site, zeroed before each search. The opencv profile's refinement moves, so
+   * several extrema can end on one site. */
+  guint32 *claimed;
+  GcvSiftTally *tally;
+  /* The first @room that were found, in no order. */
+  GcvSiftCandidate *candidates;
+  /* Each one's place in its bucket. CUDA only. */
+  gint *places;
+  gint room;
+} GcvSiftSearch;
+
+typedef struct
+{
+  /* The strongest @limit candidates at most, in order. */
+  GcvSiftCandidate *ranked;
+  guint8 *angle_counts;
+  gfloat (*angles)[GCV_SIFT_MAX_ANGLES];
+  gint limit;
+  /* The candidates by bucket, and where each bucket starts. CUDA only. */
+  GcvSiftCandidate *grouped;
+  gint *bucket_starts;
+  GcvSiftSummary *summary;
+} GcvSiftRanking;
+
+typedef struct
+{
+  GcvContext *context;
+  GcvSiftPyramid pyramid;
+  GcvSiftSearch search;
+  GcvSiftRanking ranking;
+  /* gcv_sift_scratch_size() floats for each worker. CPU only. */
+  gfloat *scratch;
+} GcvSiftWork;
+
+typedef struct
+{
+  /* The first octave's base. */
+  void (*make_base) (const GcvSiftWork *work, const GcvFrame *frame);
+  /* Writes the blurred @from to @to, and its even pixels to @half. Either may be without data. */
+  void (*blur) (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
+      GcvSiftPlane to, GcvSiftPlane half);
+  /* Adds the candidates of octaves [@first, @end) to the search's list. */
+  void (*detect) (const GcvSiftWork *work, gint first, gint end);
+  /* Puts the strongest first: exactly on the CPU, and by bucket on CUDA. */
+  void (*sort) (const GcvSiftWork *work);
+  /* Fills the ranking, with one angle or more for each candidate. */
+  void (*rank) (const GcvSiftWork *work);
+  /* Writes a keypoint for each angle, @rows at most. Fills the summary and the tally's rows. */
+  void (*list) (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows);
+  /* Gives each keypoint its dominant angle. */
+  void (*orient) (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint count);
+  /* Describes the tally's number of rows, which is @rows at most. */
+  void (*describe) (
+      const GcvSiftWork *work, const GcvSiftKeypoint *keypoints, guint8 *descriptors, gint rows);
+} GcvSiftStages;
+
+#define GCV_SIFT_DECLARE_STAGES(backend) \
+  void gcv_sift_##backend##_make_base (const GcvSiftWork *work, const GcvFrame *frame); \
+  void gcv_sift_##backend##_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, \
+      GcvSiftPlane from, GcvSiftPlane to, GcvSiftPlane half); \
+  void gcv_sift_##backend##_detect (const GcvSiftWork *work, gint first, gint end); \
+  void gcv_sift_##backend##_sort (const GcvSiftWork *work); \
+  void gcv_sift_##backend##_rank (const GcvSiftWork *work); \
+  void gcv_sift_##backend##_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows); \
+  void gcv_sift_##backend##_orient ( \
+      const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint count); \
+  void gcv_sift_##backend##_describe ( \
+      const GcvSiftWork *work, const GcvSiftKeypoint *keypoints, guint8 *descriptors, gint rows)
+
+GCV_SIFT_DECLARE_STAGES (cpu);
+GCV_SIFT_DECLARE_STAGES (cuda);
+
+/* For tests, which look at what each stage left and make room scarce. */
+GcvSiftWork *gcv_sift_get_work (GcvSift *sift);
+
+G_END_DECLS
