@@ -431,6 +431,8 @@ gst_cuda_vision_side_pad_init (GstCudaVisionSidePad *self)
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
   self->gap_end = GST_CLOCK_TIME_NONE;
 
+  /* The direction property is set only after this, and a chain function needs it. */
+  GST_PAD_DIRECTION (pad) = GST_PAD_SINK;
   GST_PAD_SET_ACCEPT_TEMPLATE (pad);
   gst_pad_set_chain_function (pad, chain);
   gst_pad_set_event_function (pad, event);
