@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/superpixel/memory.h"
+
+#include "cuda/superpixel/motion.h"
+
+#define STRIDE_ALIGNMENT 16
+#define TALLY_ALIGNMENT 256
+/* The longer side of the shrunk picture, at most. The range of the search grows with the frame. */
+#define COARSE_SIDE 256
+#define MIN_SHRINK 2
+
+static void
+set_sizes (GcvSpWork *work, gint width, gint height, gint capacity)
+{
+  work->width = width;
+  work->height = height;
+  work->stride = gcv_div_up (width, STRIDE_ALIGNMENT) * STRIDE_ALIGNMENT;
+  work->tile_columns = gcv_div_up (width, GCV_SP_TILE);
+  work->tile_rows = gcv_div_up (height, GCV_SP_TILE);
+  work->capacity = capacity;
+  work->edge_mask = (1u << g_bit_storage ((gulong) 4 * capacity)) - 1;
+
+  work->shrink = MIN_SHRINK;
+  while (MAX (width, height) > COARSE_SIDE << work->shrink)
+    work->shrink++;
+  work->coarse_width = gcv_div_up (width, 1 << work->shrink);
+  work->coarse_height = gcv_div_up (height, 1 << work->shrink);
+  work->cell_columns = gcv_div_up (work->coarse_width, GCV_SP_CELL);
+  work->cell_rows = gcv_div_up (work->coarse_height, GCV_SP_CELL);
+}
+
+static void
+take_planes (GcvSpMemory *self, GcvBackend backend)
+{
+  GcvSpWork *work = &self->work;
+  const gint pixels = work->stride * work->height, tiles = work->tile_columns * work->tile_rows;
+
+  work->colours = gcv_arena_array (self->arena, guint32, pixels);
+  work->labels = gcv_arena_array (self->arena, gint, pixels);
+  work->claims = gcv_arena_array (self->arena, guint32, pixels);
+  work->parents = gcv_arena_array (self->arena, guint32, pixels);
+  work->cell_shifts =
+      gcv_arena_array (self->arena, GcvSpShift, work->cell_columns * work->cell_rows);
+  for (gsize i = 0; i < G_N_ELEMENTS (self->lumas); i++) {
+    self->lumas[i].fine = gcv_arena_array (self->arena, guint8, pixels);
+    self->lumas[i].coarse =
+        gcv_arena_array (self->arena, guint8, work->coarse_width * work->coarse_height);
+  }
+  if (backend == GCV_BACKEND_CUDA) {
+    work->tile_pieces = gcv_arena_array (self->arena, guint32, tiles * GCV_SP_TILE * GCV_SP_TILE);
+    work->tile_piece_counts = gcv_arena_array (self->arena, gint, tiles);
+  }
+}
+
+static void
+take_tables (GcvSpMemory *self)
+{
+  GcvSpWork *work = &self->work;
+  gfloat linear_light[256];
+
+  for (gint level = 0; level < 256; level++)
+    linear_light[level] = (gfloat) gcv_srgb_decode (level / 255.0);
+  work->linear_light = gcv_arena_upload (self->arena, linear_light, sizeof linear_light);
+  work->state = gcv_arena_array (self->arena, GcvSpState, 1);
+  work->report = gcv_arena_pinned (self->arena, GcvSpReport, 1);
+  work->edges = gcv_arena_array (self->arena, GcvSpEdge, gcv_sp_max_edges (work->capacity));
+  work->models = gcv_arena_array (self->arena, GcvSpModel, work->capacity);
+  work->cuts = gcv_arena_array (self->arena, GcvSpCut, work->capacity);
+  work->routes = gcv_arena_array (self->arena, GcvSpRoute, work->capacity);
+  work->found_shifts = gcv_arena_array (self->arena, GcvSpShift, work->capacity);
+  work->past = gcv_arena_array (self->arena, GcvSpHistory, work->capacity);
+  work->present = gcv_arena_array (self->arena, GcvSpHistory, work->capacity);
+  work->split_keys = gcv_arena_array (self->arena, guint32, work->capacity);
+  work->edge_starts = gcv_arena_array (self->arena, gint, work->capacity);
+}
+
+static gpointer
+next_tally (GcvSpMemory *self, gsize item_size, gsize count)
+{
+  gpointer tally = self->tallies ? self->tallies + self->tally_size : NULL;
+
+  self->tally_size += (item_size * count + TALLY_ALIGNMENT - 1) / TALLY_ALIGNMENT * TALLY_ALIGNMENT;
+  return tally;
+}
+
+/* Without a block yet, this only finds its size. */
+static void
+lay_out_tallies (GcvSpMemory *self)
+{
+  GcvSpWork *work = &self->work;
+  const gsize capacity = work->capacity;
+
+  self->tally_size = 0;
+  work->moments = next_tally (self, sizeof (GcvSpMoments), capacity);
+  work->halves = next_tally (self, sizeof (GcvSpTotals), 2 * capacity);
+  work->largest = next_tally (self, sizeof (guint64), 3 * capacity);
+  work->offers = next_tally (self, sizeof (guint64), capacity);
+  work->edge_set = next_tally (self, sizeof (guint64), (gsize) work->edge_mask + 1);
+  work->edge_heads = next_tally (self, sizeof (gint), capacity);
+  work->degrees = next_tally (self, sizeof (gint), capacity);
+  work->edge_count = next_tally (self, sizeof (gint), 1);
+  work->votes = next_tally (self, sizeof (guint32), (gsize) GCV_SP_VOTE_SIDE * GCV_SP_VOTE_SIDE);
+  work->top_vote = next_tally (self, sizeof (guint64), 1);
+}
+
+GcvSpMemory *
+gcv_sp_memory_new (GcvContext *context, gint width, gint height, gint capacity, GError **error)
+{
+  GcvSpMemory *self = g_new0 (GcvSpMemory, 1);
+
+  self->arena = gcv_arena_new (context);
+  set_sizes (&self->work, width, height, capacity);
+  take_planes (self, gcv_context_get_backend (context));
+  take_tables (self);
+  lay_out_tallies (self);
+  self->tallies = gcv_arena_array (self->arena, guint8, self->tally_size);
+  lay_out_tallies (self);
+
+  if (!gcv_arena_check (self->arena, error))
+    g_clear_pointer (&self, gcv_sp_memory_free);
+  return self;
+}
+
+void
+gcv_sp_memory_free (GcvSpMemory *self)
+{
+  gcv_arena_free (self->arena);
+  g_free (self);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The working memory for one frame size and one number of regions. */
+#pragma once
+
+#include "cuda/arena.h"
+#include "cuda/superpixel/work.h"
+
+typedef struct
+{
+  GcvArena *arena;
+  GcvSpWork work;
+  /* Of the last frame and of this one, in turn. */
+  GcvSpLuma lumas[2];
+  /* The block that each round zeroes. */
+  guint8 *tallies;
+  gsize tally_size;
+} GcvSpMemory;
+
+GcvSpMemory *gcv_sp_memory_new (
+    GcvContext *context, gint width, gint height, gint capacity, GError **error);
+void gcv_sp_memory_free (GcvSpMemory *self);
+
+/* Connected regions form a planar graph. */
+static inline gint
+gcv_sp_max_edges (gint regions)
+{
+  return 3 * regions;
+}

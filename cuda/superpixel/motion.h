@@ -1,0 +1,278 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How far each region has moved since the last frame.
+ *
+ * Cells of the shrunk picture are matched first. Each region then searches around its cell's shift
+ * with a lattice of its own pixels, and votes. Last it settles on the winner of the vote, unless
+ * its own shift or a neighbour's is clearly better: so flat regions move with the scene. */
+#pragma once
+
+#include "cuda/superpixel/evidence.h"
+
+/* In coarse pixels: a cell, the window around it that is matched, and how far it is searched. */
+#define GCV_SP_CELL 8
+#define GCV_SP_WINDOW 16
+#define GCV_SP_RANGE 8
+#define GCV_SP_CELL_SHIFTS ((2 * GCV_SP_RANGE + 1) * (2 * GCV_SP_RANGE + 1))
+#define GCV_SP_SEARCH_AREA (GCV_SP_WINDOW + 2 * GCV_SP_RANGE)
+
+#define GCV_SP_LATTICE 8
+#define GCV_SP_SAMPLES (GCV_SP_LATTICE * GCV_SP_LATTICE)
+/* Five by five shifts, no shift, and the last frame's. */
+#define GCV_SP_TRIALS 27
+#define GCV_SP_CENTRE_TRIAL 12
+#define GCV_SP_CHOICES 7
+/* A hidden pixel must not outweigh the rest. */
+#define GCV_SP_MAX_DIFFERENCE 40
+#define GCV_SP_VOTE_SIDE 256
+/* The mean difference of luma that a camera's noise gives. */
+#define GCV_SP_NOISE 2.0f
+
+GCV_INLINE GcvSpShift
+gcv_sp_shift (gint x, gint y)
+{
+  const GcvSpShift shift = { (gint16) x, (gint16) y };
+
+  return shift;
+}
+
+GCV_INLINE guint8
+gcv_sp_shrunk (const GcvSpWork *work, const guint8 *fine, gint column, gint row)
+{
+  const gint left = column << work->shrink, top = row << work->shrink;
+  const gint width = MIN (1 << work->shrink, work->width - left);
+  const gint height = MIN (1 << work->shrink, work->height - top);
+  gint sum = 0;
+
+  for (gint y = top; y < top + height; y++) {
+    for (gint x = left; x < left + width; x++)
+      sum += fine[gcv_sp_index (work, x, y)];
+  }
+  return (guint8) (sum / (width * height));
+}
+
+/* The coarse pixel at (@x, @y) of the square of @side that is centred on a cell. */
+GCV_INLINE guint8
+gcv_sp_around_cell (
+    const GcvSpWork *work, const guint8 *coarse, gint cell, gint side, gint x, gint y)
+{
+  x += cell % work->cell_columns * GCV_SP_CELL - (side - GCV_SP_CELL) / 2;
+  y += cell / work->cell_columns * GCV_SP_CELL - (side - GCV_SP_CELL) / 2;
+  return coarse[gcv_clamp (y, 0, work->coarse_height - 1) * work->coarse_width +
+      gcv_clamp (x, 0, work->coarse_width - 1)];
+}
+
+GCV_INLINE GcvSpShift
+gcv_sp_cell_shift (gint index, gint shrink)
+{
+  return gcv_sp_shift ((index % (2 * GCV_SP_RANGE + 1) - GCV_SP_RANGE) * (1 << shrink),
+      (index / (2 * GCV_SP_RANGE + 1) - GCV_SP_RANGE) * (1 << shrink));
+}
+
+/* The lowest is the best, and its low bits are @index. */
+GCV_INLINE guint
+gcv_sp_cell_score (gint index, guint difference)
+{
+  const GcvSpShift shift = gcv_sp_cell_shift (index, 0);
+
+  return (difference + 8 * (guint) (ABS (shift.x) + ABS (shift.y))) << 16 | (guint) index;
+}
+
+/* Maps the square from -1 to 1 onto a region, by the Cholesky factor of its covariance. */
+typedef struct
+{
+  gfloat x, y;
+  gfloat xu, yu, yv;
+} GcvSpSpread;
+
+GCV_INLINE GcvSpSpread
+gcv_sp_spread (const GcvSpWork *work, gint region)
+{
+  const gint64 *sums = work->moments[region].of;
+  const gdouble per_pixel = 1 / (gdouble) sums[GCV_SP_AREA];
+  const GcvSpScatter scatter = gcv_sp_position_scatter (sums, per_pixel);
+  const gfloat scale = 3.5f * (gfloat) per_pixel;
+  GcvSpSpread spread = { work->models[region].x, work->models[region].y, 0, 0, 0 };
+
+  spread.xu = sqrtf (fmaf (scatter.xx, scale, 0.25f));
+  spread.yu = scatter.xy * scale / spread.xu;
+  spread.yv = sqrtf (fabsf (scatter.yy * scale - spread.yu * spread.yu) + 0.25f);
+  return spread;
+}
+
+typedef struct
+{
+  gint x, y;
+} GcvSpPoint;
+
+GCV_INLINE GcvSpPoint
+gcv_sp_spread_point (const GcvSpSpread *spread, gfloat u, gfloat v)
+{
+  const GcvSpPoint point = { (gint) (fmaf (spread->xu, u, spread->x) + 0.5f),
+    (gint) (fmaf (spread->yu, u, fmaf (spread->yv, v, spread->y)) + 0.5f) };
+
+  return point;
+}
+
+/* A pixel of the last frame. */
+typedef struct __attribute__ ((aligned (8)))
+{
+  gint16 x, y;
+  gint luma;
+} GcvSpSample;
+
+/* FALSE if point @index of the lattice is not in @region. */
+GCV_INLINE gboolean
+gcv_sp_sample (const GcvSpWork *work, const guint8 *before, const GcvSpSpread *spread, gint region,
+    gint index, GcvSpSample *sample)
+{
+  const gint column = index % GCV_SP_LATTICE, row = index / GCV_SP_LATTICE;
+  const GcvSpPoint point = gcv_sp_spread_point (spread,
+      (gfloat) (2 * column + 1) / GCV_SP_LATTICE - 1, (gfloat) (2 * row + 1) / GCV_SP_LATTICE - 1);
+
+  if (!gcv_sp_is_inside (work, point.x, point.y))
+    return FALSE;
+  sample->x = (gint16) point.x;
+  sample->y = (gint16) point.y;
+  sample->luma = before[gcv_sp_index (work, point.x, point.y)];
+  return work->labels[gcv_sp_index (work, point.x, point.y)] == region;
+}
+
+GCV_INLINE gint
+gcv_sp_difference (const GcvSpWork *work, const guint8 *now, GcvSpSample sample, GcvSpShift shift)
+{
+  const gint difference = sample.luma -
+      now[gcv_sp_index (work, gcv_clamp (sample.x + shift.x, 0, work->width - 1),
+          gcv_clamp (sample.y + shift.y, 0, work->height - 1))];
+
+  return MIN (ABS (difference), GCV_SP_MAX_DIFFERENCE);
+}
+
+GCV_INLINE GcvSpShift
+gcv_sp_first_guess (const GcvSpWork *work, const GcvSpSpread *spread)
+{
+  const gint side = GCV_SP_CELL << work->shrink;
+
+  return work->cell_shifts[(gint) spread->y / side * work->cell_columns + (gint) spread->x / side];
+}
+
+/* A search takes steps of this size, and then of half the last, down to 1. */
+GCV_INLINE gint
+gcv_sp_first_step (const GcvSpWork *work)
+{
+  return MAX (1 << work->shrink >> 2, 2);
+}
+
+GCV_INLINE GcvSpShift
+gcv_sp_trial (gint index, GcvSpShift centre, gint step, GcvSpShift last)
+{
+  if (index >= 25)
+    return index == 25 ? gcv_sp_shift (0, 0) : last;
+  return gcv_sp_shift (centre.x + (index % 5 - 2) * step, centre.y + (index / 5 - 2) * step);
+}
+
+/* The lowest is the best, and its low bits are @index. */
+GCV_INLINE guint
+gcv_sp_trial_score (gint index, gint difference)
+{
+  const gint distance = index >= 25 ? 1 : ABS (index % 5 - 2) + ABS (index / 5 - 2);
+
+  return (guint) (difference + distance) << 8 | (guint) index;
+}
+
+/* Where in @votes a region's shift counts, or -1 if it has too little texture to tell. */
+GCV_INLINE gint
+gcv_sp_ballot (GcvSpShift shift, guint best_score, guint worst_score)
+{
+  const gint x = shift.x + GCV_SP_VOTE_SIDE / 2, y = shift.y + GCV_SP_VOTE_SIDE / 2;
+
+  if (worst_score >> 8 < 2 * (best_score >> 8) + 16 || MIN (x, y) < 0 ||
+      MAX (x, y) >= GCV_SP_VOTE_SIDE)
+    return -1;
+  return y * GCV_SP_VOTE_SIDE + x;
+}
+
+GCV_INLINE guint64
+gcv_sp_vote_rank (gint ballot, guint32 votes)
+{
+  return (guint64) votes << 32 | (guint32) ballot;
+}
+
+/* The winner of the vote, no shift, the region's own, and those of four neighbours. */
+GCV_INLINE GcvSpShift
+gcv_sp_choice (const GcvSpWork *work, const GcvSpSpread *spread, gint region, gint index)
+{
+  if (index < 2) {
+    const gint ballot = (gint) (guint32) *work->top_vote;
+
+    if (index == 1 || *work->top_vote == 0)
+      return gcv_sp_shift (0, 0);
+    return gcv_sp_shift (ballot % GCV_SP_VOTE_SIDE - GCV_SP_VOTE_SIDE / 2,
+        ballot / GCV_SP_VOTE_SIDE - GCV_SP_VOTE_SIDE / 2);
+  }
+
+  const gfloat away = index == 2 ? 0 : index % 2 ? -1.6f : 1.6f;
+  const GcvSpPoint point = gcv_sp_spread_point (spread, index < 5 ? away : 0, index < 5 ? 0 : away);
+  const gint label = index == 2 ? region : gcv_sp_label_at (work, point.x, point.y);
+
+  return work->found_shifts[label == GCV_SP_OUTSIDE ? region : label];
+}
+
+/* Pixels that leave the frame with the scene do not count against it. */
+GCV_INLINE gint
+gcv_sp_choice_difference (
+    const GcvSpWork *work, const guint8 *now, GcvSpSample sample, GcvSpShift shift, gint index)
+{
+  if (index == 0 && !gcv_sp_is_inside (work, sample.x + shift.x, sample.y + shift.y))
+    return 0;
+  return gcv_sp_difference (work, now, sample, shift);
+}
+
+/* The lowest is the best. Below the handicapped difference come @index and the plain one. */
+GCV_INLINE guint
+gcv_sp_choice_score (gint index, gint difference, gint samples)
+{
+  const gint handicap = index == 0 ? 0
+      : index == 1                 ? 4 + samples / 4
+                                   : 8 + samples / 2 + difference / 8;
+
+  return (guint) (difference + handicap) << 16 | (guint) index << 12 | (guint) difference;
+}
+
+GCV_INLINE gint
+gcv_sp_chosen_index (guint score)
+{
+  return (gint) (score >> 12 & 0xf);
+}
+
+/* 1 if what is left after the shift is no more than a camera's noise. */
+GCV_INLINE gfloat
+gcv_sp_calm (guint score, gint samples)
+{
+  const gfloat difference = (gfloat) (score & 0xfff) / (gfloat) MAX (samples, 1);
+
+  return gcv_clampf (2 - difference / GCV_SP_NOISE, 0, 1);
+}
+
+/* The squared distance from a region's colour past which a pixel does not fit it. */
+GCV_INLINE gint
+gcv_sp_tolerance (const GcvSpWork *work, gint region)
+{
+  const GcvSpTotals totals = gcv_sp_region_totals (work, region);
+  const gdouble per_pixel = 1 / (gdouble) totals.of[GCV_SP_AREA];
+  gfloat scatter = 0;
+
+  GCV_UNROLL
+  for (gint c = 0; c < 3; c++)
+    scatter += gcv_sp_colour_scatter (&totals, c, per_pixel);
+  return (gint) (3 * scatter * (gfloat) per_pixel) + 25 * GCV_SP_LAB_STEPS * GCV_SP_LAB_STEPS;
+}
+
+GCV_INLINE gboolean
+gcv_sp_is_misfit (
+    const GcvSpWork *work, GcvSpSample sample, GcvSpShift shift, guint32 colour, gint tolerance)
+{
+  const gint x = sample.x + shift.x, y = sample.y + shift.y;
+
+  return gcv_sp_is_inside (work, x, y) &&
+      gcv_sp_distance (work->colours[gcv_sp_index (work, x, y)], colour) > tolerance;
+}

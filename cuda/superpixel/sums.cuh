@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Sums over a warp, over a block, and over the regions in a patch of pixels. */
+#pragma once
+
+#include "cuda/launch.cuh"
+#include "cuda/superpixel/work.h"
+
+/* A warp's patch, in which each lane has four pixels of two rows. */
+#define PATCH 16
+#define LANE_PIXELS 8
+#define NO_KEY G_MAXUINT
+
+/* Of the kernels that run as one block. */
+#define TABLE_THREADS 1024
+
+static __device__ __forceinline__ gint
+lane_index (void)
+{
+  return (gint) threadIdx.x % GCV_WARP;
+}
+
+static __device__ __forceinline__ gint
+warp_index (void)
+{
+  return (gint) threadIdx.x / GCV_WARP;
+}
+
+static __device__ __forceinline__ guint
+warp_sum (guint value)
+{
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync (GCV_ALL_LANES, value);
+#else
+  GCV_UNROLL
+  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync (GCV_ALL_LANES, value, distance);
+  return value;
+#endif
+}
+
+static __device__ __forceinline__ guint
+warp_min (guint value)
+{
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync (GCV_ALL_LANES, value);
+#else
+  GCV_UNROLL
+  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2)
+    value = min (value, __shfl_xor_sync (GCV_ALL_LANES, value, distance));
+  return value;
+#endif
+}
+
+/* The sum over this lane and those before it. */
+static __device__ __forceinline__ gint
+warp_running_sum (gint value)
+{
+  GCV_UNROLL
+  for (gint distance = 1; distance < GCV_WARP; distance *= 2) {
+    const gint before = __shfl_up_sync (GCV_ALL_LANES, value, distance);
+
+    value += lane_index () >= distance ? before : 0;
+  }
+  return value;
+}
+
+/* Returns @total plus the values of the threads before this one, and adds all values to @total. */
+static __device__ __forceinline__ gint
+block_place (gint value, gint *total)
+{
+  __shared__ gint warp_sums[TABLE_THREADS / GCV_WARP];
+  const gint within_warp = warp_running_sum (value);
+
+  __syncthreads ();
+  if (lane_index () == GCV_WARP - 1)
+    warp_sums[warp_index ()] = within_warp;
+  __syncthreads ();
+
+  const gint warp_total = warp_sums[lane_index ()];
+  const gint before = *total + (gint) warp_sum (lane_index () < warp_index () ? warp_total : 0);
+  *total += (gint) warp_sum (warp_total);
+  return before + within_warp - value;
+}
+
+static __device__ __forceinline__ void
+atomic_add (gint64 *sum, gint64 value)
+{
+  atomicAdd ((unsigned long long *) sum, (unsigned long long) value);
+}
+
+static __device__ __forceinline__ void
+atomic_max (guint64 *highest, guint64 value)
+{
+  atomicMax ((unsigned long long *) highest, (unsigned long long) value);
+}
+
+/* All lanes hold the same @values. One instruction adds them, and touches few sectors. */
+template <typename T, gint N>
+static __device__ __forceinline__ void
+warp_add_row (gint64 *row, const T (&values)[N])
+{
+  T own = 0;
+
+  GCV_UNROLL
+  for (gint i = 0; i < N; i++)
+    own |= values[i] & (lane_index () == i ? ~T (0) : 0);
+  if (own)
+    atomic_add (row + lane_index (), own);
+}
+
+/* Within its patch. */
+static __device__ __forceinline__ gint
+pixel_x (gint pixel)
+{
+  return lane_index () % 4 * 4 + pixel % 4;
+}
+
+static __device__ __forceinline__ gint
+pixel_y (gint pixel)
+{
+  return lane_index () / 4 * 2 + pixel / 4;
+}
+
+/* A lane's pixels of @plane. Rows past the last repeat it, and columns past it are undefined. */
+template <typename T>
+static __device__ __forceinline__ void
+load_patch (const GcvSpWork &work, const T *plane, gint left, gint top, T (&pixels)[LANE_PIXELS])
+{
+  GCV_UNROLL
+  for (gint i = 0; i < LANE_PIXELS; i += 4) {
+    const uint4 quad = *(const uint4 *) (plane +
+        gcv_sp_index (&work, left + pixel_x (i), min (top + pixel_y (i), work.height - 1)));
+
+    pixels[i] = (T) quad.x;
+    pixels[i + 1] = (T) quad.y;
+    pixels[i + 2] = (T) quad.z;
+    pixels[i + 3] = (T) quad.w;
+  }
+}
+
+/* A pixel's count and position in one word, which has room for their sums over a patch. */
+static __device__ __forceinline__ guint
+pack_position (gint pixel)
+{
+  return 1u | (guint) pixel_x (pixel) << 9 | (guint) pixel_y (pixel) << 20;
+}
+
+struct PositionSums
+{
+  gint area, x, y;
+};
+
+static __device__ __forceinline__ PositionSums
+unpack_positions (guint sum)
+{
+  return { (gint) (sum & 0x1ff), (gint) (sum >> 9 & 0x7ff), (gint) (sum >> 20) };
+}
+
+/* For each distinct key in the patch, calls @add (pixel, sums) for the pixels that have it, and
+ * then @finish (key, sums) with the sums of the whole warp. */
+template <gint N, typename Add, typename Finish>
+static __device__ __forceinline__ void
+sum_by_key (const guint (&keys)[LANE_PIXELS], Add add, Finish finish)
+{
+  for (guint lowest = 0;;) {
+    /* Keys that are done wrap round, to above NO_KEY's distance. */
+    guint distance = NO_KEY - lowest;
+
+    GCV_UNROLL
+    for (gint i = 0; i < LANE_PIXELS; i++)
+      distance = min (distance, keys[i] - lowest);
+
+    const guint key = lowest + warp_min (distance);
+    if (key == NO_KEY)
+      return;
+
+    guint sums[N] = {};
+    GCV_UNROLL
+    for (gint i = 0; i < LANE_PIXELS; i++) {
+      if (keys[i] == key)
+        add (i, sums);
+    }
+    GCV_UNROLL
+    for (gint i = 0; i < N; i++)
+      sums[i] = warp_sum (sums[i]);
+    finish (key, sums);
+    lowest = key + 1;
+  }
+}

@@ -1,0 +1,374 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The sequence of stages.
+ *
+ * A round splits and merges the regions, makes them connected, and moves their borders. A still
+ * starts with too many hexagons and takes several rounds to merge them down to the count. A frame
+ * of video takes one round, in which the regions also move. */
+#include "cuda/superpixel/evidence.h"
+#include "cuda/superpixel/memory.h"
+#include "cuda/superpixel/stages.h"
+#include "cuda/superpixel/survey.h"
+
+#include <glib/gi18n-lib.h>
+
+/* A still starts with this many hexagons to a superpixel, or more if they would be larger than a
+ * border can cross in a round. */
+#define START_SURPLUS 3
+#define MAX_START_AREA 1024
+/* The share of the regions that a round of a still keeps, until it is down to the count. */
+#define ROUND_SURVIVAL 0.67
+
+#define STILL_PASSES 2
+#define VIDEO_PASSES 3
+#define SWEEPS 3
+
+#define POSITION_WEIGHT 0.02
+#define VIDEO_INERTIA 8
+/* A reluctance that allows only the splits or merges that the count needs. */
+#define NO_EXCHANGE 1e15f
+/* How far regions grow into the gaps that open between them. */
+#define GAP_REACH 4
+/* The share of pixels that no longer fit their region at a scene cut. */
+#define CUT_MISFITS 0.4
+/* A count that changes by more than this share from one frame to the next starts afresh. */
+#define MAX_COUNT_CHANGE 0.1
+
+#define SIDE_LANE 1
+
+struct _GcvSuperpixel
+{
+  GcvContext *context;
+  const GcvSpStages *stages;
+  GcvSpMemory *memory;
+  /* The count is the one that the frame can hold. */
+  GcvSuperpixelParams params;
+  /* The memory holds the last frame's regions. */
+  gboolean can_follow;
+  gint current_luma;
+  gint passes_done;
+  gint64 next_id;
+};
+
+const GcvSpStages *
+gcv_sp_get_stages (const GcvContext *context)
+{
+  static const GcvSpStages cpu = { gcv_sp_convert_cpu, gcv_sp_track_cpu, gcv_sp_plan_cpu,
+    gcv_sp_claim_cpu, gcv_sp_connect_cpu, gcv_sp_estimate_cpu, gcv_sp_sweep_cpu, gcv_sp_survey_cpu,
+    gcv_sp_publish_cpu };
+#ifdef HAVE_CUDA
+  static const GcvSpStages cuda = { gcv_sp_convert_cuda, gcv_sp_track_cuda, gcv_sp_plan_cuda,
+    gcv_sp_claim_cuda, gcv_sp_connect_cuda, gcv_sp_estimate_cuda, gcv_sp_sweep_cuda,
+    gcv_sp_survey_cuda, gcv_sp_publish_cuda };
+
+  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
+    return &cuda;
+#endif
+  return &cpu;
+}
+
+GcvSuperpixel *
+gcv_superpixel_new_with_stages (GcvContext *context, const GcvSpStages *stages)
+{
+  GcvSuperpixel *self = g_new0 (GcvSuperpixel, 1);
+
+  self->context = context;
+  self->stages = stages;
+  return self;
+}
+
+GcvSuperpixel *
+gcv_superpixel_new (GcvContext *context, gint64 first_id)
+{
+  GcvSuperpixel *self = gcv_superpixel_new_with_stages (context, gcv_sp_get_stages (context));
+
+  self->next_id = first_id;
+  return self;
+}
+
+void
+gcv_superpixel_free (GcvSuperpixel *self)
+{
+  g_clear_pointer (&self->memory, gcv_sp_memory_free);
+  g_free (self);
+}
+
+gint
+gcv_superpixel_get_max_count (gint width, gint height)
+{
+  return MAX (width * height / GCV_SUPERPIXEL_MIN_AREA, 1);
+}
+
+void
+gcv_superpixel_restart (GcvSuperpixel *self)
+{
+  self->can_follow = FALSE;
+}
+
+void
+gcv_superpixel_result_clear (GcvSuperpixelResult *result)
+{
+  gcv_array_clear (&result->labels);
+  gcv_array_clear (&result->regions);
+  gcv_array_clear (&result->ids);
+  gcv_array_clear (&result->neighbours);
+}
+
+static gint
+start_count (const GcvSuperpixelParams *params, gint width, gint height)
+{
+  const gint wanted = MAX (START_SURPLUS * params->count, width * height / MAX_START_AREA);
+
+  return params->split_merge ? MIN (wanted, gcv_superpixel_get_max_count (width, height))
+                             : params->count;
+}
+
+/* About @count hexagons, as nearly regular as the frame allows. */
+static GcvSpGround
+hexagons (gint width, gint height, gint count, gint reach)
+{
+  const gdouble row_height = sqrt ((gdouble) width * height / count * sqrt (3) / 2);
+  GcvSpGround ground = { .reach = reach, .min_area = MAX (width * height / count / 4, 1) };
+
+  ground.rows = gcv_clamp ((gint) lround (height / row_height), 1, count);
+  ground.columns = gcv_clamp ((gint) lround ((gdouble) count / ground.rows), 1, width);
+  if (ground.columns < ground.rows)
+    ground.rows = gcv_clamp ((gint) lround ((gdouble) count / ground.columns), 1, height);
+  ground.cell_width = (gfloat) width / (gfloat) ground.columns;
+  ground.cell_height = (gfloat) height / (gfloat) ground.rows;
+  return ground;
+}
+
+static gfloat
+mean_area (const GcvSuperpixel *self, gint count)
+{
+  return (gfloat) (self->memory->work.width * self->memory->work.height) / (gfloat) count;
+}
+
+static gfloat
+reluctance_of (const GcvSuperpixelParams *params)
+{
+  return params->split_merge ? (gfloat) (1 + params->alpha) : NO_EXCHANGE;
+}
+
+static GcvSpGoal
+goal_for (const GcvSuperpixel *self, gint count, gfloat reluctance)
+{
+  const gdouble prior_rate =
+      self->params.colour_sigma * GCV_SP_COLOUR_PRIOR * GCV_SP_LAB_RANGE * GCV_SP_LAB_RANGE;
+
+  return (GcvSpGoal){ .count = count,
+    .colour_scale = self->params.split_merge ? (gfloat) (0.5 / prior_rate) : 0,
+    .position_weight = (gfloat) POSITION_WEIGHT / mean_area (self, self->params.count),
+    .reluctance = reluctance };
+}
+
+static void
+zero_tallies (GcvSuperpixel *self)
+{
+  gcv_context_fill (
+      self->context, self->memory->tallies, 0, self->memory->tally_size / sizeof (guint32));
+}
+
+static void
+claim_and_connect (GcvSuperpixel *self, gboolean moving)
+{
+  const GcvSpWork *work = &self->memory->work;
+  const GcvSpGround ground = hexagons (work->width, work->height, self->params.count, GAP_REACH);
+
+  gcv_context_fork (self->context, SIDE_LANE);
+  zero_tallies (self);
+  gcv_context_resume (self->context, 0);
+  self->stages->claim (self->context, work, moving);
+  gcv_context_join (self->context, SIDE_LANE);
+  self->stages->connect (self->context, work, &ground);
+}
+
+/* Leaves the models true to the labels. */
+static void
+move_borders (GcvSuperpixel *self, gint count, gint passes, gfloat inertia)
+{
+  /* With three grids of tiles, no pixel is on the rim of a tile in all. */
+  static const gint offsets[] = { 4, 44, 24 };
+  const GcvSpWork *work = &self->memory->work;
+  const gdouble deviation = self->params.colour_sigma / 2 * GCV_SP_LAB_RANGE;
+  const GcvSpWeights weights = { (gfloat) (1 / (deviation * deviation)),
+    (gfloat) self->params.smoothness, inertia, mean_area (self, count) };
+
+  for (gint pass = 0; pass < passes; pass++) {
+    self->stages->estimate (self->context, work, &weights);
+    self->stages->sweep (self->context, work, &weights,
+        offsets[self->passes_done++ % G_N_ELEMENTS (offsets)], SWEEPS);
+  }
+  self->stages->estimate (self->context, work, &weights);
+}
+
+static void
+record_still_round (GcvSuperpixel *self, gint count, gfloat reluctance)
+{
+  const GcvSpWork *work = &self->memory->work;
+  const GcvSpGoal goal = goal_for (self, count, reluctance);
+
+  self->stages->survey (self->context, work, NULL, NULL);
+  self->stages->plan (self->context, work, &goal);
+  claim_and_connect (self, FALSE);
+  move_borders (self, count, STILL_PASSES, 0);
+}
+
+static void
+record_still (GcvSuperpixel *self, const GcvFrame *frame)
+{
+  const GcvSpWork *work = &self->memory->work;
+  const gint target = self->params.count;
+  const gfloat reluctance = reluctance_of (&self->params);
+  gint count = start_count (&self->params, work->width, work->height);
+  const GcvSpGround ground = hexagons (work->width, work->height, count, 0);
+
+  gcv_context_fill (self->context, work->state, 0, sizeof *work->state / sizeof (guint32));
+  zero_tallies (self);
+  self->stages->convert (self->context, work, frame, self->memory->lumas[self->current_luma]);
+  self->stages->connect (self->context, work, &ground);
+  move_borders (self, count, STILL_PASSES, 0);
+
+  while (count > target) {
+    count = MAX ((gint) (count * ROUND_SURVIVAL), target);
+    record_still_round (self, count, reluctance);
+  }
+  record_still_round (self, target, NO_EXCHANGE);
+}
+
+static void
+record_video (GcvSuperpixel *self, const GcvFrame *frame)
+{
+  const GcvSpWork *work = &self->memory->work;
+  const GcvSpLuma *lumas = self->memory->lumas;
+  GcvSpGoal goal = goal_for (self, self->params.count, reluctance_of (&self->params));
+
+  goal.moving = TRUE;
+  gcv_context_fork (self->context, SIDE_LANE);
+  self->stages->plan (self->context, work, &goal);
+  gcv_context_resume (self->context, 0);
+  self->stages->convert (self->context, work, frame, lumas[self->current_luma]);
+  self->stages->track (self->context, work, lumas[!self->current_luma], lumas[self->current_luma]);
+  gcv_context_join (self->context, SIDE_LANE);
+  claim_and_connect (self, TRUE);
+  move_borders (self, self->params.count, VIDEO_PASSES, VIDEO_INERTIA);
+}
+
+static gboolean
+run (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow, GcvSuperpixelResult *result,
+    GError **error)
+{
+  const GcvSpWork *work = &self->memory->work;
+  const GcvSpOutput output = { result->regions->data, result->ids->data, result->neighbours->data,
+    self->next_id, !follow };
+
+  self->passes_done = 0;
+  if (follow)
+    record_video (self, frame);
+  else
+    record_still (self, frame);
+  self->stages->survey (self->context, work, frame, result->labels->data);
+  self->stages->publish (self->context, work, &output);
+  return gcv_context_wait (self->context, error);
+}
+
+static gboolean
+check_params (const GcvSuperpixelParams *params, GError **error)
+{
+  if (params->count >= 1 && params->smoothness >= 0 && params->colour_sigma > 0 &&
+      params->alpha > 0)
+    return TRUE;
+  g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID,
+      _ ("The superpixel count, colour sigma and alpha must be positive, and the smoothness must "
+         "not be negative."));
+  return FALSE;
+}
+
+/* Keeps the memory, and with it the regions, if it can. */
+static gboolean
+configure (
+    GcvSuperpixel *self, const GcvFrame *frame, const GcvSuperpixelParams *params, GError **error)
+{
+  const gint width = frame->width, height = frame->height, last_count = self->params.count;
+
+  self->params = *params;
+  self->params.count = MIN (params->count, gcv_superpixel_get_max_count (width, height));
+  if (!params->temporal ||
+      ABS (self->params.count - last_count) > MAX_COUNT_CHANGE * last_count + 1)
+    self->can_follow = FALSE;
+
+  /* The hexagons may be a few more than asked for, and new ground adds regions for a frame. */
+  const gint start = start_count (&self->params, width, height);
+  const gint needed = start + start / 8 + 16;
+  const GcvSpWork *work = self->memory ? &self->memory->work : NULL;
+  if (work && work->width == width && work->height == height && needed <= work->capacity &&
+      needed > work->capacity / 4)
+    return TRUE;
+
+  self->can_follow = FALSE;
+  g_clear_pointer (&self->memory, gcv_sp_memory_free);
+  self->memory = gcv_sp_memory_new (self->context, width, height, needed + needed / 4, error);
+  return self->memory != NULL;
+}
+
+static gboolean
+add_array (
+    GcvSuperpixel *self, GcvArray **array, GcvType type, gint rows, gint columns, GError **error)
+{
+  *array = gcv_array_new (self->context, type, rows, columns, error);
+  return *array != NULL;
+}
+
+static gboolean
+allocate_result (GcvSuperpixel *self, GcvSuperpixelResult *result, GError **error)
+{
+  const GcvSpWork *work = &self->memory->work;
+
+  return add_array (self, &result->labels, GCV_TYPE_I32, work->height, work->width, error) &&
+      add_array (
+          self, &result->regions, GCV_TYPE_F32, work->capacity, GCV_SP_REGION_COLUMNS, error) &&
+      add_array (self, &result->ids, GCV_TYPE_I64, work->capacity, 0, error) &&
+      add_array (
+          self, &result->neighbours, GCV_TYPE_I32, gcv_sp_max_edges (work->capacity), 2, error);
+}
+
+/* Only at a scene cut is there a second wait. */
+static gboolean
+segment (GcvSuperpixel *self, const GcvFrame *frame, GcvSuperpixelResult *result, GError **error)
+{
+  const GcvSpState *state = &self->memory->work.report->state;
+
+  self->current_luma = !self->current_luma;
+  if (self->can_follow) {
+    if (!run (self, frame, TRUE, result, error))
+      return FALSE;
+    if (state->misfits <= CUT_MISFITS * state->samples)
+      return TRUE;
+  }
+  result->start = self->can_follow ? GCV_SUPERPIXEL_SCENE_CUT : GCV_SUPERPIXEL_AFRESH;
+  return run (self, frame, FALSE, result, error);
+}
+
+gboolean
+gcv_superpixel_process (GcvSuperpixel *self, const GcvFrame *frame,
+    const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error)
+{
+  *result = (GcvSuperpixelResult){ 0 };
+  if (!check_params (params, error) || !configure (self, frame, params, error))
+    return FALSE;
+  if (!allocate_result (self, result, error) || !segment (self, frame, result, error)) {
+    gcv_superpixel_result_clear (result);
+    /* Work that stopped halfway leaves nothing to rely on. */
+    g_clear_pointer (&self->memory, gcv_sp_memory_free);
+    return FALSE;
+  }
+
+  const GcvSpReport *report = self->memory->work.report;
+  self->can_follow = TRUE;
+  self->next_id = result->next_id = report->next_id;
+  result->count = report->state.count;
+  gcv_array_shrink (result->regions, result->count, GCV_SP_REGION_COLUMNS);
+  gcv_array_shrink (result->ids, result->count, 0);
+  gcv_array_shrink (result->neighbours, report->edge_count, 2);
+  return TRUE;
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Bayesian adaptive superpixels (Uziel, Ronen and Freifeld, 2019) that follow a video.
+ *
+ * Every region is one 4-connected piece, and both back ends give the same bytes. */
+#pragma once
+
+#include "cuda/array.h"
+#include "cuda/frame.h"
+
+G_BEGIN_DECLS
+
+/* A frame holds at most one superpixel for this many pixels. */
+#define GCV_SUPERPIXEL_MIN_AREA 16
+
+typedef struct
+{
+  /* The target. It is lowered to gcv_superpixel_get_max_count(). */
+  gint count;
+  /* The Potts weight: what a pixel pays for each neighbour in another region. */
+  gdouble smoothness;
+  /* On a scale where lightness runs from 0 to 1. Larger gives more regular shapes. */
+  gdouble colour_sigma;
+  /* Larger gives fewer merges, and so fewer splits. */
+  gdouble alpha;
+  /* If FALSE, colour has no say in where the regions are small or large. */
+  gboolean split_merge;
+  /* If FALSE, every frame is a still. */
+  gboolean temporal;
+} GcvSuperpixelParams;
+
+#define GCV_SUPERPIXEL_PARAMS_DEFAULT \
+  { \
+    .count = 1000, .smoothness = 8, .colour_sigma = 0.018, .alpha = 0.5, .split_merge = TRUE, \
+    .temporal = TRUE \
+  }
+
+typedef enum
+{
+  GCV_SUPERPIXEL_FOLLOWED,
+  /* All ids are new: the frame is a still or the first, or the size or the count has jumped. */
+  GCV_SUPERPIXEL_AFRESH,
+  /* The same, because the frame shows another scene than the last. */
+  GCV_SUPERPIXEL_SCENE_CUT,
+} GcvSuperpixelStart;
+
+typedef struct
+{
+  gint count;
+  GcvSuperpixelStart start;
+  /* Above every id so far. */
+  gint64 next_id;
+  /* i32 [height, width]: rows of @regions. */
+  GcvArray *labels;
+  /* f32 [count, 6]: x, y, area, R, G, B. */
+  GcvArray *regions;
+  /* i64 [count]: an id lasts as long as its region, and is never used again. */
+  GcvArray *ids;
+  /* i32 [edges, 2]: the rows that share a pixel edge, lower first, sorted. */
+  GcvArray *neighbours;
+} GcvSuperpixelResult;
+
+typedef struct _GcvSuperpixel GcvSuperpixel;
+
+/* Takes its memory with the first frame, and again only if the size or the count needs it. */
+GcvSuperpixel *gcv_superpixel_new (GcvContext *context, gint64 first_id);
+void gcv_superpixel_free (GcvSuperpixel *self);
+
+gint gcv_superpixel_get_max_count (gint width, gint height);
+
+/* The next frame does not follow on from the last. */
+void gcv_superpixel_restart (GcvSuperpixel *self);
+
+/* On success, the caller clears @result. */
+gboolean gcv_superpixel_process (GcvSuperpixel *self, const GcvFrame *frame,
+    const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error);
+void gcv_superpixel_result_clear (GcvSuperpixelResult *result);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvSuperpixel, gcv_superpixel_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GcvSuperpixelResult, gcv_superpixel_result_clear)
+
+G_END_DECLS

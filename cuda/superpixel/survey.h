@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Which regions touch, and the rows of the result. */
+#pragma once
+
+#include "cuda/superpixel/evidence.h"
+
+#define GCV_SP_REGION_COLUMNS 6
+/* A region whose colour jumps by this many steps from one frame to the next shows something else.
+ */
+#define GCV_SP_MAX_COLOUR_JUMP (22 * GCV_SP_LAB_STEPS)
+
+/* The labels of a pixel and of those before it. */
+typedef struct
+{
+  gint above_left, above, above_right;
+  gint left, own;
+} GcvSpCorner;
+
+GCV_INLINE gboolean
+gcv_sp_same_pair (gint a, gint b, gint c, gint d)
+{
+  return (a == c && b == d) || (a == d && b == c);
+}
+
+/* Whether the border between the pixel and @other, its label to the left or above, may be the
+ * first between the two regions. Most borders only continue one in the row above or to the left. */
+GCV_INLINE gboolean
+gcv_sp_starts_border (const GcvSpCorner *corner, gint other)
+{
+  return other != corner->own && other != GCV_SP_OUTSIDE &&
+      !gcv_sp_same_pair (corner->own, other, corner->above_left, corner->above) &&
+      !gcv_sp_same_pair (corner->own, other, corner->above_left, corner->left) &&
+      !gcv_sp_same_pair (corner->own, other, corner->above, corner->above_right);
+}
+
+/* Never 0, which marks a free place in the set. */
+GCV_INLINE guint64
+gcv_sp_edge_key (gint first, gint second)
+{
+  return (guint64) MIN (first, second) << 32 | (guint32) MAX (first, second);
+}
+
+GCV_INLINE guint
+gcv_sp_edge_place (const GcvSpWork *work, guint64 key)
+{
+  const guint32 hash = gcv_sp_hash ((guint32) (key >> 32), (guint32) key);
+
+  return (hash ^ hash >> 16) & work->edge_mask;
+}
+
+/* Writes edge @index in its place in the sorted list. */
+GCV_INLINE void
+gcv_sp_publish_edge (const GcvSpWork *work, const GcvSpOutput *output, gint index)
+{
+  const GcvSpEdge edge = work->edges[index];
+  gsize row = work->edge_starts[edge.low];
+
+  for (gint other = work->edge_heads[edge.low]; other; other = work->edges[other - 1].next)
+    row += work->edges[other - 1].high < edge.high;
+  output->neighbours[2 * row] = edge.low;
+  output->neighbours[2 * row + 1] = edge.high;
+}
+
+GCV_INLINE guint32
+gcv_sp_region_colour (const GcvSpWork *work, gint region)
+{
+  const GcvSpModel *model = &work->models[region];
+
+  return gcv_sp_pack (model->l, model->a, model->b);
+}
+
+GCV_INLINE gboolean
+gcv_sp_needs_id (const GcvSpWork *work, const GcvSpOutput *output, gint region)
+{
+  const GcvSpHistory *history = &work->present[region];
+
+  return output->all_new || history->id == GCV_SP_NO_ID ||
+      gcv_sp_distance (history->colour, gcv_sp_region_colour (work, region)) >
+      GCV_SP_MAX_COLOUR_JUMP * GCV_SP_MAX_COLOUR_JUMP;
+}
+
+/* @id is GCV_SP_NO_ID for a region that keeps its own. */
+GCV_INLINE void
+gcv_sp_publish_id (const GcvSpWork *work, const GcvSpOutput *output, gint region, gint64 id)
+{
+  GcvSpHistory history = work->present[region];
+
+  history.id = id == GCV_SP_NO_ID ? history.id : id;
+  history.colour = gcv_sp_region_colour (work, region);
+  if (output->all_new) {
+    history.shift.x = history.shift.y = 0;
+    history.calm = 1;
+  }
+  work->past[region] = work->present[region] = history;
+  output->ids[region] = history.id;
+}
+
+GCV_INLINE void
+gcv_sp_publish_region (const GcvSpWork *work, const GcvSpOutput *output, gint region)
+{
+  const GcvSpTotals totals = gcv_sp_region_totals (work, region);
+  const gdouble per_pixel = 1 / (gdouble) totals.of[GCV_SP_AREA];
+  gfloat *row = output->regions + (gsize) GCV_SP_REGION_COLUMNS * region;
+
+  row[0] = (gfloat) ((gdouble) totals.of[GCV_SP_X] * per_pixel);
+  row[1] = (gfloat) ((gdouble) totals.of[GCV_SP_Y] * per_pixel);
+  row[2] = (gfloat) totals.of[GCV_SP_AREA];
+  GCV_UNROLL
+  for (gint c = 0; c < 3; c++)
+    row[3 + c] = (gfloat) ((gdouble) totals.of[GCV_SP_RED + c] * per_pixel);
+}

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The working memory that the stages share, and what they are told. */
+#pragma once
+
+#include "cuda/common.h"
+
+/* Lets a kernel read a record with 16-byte loads. */
+#define GCV_SP_ALIGNED __attribute__ ((aligned (16)))
+
+/* The side of the tiles in which pixels are swept and pieces are found. */
+#define GCV_SP_TILE 64
+/* The label of what lies beyond the frame. */
+#define GCV_SP_OUTSIDE (-1)
+#define GCV_SP_NO_ID (-1)
+
+/* Sums over a region's pixels, from which its model is estimated. */
+enum
+{
+  GCV_SP_AREA,
+  GCV_SP_X,
+  GCV_SP_Y,
+  GCV_SP_L,
+  GCV_SP_A,
+  GCV_SP_B,
+  GCV_SP_XX,
+  GCV_SP_XY,
+  GCV_SP_YY,
+  GCV_SP_MOMENTS,
+};
+
+/* Sums over half a region, for its evidence and its result. The first six are as above. */
+enum
+{
+  GCV_SP_LL = GCV_SP_B + 1,
+  GCV_SP_AA,
+  GCV_SP_BB,
+  GCV_SP_RED,
+  GCV_SP_GREEN,
+  GCV_SP_BLUE,
+  GCV_SP_TOTALS,
+};
+
+typedef struct
+{
+  gint64 of[GCV_SP_MOMENTS];
+} GcvSpMoments;
+
+typedef struct GCV_SP_ALIGNED
+{
+  gint64 of[GCV_SP_TOTALS];
+} GcvSpTotals;
+
+/* A region's Gaussians. */
+typedef struct GCV_SP_ALIGNED
+{
+  gfloat l, a, b;
+  gfloat log_determinant;
+  gfloat x, y;
+  /* What another region must gain to take one of its pixels. */
+  gfloat inertia;
+  /* The inverse covariance of position, with the mixed term doubled. */
+  gfloat xx, xy, yy;
+} GcvSpModel;
+
+/* A proposed split: the pixels where this function of position is positive leave. */
+typedef struct GCV_SP_ALIGNED
+{
+  gfloat x, y, offset;
+} GcvSpCut;
+
+/* What becomes of a region's pixels in the next round. */
+typedef struct
+{
+  GcvSpCut cut;
+  /* The region they join, which may be their own. */
+  gint region;
+  guint32 colour;
+} GcvSpRoute;
+
+typedef struct __attribute__ ((aligned (4)))
+{
+  gint16 x, y;
+} GcvSpShift;
+
+/* What a region takes from frame to frame. */
+typedef struct GCV_SP_ALIGNED
+{
+  gint64 id;
+  guint32 colour;
+  GcvSpShift shift;
+  /* From 0 to 1, which says that the picture under it has only moved. */
+  gfloat calm;
+} GcvSpHistory;
+
+typedef struct
+{
+  gint low, high;
+  /* One more than the index of another edge with the same @low, or 0. */
+  gint next;
+} GcvSpEdge;
+
+typedef struct
+{
+  gint count;
+  /* Rounds since the last start. It varies the proposed splits. */
+  gint turn;
+  /* Of the pixels that the regions were matched by, those that no longer fit their region. */
+  gint samples, misfits;
+} GcvSpState;
+
+/* For the host. */
+typedef struct
+{
+  GcvSpState state;
+  gint edge_count;
+  gint64 next_id;
+} GcvSpReport;
+
+/* Lightness as bytes, in full and shrunk. */
+typedef struct
+{
+  guint8 *fine, *coarse;
+} GcvSpLuma;
+
+typedef struct
+{
+  gint width, height;
+  /* Of every plane of the frame's size, in pixels. A multiple of 16. */
+  gint stride;
+  gint tile_columns, tile_rows;
+  /* The most regions there can be. */
+  gint capacity;
+  /* A coarse pixel covers 1 << @shrink pixels each way. */
+  gint shrink, coarse_width, coarse_height;
+  gint cell_columns, cell_rows;
+  guint edge_mask;
+
+  const gfloat *linear_light;
+  GcvSpState *state;
+  GcvSpReport *report;
+
+  /* For each pixel. @claims is all zeros between rounds. */
+  guint32 *colours;
+  gint *labels;
+  guint32 *claims;
+  guint32 *parents;
+  /* For each tile, the pieces that it holds. Only CUDA needs them. */
+  guint32 *tile_pieces;
+  gint *tile_piece_counts;
+
+  GcvSpShift *cell_shifts;
+  GcvSpEdge *edges;
+
+  /* For each region. @past is by the last frame's labels, and @present by the current ones. */
+  GcvSpModel *models;
+  GcvSpCut *cuts;
+  GcvSpRoute *routes;
+  GcvSpShift *found_shifts;
+  GcvSpHistory *past, *present;
+  guint32 *split_keys;
+  gint *edge_starts;
+
+  /* The rest is one block, which is zeroed in the middle of every round. */
+  GcvSpMoments *moments;
+  /* Two for each region: either side of its cut. */
+  GcvSpTotals *halves;
+  /* For each tag, its largest piece. */
+  guint64 *largest;
+  /* For each region, the merge that it would like best. */
+  guint64 *offers;
+  guint64 *edge_set;
+  gint *edge_heads, *degrees, *edge_count;
+  guint32 *votes;
+  guint64 *top_vote;
+} GcvSpWork;
+
+typedef struct
+{
+  /* Of a squared colour difference, and of a neighbour in another region. */
+  gfloat colour, smoothness;
+  /* Of the regions that are calm. */
+  gfloat inertia;
+  gfloat prior_area;
+} GcvSpWeights;
+
+/* What splits and merges are to achieve. */
+typedef struct
+{
+  gint count;
+  /* 1 / 2b of the prior on colour variance, or 0 to leave colour out. */
+  gfloat colour_scale;
+  gfloat position_weight;
+  /* A merge makes room for a split only if the split gains this many times what the merge loses. */
+  gfloat reluctance;
+  gboolean moving;
+} GcvSpGoal;
+
+/* What happens to pixels that no region claims. */
+typedef struct
+{
+  /* Within this distance of a claimed pixel they join it. */
+  gint reach;
+  /* The rest fall into hexagons, of which those with @min_area pixels become regions. */
+  gint columns, rows;
+  gfloat cell_width, cell_height;
+  gint min_area;
+} GcvSpGround;
+
+typedef struct
+{
+  gfloat *regions;
+  gint64 *ids;
+  gint *neighbours;
+  gint64 next_id;
+  /* No id is kept. */
+  gboolean all_new;
+} GcvSpOutput;
+
+GCV_INLINE gint
+gcv_sp_index (const GcvSpWork *work, gint x, gint y)
+{
+  return y * work->stride + x;
+}
+
+GCV_INLINE gboolean
+gcv_sp_is_inside (const GcvSpWork *work, gint x, gint y)
+{
+  return (guint) x < (guint) work->width && (guint) y < (guint) work->height;
+}
+
+GCV_INLINE gint
+gcv_sp_label_at (const GcvSpWork *work, gint x, gint y)
+{
+  return gcv_sp_is_inside (work, x, y) ? work->labels[gcv_sp_index (work, x, y)] : GCV_SP_OUTSIDE;
+}

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* CUDA leaves the same bytes as the CPU after every stage. */
+#include "cuda/superpixel/stages.h"
+#include "tests/support/backends.h"
+#include "tests/support/image.h"
+
+/* A line for each thing that a stage left: its name and its checksum. */
+static GPtrArray *trace;
+
+static void
+note_rows (GcvContext *context, const gchar *stage, const gchar *name, gconstpointer data,
+    gsize row_size, gsize stride, gint rows)
+{
+  g_autofree guint8 *bytes = test_download (context, data, stride * rows);
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_MD5);
+
+  for (gint row = 0; row < rows; row++)
+    g_checksum_update (checksum, bytes + row * stride, (gssize) row_size);
+  g_ptr_array_add (trace,
+      g_strdup_printf ("%u: %s, %s %s", trace->len, stage, name, g_checksum_get_string (checksum)));
+}
+
+static gint
+region_count (GcvContext *context, const GcvSpWork *work)
+{
+  g_autofree GcvSpState *state = test_download (context, work->state, sizeof *state);
+
+  return state->count;
+}
+
+#define NOTE_ITEMS(items, count) \
+  note_rows (context, G_STRFUNC, #items, items, sizeof *(items), sizeof *(items), count)
+#define NOTE_PLANE(plane) \
+  note_rows (context, G_STRFUNC, #plane, plane, sizeof *(plane) *work->width, \
+      sizeof *(plane) *work->stride, work->height)
+/* Leaves out the padding after the @last field. */
+#define NOTE_RECORDS(records, Type, last) \
+  note_rows (context, G_STRFUNC, #records, records, \
+      offsetof (Type, last) + sizeof (records)->last, sizeof (Type), region_count (context, work))
+
+static void
+convert (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, GcvSpLuma luma)
+{
+  gcv_sp_get_stages (context)->convert (context, work, frame, luma);
+  NOTE_PLANE (work->colours);
+  NOTE_PLANE (luma.fine);
+  NOTE_ITEMS (luma.coarse, work->coarse_width * work->coarse_height);
+}
+
+static void
+track (GcvContext *context, const GcvSpWork *work, GcvSpLuma before, GcvSpLuma now)
+{
+  gcv_sp_get_stages (context)->track (context, work, before, now);
+  NOTE_ITEMS (work->cell_shifts, work->cell_columns * work->cell_rows);
+  NOTE_ITEMS (work->found_shifts, region_count (context, work));
+  NOTE_ITEMS (work->top_vote, 1);
+  NOTE_RECORDS (work->past, GcvSpHistory, calm);
+  NOTE_ITEMS (work->state, 1);
+}
+
+static void
+plan (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
+{
+  gcv_sp_get_stages (context)->plan (context, work, goal);
+  NOTE_ITEMS (work->split_keys, region_count (context, work));
+  NOTE_ITEMS (work->offers, region_count (context, work));
+  NOTE_RECORDS (work->routes, GcvSpRoute, colour);
+}
+
+static void
+claim (GcvContext *context, const GcvSpWork *work, gboolean moving)
+{
+  gcv_sp_get_stages (context)->claim (context, work, moving);
+  NOTE_PLANE (work->claims);
+}
+
+static void
+connect (GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground)
+{
+  gcv_sp_get_stages (context)->connect (context, work, ground);
+  NOTE_ITEMS (work->state, 1);
+  NOTE_PLANE (work->labels);
+  NOTE_ITEMS (work->moments, region_count (context, work));
+}
+
+static void
+estimate (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights)
+{
+  gcv_sp_get_stages (context)->estimate (context, work, weights);
+  NOTE_RECORDS (work->models, GcvSpModel, yy);
+  NOTE_ITEMS (work->cuts, region_count (context, work));
+}
+
+static void
+sweep (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, gint offset,
+    gint sweeps)
+{
+  gcv_sp_get_stages (context)->sweep (context, work, weights, offset, sweeps);
+  NOTE_PLANE (work->labels);
+  NOTE_ITEMS (work->moments, region_count (context, work));
+}
+
+static void
+survey (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
+{
+  gcv_sp_get_stages (context)->survey (context, work, frame, labels);
+  NOTE_ITEMS (work->halves, 2 * region_count (context, work));
+  NOTE_ITEMS (work->degrees, region_count (context, work));
+}
+
+static void
+publish (GcvContext *context, const GcvSpWork *work, const GcvSpOutput *output)
+{
+  gcv_sp_get_stages (context)->publish (context, work, output);
+  NOTE_RECORDS (work->past, GcvSpHistory, calm);
+}
+
+static void
+note_array (GcvContext *context, const gchar *name, const GcvArray *array)
+{
+  const gsize size = gcv_array_get_size (array);
+
+  note_rows (context, "result", name, array->data, size, size, 1);
+}
+
+typedef struct
+{
+  gint width, height, count;
+  GcvFormat format;
+} Case;
+
+/* A scene that pans, with a quarter of it moving another way. */
+static TestImage *
+new_picture (const Case *test, gint index)
+{
+  TestImage *image = test_image_new_scene (test->width, test->height, 7 * index, -3 * index, 1);
+  g_autoptr (TestImage) inset =
+      test_image_new_scene (test->width / 2, test->height / 2, -4 * index, index, 2);
+
+  for (gint y = 0; y < inset->height; y++) {
+    memcpy (test_image_pixel (image, test->width / 4, test->height / 4 + y),
+        test_image_pixel (inset, 0, y), (gsize) 3 * inset->width);
+  }
+  test_image_add_noise (image, 2, index);
+  return image;
+}
+
+/* With @stages that wait, or with the real ones, which run as one graph. */
+static GPtrArray *
+trace_video (GcvContext *context, const GcvSpStages *stages, const Case *test)
+{
+  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new_with_stages (context, stages);
+  GcvSuperpixelParams params = GCV_SUPERPIXEL_PARAMS_DEFAULT;
+
+  trace = g_ptr_array_new_with_free_func (g_free);
+  params.count = test->count;
+  for (gint i = 0; i < 4; i++) {
+    g_autoptr (GcvArena) arena = gcv_arena_new (context);
+    g_autoptr (TestImage) image = new_picture (test, i);
+    const GcvFrame frame = test_image_to_frame (image, test->format, arena);
+    g_auto (GcvSuperpixelResult) result = { 0 };
+
+    g_assert_true (gcv_superpixel_process (superpixel, &frame, &params, &result, NULL));
+    note_array (context, "labels", result.labels);
+    note_array (context, "regions", result.regions);
+    note_array (context, "ids", result.ids);
+    note_array (context, "neighbours", result.neighbours);
+  }
+  return trace;
+}
+
+static void
+assert_same_traces (GPtrArray *cpu, GPtrArray *cuda)
+{
+  for (guint i = 0; i < MIN (cpu->len, cuda->len); i++)
+    g_assert_cmpstr (cuda->pdata[i], ==, cpu->pdata[i]);
+  g_assert_cmpuint (cuda->len, ==, cpu->len);
+  g_ptr_array_unref (cpu);
+  g_ptr_array_unref (cuda);
+}
+
+static void
+test_stages (GcvContext *cpu, GcvContext *cuda)
+{
+  static const GcvSpStages noting = { convert, track, plan, claim, connect, estimate, sweep, survey,
+    publish };
+  static const Case cases[] = { { 200, 140, 60, GCV_FORMAT_NV12 }, { 131, 67, 500, GCV_FORMAT_RGB },
+    { 128, 128, 1, GCV_FORMAT_BGRX }, { 1100, 9, 30, GCV_FORMAT_GRAY8 },
+    { 1, 70, 3, GCV_FORMAT_Y444 }, { 1, 1, 1, GCV_FORMAT_RGBA } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    GPtrArray *expected = trace_video (cpu, &noting, &cases[i]);
+
+    assert_same_traces (expected, trace_video (cuda, &noting, &cases[i]));
+  }
+}
+
+static void
+test_large_frames (GcvContext *cpu, GcvContext *cuda)
+{
+  static const Case cases[] = { { 1920, 1080, 2000, GCV_FORMAT_NV12 },
+    { 641, 479, 19000, GCV_FORMAT_I420 }, { 8192, 40, 7, GCV_FORMAT_RGBA } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    GPtrArray *expected = trace_video (cpu, gcv_sp_get_stages (cpu), &cases[i]);
+
+    assert_same_traces (expected, trace_video (cuda, gcv_sp_get_stages (cuda), &cases[i]));
+  }
+}
+
+int
+main (int argc, char **argv)
+{
+  test_init (&argc, &argv);
+  test_add_comparison ("/superpixel/stages", test_stages);
+  test_add_comparison ("/superpixel/large-frames", test_large_frames);
+  return g_test_run ();
+}
