@@ -39,8 +39,9 @@ check_arguments() {
   fi
 }
 
+# Without a version, gst-inspect wants the plugin's to be at least GStreamer's own.
 has_element() {
-  gst-inspect-1.0 --exists "$1"
+  gst-inspect-1.0 --exists --atleast-version=0.0 "$1"
 }
 
 # Any text as a property's value.

@@ -42,6 +42,11 @@ def data_set():
     return find
 
 
+def has_element(name):
+    # Without a version, gst-inspect wants the plugin's to be at least GStreamer's own.
+    return subprocess.call(["gst-inspect-1.0", "--exists", "--atleast-version=0.0", name]) == 0
+
+
 def run_command(command, folder, check=True, env=None, timeout=120):
     done = subprocess.run(
         [str(word) for word in command],
@@ -98,7 +103,7 @@ def require_elements():
 
     def require(*names):
         for name in names:
-            if subprocess.run(["gst-inspect-1.0", "--exists", name], check=False).returncode != 0:
+            if not has_element(name):
                 pytest.skip(f"needs the {name} element")
 
     return require
@@ -107,7 +112,7 @@ def require_elements():
 @functools.cache
 def why_no_gpu():
     names = ["cudasift", "cudaflip", "cudasuperpixel", "cudasaliency"]
-    element = next(n for n in names if subprocess.call(["gst-inspect-1.0", "--exists", n]) == 0)
+    element = next(n for n in names if has_element(n))
     pipeline = f"videotestsrc num-buffers=0 ! {element} backend=cuda ! fakesink"
     done = run_command(["gst-launch-1.0", "-q", *pipeline.split()], None, check=False)
     return done.stdout.splitlines()[0].split(": ", 2)[-1] if done.returncode != 0 else None
