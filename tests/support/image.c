@@ -20,8 +20,13 @@ convert (const GstVideoInfo *from_info, GstBuffer *from, const GstVideoInfo *to_
   GstVideoFrame source, target;
   GstStructure *options = gst_structure_new ("options", GST_VIDEO_CONVERTER_OPT_DITHER_METHOD,
       GST_TYPE_VIDEO_DITHER_METHOD, GST_VIDEO_DITHER_NONE, NULL);
-  GstVideoConverter *converter = gst_video_converter_new (from_info, to_info, options);
+  GstVideoInfo at_same_rate = *from_info;
 
+  /* The converter insists on it. */
+  at_same_rate.fps_n = to_info->fps_n;
+  at_same_rate.fps_d = to_info->fps_d;
+
+  GstVideoConverter *converter = gst_video_converter_new (&at_same_rate, to_info, options);
   g_assert_true (gst_video_frame_map (&source, from_info, from, GST_MAP_READ));
   g_assert_true (gst_video_frame_map (&target, to_info, to, GST_MAP_WRITE));
   gst_video_converter_frame (converter, &source, &target);
