@@ -211,9 +211,11 @@ gcv_matcher_match_images (GcvMatcher *self, GcvArray *descriptors, const gint *e
 
   if (!check_ratio (ratio, error) || !check_ends (ends, images, count, error) ||
       !operand_init (&all, self->context, descriptors, error) ||
-      !(matrix = gcv_array_new (self->context, GCV_TYPE_I32, count ? images : 0, count, error)))
+      !(matrix = gcv_array_new (self->context, GCV_TYPE_I32, images, MAX (count, 1), error)))
     return NULL;
 
+  /* It has two dimensions even without descriptors. */
+  gcv_array_shrink (matrix, images, count);
   record_padding (self, (const Operand *[]){ &all }, 1);
   record_images (self, all.padded, ends, images, ratio, matrix->data);
   return finish (self, error) ? g_steal_pointer (&matrix) : NULL;

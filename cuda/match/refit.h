@@ -141,6 +141,15 @@ gcv_refit_add_constraints (
   }
 }
 
+/* Good to 46 bits, in a fraction of the time that a GPU takes to divide doubles. */
+GCV_INLINE gdouble
+gcv_reciprocal (gdouble value)
+{
+  const gdouble guess = 1 / (gfloat) value;
+
+  return fma (fma (-value, guess, 1.0), guess, guess);
+}
+
 /* Leaves the solution in the right side. FALSE if the left is not positive definite. */
 GCV_INLINE gboolean
 gcv_refit_solve (GcvNormalEquations *e)
@@ -150,7 +159,7 @@ gcv_refit_solve (GcvNormalEquations *e)
   GCV_UNROLL
   for (gint k = 0; k < GCV_MODEL_SIZE; k++) {
     definite = definite && e->left[k][k] > 0;
-    e->left[k][k] = 1 / e->left[k][k];
+    e->left[k][k] = gcv_reciprocal (e->left[k][k]);
     GCV_UNROLL
     for (gint i = k + 1; i < GCV_MODEL_SIZE; i++) {
       const gdouble factor = -e->left[i][k] * e->left[k][k];

@@ -13,9 +13,9 @@
 
 namespace {
 
-constexpr int WARPS = 4;
+constexpr int WARPS = 8;
 constexpr int THREADS = WARPS * GCV_WARP;
-constexpr int BLOCKS_PER_MULTIPROCESSOR = 4;
+constexpr int BLOCKS_PER_MULTIPROCESSOR = 2;
 /* The instruction multiplies a tile of 16 queries by a group of 8 candidates. A quad of lanes holds
  * a part, 64 bytes, of each row. */
 constexpr int TILE = 16, GROUP = 8, QUAD = 4, PART = QUAD * sizeof (uint4);
@@ -28,7 +28,7 @@ constexpr int CHUNK_GROUPS = CHUNK / GROUP, WARP_GROUPS = CHUNK_GROUPS / WARPS;
 constexpr int NO_KEY = G_MAXINT32;
 
 /* A search is split only while its blocks number no more than this, which bounds the scratch. */
-constexpr int MAX_SPLIT_BLOCKS = 2048;
+constexpr int MAX_SPLIT_BLOCKS = 1024;
 constexpr int MAX_SPANS = 32;
 /* A block's start and finish cost about as much as this many chunks. */
 constexpr int BLOCK_OVERHEAD = 3;
@@ -330,7 +330,7 @@ choose_span (const GcvContext *context, int teams, int candidates)
   for (int spans = 1; spans <= MIN (MAX_SPANS, MAX_SPLIT_BLOCKS / teams); spans++) {
     const int span = gcv_div_up (chunks, spans);
     const int blocks = gcv_div_up (teams * spans, multiprocessors);
-    /* A lone block leaves half of a multiprocessor idle. */
+    /* A block on its own has no other to work through its waits. */
     const gint64 cost = (gint64) MAX (blocks, 2) * span + BLOCK_OVERHEAD * blocks / 2;
 
     if (cost < least_cost) {

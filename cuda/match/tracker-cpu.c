@@ -18,26 +18,33 @@ link_points (GcvContext *context, const GcvLinking *linking)
   *linking->match_count = linking->fit->count = count;
 }
 
-GCV_INLINE gint
-score_model (const GcvRansac *ransac, GcvModelKind kind, GcvModel model)
+/* By columns and of a fixed length, so that scoring vectorises. Empty seats hold NaN. */
+typedef struct
 {
-  const gfloat *values = (const gfloat *) ransac->pairs, threshold = ransac->threshold;
-  const gint count = *ransac->count;
+  const GcvRansac *ransac;
+  gfloat x[GCV_JURY], y[GCV_JURY], reference_x[GCV_JURY], reference_y[GCV_JURY];
+} Jury;
+
+GCV_INLINE gint
+score_model (const Jury *jury, GcvModelKind kind, GcvModel model)
+{
+  const gfloat threshold = jury->ransac->threshold;
   gint score = 0;
 
-  for (gint i = 0; i < count; i++) {
-    const gfloat *row = values + 4 * (gsize) i;
-    const GcvPointPair pair = { row[0], row[1], row[2], row[3] };
+  for (gint i = 0; i < GCV_JURY; i++) {
+    const GcvPointPair pair = { jury->x[i], jury->y[i], jury->reference_x[i],
+      jury->reference_y[i] };
 
     score += gcv_residual_score (gcv_model_residual (&model, kind, pair), threshold);
   }
   return score;
 }
 
-GCV_VECTORISED __attribute__ ((optimize ("vect-cost-model=dynamic"))) static void
+GCV_VECTORISED static void
 hypothesise_rows (gpointer data, gint begin, gint end, gint worker)
 {
-  const GcvRansac *ransac = data;
+  const Jury *jury = data;
+  const GcvRansac *ransac = jury->ransac;
 
   for (gint index = begin; index < end; index++) {
     const GcvModel model =
@@ -45,17 +52,29 @@ hypothesise_rows (gpointer data, gint begin, gint end, gint worker)
 
     ransac->models[index] = model;
     ransac->scores[index] = ransac->kind == GCV_MODEL_FUNDAMENTAL
-        ? score_model (ransac, GCV_MODEL_FUNDAMENTAL, model)
-        : score_model (ransac, GCV_MODEL_HOMOGRAPHY, model);
+        ? score_model (jury, GCV_MODEL_FUNDAMENTAL, model)
+        : score_model (jury, GCV_MODEL_HOMOGRAPHY, model);
   }
 }
 
 static void
 hypothesise (GcvContext *context, const GcvRansac *ransac)
 {
-  if (!gcv_ransac_is_hopeless (ransac, *ransac->count))
-    gcv_context_for_rows (
-        context, GCV_HYPOTHESES, HYPOTHESIS_GRAIN, hypothesise_rows, (gpointer) ransac);
+  const gint count = *ransac->count;
+  Jury jury = { .ransac = ransac };
+
+  if (gcv_ransac_is_hopeless (ransac, count))
+    return;
+  for (gint i = 0; i < GCV_JURY; i++) {
+    const GcvPointPair pair =
+        i < count ? gcv_ransac_get_juror (ransac, count, i) : gcv_point_pair_none ();
+
+    jury.x[i] = pair.x;
+    jury.y[i] = pair.y;
+    jury.reference_x[i] = pair.reference_x;
+    jury.reference_y[i] = pair.reference_y;
+  }
+  gcv_context_for_rows (context, GCV_HYPOTHESES, HYPOTHESIS_GRAIN, hypothesise_rows, &jury);
 }
 
 /* Adds in the GPU's order, so that both back ends round alike. */

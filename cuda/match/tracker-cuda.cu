@@ -7,65 +7,71 @@
 
 namespace {
 
-constexpr int LINK_THREADS = 1024, LINK_POINTS = 2;
+constexpr int LINK_THREADS = 256;
 constexpr int SCORE_WARPS = 16;
 constexpr int REFINE_THREADS = GCV_REFIT_PARTS, REFINE_WARPS = REFINE_THREADS / GCV_WARP;
 constexpr int MARK_THREADS = 128;
 static_assert (GCV_REFIT_TREE == GCV_WARP && GCV_REFIT_SUMS <= 2 * GCV_WARP, "see add_up_warp()");
 
-__device__ __forceinline__ void
-list_matches (const GcvLinking &linking)
+/* This thread's share of the matches among the points before @end. */
+__device__ __forceinline__ int
+count_links (const GcvLinks &links, int end)
 {
-  using Scan = cub::BlockScan<int, LINK_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename Scan::TempStorage storage;
+  constexpr int IN_FLIGHT = 8;
   int count = 0;
 
-  for (int first = 0; first < linking.count; first += LINK_THREADS * LINK_POINTS) {
-    const int own = first + threadIdx.x * LINK_POINTS;
-    int others[LINK_POINTS], found = 0, row, total;
+  for (int first = threadIdx.x; first < end; first += IN_FLIGHT * LINK_THREADS) {
+    int others[IN_FLIGHT];
 
 #pragma unroll
-    for (int i = 0; i < LINK_POINTS; i++) {
-      others[i] = own + i < linking.count ? gcv_links_follow (&linking.reference, own + i) : -1;
-      found += others[i] >= 0;
+    for (int i = 0; i < IN_FLIGHT; i++) {
+      const int index = first + i * LINK_THREADS;
+
+      others[i] = links.forward && index < end ? links.forward[index] : -1;
     }
-    Scan (storage).ExclusiveSum (found, row, total);
 #pragma unroll
-    for (int i = 0; i < LINK_POINTS; i++) {
-      if (others[i] >= 0)
-        gcv_linking_write_match (&linking, count + row++, own + i, others[i]);
-    }
-    count += total;
-    __syncthreads ();
+    for (int i = 0; i < IN_FLIGHT; i++)
+      count += gcv_links_confirm (&links, first + i * LINK_THREADS, others[i]) >= 0;
   }
-  if (threadIdx.x == 0)
-    *linking.match_count = linking.fit->count = count;
+  return count;
 }
 
-/* The first block lists the matches, while the others carry on the tracks. */
+/* A point for each thread. To learn where its matches go, a block counts those of all earlier
+ * points again, which is quicker than waiting for the other blocks. */
 __global__ void
 __launch_bounds__ (LINK_THREADS) link_kernel (const __grid_constant__ GcvLinking linking)
 {
-  const int index = ((int) blockIdx.x - 1) * LINK_THREADS + (int) threadIdx.x;
+  using Scan = cub::BlockScan<guint64, LINK_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Scan::TempStorage storage;
+  const int first = blockIdx.x * LINK_THREADS, index = first + threadIdx.x;
+  const int other = index < linking.count ? gcv_links_follow (&linking.reference, index) : -1;
+  /* The earlier blocks' matches in the high half, and this one's in the low. */
+  guint64 counts = other >= 0, before, total;
 
-  if (blockIdx.x == 0)
-    list_matches (linking);
-  else if (index < linking.count)
+  counts |= (guint64) count_links (linking.reference, first) << 32;
+  if (index < linking.count)
     gcv_linking_write_track (&linking, index);
+  Scan (storage).ExclusiveSum (counts, before, total);
+
+  const int earlier = total >> 32;
+  if (other >= 0)
+    gcv_linking_write_match (&linking, earlier + (guint32) before, index, other);
+  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0)
+    *linking.match_count = linking.fit->count = earlier + (guint32) total;
 }
 
-/* A hypothesis for each lane, and a share of the matches for each warp. */
+/* A hypothesis for each lane, and a share of the jury for each warp. */
 template <GcvModelKind KIND>
 __global__ void
 __launch_bounds__ (SCORE_WARPS *GCV_WARP)
     hypothesise_kernel (const __grid_constant__ GcvRansac ransac)
 {
-  constexpr int THREADS = SCORE_WARPS * GCV_WARP, BATCH = 4 * THREADS;
-  __shared__ GcvPointPair pairs[BATCH];
+  __shared__ GcvPointPair jury[GCV_JURY];
   __shared__ GcvModel models[GCV_WARP];
   __shared__ int scores[GCV_WARP];
   const int lane = threadIdx.x % GCV_WARP, warp = threadIdx.x / GCV_WARP;
   const int index = blockIdx.x * GCV_WARP + lane, count = *ransac.count;
+  const int jurors = min (count, GCV_JURY);
   int score = 0;
 
   if (gcv_ransac_is_hopeless (&ransac, count))
@@ -73,23 +79,16 @@ __launch_bounds__ (SCORE_WARPS *GCV_WARP)
   if (warp == 0) {
     ransac.models[index] = models[lane] = gcv_model_from_sample (KIND, ransac.pairs, count, index);
     scores[lane] = 0;
+  } else {
+    for (int i = threadIdx.x - GCV_WARP; i < jurors; i += (SCORE_WARPS - 1) * GCV_WARP)
+      jury[i] = gcv_ransac_get_juror (&ransac, count, i);
   }
+  __syncthreads ();
 
-  for (int first = 0; first < count; first += BATCH) {
-    const int size = min (BATCH, count - first);
-
-    /* The first warp is busy with the models. */
-    for (int i = (int) threadIdx.x - GCV_WARP; i >= 0 && i < size; i += THREADS - GCV_WARP)
-      pairs[i] = ransac.pairs[first + i];
-    __syncthreads ();
-
-    const GcvModel model = models[lane];
+  const GcvModel model = models[lane];
 #pragma unroll 4
-    for (int i = warp; i < size; i += SCORE_WARPS)
-      score += gcv_residual_score (gcv_model_residual (&model, KIND, pairs[i]), ransac.threshold);
-    __syncthreads ();
-  }
-
+  for (int i = warp; i < jurors; i += SCORE_WARPS)
+    score += gcv_residual_score (gcv_model_residual (&model, KIND, jury[i]), ransac.threshold);
   atomicAdd (&scores[lane], score);
   __syncthreads ();
   if (warp == 0)
@@ -226,8 +225,9 @@ mark_kernel (const __grid_constant__ GcvMarking marking)
 void
 link_points (GcvContext *context, const GcvLinking *linking)
 {
-  gcv_launch (context, link_kernel, 1 + gcv_div_up (linking->count, LINK_THREADS), LINK_THREADS, 0,
-      *linking);
+  const int blocks = MAX (gcv_div_up (linking->count, LINK_THREADS), 1);
+
+  gcv_launch (context, link_kernel, blocks, LINK_THREADS, 0, *linking);
 }
 
 void

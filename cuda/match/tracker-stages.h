@@ -8,6 +8,8 @@
 G_BEGIN_DECLS
 
 #define GCV_HYPOTHESES 4096
+/* They are scored on at most this many matches, evenly spread. */
+#define GCV_JURY 512
 /* The refit adds in this many strided parts, which fixes the order of its sums. */
 #define GCV_REFIT_PARTS 256
 #define GCV_REFIT_TREE 32
@@ -98,13 +100,20 @@ gcv_point_pair_none (void)
   return none;
 }
 
+/* @other, unless the cross-check rejects it as point @index's match. */
+GCV_INLINE gint
+gcv_links_confirm (const GcvLinks *links, gint index, gint other)
+{
+  const gint back = other >= 0 && links->backward ? links->backward[other] : index;
+
+  return back == index ? other : -1;
+}
+
 /* Point @index's match in the other picture, or -1. */
 GCV_INLINE gint
 gcv_links_follow (const GcvLinks *links, gint index)
 {
-  const gint other = links->forward ? links->forward[index] : -1;
-
-  return other >= 0 && links->backward && links->backward[other] != index ? -1 : other;
+  return gcv_links_confirm (links, index, links->forward ? links->forward[index] : -1);
 }
 
 GCV_INLINE GcvPointPair
@@ -163,6 +172,12 @@ GCV_INLINE gboolean
 gcv_ransac_is_hopeless (const GcvRansac *ransac, gint count)
 {
   return count < gcv_ransac_get_quorum (ransac, count);
+}
+
+GCV_INLINE GcvPointPair
+gcv_ransac_get_juror (const GcvRansac *ransac, gint count, gint seat)
+{
+  return ransac->pairs[(guint64) seat * MAX (count, GCV_JURY) / GCV_JURY];
 }
 
 /* Orders the hypotheses by score, the first of equals being best. */

@@ -169,7 +169,7 @@ shrink_arrays (GcvTrackerResult *result, gint points)
   shrink_rows (result->tracks, points);
   shrink_rows (result->trails, points * GCV_TRAIL_LENGTH);
   if (result->correspondence)
-    gcv_array_shrink (result->correspondence, points ? result->correspondence->rows : 0, points);
+    gcv_array_shrink (result->correspondence, result->correspondence->rows, points);
 }
 
 /* @candidates may be NULL, for none. */
