@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudavisionwriter: saves each frame's results as a line of JSON, and their arrays as .npy files.
  */
+#include "gst/gstcudavisioncolmap.h"
 #include "gst/gstcudavisionelements.h"
 #include "gst/gstcudavisionfile.h"
 #include "gst/gstcudavisionfilter.h"
@@ -16,6 +17,7 @@ typedef struct
 {
   gchar *location;
   gchar *arrays_location;
+  gchar *colmap_location;
 } Settings;
 
 #define GST_TYPE_CUDA_VISION_WRITER (gst_cuda_vision_writer_get_type ())
@@ -32,6 +34,7 @@ struct _GstCudaVisionWriter
   /* As they were at the start. */
   Settings active;
   GstCudaVisionFile *lines;
+  GstCudaVisionColmap *colmap;
   guint64 frame;
 };
 
@@ -151,6 +154,10 @@ process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **er
 {
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (filter);
 
+  if (self->colmap &&
+      !gst_cuda_vision_colmap_add (
+          self->colmap, self->frame, passage->buffer, passage->info, error))
+    return GST_FLOW_ERROR;
   if (!write_line (self, passage, error))
     return GST_FLOW_ERROR;
   self->frame++;
@@ -163,7 +170,7 @@ open_outputs (GstCudaVisionWriter *self, GError **error)
 {
   const Settings *settings = &self->active;
 
-  if (!settings->location && !settings->arrays_location) {
+  if (!settings->location && !settings->arrays_location && !settings->colmap_location) {
     g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
         _ ("There is nowhere to save the results: set location."));
     return FALSE;
@@ -174,6 +181,9 @@ open_outputs (GstCudaVisionWriter *self, GError **error)
     return FALSE;
   }
   if (settings->arrays_location && !gst_cuda_vision_make_folder (settings->arrays_location, error))
+    return FALSE;
+  if (settings->colmap_location &&
+      !(self->colmap = gst_cuda_vision_colmap_open (settings->colmap_location, error)))
     return FALSE;
   return !settings->location ||
       (self->lines = gst_cuda_vision_file_open (settings->location, error));
@@ -190,9 +200,12 @@ start (GstBaseTransform *transform)
   GST_OBJECT_UNLOCK (self);
 
   self->frame = 0;
-  if (!open_outputs (self, &error))
-    gst_cuda_vision_post_error (self, error);
-  return error == NULL;
+  if (open_outputs (self, &error))
+    return TRUE;
+  if (self->colmap)
+    gst_cuda_vision_colmap_close (g_steal_pointer (&self->colmap), NULL);
+  gst_cuda_vision_post_error (self, error);
+  return FALSE;
 }
 
 static gboolean
@@ -202,6 +215,9 @@ stop (GstBaseTransform *transform)
   g_autoptr (GError) error = NULL;
 
   if (self->lines && !gst_cuda_vision_file_close (g_steal_pointer (&self->lines), &error))
+    gst_cuda_vision_post_error (self, error);
+  g_clear_error (&error);
+  if (self->colmap && !gst_cuda_vision_colmap_close (g_steal_pointer (&self->colmap), &error))
     gst_cuda_vision_post_error (self, error);
   return GST_BASE_TRANSFORM_CLASS (gst_cuda_vision_writer_parent_class)->stop (transform);
 }
@@ -258,6 +274,11 @@ gst_cuda_vision_writer_class_init (GstCudaVisionWriterClass *klass)
       g_param_spec_string ("arrays-location", "Arrays location",
           "A folder, created if missing, in which each array is saved as a .npy file", NULL,
           until_started));
+  gst_cuda_vision_settings_install (settings_table, object_class,
+      offsetof (Settings, colmap_location),
+      g_param_spec_string ("colmap-location", "COLMAP location",
+          "A folder, created if missing, for frames, features and matches that COLMAP imports",
+          NULL, until_started));
 }
 
 static void

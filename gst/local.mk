@@ -2,11 +2,13 @@
 noinst_LTLIBRARIES += gst/libelements.la
 gst_libelements_la_LIBADD = cuda/libgcv.la $(GST_CUDA_LIBS) $(GST_LIBS) $(GLIB_LIBS) $(LTLIBINTL)
 gst_libelements_la_SOURCES = \
+  gst/gstcudamatch.c gst/gstcudamatchfeatures.c gst/gstcudamatchfeatures.h \
   gst/gstcudasift.c \
   gst/gstcudasuperpixel.c \
   gst/gstcudavisionanalyser.c gst/gstcudavisionanalyser.h \
   gst/gstcudavisionarraymemory.c gst/gstcudavisionarraymemory.h \
   gst/gstcudavisionbackend.c gst/gstcudavisionbackend.h \
+  gst/gstcudavisioncolmap.c gst/gstcudavisioncolmap.h \
   gst/gstcudavisioncomparer.c gst/gstcudavisioncomparer.h \
   gst/gstcudavisionelements.h \
   gst/gstcudavisionfile.c gst/gstcudavisionfile.h \
@@ -17,6 +19,7 @@ gst_libelements_la_SOURCES = \
   gst/gstcudavisionoverlay.c \
   gst/gstcudavisionoverlaymeta.c gst/gstcudavisionoverlaymeta.h \
   gst/gstcudavisionpairedanalyser.c gst/gstcudavisionpairedanalyser.h \
+  gst/gstcudavisionpng.c gst/gstcudavisionpng.h \
   gst/gstcudavisionresults.c gst/gstcudavisionresults.h \
   gst/gstcudavisionsettings.c gst/gstcudavisionsettings.h \
   gst/gstcudavisionsidepad.c gst/gstcudavisionsidepad.h \

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# Usage: export-colmap.sh VIDEO FOLDER [RATE]
+#
+# Saves RATE frames a second (default 3) of VIDEO into the new FOLDER, each with its SIFT features
+# and its matches with the 8 frames before. Then prints the commands that COLMAP reconstructs the
+# scene with.
+
+# shellcheck source=pipelines/common.sh
+. "$(dirname "$0")/common.sh"
+check_arguments 2 3 "$@"
+
+rate=${3:-3}
+[[ $rate =~ ^[1-9][0-9]{0,3}$ ]] || die "$rate: the rate must be a whole number from 1 to 9999"
+[[ -n $2 ]] || die "the folder needs a name"
+[[ ! -d $2 || -z $(ls -A -- "$2") ]] || die "$2 is not empty"
+input=$(video_from "$1")
+launch "$input ! $(progress_of "$1") ! videorate drop-only=true max-rate=$rate
+  ! cudasift overlay=none ! cudamatch window=8 model=none overlay=none
+  ! cudavisionwriter colmap-location=$(quoted "$2") ! fakesink"
+
+cat <<END
+To reconstruct the scene:
+  cd $(printf %q "$2") && mkdir sparse
+  colmap feature_importer --database_path scene.db --image_path images --import_path features --ImageReader.single_camera 1
+  colmap matches_importer --database_path scene.db --match_list_path matches.txt --match_type raw --SiftMatching.use_gpu 0
+  colmap mapper --database_path scene.db --image_path images --output_path sparse
+END

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The files that cudavisionwriter's colmap-location saves."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+
+WRITER = "cudavisionwriter colmap-location=scene"
+
+
+def read_features(folder, image):
+    header, *rows = (folder / "features" / f"{image}.txt").read_text().splitlines()
+    assert header == f"{len(rows)} 128"
+    return np.array([row.split(" ") for row in rows], float).reshape(-1, 132)
+
+
+def read_pairs(folder):
+    *blocks, rest = (folder / "matches.txt").read_text().split("\n\n")
+    assert rest == ""
+    lines = [block.splitlines() for block in blocks]
+    return {tuple(names.split()): np.loadtxt(rows, int, ndmin=2) for names, *rows in lines}
+
+
+def median_shift(folder, names, pairs):
+    earlier, later = (read_features(folder, name) for name in names)
+    return np.median(earlier[pairs[:, 0], :2] - later[pairs[:, 1], :2], axis=0)
+
+
+def test_export(launch, read_lines, clip, backend, tmp_path):
+    launch(
+        f"{clip.source} ! cudasift backend={backend} ! cudamatch backend={backend} window=2"
+        f" ! {WRITER} location=out.jsonl arrays-location=out ! fakesink"
+    )
+    folder = tmp_path / "scene"
+    for n, line in enumerate(read_lines("out.jsonl")):
+        x, y, size, angle = np.load(tmp_path / line["sift"]["keypoints"]).T[:4]
+        features = read_features(folder, f"{n:06}.png")
+        assert np.array_equal(Image.open(folder / f"images/{n:06}.png"), clip.frame(n))
+        assert np.allclose(features.T[:4], [x + 0.5, y + 0.5, size / 2, np.radians(angle)])
+        assert np.array_equal(features[:, 4:], np.load(tmp_path / line["sift"]["descriptors"]))
+
+    pairs = read_pairs(folder)
+    assert len(pairs) == 2 * clip.frames - 3
+    for names, rows in pairs.items():
+        apart = int(names[1][:6]) - int(names[0][:6])
+        assert len(set(rows[:, 0])) == len(set(rows[:, 1])) == len(rows) > 50
+        assert np.allclose(
+            median_shift(folder, names, rows), np.multiply(clip.step, apart), atol=0.1
+        )
+
+
+@pytest.mark.parametrize(
+    ("between", "images", "steps"),
+    [
+        ("videorate drop-only=true ! video/x-raw,framerate=5/1", 3, 2),
+        ("videorate ! video/x-raw,framerate=20/1", 5, 1),
+        ("videoscale ! video/x-raw,width=120,height=88", 5, 0.5),
+    ],
+    ids=["dropped", "repeated", "scaled"],
+)
+def test_frames_changed_after_matching(launch, clip, tmp_path, between, images, steps):
+    launch(
+        f"{clip.source} ! cudasift overlay=none ! cudamatch window=2 overlay=none ! {between}"
+        f" ! {WRITER} ! fakesink"
+    )
+    folder = tmp_path / "scene"
+    names = sorted(path.name for path in (folder / "images").iterdir())
+    last = tuple(names[-2:])
+    assert len(names) == images
+    shift = median_shift(folder, last, read_pairs(folder)[last])
+    assert np.allclose(shift, np.multiply(clip.step, steps), atol=0.1)
+
+
+def test_blank_grey_frames(launch, tmp_path):
+    source = "videotestsrc pattern=white num-buffers=2 ! video/x-raw,format=GRAY8,width=33,height=9"
+    launch(f"{source} ! cudasift ! cudamatch ! {WRITER} ! fakesink")
+    image = Image.open(tmp_path / "scene/images/000001.png")
+    assert (image.mode, image.size) == ("L", (33, 9))
+    assert len(read_features(tmp_path / "scene", "000001.png")) == 0
+    assert read_pairs(tmp_path / "scene") == {}
+
+
+def test_numbers_ignore_the_locale(launch, clip, tmp_path):
+    made = subprocess.run(
+        f"localedef -i de_DE -f ISO-8859-1 {tmp_path}/de_DE", shell=True, check=False
+    )
+    if made.returncode != 0:
+        pytest.skip("needs localedef and the de_DE locale's source")
+    german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"}
+    launch(f"{clip.source} ! cudasift ! {WRITER} ! fakesink", env=german, flags=["-q"])
+    assert len(read_features(tmp_path / "scene", "000000.png")) > 50
+
+
+@pytest.mark.parametrize("name", ["matches.txt", "images/000001.png", "features/000001.png.txt"])
+def test_full_disk(launch, clip, tmp_path, name):
+    path = tmp_path / "scene" / name
+    path.parent.mkdir(parents=True)
+    path.symlink_to("/dev/full")
+    done = launch(f"{clip.source} ! cudasift ! cudamatch ! {WRITER} ! fakesink", check=False)
+    assert done.returncode != 0
+    assert done.stdout.count(f'"scene/{name}": No space left') == 1
+    assert done.stdout.count("ERROR: from element /GstPipeline:pipeline0/GstCuda") == 1
+
+
+def test_says_to_add_cudasift(launch):
+    done = launch(f"videotestsrc num-buffers=1 ! {WRITER} ! fakesink", check=False)
+    assert done.returncode != 0
+    assert "add a cudasift" in done.stdout
