@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 SUBDIRS = . po
 
-AM_CPPFLAGS = -include config.h -I$(top_srcdir) $(DEPENDENCY_CPPFLAGS) \
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/lib $(DEPENDENCY_CPPFLAGS) \
   -DLOCALEDIR=\"$(localedir)\" -DG_LOG_DOMAIN=\"cudavision\" -DGST_USE_UNSTABLE_API
 # Neither compiler fuses a multiply and an add unless the source says fmaf, so that arithmetic in
 # shared headers rounds alike on both back ends.
@@ -15,12 +15,16 @@ nvcc_v_ = $(nvcc_v_$(AM_DEFAULT_VERBOSITY))
 nvcc_v_0 = @echo "  NVCC    " $@;
 
 # libtool adds -fPIC, which only the host compiler knows.
-.cu.lo:
-	$(AM_V_NVCC)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) \
-	  --forward-unknown-to-host-compiler $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(AM_NVCCFLAGS) \
-	  $(NVCCFLAGS) -MD -MP -MT $@ -MF $*.cu.d -c -o $@ $<
+nvcc_compile = $(NVCC) --forward-unknown-to-host-compiler $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) \
+  $(AM_NVCCFLAGS) $(NVCCFLAGS) -MD -MP -MT $@ -MF $*.cu.d -c -o $@ $<
 
-nvcc_depfiles = $(wildcard cuda/*.cu.d cuda/*/*.cu.d)
+.cu.lo:
+	$(AM_V_NVCC)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(nvcc_compile)
+
+.cu.$(OBJEXT):
+	$(AM_V_NVCC)$(nvcc_compile)
+
+nvcc_depfiles = $(wildcard */*.cu.d */*/*.cu.d)
 -include $(nvcc_depfiles)
 
 noinst_LTLIBRARIES =
@@ -33,5 +37,6 @@ EXTRA_DIST = bootstrap
 
 include cuda/local.mk
 include gst/local.mk
+include lib/local.mk
 include pipelines/local.mk
 include tests/local.mk

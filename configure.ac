@@ -20,7 +20,7 @@ AC_DEFINE([GETTEXT_PACKAGE], [PACKAGE], [The gettext domain])
 
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72 gmodule-no-export-2.0 json-glib-1.0])
 PKG_CHECK_MODULES([GST], [gstreamer-1.0 >= 1.22 gstreamer-base-1.0 gstreamer-video-1.0])
-PKG_CHECK_MODULES([GST_CHECK], [gstreamer-check-1.0 gstreamer-app-1.0])
+PKG_CHECK_MODULES([GST_CHECK], [gstreamer-check-1.0 gstreamer-app-1.0 gstreamer-controller-1.0])
 AC_SUBST([plugindir], ['${libdir}/gstreamer-1.0'])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
@@ -43,7 +43,7 @@ DEPENDENCY_CPPFLAGS=`echo " $GLIB_CFLAGS $GST_CFLAGS $GST_CUDA_CFLAGS $CUDA_CPPF
   sed 's| -I/usr/include | |g; s/ -I/ -isystem /g; s/ -pthread//g'`
 AC_SUBST([DEPENDENCY_CPPFLAGS])
 
-AC_CONFIG_FILES([Makefile po/Makefile.in])
+AC_CONFIG_FILES([Makefile lib/cudavision-1.0.pc po/Makefile.in])
 AC_OUTPUT
 
 dnl Not a notice, which --quiet would hide.

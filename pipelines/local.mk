@@ -8,3 +8,19 @@ pipelines_demo_libscene_la_SOURCES = pipelines/demo/scene.c pipelines/demo/scene
 
 noinst_PROGRAMS += pipelines/demo/demo
 pipelines_demo_demo_LDADD = pipelines/demo/libscene.la $(GST_LIBS) $(LIBM)
+
+examplesdir = $(docdir)/examples
+dist_examples_DATA = \
+  pipelines/examples/own-context.cu \
+  pipelines/examples/plot_flip.py \
+  pipelines/examples/read-matches.c \
+  pipelines/examples/read_results.py
+
+check_PROGRAMS += pipelines/examples/read-matches
+pipelines_examples_read_matches_LDADD = lib/libpublic.la cuda/libgcv.la $(GST_CHECK_LIBS)
+
+if HAVE_CUDA
+check_PROGRAMS += pipelines/examples/own-context
+pipelines_examples_own_context_SOURCES = pipelines/examples/own-context.cu
+pipelines_examples_own_context_LDADD = $(pipelines_examples_read_matches_LDADD) $(GST_CUDA_LIBS)
+endif
