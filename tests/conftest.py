@@ -2,12 +2,16 @@
 """Fixtures for the tests that drive gst-launch, and the TAP lines that run-tests counts."""
 
 import functools
+import gzip
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 PIPELINES = Path(__file__).parent.parent / "pipelines"
 
@@ -131,3 +135,58 @@ def backend(request):
     if request.param == "cuda":
         request.getfixturevalue("gpu")
     return request.param
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """The build folder, or the bundle."""
+    return Path(os.environ["GCV_TEST_PROGRAMS"]).parent
+
+
+@pytest.fixture
+def system_python():
+    """Skips the test unless this Python's GStreamer is the one that the plugin is tested with."""
+    probe = "import gi; gi.require_version('Gst', '1.0'); from gi.repository import Gst; print(Gst.version_string())"
+    done = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True)
+    version = subprocess.check_output(["gst-inspect-1.0", "--version"], text=True)
+    if done.returncode != 0 or done.stdout not in version:
+        pytest.skip("needs PyGObject for this GStreamer")
+
+
+@pytest.fixture(scope="session")
+def pan(tmp_path_factory):
+    """An AVI file: 8 frames of 320x240, in which a blotchy scene moves 4 pixels left each frame."""
+    folder = tmp_path_factory.mktemp("pan")
+    blotches = np.random.default_rng(1).integers(0, 256, (30, 45, 3), dtype=np.uint8)
+    scene = np.asarray(Image.fromarray(blotches).resize((360, 240), Image.BICUBIC))
+    np.stack([scene[:, 4 * i : 4 * i + 320] for i in range(8)]).tofile(folder / "pan.rgb")
+    pipeline = (
+        "filesrc location=pan.rgb ! rawvideoparse format=rgb width=320 height=240 framerate=30/1"
+        " ! videoconvert ! video/x-raw,format=I420 ! jpegenc quality=95 ! avimux"
+        " ! filesink location=pan.avi"
+    )
+    run_command(["gst-launch-1.0", *pipeline.split()], folder)
+    return folder / "pan.avi"
+
+
+@pytest.fixture(scope="session")
+def footage(tmp_path_factory):
+    """Real hand-held H.264 footage in MP4: GCV_TEST_FOOTAGE, else OpenCV's sample."""
+    if "GCV_TEST_FOOTAGE" in os.environ:
+        return Path(os.environ["GCV_TEST_FOOTAGE"])
+    packed = Path("/usr/share/doc/opencv-doc/opencv4/html/box.mp4.gz")
+    if not packed.exists():
+        pytest.skip("needs opencv-doc or GCV_TEST_FOOTAGE")
+    path = tmp_path_factory.mktemp("footage") / "box.mp4"
+    path.write_bytes(gzip.decompress(packed.read_bytes()))
+    return path
+
+
+@pytest.fixture(scope="session")
+def german(tmp_path_factory):
+    """The environment for a locale with a decimal comma."""
+    if not Path("/usr/share/i18n/locales/de_DE").exists():
+        pytest.skip("needs the locales package")
+    folder = tmp_path_factory.mktemp("locales")
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"], check=True)
+    return {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": ""}

@@ -14,7 +14,8 @@ check_LTLIBRARIES += tests/libelementsupport.la
 tests_libelementsupport_la_SOURCES = tests/support/element.c tests/support/element.h
 
 check_PROGRAMS += tests/bench/bench
-tests_bench_bench_SOURCES = tests/bench/bench.c tests/bench/bench.h tests/bench/clip.c
+tests_bench_bench_SOURCES = tests/bench/bench.c tests/bench/bench.h tests/bench/clip.c \
+  tests/bench/pipelines.c tests/bench/streams.c
 
 python_tests =
 EXTRA_DIST += tests/run-tests tests/conftest.py $(python_tests)
@@ -25,7 +26,11 @@ include tests/elements/local.mk
 
 include tests/flip/local.mk
 
+include tests/lib/local.mk
+
 include tests/match/local.mk
+
+include tests/pipelines/local.mk
 
 include tests/saliency/local.mk
 

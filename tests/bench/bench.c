@@ -18,6 +18,9 @@ static gchar **sizes;
 static gchar **patterns;
 static gint frame_count = 300;
 static gboolean on_cpu;
+static gchar *h264_file;
+static gint stream_count = 32;
+static gint stream_seconds = 60;
 
 static const GOptionEntry options[] = {
   { "input", 'i', 0, G_OPTION_ARG_FILENAME, &input,
@@ -27,6 +30,10 @@ static const GOptionEntry options[] = {
       "May be repeated (default: 1920x1080 and 3840x2160; 640x480 on the CPU)", "WxH" },
   { "frames", 'n', 0, G_OPTION_ARG_INT, &frame_count, "Frames to time (default: 300)", "N" },
   { "cpu", 0, 0, G_OPTION_ARG_NONE, &on_cpu, "Time the CPU back end", NULL },
+  { "live", 0, 0, G_OPTION_ARG_FILENAME, &h264_file,
+      "Instead, play many live streams of this H.264 video, which has no B-frames", "FILE" },
+  { "streams", 0, 0, G_OPTION_ARG_INT, &stream_count, "How many for --live (default: 32)", "N" },
+  { "seconds", 0, 0, G_OPTION_ARG_INT, &stream_seconds, "How long for --live (default: 60)", "N" },
   { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_STRING_ARRAY, &patterns, NULL, "[PART-OF-NAME...]" },
   G_OPTION_ENTRY_NULL,
 };
@@ -40,18 +47,18 @@ bench_register (const BenchCase *cases, gsize count)
     g_ptr_array_add (all_cases, (gpointer) &cases[i]);
 }
 
-static gboolean
-is_chosen (const BenchCase *bench_case)
+gboolean
+bench_is_chosen (const gchar *name)
 {
   for (gchar **pattern = patterns; pattern && *pattern; pattern++) {
-    if (strstr (bench_case->name, *pattern))
+    if (strstr (name, *pattern))
       return TRUE;
   }
   return !patterns;
 }
 
-static gdouble
-free_gpu_megabytes (GcvDevice *device)
+gdouble
+bench_get_free_megabytes (GcvDevice *device)
 {
   gsize available = 0;
 #ifdef HAVE_CUDA
@@ -73,6 +80,13 @@ compare_times (gconstpointer a, gconstpointer b)
       (*(const gdouble *) a < *(const gdouble *) b);
 }
 
+void
+bench_print_times (const gchar *name, gdouble *times, gint count)
+{
+  qsort (times, count, sizeof *times, compare_times);
+  g_print ("%-40s %9.4f %9.4f", name, times[count / 2], times[(count - 1) * 99 / 100]);
+}
+
 static gchar *
 describe_peer (const BenchCase *bench_case, const BenchClip *clip)
 {
@@ -91,7 +105,7 @@ run_case (const BenchCase *bench_case, const BenchClip *clip, GError **error)
   g_autoptr (GString) remark = g_string_new (NULL);
 
   gcv_device_trim (device);
-  const gdouble free_before = free_gpu_megabytes (device);
+  const gdouble free_before = bench_get_free_megabytes (device);
   gpointer state = bench_case->set_up (clip, bench_case->variant, error);
   gboolean ok = TRUE;
 
@@ -103,16 +117,14 @@ run_case (const BenchCase *bench_case, const BenchClip *clip, GError **error)
     ok = bench_case->run (state, clip, i, error);
     times[i] = (gdouble) (gst_util_get_timestamp () - start) / GST_MSECOND;
   }
-  const gdouble megabytes = free_before - free_gpu_megabytes (device);
+  const gdouble megabytes = free_before - bench_get_free_megabytes (device);
   bench_case->tear_down (state, remark);
   if (!ok)
     return FALSE;
 
-  gdouble *timed = times + WARM_UP_FRAMES;
   g_autofree gchar *peer = describe_peer (bench_case, clip);
-  qsort (timed, frame_count, sizeof *timed, compare_times);
-  g_print ("%-32s %9.4f %9.4f %7.0f  %-22s %s\n", bench_case->name, timed[frame_count / 2],
-      timed[(frame_count - 1) * 99 / 100], megabytes, peer, remark->str);
+  bench_print_times (bench_case->name, times + WARM_UP_FRAMES, frame_count);
+  g_print (" %7.0f  %-22s %s\n", megabytes, peer, remark->str);
   return TRUE;
 }
 
@@ -130,19 +142,20 @@ run_size (GcvContext *context, const GPtrArray *source, const gchar *size, gbool
   }
 
   BenchClip *clip = bench_clip_new (context, source, (gint) width, (gint) height);
-  g_print ("\n%-32s %9s %9s %7s  %s\n", size, "median ms", "99% ms", "GPU MB", "peer's ms, H200");
+  g_print ("\n%-40s %9s %9s %7s  %s\n", size, "median ms", "99% ms", "GPU MB", "peer's ms, H200");
   for (guint i = 0; all_cases && i < all_cases->len; i++) {
     const BenchCase *bench_case = all_cases->pdata[i];
     g_autoptr (GError) error = NULL;
 
-    if (!is_chosen (bench_case) || (bench_case->any_size && !first) ||
+    if (!bench_is_chosen (bench_case->name) || (bench_case->any_size && !first) ||
         run_case (bench_case, clip, &error))
       continue;
 
     const gboolean skipped = g_error_matches (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE);
-    g_print ("%-32s %s: %s\n", bench_case->name, skipped ? "skipped" : "FAILED", error->message);
+    g_print ("%-40s %s: %s\n", bench_case->name, skipped ? "skipped" : "FAILED", error->message);
     ok = ok && skipped;
   }
+  ok = bench_pipelines (clip, frame_count) && ok;
   bench_clip_free (clip);
   return ok;
 }
@@ -188,17 +201,31 @@ main (int argc, char **argv)
 
   gst_init (NULL, NULL);
   g_option_context_add_main_entries (parser, options, NULL);
-  if (!g_option_context_parse (parser, &argc, &argv, &error) ||
-      !(context = open_context (&error))) {
+  if (!g_option_context_parse (parser, &argc, &argv, &error)) {
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
-  if (frame_count < 1 || (input && !g_file_test (input, G_FILE_TEST_IS_REGULAR))) {
-    g_printerr ("%s\n", frame_count < 1 ? "--frames must be 1 or more." : "--input is not a file.");
+  if (MIN (frame_count, MIN (stream_count, stream_seconds)) < 1) {
+    g_printerr ("--frames, --streams and --seconds must be 1 or more.\n");
+    return EXIT_FAILURE;
+  }
+  if (input && !g_file_test (input, G_FILE_TEST_IS_REGULAR)) {
+    g_printerr ("There is no file \"%s\".\n", input);
     return EXIT_FAILURE;
   }
 
-  g_print ("Device: %s\n", gcv_device_get_name (gcv_context_get_device (context)));
+  ok = h264_file || bench_first_frame (on_cpu ? "cpu" : "auto");
+  if (!(context = open_context (&error))) {
+    g_printerr ("%s\n", error->message);
+    return EXIT_FAILURE;
+  }
+
+  GcvDevice *device = gcv_context_get_device (context);
+  g_print ("Device: %s\n", gcv_device_get_name (device));
+  if (h264_file)
+    return bench_streams (device, h264_file, stream_count, stream_seconds) ? EXIT_SUCCESS
+                                                                           : EXIT_FAILURE;
+
   g_autoptr (GPtrArray) source = load_source ();
   const gchar *const *chosen = sizes ? (const gchar *const *) sizes
       : on_cpu                       ? cpu_sizes

@@ -13,6 +13,8 @@ typedef struct
   gint width, height;
   GcvArena *arena;
   GcvFrame frames[BENCH_CLIP_FRAMES];
+  /* The same in system memory. */
+  GstBuffer *buffers[BENCH_CLIP_FRAMES];
 } BenchClip;
 
 typedef struct
@@ -45,4 +47,19 @@ void bench_register (const BenchCase *cases, gsize count);
 BenchClip *bench_clip_new (GcvContext *context, const GPtrArray *source, gint width, gint height);
 void bench_clip_free (BenchClip *clip);
 /* The clip plays back and forth, so its motion never jumps. */
+gint bench_clip_position (gint index);
 const GcvFrame *bench_clip_frame (const BenchClip *clip, gint index);
+
+/* Whether the command line asks for the measurement called @name. */
+gboolean bench_is_chosen (const gchar *name);
+/* Sorts @times, and prints the start of a row: the name, the median and the 99th percentile. */
+void bench_print_times (const gchar *name, gdouble *times, gint count);
+gdouble bench_get_free_megabytes (GcvDevice *device);
+
+/* Whole pipelines, with the plugin that GST_PLUGIN_PATH leads to. */
+gboolean bench_pipelines (const BenchClip *clip, gint frames);
+/* Must come before anything else touches CUDA. */
+gboolean bench_first_frame (const gchar *backend);
+gboolean bench_streams (GcvDevice *device, const gchar *h264_file, gint streams, gint seconds);
+/* Prints the first error on @pipeline's bus, if there is one. */
+gboolean bench_check_bus (GstElement *pipeline);

@@ -68,23 +68,30 @@ test_image_from_buffer (GstBuffer *buffer, const GstVideoInfo *info)
   return image;
 }
 
-GcvFrame
-test_image_to_frame (const TestImage *image, GcvFormat format, GcvArena *arena)
+GstVideoInfo
+test_frame_info (GcvFormat format, gint width, gint height)
 {
+  GstVideoInfo info;
+
+  gst_video_info_set_format (
+      &info, gst_video_format_from_string (gcv_format_get_name (format)), width, height);
+  if (GST_VIDEO_INFO_IS_YUV (&info))
+    gst_video_colorimetry_from_string (&info.colorimetry, GST_VIDEO_COLORIMETRY_BT709);
+  info.fps_n = 30;
+  return info;
+}
+
+GcvFrame
+test_buffer_to_frame (GstBuffer *buffer, GcvFormat format, gint width, gint height, GcvArena *arena)
+{
+  const GstVideoInfo info = test_frame_info (format, width, height);
+  const GcvColorimetry colorimetry = { 0.2126, 0.0722, GST_VIDEO_INFO_IS_YUV (&info),
+    GCV_TRANSFER_SDR, FALSE };
   g_autoptr (GError) error = NULL;
   guint8 *planes[GCV_MAX_PLANES];
-  GstVideoInfo info;
   GstMapInfo map;
   GcvFrame frame;
 
-  gst_video_info_set_format (&info, gst_video_format_from_string (gcv_format_get_name (format)),
-      image->width, image->height);
-  const GcvColorimetry colorimetry = { 0.2126, 0.0722, GST_VIDEO_INFO_IS_YUV (&info),
-    GCV_TRANSFER_SDR, FALSE };
-  if (GST_VIDEO_INFO_IS_YUV (&info))
-    gst_video_colorimetry_from_string (&info.colorimetry, GST_VIDEO_COLORIMETRY_BT709);
-
-  g_autoptr (GstBuffer) buffer = test_image_to_buffer (image, &info);
   g_assert_true (gst_buffer_map (buffer, &map, GST_MAP_READ));
   guint8 *data = gcv_arena_upload (arena, map.data, map.size);
   gst_buffer_unmap (buffer, &map);
@@ -93,8 +100,17 @@ test_image_to_frame (const TestImage *image, GcvFormat format, GcvArena *arena)
 
   for (gint plane = 0; plane < GCV_MAX_PLANES; plane++)
     planes[plane] = data + info.offset[plane];
-  gcv_frame_init (&frame, format, image->width, image->height, planes, info.stride, &colorimetry);
+  gcv_frame_init (&frame, format, width, height, planes, info.stride, &colorimetry);
   return frame;
+}
+
+GcvFrame
+test_image_to_frame (const TestImage *image, GcvFormat format, GcvArena *arena)
+{
+  const GstVideoInfo info = test_frame_info (format, image->width, image->height);
+  g_autoptr (GstBuffer) buffer = test_image_to_buffer (image, &info);
+
+  return test_buffer_to_frame (buffer, format, image->width, image->height, arena);
 }
 
 GPtrArray *

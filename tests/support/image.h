@@ -36,5 +36,9 @@ GstBuffer *test_image_to_buffer (const TestImage *image, const GstVideoInfo *inf
 TestImage *test_image_from_buffer (GstBuffer *buffer, const GstVideoInfo *info);
 /* In @arena's device memory. YUV is BT.709 of limited range. */
 GcvFrame test_image_to_frame (const TestImage *image, GcvFormat format, GcvArena *arena);
+/* The two halves of that. */
+GstVideoInfo test_frame_info (GcvFormat format, gint width, gint height);
+GcvFrame test_buffer_to_frame (
+    GstBuffer *buffer, GcvFormat format, gint width, gint height, GcvArena *arena);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TestImage, g_free)
