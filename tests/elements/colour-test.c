@@ -71,7 +71,7 @@ test_overlay_colour (const gchar *backend)
 {
   const guint8 asked[] = { 0xe0, 0x30, 0x90 };
   g_autoptr (GstHarness) harness = test_harness_new (
-      "cudasuperpixel backend=%s count=20 border-color=0xffe03090 border-width=12", backend);
+      "cudasuperpixel backend=%s count=20 border-colour=0xffe03090 border-width=12", backend);
   g_autoptr (TestImage) black = test_image_new (WIDTH, HEIGHT);
 
   for (guint i = 0; i < G_N_ELEMENTS (codings); i++) {

@@ -82,7 +82,7 @@ test_draw_property (const gchar *backend)
   g_auto (Outcome) left = run (
       "cudasuperpixel @ ! cudasift @ draw=later ! cudavisionwriter location=/dev/null", backend);
   g_auto (Outcome) later = run (
-      "cudasuperpixel @ draw=later ! videoflip method=rotate-180 ! videoflip method=rotate-180 "
+      "cudasuperpixel @ draw=later ! videoflip video-direction=180 ! videoflip video-direction=180 "
       "! cudasift @ ! cudavisionoverlay",
       backend);
   g_auto (Outcome) now = run ("cudasuperpixel @ draw=now ! cudasift @", backend);
@@ -99,7 +99,7 @@ static void
 test_warnings (const gchar *backend)
 {
   g_auto (Outcome) flipped =
-      run ("cudasuperpixel @ ! videoflip method=rotate-180 ! cudasift @", backend);
+      run ("cudasuperpixel @ ! videoflip video-direction=180 ! cudasift @", backend);
   g_auto (Outcome) same_name = run ("cudasift @ ! cudasift @", backend);
   g_auto (Outcome) two_names = run ("cudasift @ ! cudasift @ result-name=second", backend);
 
