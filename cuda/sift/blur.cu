@@ -44,12 +44,12 @@ struct Tile
 };
 
 static __device__ __forceinline__ void
-store_four (const GcvSiftPlane &to, const GcvSiftPlane &half, gint x, gint y, float4 values)
+store_four (const GcvSiftPlane &to, const GcvSiftPlane &half, guint x, guint y, float4 values)
 {
-  if (to.data && x < to.width && y < to.height)
-    *(float4 *) (gcv_sift_plane_row (&to, y) + x) = values;
-  if (half.data && y % 2 == 0 && x / 2 < half.width && y / 2 < half.height)
-    *(float2 *) (gcv_sift_plane_row (&half, y / 2) + x / 2) = make_float2 (values.x, values.z);
+  if (to.data && x < (guint) to.width && y < (guint) to.height)
+    *(float4 *) &to.data[y * to.stride + x] = values;
+  if (half.data && y % 2 == 0 && x / 2 < (guint) half.width && y / 2 < (guint) half.height)
+    *(float2 *) &half.data[y / 2 * half.stride + x / 2] = make_float2 (values.x, values.z);
 }
 
 /* With @EVERY of 2, only the even rows are filtered. */
@@ -103,9 +103,11 @@ __launch_bounds__ (THREADS) blur (const __grid_constant__ GcvSiftFilter filter,
       column[i] =
           __ldg (&top[gcv_sift_mirror (T::first_read_row () + i, from.height) * from.stride]);
   } else {
+    const gchar *first = (const gchar *) &top[T::first_read_row () * from.stride];
+
 #pragma unroll
     for (gint i = 0; i < T::READ_ROWS; i++)
-      column[i] = __ldg (&top[(T::first_read_row () + i) * from.stride]);
+      column[i] = __ldg ((const gfloat *) (first + (gssize) i * (4 * from.stride)));
   }
   filter_tile<T, HALF_ONLY ? 2 : 1> (column, filter, HALF_ONLY ? GcvSiftPlane{} : to, half);
 }
@@ -118,15 +120,32 @@ struct GreyWindow
 
   __device__ __forceinline__ void load (const GcvFrame *frame, gint left, gint top)
   {
-#pragma unroll 2
-    for (gint i = threadIdx.x; i < ROWS * COLUMNS / 4; i += THREADS) {
-      const gint row = i / (COLUMNS / 4), quad = i % (COLUMNS / 4);
-      const gint x = left + 4 * quad;
-      gfloat grey[4] = { 0 };
+    constexpr gint QUADS = COLUMNS / 4, ROWS_AT_ONCE = THREADS / QUADS;
+    const gint quad = threadIdx.x % QUADS, first_row = threadIdx.x / QUADS;
+    const gint x = gcv_clamp (left + 4 * quad, 0, (frame->width - 1) & ~3);
+    const auto load_row = [&] (gint row) {
+      gfloat grey[4];
 
-      if (x >= 0 && x < frame->width)
-        gcv_frame_grey4 (frame, x, gcv_clamp (top + row, 0, frame->height - 1), grey);
-      quads[row][quad] = make_float4 (grey[0], grey[1], grey[2], grey[3]);
+      gcv_frame_grey4 (frame, x, gcv_clamp (top + row, 0, frame->height - 1), grey);
+      return make_float4 (grey[0], grey[1], grey[2], grey[3]);
+    };
+
+    if (frame->packing == GCV_PACKING_NV12 && x + 4 <= frame->width) {
+      /* Known to have no branches, so all of a thread's reads can be under way at once. */
+      float4 loaded[(ROWS - 1) / ROWS_AT_ONCE + 1];
+
+      GCV_UNROLL
+      for (gint i = 0; i * ROWS_AT_ONCE < ROWS; i++)
+        loaded[i] = load_row (first_row + i * ROWS_AT_ONCE);
+      GCV_UNROLL
+      for (gint i = 0; i * ROWS_AT_ONCE < ROWS; i++) {
+        if (first_row < ROWS_AT_ONCE && first_row + i * ROWS_AT_ONCE < ROWS)
+          quads[first_row + i * ROWS_AT_ONCE][quad] = loaded[i];
+      }
+    } else if (first_row < ROWS_AT_ONCE) {
+#pragma unroll 1
+      for (gint row = first_row; row < ROWS; row += ROWS_AT_ONCE)
+        quads[row][quad] = load_row (row);
     }
     __syncthreads ();
   }

@@ -70,6 +70,7 @@ vote_in_window (const GcvSiftSpot spot, Ballot *ballot)
   const GcvSiftWindow window = gcv_sift_descriptor_window (&spot);
   Votes votes;
 
+  gcv_sift_prefetch_window (&spot.plane, &window);
   for (gint y = window.top; y <= window.bottom; y++) {
     const gfloat *row = gcv_sift_plane_row (&spot.plane, y);
     gint first;

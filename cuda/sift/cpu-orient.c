@@ -19,6 +19,7 @@ vote_in_window (const GcvSiftSpot spot, guint32 votes[BINS + 1])
   guint32 weights[GCV_SIFT_MAX_SPAN];
   gint bins[GCV_SIFT_MAX_SPAN];
 
+  gcv_sift_prefetch_window (&spot.plane, &window);
   for (gint y = window.top; y <= window.bottom && width > 0; y++) {
     const gfloat *row = gcv_sift_plane_row (&spot.plane, y) + window.left;
 

@@ -38,6 +38,18 @@ gcv_sift_whole_vectors (gint count)
   return (count + 7) & ~7;
 }
 
+/* Keypoints come in no order of place, so their windows are seldom in the cache. */
+static inline void
+gcv_sift_prefetch_window (const GcvSiftPlane *plane, const GcvSiftWindow *window)
+{
+  const gint cache_line = 64 / sizeof (gfloat);
+
+  for (gint y = window->top; y <= window->bottom && window->left <= window->right; y++) {
+    for (gint x = window->left; x < window->right + cache_line; x += cache_line)
+      __builtin_prefetch (gcv_sift_plane_row (plane, y) + MIN (x, window->right), 0, 2);
+  }
+}
+
 /* With one sample more, for the last row's surplus. */
 typedef struct
 {

@@ -5,58 +5,68 @@
 /* The threads that walk along one row of a window. */
 #define ROW_THREADS 8
 
+/* A ring of spare cells and a ninth direction let every vote go to the same eight offsets. */
+#define PADDED_CELLS (GCV_SIFT_CELLS + 2)
+#define PADDED_DIRECTIONS (GCV_SIFT_DIRECTIONS + 1)
+
 template <GcvSiftProfile PROFILE>
 struct Workspace
 {
+  using Team = GcvSiftTeam<PROFILE>;
   /* Neighbouring gradients mostly vote alike, so neighbouring threads have copies of their own. */
-  static constexpr gint COPIES = GcvSiftTeam<PROFILE>::PATCHES ? 8 : 16;
+  static constexpr gint COPIES = Team::PATCHES ? 4 : 8;
 
-  alignas (16) guint32 copies[GCV_SIFT_DESCRIPTOR_SIZE][COPIES];
+  alignas (16) guint32 copies[PADDED_CELLS][PADDED_CELLS][PADDED_DIRECTIONS][COPIES];
   alignas (16) guint32 bins[GCV_SIFT_DESCRIPTOR_SIZE];
-  gfloat patch[GcvSiftTeam<PROFILE>::PATCH_SIZE];
+  gfloat patch[Team::PATCH_SIZE];
 
   __device__ __forceinline__ void clear ()
   {
+    constexpr gint QUADS = sizeof copies / sizeof (uint4);
+
     GCV_UNROLL
-    for (gint i = 0; i < GCV_SIFT_DESCRIPTOR_SIZE * COPIES / 4; i += GcvSiftTeam<PROFILE>::SIZE)
-      ((uint4 *) copies)[i + threadIdx.x] = make_uint4 (0, 0, 0, 0);
+    for (gint first = 0; first < QUADS; first += Team::SIZE) {
+      if (first + threadIdx.x < QUADS)
+        ((uint4 *) copies)[first + threadIdx.x] = make_uint4 (0, 0, 0, 0);
+    }
   }
 
   __device__ __forceinline__ void add (const GcvSiftVote &vote)
   {
+    guint32 *first = &copies[vote.row][vote.column][vote.direction][threadIdx.x % COPIES];
+
     GCV_UNROLL
-    for (gint corner = 0; corner < 4; corner++) {
-      const gint down = corner / 2, across = corner % 2;
-      const guint row = vote.row - 1 + down, column = vote.column - 1 + across;
+    for (gint corner = 0; corner < 8; corner++) {
+      const gint down = corner >> 2, across = corner >> 1 & 1, turn = corner & 1;
 
-      if (row >= GCV_SIFT_CELLS || column >= GCV_SIFT_CELLS)
-        continue;
-      GCV_UNROLL
-      for (gint turn = 0; turn < 2; turn++) {
-        const gint bin = (row * GCV_SIFT_CELLS + column) * GCV_SIFT_DIRECTIONS +
-            ((vote.direction + turn) & (GCV_SIFT_DIRECTIONS - 1));
-
-        atomicAdd (&copies[bin][threadIdx.x % COPIES], gcv_sift_share (&vote, down, across, turn));
-      }
+      atomicAdd (first + ((down * PADDED_CELLS + across) * PADDED_DIRECTIONS + turn) * COPIES,
+          gcv_sift_share (&vote, down, across, turn));
     }
+  }
+
+  static __device__ __forceinline__ guint32 sum_copies (const guint32 *votes)
+  {
+    guint32 sum = 0;
+
+    GCV_UNROLL
+    for (gint i = 0; i < COPIES / 4; i++) {
+      const uint4 quad = ((const uint4 *) votes)[i];
+
+      sum += quad.x + quad.y + quad.z + quad.w;
+    }
+    return sum;
   }
 
   __device__ __forceinline__ void merge_copies ()
   {
     GCV_UNROLL
-    for (gint first = 0; first < GCV_SIFT_DESCRIPTOR_SIZE; first += GcvSiftTeam<PROFILE>::SIZE) {
-      const gint bin = first + threadIdx.x;
-      guint32 sum = 0;
+    for (gint first = 0; first < GCV_SIFT_DESCRIPTOR_SIZE; first += Team::SIZE) {
+      const guint bin = first + threadIdx.x;
+      const guint cell = bin / GCV_SIFT_DIRECTIONS, direction = bin % GCV_SIFT_DIRECTIONS;
+      const auto &directions = copies[1 + cell / GCV_SIFT_CELLS][1 + cell % GCV_SIFT_CELLS];
 
-      /* Threads start on different banks. */
-      GCV_UNROLL
-      for (gint i = 0; i < COPIES / 4; i++) {
-        const uint4 quad =
-            ((const uint4 *) copies[bin])[(i + bin * COPIES / GCV_WARP) % (COPIES / 4)];
-
-        sum += quad.x + quad.y + quad.z + quad.w;
-      }
-      bins[bin] = sum;
+      bins[bin] = sum_copies (directions[direction]) +
+          (direction == 0 ? sum_copies (directions[GCV_SIFT_DIRECTIONS]) : 0);
     }
   }
 };

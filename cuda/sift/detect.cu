@@ -11,6 +11,8 @@
 #define ROWS_PER_WARP 2
 #define ROWS (WARPS * ROWS_PER_WARP)
 #define SEARCHED_ROWS (ROWS - 2)
+#define BASE_ROWS (ROWS + 2 * GCV_SIFT_FAST_RADIUS)
+#define BLOCKS_PER_MULTIPROCESSOR 4
 
 template <GcvSiftProfile PROFILE>
 struct Tile
@@ -23,8 +25,12 @@ struct Tile
   static constexpr gint SEARCHED_COLUMNS = COLUMNS - 2 * MARGIN - 4;
 
   float4 differences[LAYERS + 2][ROWS][GCV_WARP];
-  /* On a plateau every pixel looks like an extremum. */
-  guint16 queue[LAYERS * SEARCHED_ROWS * SEARCHED_COLUMNS];
+  union
+  {
+    float4 base[STORED ? 1 : BASE_ROWS][GCV_WARP];
+    /* On a plateau every pixel looks like an extremum. */
+    guint16 queue[LAYERS * SEARCHED_ROWS * SEARCHED_COLUMNS];
+  };
   gint queued;
 };
 
@@ -91,44 +97,76 @@ load_differences (T &tile, const GcvSiftOctave &octave, Place place)
   }
 }
 
-#define READ_ROWS (ROWS_PER_WARP + 2 * GCV_SIFT_FAST_RADIUS)
-
+/* The base's pixels under the tile and its filters. */
+template <typename T>
 static __device__ __forceinline__ void
-load_columns (const GcvSiftPlane &plane, gint x, gint top, gfloat (&columns)[4][READ_ROWS])
+load_base (T &tile, const GcvSiftPlane &plane, Place place)
 {
-  if (x >= 0 && x + 4 <= plane.width && top >= 0 && top + READ_ROWS <= plane.height) {
-    GCV_UNROLL
-    for (gint row = 0; row < READ_ROWS; row++) {
-      const float4 quad = __ldg ((const float4 *) &plane.data[(top + row) * plane.stride + x]);
-
-      columns[0][row] = quad.x;
-      columns[1][row] = quad.y;
-      columns[2][row] = quad.z;
-      columns[3][row] = quad.w;
-    }
-    return;
-  }
+  const gint x = place.left + 4 * (gint) threadIdx.x;
+  const gint top = place.top - GCV_SIFT_FAST_RADIUS + (gint) threadIdx.y;
+  const gfloat *rows[BASE_ROWS / WARPS];
+  float4 quads[BASE_ROWS / WARPS];
 
   GCV_UNROLL
-  for (gint row = 0; row < READ_ROWS; row++) {
-    const gint start = gcv_sift_mirror (top + row, plane.height) * plane.stride;
-
+  for (gint i = 0; i < BASE_ROWS / WARPS; i++) {
+    rows[i] = &plane.data[gcv_sift_mirror (top + WARPS * i, plane.height) * plane.stride];
+    if (x >= 0 && x + 4 <= plane.width)
+      quads[i] = __ldg ((const float4 *) &rows[i][x]);
+  }
+  if (x < 0 || x + 4 > plane.width) {
     GCV_UNROLL
-    for (gint i = 0; i < 4; i++)
-      columns[i][row] = __ldg (&plane.data[start + gcv_sift_mirror (x + i, plane.width)]);
+    for (gint i = 0; i < BASE_ROWS / WARPS; i++) {
+      const auto at = [&] (gint dx) {
+        return __ldg (&rows[i][gcv_sift_mirror (x + dx, plane.width)]);
+      };
+
+      quads[i] = make_float4 (at (0), at (1), at (2), at (3));
+    }
+  }
+  GCV_UNROLL
+  for (gint i = 0; i < BASE_ROWS / WARPS; i++)
+    tile.base[threadIdx.y + WARPS * i][threadIdx.x] = quads[i];
+}
+
+/* One step of gcv_sift_convolve(). */
+static __device__ __forceinline__ float4
+add_tap (float4 sum, gfloat tap, float4 a, float4 b)
+{
+  return make_float4 (fmaf (tap, a.x + b.x, sum.x), fmaf (tap, a.y + b.y, sum.y),
+      fmaf (tap, a.z + b.z, sum.z), fmaf (tap, a.w + b.w, sum.w));
+}
+
+/* All filters advance together from @centre outwards, so that few rows are held at a time. */
+template <gint FILTERS>
+static __device__ __forceinline__ void
+filter_columns (
+    const float4 *centre, const GcvSiftFilter *filters, float4 (&sums)[ROWS_PER_WARP][FILTERS])
+{
+  GCV_UNROLL
+  for (gint distance = 0; distance <= GCV_SIFT_FAST_RADIUS; distance++) {
+    GCV_UNROLL
+    for (gint i = 0; i < ROWS_PER_WARP * FILTERS; i++) {
+      const gint row = i / FILTERS, filter = 1 + i % FILTERS;
+      const float4 a = centre[(row - distance) * GCV_WARP], b = centre[(row + distance) * GCV_WARP];
+      const gfloat tap = filters[filter].taps[distance];
+      float4 &sum = sums[row][i % FILTERS];
+
+      if (distance == 0)
+        sum = make_float4 (tap * a.x, tap * a.y, tap * a.z, tap * a.w);
+      else if (distance <= gcv_sift_fast_radius (filter))
+        sum = add_tap (sum, tap, a, b);
+    }
   }
 }
 
-/* Blurs @row of the lane's four columns, with those of the lanes beside it. */
+/* Filters the lane's four pixels along the row, with those of the lanes beside it. */
 static __device__ __forceinline__ float4
-blur_quad (const gfloat (&columns)[4][READ_ROWS], gint row, const gfloat *taps, gint radius)
+filter_across_lanes (float4 quad, const gfloat *taps, gint radius)
 {
   gfloat values[4 + 2 * GCV_SIFT_FAST_RADIUS];
   gfloat *own = &values[GCV_SIFT_FAST_RADIUS];
 
-  GCV_UNROLL
-  for (gint i = 0; i < 4; i++)
-    own[i] = gcv_sift_convolve (&columns[i][GCV_SIFT_FAST_RADIUS + row], taps, radius);
+  memcpy (own, &quad, sizeof quad);
   GCV_UNROLL
   for (gint i = 0; i < radius; i++) {
     own[-1 - i] = __shfl_up_sync (GCV_ALL_LANES, own[3 - i % 4], 1 + i / 4);
@@ -144,20 +182,21 @@ static __device__ __forceinline__ void
 compute_differences (T &tile, const GcvSiftPyramid &pyramid, Place place)
 {
   const gint first_row = ROWS_PER_WARP * threadIdx.y;
-  gfloat columns[4][READ_ROWS];
+  const float4 *centre = &tile.base[GCV_SIFT_FAST_RADIUS + first_row][threadIdx.x];
+  float4 columns[ROWS_PER_WARP][T::LAYERS + 2];
 
-  load_columns (pyramid.octaves[place.octave].base, place.left + 4 * (gint) threadIdx.x,
-      place.top + first_row - GCV_SIFT_FAST_RADIUS, columns);
+  load_base (tile, pyramid.octaves[place.octave].base, place);
+  __syncthreads ();
+  filter_columns (centre, pyramid.filters, columns);
+
   GCV_UNROLL
   for (gint row = 0; row < ROWS_PER_WARP; row++) {
-    const gint middle = GCV_SIFT_FAST_RADIUS + row;
-    float4 below = make_float4 (
-        columns[0][middle], columns[1][middle], columns[2][middle], columns[3][middle]);
+    float4 below = centre[row * GCV_WARP];
 
     GCV_UNROLL
     for (gint layer = 0; layer < T::LAYERS + 2; layer++) {
-      const float4 above = blur_quad (
-          columns, row, pyramid.filters[layer + 1].taps, gcv_sift_fast_radius (layer + 1));
+      const float4 above = filter_across_lanes (
+          columns[row][layer], pyramid.filters[layer + 1].taps, gcv_sift_fast_radius (layer + 1));
 
       tile.differences[layer][first_row + row][threadIdx.x] = subtract (above, below);
       below = above;
@@ -165,35 +204,38 @@ compute_differences (T &tile, const GcvSiftPyramid &pyramid, Place place)
   }
 }
 
-/* A bit for each of the lane's pixels that exceeds @least and that its four nearest neighbours do
- * not beat. */
+/* Shifts four bits into @beaten, the last pixel's first. A bit is set if its pixel is plainly under
+ * @least, or beaten by one of its four nearest neighbours. */
 static __device__ __forceinline__ guint
-find_promising (const float4 *quad, gfloat least)
+rule_out (const float4 *quad, gfloat least, guint beaten)
 {
-  const float4 own = *quad;
-  const gfloat strongest =
-      fmaxf (fmaxf (fabsf (own.x), fabsf (own.y)), fmaxf (fabsf (own.z), fabsf (own.w)));
-
-  if (!__any_sync (GCV_ALL_LANES, strongest > least))
-    return 0;
-
-  const float4 up = quad[-GCV_WARP], down = quad[GCV_WARP];
+  const float4 own = *quad, up = quad[-GCV_WARP], down = quad[GCV_WARP];
   const gfloat row[6] = { __shfl_up_sync (GCV_ALL_LANES, own.w, 1), own.x, own.y, own.z, own.w,
     __shfl_down_sync (GCV_ALL_LANES, own.x, 1) };
   const gfloat ups[4] = { up.x, up.y, up.z, up.w }, downs[4] = { down.x, down.y, down.z, down.w };
-  guint found = 0;
 
+  /* Multiplying by the value makes one test do for maxima and minima. The square is rounded up, so
+   * that a tie is not ruled out. */
   GCV_UNROLL
-  for (gint i = 0; i < 4; i++) {
-    const gfloat value = row[i + 1];
+  for (gint i = 3; i >= 0; i--) {
+    const gfloat value = row[i + 1], square = __fmul_ru (value, value);
+    const auto lead = [&] (gfloat a, gfloat b) { return __float_as_uint (fmaf (-a, b, square)); };
 
-    if ((value > least & value >= row[i] & value >= row[i + 2] & value >= ups[i] &
-            value >= downs[i]) |
-        (value < -least & value <= row[i] & value <= row[i + 2] & value <= ups[i] &
-            value <= downs[i]))
-      found |= 1u << i;
+    beaten = __funnelshift_l (lead (least, least) | lead (value, row[i]) |
+            lead (value, row[i + 2]) | lead (value, ups[i]) | lead (value, downs[i]),
+        beaten, 1);
   }
-  return found;
+  return beaten;
+}
+
+/* A bit for each of @lane's pixels that this tile searches. */
+template <typename T>
+static __device__ __forceinline__ guint
+searched_pixels (gint lane)
+{
+  constexpr gint FIRST = T::MARGIN / 4, LAST = FIRST + T::SEARCHED_COLUMNS / 4;
+
+  return lane == FIRST ? 0xe : lane == LAST ? 0x1 : lane > FIRST && lane < LAST ? 0xf : 0;
 }
 
 /* Queues the numbers of floats in the tile's differences. */
@@ -201,26 +243,30 @@ template <typename T>
 static __device__ __forceinline__ void
 queue_promising (T &tile, gfloat least)
 {
-  const gint lane = threadIdx.x;
-  guint found = 0;
+  const gint first_row = 1 + ROWS_PER_WARP * threadIdx.y;
+  guint beaten = ~0u;
 
-  /* Four bits for each layer of each of the warp's rows. */
+  if (first_row > SEARCHED_ROWS)
+    return;
+
+  /* Four bits for each of the warp's rows in each layer. */
   GCV_UNROLL
-  for (gint i = 0; i < ROWS_PER_WARP * T::LAYERS; i++) {
-    const gint layer = 1 + i % T::LAYERS, row = 1 + threadIdx.y + WARPS * (i / T::LAYERS);
-
-    if (row <= SEARCHED_ROWS)
-      found |= find_promising (&tile.differences[layer][row][lane], least) << 4 * i;
+  for (gint i = ROWS_PER_WARP * T::LAYERS - 1; i >= 0; i--) {
+    beaten = rule_out (
+        &tile.differences[1 + i / ROWS_PER_WARP][first_row + i % ROWS_PER_WARP][threadIdx.x], least,
+        beaten);
   }
 
-  for (; found; found &= found - 1) {
-    const gint bit = __ffs (found) - 1;
-    const gint layer = 1 + bit / 4 % T::LAYERS,
-               row = 1 + threadIdx.y + WARPS * (bit / 4 / T::LAYERS);
-    const gint column = 4 * lane + bit % 4;
+  guint found = ~beaten & (searched_pixels<T> (threadIdx.x) * 0x11111111u);
+  if (!found)
+    return;
 
-    if (column > T::MARGIN && column <= T::MARGIN + T::SEARCHED_COLUMNS)
-      tile.queue[atomicAdd (&tile.queued, 1)] = (layer * ROWS + row) * COLUMNS + column;
+  guint16 *entry = &tile.queue[atomicAdd (&tile.queued, __popc (found))];
+  for (; found; found &= found - 1) {
+    const guint bit = __ffs (found) - 1;
+    const guint layer = 1 + bit / 4 / ROWS_PER_WARP, row = first_row + bit / 4 % ROWS_PER_WARP;
+
+    *entry++ = (layer * ROWS + row) * COLUMNS + 4 * threadIdx.x + bit % 4;
   }
 }
 
@@ -231,14 +277,15 @@ add_candidate (const GcvSiftSearch &search, const GcvSiftCandidate &candidate)
 
   if (index < search.room) {
     search.candidates[index] = candidate;
-    search.places[index] = atomicAdd (&search.tally->buckets[gcv_sift_bucket (candidate.key)], 1);
+    atomicAdd (&search.tally->buckets[gcv_sift_bucket (candidate.key)], 1);
   }
 }
 
 template <GcvSiftProfile PROFILE>
 static __global__ void
-__launch_bounds__ (THREADS, 2) detect (const __grid_constant__ GcvSiftPyramid pyramid,
-    const __grid_constant__ GcvSiftSearch search, const __grid_constant__ Tiling tiling)
+__launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
+    detect (const __grid_constant__ GcvSiftPyramid pyramid,
+        const __grid_constant__ GcvSiftSearch search, const __grid_constant__ Tiling tiling)
 {
   using T = Tile<PROFILE>;
   extern __shared__ float4 memory[];
@@ -253,7 +300,9 @@ __launch_bounds__ (THREADS, 2) detect (const __grid_constant__ GcvSiftPyramid py
   else
     compute_differences (tile, pyramid, place);
   __syncthreads ();
-  queue_promising (tile, tiling.octaves[place.octave].least_difference);
+
+  const gfloat least = tiling.octaves[place.octave].least_difference;
+  queue_promising (tile, least);
   __syncthreads ();
 
   for (gint i = thread; i < tile.queued; i += THREADS) {
@@ -267,7 +316,8 @@ __launch_bounds__ (THREADS, 2) detect (const __grid_constant__ GcvSiftPyramid py
     GCV_UNROLL
     for (gint j = 0; j < 27; j++)
       cube.at[j / 9][j / 3 % 3][j % 3] = corner[(j / 9 * ROWS + j / 3 % 3) * COLUMNS + j % 3];
-    if (gcv_sift_is_inside (&pyramid.octaves[place.octave].base, site.x, site.y) &&
+    if (fabsf (cube.at[1][1][1]) > least &&
+        gcv_sift_is_inside (&pyramid.octaves[place.octave].base, site.x, site.y) &&
         gcv_sift_examine (PROFILE, &pyramid, &search, site, &cube, &candidate))
       add_candidate (search, candidate);
   }

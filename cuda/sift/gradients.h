@@ -130,7 +130,7 @@ gcv_sift_gradient (const gfloat *at, gint stride, gfloat falloff, gfloat *degree
   const gfloat x = at[1] - at[-1], y = at[stride] - at[-stride];
 
   *degrees = gcv_sift_direction (x, y);
-  return sqrtf (fmaf (x, x, y * y)) * (GCV_SIFT_VOTE_UNIT * gcv_sift_exp (-falloff));
+  return gcv_sift_root (fmaf (x, x, y * y)) * (GCV_SIFT_VOTE_UNIT * gcv_sift_exp (-falloff));
 }
 
 /* The votes of the pixel at @at, which is (@dx, @dy) from the centre, for @bin of 0 to 36. */
@@ -296,7 +296,7 @@ gcv_sift_descriptor_byte (GcvSiftDescriptorKind kind, guint32 votes, guint64 tot
 {
   const gfloat value = (gfloat) (gint32) votes;
   const guint32 byte =
-      gcv_sift_round_product (kind == GCV_SIFT_DESCRIPTOR_ROOTSIFT ? sqrtf (value) : value,
+      gcv_sift_round_product (kind == GCV_SIFT_DESCRIPTOR_ROOTSIFT ? gcv_sift_root (value) : value,
           512 / sqrtf ((gfloat) MAX (total, 1)));
 
   return MIN (byte, 255u);

@@ -22,6 +22,36 @@ gcv_sift_round_product (gfloat a, gfloat b)
   return gcv_sift_float_bits (fmaf (a, b, 0x1p23f)) - gcv_sift_float_bits (0x1p23f);
 }
 
+GCV_INLINE gfloat
+gcv_sift_bits_float (guint32 bits)
+{
+  gfloat value;
+
+  memcpy (&value, &bits, sizeof value);
+  return value;
+}
+
+/* Newton's method from a guess made of the bits. Unlike an exact division or root, these two have
+ * no branches on a GPU. For @x from 0 up; good to six and five digits. */
+GCV_INLINE gfloat
+gcv_sift_reciprocal (gfloat x)
+{
+  gfloat y = gcv_sift_bits_float (0x7ef311c7 - gcv_sift_float_bits (x));
+  const gfloat error = fmaf (-x, y, 1);
+
+  y = fmaf (y, fmaf (error, error, error), y);
+  return fmaf (y, fmaf (-x, y, 1), y);
+}
+
+GCV_INLINE gfloat
+gcv_sift_root (gfloat x)
+{
+  const gfloat guess = gcv_sift_bits_float (0x5f375a86 - (gcv_sift_float_bits (x) >> 1));
+  const gfloat y = guess * fmaf (-0.5f * x * guess, guess, 1.5f), root = x * y;
+
+  return root * fmaf (-0.5f * root, y, 1.5f);
+}
+
 /* Good to six digits for |@x| up to 2, and to three up to 10. */
 GCV_INLINE gfloat
 gcv_sift_exp (gfloat x)
@@ -41,7 +71,7 @@ GCV_INLINE gfloat
 gcv_sift_direction (gfloat x, gfloat y)
 {
   const gfloat across = fabsf (x), down = fabsf (y);
-  const gfloat t = MIN (across, down) / (MAX (across, down) + 1e-16f);
+  const gfloat t = MIN (across, down) * gcv_sift_reciprocal (MAX (across, down) + 1e-16f);
   const gfloat u = t * t;
   gfloat angle = t * fmaf (u, fmaf (u, fmaf (u, -2.5397246f, 8.9140005f), -18.667446f), 57.283627f);
 

@@ -116,19 +116,17 @@ find_rank (const GcvSiftRanking &ranking, guint64 key)
 
 template <GcvSiftProfile PROFILE>
 static __global__ void
-__launch_bounds__ (GCV_SIFT_TEAM_BLOCK) rank_and_orient (
-    const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftRanking ranking, bool upright)
+__launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
+    rank_and_orient (const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftTally *tally,
+        const GcvSiftRanking ranking, bool upright)
 {
   using Team = GcvSiftTeam<PROFILE>;
-  const gint count = ranking.bucket_starts[GCV_SIFT_BUCKETS];
+  const gint count = tally->grouped;
 
   for (gint i = Team::index (); i < count; i += Team::count ()) {
     const GcvSiftCandidate candidate = ranking.grouped[i];
-
-    if (ranking.bucket_starts[gcv_sift_bucket (candidate.key)] >= ranking.limit)
-      return;
-
     const gint rank = find_rank (ranking, candidate.key);
+
     if (rank >= ranking.limit)
       continue;
 
@@ -168,8 +166,8 @@ gcv_sift_cuda_rank (const GcvSiftWork *work)
   const gint count = work->ranking.limit + work->ranking.limit / 16;
 
   gcv_sift_with_team (work, [&] (auto team) {
-    team.launch (work->context, rank_and_orient<team.PROFILE>, count, work->pyramid, work->ranking,
-        work->search.params.upright != FALSE);
+    team.launch (work->context, rank_and_orient<team.PROFILE>, count, work->pyramid,
+        work->search.tally, work->ranking, work->search.params.upright != FALSE);
   });
 }
 

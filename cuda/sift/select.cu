@@ -6,41 +6,52 @@
 #include <cub/block/block_scan.cuh>
 
 #define SORT_THREADS 1024
-#define LIST_THREADS 256
+#define SORT_BLOCKS 48
+#define LIST_THREADS 64
 
 static_assert (GCV_SIFT_BUCKETS == 4 * SORT_THREADS, "a thread scans one vector of buckets");
 
 /* Every block works out the buckets' starts for itself, which saves a launch. */
 static __global__ void
-__launch_bounds__ (SORT_THREADS)
-    sort_into_buckets (const GcvSiftTally *tally, const GcvSiftCandidate *__restrict__ candidates,
-        const gint *__restrict__ places, gint room, const GcvSiftRanking ranking)
+__launch_bounds__ (SORT_THREADS) sort_into_buckets (GcvSiftTally *tally,
+    const GcvSiftCandidate *__restrict__ candidates, gint room, const GcvSiftRanking ranking)
 {
   using Scan = cub::BlockScan<gint, SORT_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
-  __shared__ int4 starts[SORT_THREADS];
-  const int4 sizes = ((const int4 *) tally->buckets)[threadIdx.x];
+  __shared__ gint starts[GCV_SIFT_BUCKETS];
+  const gint first_bucket = 4 * threadIdx.x;
+  const int4 quad = ((const int4 *) tally->buckets)[threadIdx.x];
+  const gint sizes[4] = { quad.x, quad.y, quad.z, quad.w };
   const gint count = min (tally->found, room);
+  /* Warps take turns among the blocks, so that a short list is spread over all of them. */
+  gint index =
+      (threadIdx.x / GCV_WARP * gridDim.x + blockIdx.x) * GCV_WARP + threadIdx.x % GCV_WARP;
+  GcvSiftCandidate candidate = index < count ? candidates[index] : GcvSiftCandidate{};
   gint start;
 
-  if (blockIdx.x > 0 && (gint) blockIdx.x * SORT_THREADS >= count)
-    return;
+  Scan (storage).ExclusiveSum (sizes[0] + sizes[1] + sizes[2] + sizes[3], start);
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++) {
+    const gint bucket = first_bucket + i, end = start + sizes[i];
 
-  Scan (storage).ExclusiveSum (sizes.x + sizes.y + sizes.z + sizes.w, start);
-  starts[threadIdx.x] = make_int4 (
-      start, start + sizes.x, start + sizes.x + sizes.y, start + sizes.x + sizes.y + sizes.z);
-  if (blockIdx.x == 0) {
-    ((int4 *) ranking.bucket_starts)[threadIdx.x] = starts[threadIdx.x];
-    if (threadIdx.x == 0)
-      ranking.bucket_starts[GCV_SIFT_BUCKETS] = count;
+    starts[bucket] = start;
+    if (blockIdx.x == 0 && start < ranking.limit) {
+      ranking.bucket_starts[bucket] = start;
+      if (end >= ranking.limit || bucket == GCV_SIFT_BUCKETS - 1)
+        ranking.bucket_starts[bucket + 1] = tally->grouped = end;
+    }
+    start = end;
   }
   __syncthreads ();
 
-  for (gint i = blockIdx.x * SORT_THREADS + threadIdx.x; i < count; i += gridDim.x * SORT_THREADS) {
-    const GcvSiftCandidate candidate = candidates[i];
+  while (index < count) {
+    const gint bucket = gcv_sift_bucket (candidate.key);
 
-    ranking.grouped[((const gint *) starts)[gcv_sift_bucket (candidate.key)] + places[i]] =
-        candidate;
+    if (starts[bucket] < ranking.limit)
+      ranking.grouped[starts[bucket] + atomicAdd (&tally->sorted[bucket], 1)] = candidate;
+    index += gridDim.x * SORT_THREADS;
+    if (index < count)
+      candidate = candidates[index];
   }
 }
 
@@ -49,9 +60,8 @@ gcv_sift_cuda_sort (const GcvSiftWork *work)
 {
   const GcvSiftSearch *search = &work->search;
 
-  gcv_launch (work->context, sort_into_buckets, gcv_resident_blocks (work->context, 1),
-      SORT_THREADS, 0, search->tally, search->candidates, search->places, search->room,
-      work->ranking);
+  gcv_launch (work->context, sort_into_buckets, SORT_BLOCKS, SORT_THREADS, 0, search->tally,
+      search->candidates, search->room, work->ranking);
 }
 
 /* This thread's part of the sum of @counts from @begin to @end, which are multiples of 16. */
@@ -70,7 +80,7 @@ add_counts (const guint8 *counts, gint begin, gint end)
 
 /* A block finds its first row by adding up the angles of all candidates before its own. */
 static __global__ void
-__launch_bounds__ (LIST_THREADS) list_keypoints (
+__launch_bounds__ (LIST_THREADS, 1) list_keypoints (
     GcvSiftTally *tally, const GcvSiftRanking ranking, GcvSiftKeypoint *keypoints, gint rows)
 {
   using Scan = cub::BlockScan<gint, LIST_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
@@ -83,6 +93,7 @@ __launch_bounds__ (LIST_THREADS) list_keypoints (
     const gint rank = first + threadIdx.x;
     const gint angles = rank < count ? ranking.angle_counts[rank] : 0;
     GcvSiftCandidate candidate = rank < count ? ranking.ranked[rank] : GcvSiftCandidate{};
+    const gfloat first_angle = rank < count ? ranking.angles[rank][0] : 0;
     gint unused, before, row;
 
     partial += add_counts (ranking.angle_counts, summed, first);
@@ -92,7 +103,7 @@ __launch_bounds__ (LIST_THREADS) list_keypoints (
     row += before;
 
     for (gint i = 0; i < min (angles, rows - row); i++) {
-      candidate.point.angle = ranking.angles[rank][i];
+      candidate.point.angle = i == 0 ? first_angle : ranking.angles[rank][i];
       keypoints[row + i] = candidate.point;
     }
     if (rank == max (count - 1, 0)) {

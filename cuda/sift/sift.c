@@ -137,7 +137,6 @@ allocate (GcvSift *self, GcvSiftProfile profile, gint limit, GError **error)
   ranking->angles = gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, limit * sizeof *ranking->angles);
   ranking->summary = gcv_arena_pinned (arena, GcvSiftSummary, 1);
   if (gcv_context_get_backend (work.context) == GCV_BACKEND_CUDA) {
-    search->places = gcv_arena_array (arena, gint, search->room);
     ranking->grouped = gcv_arena_array (arena, GcvSiftCandidate, search->room);
     ranking->bucket_starts = gcv_arena_array (arena, gint, GCV_SIFT_BUCKETS + 1);
   } else {

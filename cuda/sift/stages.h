@@ -17,7 +17,7 @@ typedef struct
   /* The response's bits, then the site's number inverted: a total order, the greatest first. */
   guint64 key;
   GcvSiftKeypoint point;
-} GcvSiftCandidate;
+} __attribute__ ((aligned (16))) GcvSiftCandidate;
 
 /* 256 buckets for each halving of the response, from 1 down. */
 GCV_INLINE gint
@@ -29,11 +29,13 @@ gcv_sift_bucket (guint64 key)
 /* Zeroed before each search. */
 typedef struct
 {
-  /* Candidates by response, the strongest bucket first. CUDA only. */
-  gint buckets[GCV_SIFT_BUCKETS];
+  /* Candidates by response, the strongest bucket first, and how many of each have been sorted.
+   * CUDA only. */
+  gint buckets[GCV_SIFT_BUCKETS], sorted[GCV_SIFT_BUCKETS];
   /* Goes on counting when the list is full. */
   gint found;
-  gint rows;
+  /* Candidates that were sorted, and keypoints that were listed. */
+  gint grouped, rows;
 } GcvSiftTally;
 
 /* For the host. */
@@ -59,8 +61,6 @@ typedef struct
   GcvSiftTally *tally;
   /* The first @room that were found, in no order. */
   GcvSiftCandidate *candidates;
-  /* Each one's place in its bucket. CUDA only. */
-  gint *places;
   gint room;
 } GcvSiftSearch;
 
@@ -71,7 +71,8 @@ typedef struct
   guint8 *angle_counts;
   gfloat (*angles)[GCV_SIFT_MAX_ANGLES];
   gint limit;
-  /* The candidates by bucket, and where each bucket starts. CUDA only. */
+  /* The candidates of the buckets that start within the limit, and where each of those
+   * starts and ends. CUDA only. */
   GcvSiftCandidate *grouped;
   gint *bucket_starts;
   GcvSiftSummary *summary;

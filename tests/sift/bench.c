@@ -18,17 +18,17 @@ enum
   OPENCV_DEFAULTS,
 };
 
-/* A threshold of 0 is the default. The lower ones let plain pictures reach the limit. */
+/* 0 is the profile's default. The lower threshold lets plainer pictures give 8000 points. */
 static const struct
 {
   GcvSiftProfile profile;
   gint max_features;
   gfloat contrast_threshold;
 } variants[] = {
-  [FAST_2000] = { GCV_SIFT_PROFILE_FAST, 2000, 0.02f },
-  [FAST_8000] = { GCV_SIFT_PROFILE_FAST, 8000, 0.005f },
+  [FAST_2000] = { GCV_SIFT_PROFILE_FAST, 2000, 0 },
+  [FAST_8000] = { GCV_SIFT_PROFILE_FAST, 8000, 0.01f },
   [FAST_DEFAULTS] = { GCV_SIFT_PROFILE_FAST, 0, 0 },
-  [OPENCV_2000] = { GCV_SIFT_PROFILE_OPENCV, 2000, 0.02f },
+  [OPENCV_2000] = { GCV_SIFT_PROFILE_OPENCV, 2000, 0 },
   [OPENCV_DEFAULTS] = { GCV_SIFT_PROFILE_OPENCV, 0, 0 },
 };
 
@@ -39,10 +39,10 @@ set_up (const BenchClip *clip, gint variant, GError **error)
   GcvSiftParams params;
 
   gcv_sift_params_init (&params, variants[variant].profile);
-  if (variants[variant].max_features) {
+  if (variants[variant].max_features)
     params.max_features = variants[variant].max_features;
+  if (variants[variant].contrast_threshold > 0)
     params.contrast_threshold = variants[variant].contrast_threshold;
-  }
   state->sift = gcv_sift_new (clip->context, clip->width, clip->height, &params, error);
   return state->sift ? g_steal_pointer (&state) : NULL;
 }
