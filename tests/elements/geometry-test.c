@@ -130,12 +130,14 @@ process_in_layout (const TableCase *tested, const gchar *properties, const GstVi
     Layout layout, gint padding)
 {
   g_autoptr (GstHarness) harness = table_harness_new (tested, properties);
+  const GstVideoInfo progressive =
+      test_video_info (GST_VIDEO_INFO_FORMAT (info), info->width, info->height);
   GstBuffer *output = NULL;
 
   test_harness_set_info (harness, info);
   for (gint frame = 0; frame < 2; frame++) {
     g_autoptr (TestImage) image = table_scene (info->width, info->height, frame);
-    g_autoptr (GstBuffer) clean = test_image_to_buffer (image, info);
+    g_autoptr (GstBuffer) clean = test_image_to_buffer (image, &progressive);
     GstBuffer *input =
         layout == PACKED ? gst_buffer_copy_deep (clean) : new_loose_buffer (info, layout, padding);
 
