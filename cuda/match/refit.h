@@ -10,7 +10,6 @@
 
 G_BEGIN_DECLS
 
-#define GCV_REFIT_STEPS 5
 #define GCV_REFIT_PRODUCTS 36
 #define GCV_REFIT_SUMS (GCV_REFIT_PRODUCTS + GCV_MODEL_SIZE)
 /* The distance at which a match's weight has fallen to a quarter, as a share of the threshold. */
@@ -25,6 +24,14 @@ typedef struct
   gdouble left[GCV_MODEL_SIZE][GCV_MODEL_SIZE];
   gdouble right[GCV_MODEL_SIZE];
 } GcvNormalEquations;
+
+/* More change nothing that can be measured. A sample's fundamental matrix must first become
+ * singular. */
+GCV_INLINE gint
+gcv_refit_count_steps (GcvModelKind kind)
+{
+  return kind == GCV_MODEL_FUNDAMENTAL ? 5 : 3;
+}
 
 /* Where a symmetric 3x3 matrix keeps an element, among six. */
 GCV_INLINE gint

@@ -114,7 +114,7 @@ refine (GcvContext *context, const GcvRansac *ransac)
     best = MAX (best, gcv_ransac_rank (ransac, index));
 
   GcvModel model = ransac->models[~(guint32) best];
-  for (gint step = 0; step < GCV_REFIT_STEPS; step++)
+  for (gint step = 0; step < gcv_refit_count_steps (ransac->kind); step++)
     refit (ransac, &model);
   for (gint row = 0; row < count; row++) {
     const gboolean inlier = gcv_ransac_is_inlier (ransac, ransac->kind, &model, row);

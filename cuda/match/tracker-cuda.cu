@@ -202,7 +202,7 @@ __launch_bounds__ (REFINE_THREADS) refine_kernel (const __grid_constant__ GcvRan
     return;
   take_best (ransac, model);
 #pragma unroll 1
-  for (int step = 0; step < GCV_REFIT_STEPS; step++)
+  for (int step = 0; step < gcv_refit_count_steps (KIND); step++)
     refit<KIND> (ransac, count, model);
   judge<KIND> (ransac, count, GcvModel (model));
 }
