@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/saliency/foveate.h"
+
+struct _GcvFoveator
+{
+  GcvContext *context;
+  GcvArena *arena;
+  gint width, height;
+  GcvFoveation foveation;
+};
+
+GcvFoveator *
+gcv_foveator_new (GcvContext *context, gint width, gint height, gdouble blur, GError **error)
+{
+  GcvFoveator *self = g_new0 (GcvFoveator, 1);
+  const gdouble pixel_size = MAX (blur * MAX (width, height), 1);
+
+  self->context = context;
+  self->arena = gcv_arena_new (context);
+  self->width = width;
+  self->height = height;
+  self->foveation.picture = gcv_shrinker_new (context, self->arena, width, height,
+      (gint) ceil (width / pixel_size), (gint) ceil (height / pixel_size));
+  self->foveation.focus = (GcvPlane){ gcv_arena_array (self->arena, gfloat, GCV_FOCUS_CELLS),
+    GCV_FOCUS_SIDE, GCV_FOCUS_SIDE, GCV_FOCUS_SIDE };
+  if (!gcv_arena_check (self->arena, error))
+    g_clear_pointer (&self, gcv_foveator_free);
+  return self;
+}
+
+void
+gcv_foveator_free (GcvFoveator *self)
+{
+  gcv_arena_free (self->arena);
+  g_free (self);
+}
+
+void
+gcv_foveator_look (GcvFoveator *self, const GcvFrame *frame)
+{
+  gcv_shrink (self->context, &self->foveation.picture, frame);
+}
+
+GCV_VECTORISED static void
+foveate_on_cpu (
+    GcvContext *context, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba)
+{
+  gfloat pooled[GCV_FOCUS_CELLS], across[GCV_FOCUS_CELLS], peak = 0;
+
+  for (gint cell = 0; cell < GCV_FOCUS_CELLS; cell++) {
+    pooled[cell] = gcv_focus_pool (map, cell);
+    peak = MAX (peak, pooled[cell]);
+  }
+  for (gint cell = 0; cell < GCV_FOCUS_CELLS; cell++)
+    across[cell] = gcv_focus_widen (foveation, pooled, cell, 0);
+  for (gint cell = 0; cell < GCV_FOCUS_CELLS; cell++) {
+    foveation->focus.values[cell] =
+        gcv_focus_opacity (gcv_focus_widen (foveation, across, cell, 1), peak);
+  }
+  for (gint y = 0; y < foveation->picture.height; y++) {
+    for (gint x = 0; x < foveation->picture.width; x++)
+      gcv_foveate_pixel (foveation, x, y, rgba);
+  }
+}
+
+GcvArray *
+gcv_foveator_paint (GcvFoveator *self, const GcvPlane *map, gdouble radius, GError **error)
+{
+  GcvFoveation *foveation = &self->foveation;
+  const gdouble reach = radius * MAX (self->width, self->height) * GCV_FOCUS_SIDE;
+  GcvArray *rgba = gcv_array_new (
+      self->context, GCV_TYPE_U8, foveation->picture.height, 4 * foveation->picture.width, error);
+
+  if (!rgba)
+    return NULL;
+
+  foveation->falloff[0] = (gfloat) -pow (self->width / reach, 2);
+  foveation->falloff[1] = (gfloat) -pow (self->height / reach, 2);
+#ifdef HAVE_CUDA
+  if (gcv_context_get_backend (self->context) == GCV_BACKEND_CUDA) {
+    gcv_cuda_foveate (self->context, foveation, map, rgba->data);
+    return rgba;
+  }
+#endif
+  foveate_on_cpu (self->context, foveation, map, rgba->data);
+  return rgba;
+}

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/saliency/saliency.h"
+#include "cuda/saliency/foveate.h"
+#include "cuda/saliency/gaze.h"
+#include "cuda/saliency/itti.h"
+#include "cuda/saliency/temporal.h"
+
+enum
+{
+  MODEL_LANE,
+  SCENE_LANE,
+  FOVEATION_LANE,
+};
+
+struct _GcvSaliency
+{
+  GcvContext *context;
+  GcvArena *arena;
+  /* One of the two. */
+  GcvItti *itti;
+  GcvGaze *gaze;
+  /* FALSE until a frame has succeeded, and after one has failed. */
+  gboolean running;
+
+  const GcvTemporalStages *temporal;
+  GcvScene *scene;
+  GcvSmoothing smoothing;
+
+  GcvAttentionMap host_map;
+  GcvWinners *winners;
+  GcvRegions *regions;
+  GcvCropper cropper;
+
+  GcvFoveator *foveator;
+  gdouble foveator_blur;
+};
+
+/* Halving keeps the even samples, while the network's cells share the frame evenly. */
+static GcvMapAxis
+map_axis (const GcvSaliency *self, gint cells, gint pixels)
+{
+  const gfloat step = (gfloat) pixels / (gfloat) cells;
+
+  if (self->itti)
+    return (GcvMapAxis){ cells, pixels, 0, 1 << GCV_MAP_LEVEL };
+  return (GcvMapAxis){ cells, pixels, (step - 1) / 2, step };
+}
+
+static void
+set_up_results (GcvSaliency *self, gint width, gint height)
+{
+  const GcvPlane map = self->itti ? gcv_itti_get_map (self->itti) : gcv_gaze_get_map (self->gaze);
+  const gint cells = map.width * map.height;
+
+  self->temporal = &gcv_temporal_stages_cpu;
+#ifdef HAVE_CUDA
+  if (gcv_context_get_backend (self->context) == GCV_BACKEND_CUDA)
+    self->temporal = &gcv_temporal_stages_cuda;
+#endif
+  self->scene = gcv_arena_array (self->arena, GcvScene, 1);
+  self->smoothing =
+      (GcvSmoothing){ map, self->scene, .smoothed = gcv_arena_array (self->arena, gfloat, cells),
+        .pinned = gcv_arena_pinned (self->arena, gfloat, cells),
+        .pinned_cut = gcv_arena_pinned (self->arena, gboolean, 1) };
+
+  self->host_map.values = self->smoothing.pinned;
+  self->host_map.x = map_axis (self, map.width, width);
+  self->host_map.y = map_axis (self, map.height, height);
+  self->winners = gcv_winners_new (map.width, map.height);
+  self->regions = gcv_regions_new (map.width, map.height);
+}
+
+GcvSaliency *
+gcv_saliency_new (
+    GcvContext *context, gint width, gint height, const GcvGazeWeights *weights, GError **error)
+{
+  g_autoptr (GcvSaliency) self = g_new0 (GcvSaliency, 1);
+
+  self->context = context;
+  self->arena = gcv_arena_new (context);
+  if (weights)
+    self->gaze = gcv_gaze_new (context, self->arena, width, height, weights, error);
+  else
+    self->itti = gcv_itti_new (context, self->arena, width, height);
+  if ((!self->gaze && !self->itti) || !gcv_arena_check (self->arena, error))
+    return NULL;
+
+  set_up_results (self, width, height);
+  return gcv_arena_check (self->arena, error) ? g_steal_pointer (&self) : NULL;
+}
+
+void
+gcv_saliency_free (GcvSaliency *self)
+{
+  g_clear_pointer (&self->foveator, gcv_foveator_free);
+  g_clear_pointer (&self->regions, gcv_regions_free);
+  g_clear_pointer (&self->winners, gcv_winners_free);
+  g_clear_pointer (&self->gaze, gcv_gaze_free);
+  g_free (self->itti);
+  gcv_arena_free (self->arena);
+  g_free (self);
+}
+
+static gboolean
+prepare_foveator (GcvSaliency *self, gdouble blur, GError **error)
+{
+  if (self->foveator && self->foveator_blur == blur)
+    return TRUE;
+
+  g_clear_pointer (&self->foveator, gcv_foveator_free);
+  self->foveator_blur = blur;
+  self->foveator = gcv_foveator_new (
+      self->context, self->host_map.x.pixels, self->host_map.y.pixels, blur, error);
+  return self->foveator != NULL;
+}
+
+static void
+record_map (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
+    const GcvSaliencyParams *params, GcvArray *map)
+{
+  const GcvPlane picture =
+      self->itti ? gcv_itti_look (self->itti, frame, interval) : gcv_gaze_look (self->gaze, frame);
+
+  gcv_context_fork (self->context, SCENE_LANE);
+  self->temporal->watch (
+      self->context, &picture, params->detect_cuts && interval >= 0, self->scene);
+  gcv_context_resume (self->context, MODEL_LANE);
+
+  if (self->itti) {
+    gcv_itti_predict (self->itti, &params->itti, &self->scene->cut, SCENE_LANE);
+  } else {
+    gcv_gaze_predict (self->gaze);
+    gcv_context_join (self->context, SCENE_LANE);
+  }
+
+  self->smoothing.share = gcv_smoothing_share (interval, params->smoothing);
+  self->smoothing.result = map->data;
+  self->temporal->smooth (self->context, &self->smoothing);
+}
+
+static GcvArray *
+record_foveation (GcvSaliency *self, const GcvFrame *frame, gdouble radius, GError **error)
+{
+  const gint columns = self->smoothing.map.width;
+  const GcvPlane map = { self->smoothing.smoothed, columns, self->smoothing.map.height, columns };
+
+  gcv_context_resume (self->context, FOVEATION_LANE);
+  gcv_foveator_look (self->foveator, frame);
+  gcv_context_join (self->context, MODEL_LANE);
+  return gcv_foveator_paint (self->foveator, &map, radius, error);
+}
+
+static void
+read_off_map (
+    GcvSaliency *self, gdouble interval, const GcvSaliencyParams *params, GcvSaliencyResult *result)
+{
+  GcvAttentionMap *map = &self->host_map;
+  const gint highest = gcv_find_highest (map->values, map->x.cells * map->y.cells);
+
+  result->scene_cut = *self->smoothing.pinned_cut;
+  result->peak = map->peak = map->values[highest];
+  result->peak_x = (gfloat) (map->x.pixels - 1) / 2;
+  result->peak_y = (gfloat) (map->y.pixels - 1) / 2;
+  if (map->peak > 0) {
+    const gint column = highest % map->x.cells, row = highest / map->x.cells;
+
+    result->peak_x = gcv_map_axis_to_pixel (&map->x, (gfloat) column);
+    result->peak_y = gcv_map_axis_to_pixel (&map->y, (gfloat) row);
+  }
+
+  map->interval = result->scene_cut ? GCV_SALIENCY_RESTART : interval;
+  result->region_count =
+      gcv_regions_update (self->regions, map, params, result->regions, result->region_ids);
+  result->winner_count = gcv_winners_update (self->winners, map, params->winners, result->winners);
+  result->crop = gcv_cropper_update (&self->cropper, map, params);
+}
+
+gboolean
+gcv_saliency_process (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
+    const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
+{
+  const GcvPlane *map = &self->smoothing.map;
+
+  *result = (GcvSaliencyResult){ 0 };
+  if (!self->running)
+    interval = GCV_SALIENCY_RESTART;
+  self->running = FALSE;
+
+  result->map = gcv_array_new (self->context, GCV_TYPE_F32, map->height, map->width, error);
+  if (!result->map || (params->foveate && !prepare_foveator (self, params->foveate_blur, error)))
+    return FALSE;
+
+  record_map (self, frame, interval, params, result->map);
+  if (params->foveate) {
+    result->foveation = record_foveation (self, frame, params->foveate_radius, error);
+    if (!result->foveation) {
+      gcv_context_discard (self->context);
+      return FALSE;
+    }
+  }
+  if (!gcv_context_wait (self->context, error))
+    return FALSE;
+
+  read_off_map (self, interval, params, result);
+  self->running = TRUE;
+  return TRUE;
+}
+
+void
+gcv_saliency_result_clear (GcvSaliencyResult *result)
+{
+  gcv_array_clear (&result->map);
+  gcv_array_clear (&result->foveation);
+}

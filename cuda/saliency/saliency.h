@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Where a viewer will look: a map, and the regions, places and crop window that follow from it. */
+#pragma once
+
+#include "cuda/array.h"
+#include "cuda/frame.h"
+#include "cuda/saliency/attention.h"
+#include "cuda/saliency/weights.h"
+
+G_BEGIN_DECLS
+
+/* The interval of a frame that does not follow on from the last one. */
+#define GCV_SALIENCY_RESTART (-1.0)
+
+typedef struct _GcvSaliency GcvSaliency;
+
+typedef struct
+{
+  /* f32 [h, w], smoothed over time. */
+  GcvArray *map;
+  /* The map's greatest value, and its place: the frame's middle if the map is all zeros. */
+  gfloat peak, peak_x, peak_y;
+  gboolean scene_cut;
+
+  /* Most salient first. */
+  GcvRegion regions[GCV_SALIENCY_MAX_REGIONS];
+  gint region_ids[GCV_SALIENCY_MAX_REGIONS];
+  gint region_count;
+  GcvWinner winners[GCV_SALIENCY_MAX_WINNERS];
+  gint winner_count;
+  GcvCrop crop;
+
+  /* For a GCV_LAYER_PICTURE, if the parameters ask for it. */
+  GcvArray *foveation;
+} GcvSaliencyResult;
+
+/* Runs the gaze network with a copy of @weights, or with NULL the Itti-Koch model. */
+GcvSaliency *gcv_saliency_new (
+    GcvContext *context, gint width, gint height, const GcvGazeWeights *weights, GError **error);
+void gcv_saliency_free (GcvSaliency *saliency);
+
+/* @interval is the time in seconds since the last frame. Clear @result afterwards, also on failure.
+ */
+gboolean gcv_saliency_process (GcvSaliency *saliency, const GcvFrame *frame, gdouble interval,
+    const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error);
+void gcv_saliency_result_clear (GcvSaliencyResult *result);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvSaliency, gcv_saliency_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GcvSaliencyResult, gcv_saliency_result_clear)
+
+G_END_DECLS

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/saliency/temporal.h"
+
+static void
+watch (GcvContext *context, const GcvPlane *picture, gboolean compare, GcvScene *scene)
+{
+  GcvScene now = { .spread = 0 };
+  gint total = 0, fewest_changed = GCV_THUMBNAIL_CELLS;
+
+  for (gint cell = 0; cell < GCV_THUMBNAIL_CELLS; cell++) {
+    now.thumbnail[cell] = gcv_thumbnail_cell (picture, cell);
+    total += now.thumbnail[cell];
+  }
+  for (gint cell = 0; cell < GCV_THUMBNAIL_CELLS; cell++)
+    now.spread += ABS (now.thumbnail[cell] - total / GCV_THUMBNAIL_CELLS);
+  now.spread /= GCV_THUMBNAIL_CELLS;
+
+  for (gint shift = 0; shift < GCV_CUT_SHIFTS; shift++) {
+    gint changed = 0;
+
+    for (gint cell = 0; cell < GCV_THUMBNAIL_CELLS; cell++) {
+      changed += gcv_cell_changed (
+          scene->thumbnail, cell, now.thumbnail[cell], shift, now.spread + scene->spread);
+    }
+    fewest_changed = MIN (fewest_changed, changed);
+  }
+  now.cut = compare && gcv_is_cut (fewest_changed);
+  *scene = now;
+}
+
+static void
+smooth (GcvContext *context, const GcvSmoothing *smoothing)
+{
+  for (gint y = 0; y < smoothing->map.height; y++) {
+    for (gint x = 0; x < smoothing->map.width; x++)
+      gcv_smooth_cell (smoothing, x, y);
+  }
+}
+
+const GcvTemporalStages gcv_temporal_stages_cpu = { watch, smooth };

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/launch.cuh"
+#include "cuda/saliency/temporal.h"
+
+#define SMOOTH_THREADS 256
+
+/* @total starts at 0. */
+static __device__ __forceinline__ gint
+sum_over_block (gint value, gint *total)
+{
+  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync (GCV_ALL_LANES, value, distance);
+  if (threadIdx.x % GCV_WARP == 0)
+    atomicAdd (total, value);
+  __syncthreads ();
+  return *total;
+}
+
+static __global__ void
+__launch_bounds__ (GCV_THUMBNAIL_CELLS)
+    watch_scene (const GcvPlane picture, gboolean compare, GcvScene *scene)
+{
+  __shared__ gint earlier[GCV_THUMBNAIL_CELLS], totals[2];
+  const gint cell = threadIdx.x, earlier_spread = scene->spread;
+  const gint value = gcv_thumbnail_cell (&picture, cell);
+  gint fewest_changed = GCV_THUMBNAIL_CELLS;
+
+  earlier[cell] = scene->thumbnail[cell];
+  if (cell < 2)
+    totals[cell] = 0;
+  __syncthreads ();
+
+  const gint mean = sum_over_block (value, &totals[0]) / GCV_THUMBNAIL_CELLS;
+  const gint spread = sum_over_block (abs (value - mean), &totals[1]) / GCV_THUMBNAIL_CELLS;
+  for (gint shift = 0; shift < GCV_CUT_SHIFTS; shift++) {
+    const gboolean changed =
+        gcv_cell_changed (earlier, cell, value, shift, spread + earlier_spread);
+
+    fewest_changed = min (fewest_changed, __syncthreads_count (changed));
+  }
+
+  scene->thumbnail[cell] = value;
+  if (cell == 0) {
+    scene->spread = spread;
+    scene->cut = compare && gcv_is_cut (fewest_changed);
+  }
+}
+
+static void
+watch (GcvContext *context, const GcvPlane *picture, gboolean compare, GcvScene *scene)
+{
+  gcv_launch (context, watch_scene, 1, GCV_THUMBNAIL_CELLS, 0, *picture, compare, scene);
+}
+
+static __global__ void
+smooth_map (const GcvSmoothing smoothing)
+{
+  const gint cell = blockIdx.x * SMOOTH_THREADS + threadIdx.x, width = smoothing.map.width;
+
+  if (cell < width * smoothing.map.height)
+    gcv_smooth_cell (&smoothing, cell % width, cell / width);
+}
+
+static void
+smooth (GcvContext *context, const GcvSmoothing *smoothing)
+{
+  gcv_launch (context, smooth_map,
+      gcv_div_up (smoothing->map.width * smoothing->map.height, SMOOTH_THREADS), SMOOTH_THREADS, 0,
+      *smoothing);
+}
+
+const GcvTemporalStages gcv_temporal_stages_cuda = { watch, smooth };
