@@ -78,8 +78,8 @@ void gst_cuda_vision_analyser_class_set_algorithm (GstCudaVisionAnalyserClass *k
     const gchar *algorithm, GType overlay_flags, guint default_overlay, gsize settings_size);
 
 /* Installs @pspec as a property that is stored at @offset in the settings, in its C type (a string
- * as a gchar *, an enum as a gint), and starts at its default. Create it with flags 0: it is made
- * readable, writable while playing and, if a number, controllable. */
+ * as a gchar *, an enum as a gint, a fraction as two), and starts at its default. Create it with
+ * flags 0: it is made readable, writable while playing and, if a number, controllable. */
 void gst_cuda_vision_analyser_class_add_setting (
     GstCudaVisionAnalyserClass *klass, gsize offset, GParamSpec *pspec);
 

@@ -46,9 +46,13 @@ gst_cuda_vision_settings_set (const GArray *table, gpointer settings, guint id, 
     *(Type *) field = g_value_get_##name (value); \
     break;
     FOR_EACH_TYPE (STORE)
-    default:
+    case G_TYPE_STRING:
       g_free (*(gchar **) field);
       *(gchar **) field = g_value_dup_string (value);
+      break;
+    default:
+      ((gint *) field)[0] = gst_value_get_fraction_numerator (value);
+      ((gint *) field)[1] = gst_value_get_fraction_denominator (value);
   }
 }
 
@@ -63,8 +67,11 @@ gst_cuda_vision_settings_get (const GArray *table, gconstpointer settings, guint
     g_value_set_##name (value, *(const Type *) field); \
     break;
     FOR_EACH_TYPE (LOAD)
-    default:
+    case G_TYPE_STRING:
       g_value_set_string (value, *(gchar *const *) field);
+      break;
+    default:
+      gst_value_set_fraction (value, ((const gint *) field)[0], ((const gint *) field)[1]);
   }
 }
 
