@@ -15,6 +15,7 @@ plugin_init (GstPlugin *plugin)
 #endif
 
   ok &= GST_ELEMENT_REGISTER (cudamatch, plugin);
+  ok &= GST_ELEMENT_REGISTER (cudasaliency, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasift, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasuperpixel, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisionoverlay, plugin);

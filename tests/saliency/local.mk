@@ -1,0 +1,1 @@
+tests_bench_bench_SOURCES += tests/saliency/bench.c
