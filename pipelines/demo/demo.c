@@ -4,7 +4,9 @@
 #include "pipelines/demo/scene.h"
 
 #include <glib-unix.h>
+#include <glib/gstdio.h>
 #include <gst/gst.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -135,7 +137,11 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
     /* That is how a video sink says that its window was closed. */
     if (demo->frames == 0 ||
         !g_error_matches (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND)) {
-      g_printerr ("Error: %s\n", error->message);
+      const gboolean is_undecodable =
+          g_error_matches (error, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN);
+
+      g_printerr ("Error: %s\n",
+          is_undecodable ? "the input has no video that GStreamer can decode." : error->message);
       demo->status = EXIT_FAILURE;
     }
   }
@@ -253,13 +259,14 @@ is_set (const gchar *variable)
 static gchar *
 choose_output (const gchar *folder)
 {
-  gchar *path = g_canonicalize_filename ("demo.webm", folder);
+  g_autofree gchar *absolute = g_canonicalize_filename (folder ? folder : ".", NULL);
+  gchar *path = g_build_filename (absolute, "demo.webm", NULL);
 
   for (gint number = 2; g_file_test (path, G_FILE_TEST_EXISTS); number++) {
     g_autofree gchar *name = g_strdup_printf ("demo-%d.webm", number);
 
     g_free (path);
-    path = g_canonicalize_filename (name, folder);
+    path = g_build_filename (absolute, name, NULL);
   }
   return path;
 }
@@ -277,6 +284,7 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   Demo demo = { 0 };
 
+  setlocale (LC_ALL, "");
   gst_init (NULL, NULL);
   g_option_context_add_main_entries (parser, options, NULL);
   if (!g_option_context_parse (parser, &argc, &argv, &error) || argc > 2) {
@@ -295,7 +303,9 @@ main (int argc, char **argv)
     return EXIT_FAILURE;
   }
   run (&demo);
-  if (output && demo.status == EXIT_SUCCESS)
+  if (output && demo.frames == 0)
+    g_remove (output);
+  else if (output && demo.status == EXIT_SUCCESS)
     g_print ("There is no display, so the video is in %s\n", output);
   return demo.status;
 }

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Serves an MJPEG AVI file as H.264 on a free loopback port, and prints the address."""
+
+import sys
+
+import gi
+
+gi.require_version("Gst", "1.0")
+gi.require_version("GstRtsp", "1.0")
+gi.require_version("GstRtspServer", "1.0")
+from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
+
+Gst.init(None)
+factory = GstRtspServer.RTSPMediaFactory()
+factory.set_launch(
+    f'( filesrc location="{sys.argv[1]}" ! avidemux ! jpegdec'
+    " ! x264enc tune=zerolatency speed-preset=ultrafast threads=1 ! rtph264pay name=pay0 )"
+)
+# UDP would lose packets on a busy machine.
+factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)
+server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
+server.get_mount_points().add_factory("/pan", factory)
+server.attach(None)
+print(f"rtsp://127.0.0.1:{server.get_bound_port()}/pan", flush=True)
+GLib.MainLoop().run()
