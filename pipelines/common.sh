@@ -50,28 +50,58 @@ quoted() {
   printf '"%s"' "${text//\"/\\\"}"
 }
 
-# Decoded frames of a file, camera or address. Assign its output to a variable, so that a bad input
-# ends the script.
-video_from() {
-  local video='caps="video/x-raw(ANY)" expose-all-streams=false'
-  if [[ $1 == /dev/video* ]]; then
-    [[ -e $1 ]] || die "there is no camera $1"
-    echo "v4l2src device=$(quoted "$1") ! decodebin $video ! videoconvert ! queue max-size-buffers=1 leaky=downstream"
-  elif [[ $1 == *://* ]]; then
-    echo "uridecodebin uri=$(quoted "$1") $video ! videoconvert ! queue"
-  else
-    [[ -f $1 ]] || die "there is no file $1"
-    echo "filesrc location=$(quoted "$1") ! decodebin $video ! videoconvert ! queue"
+check_port() {
+  if [[ ! $1 =~ ^[1-9][0-9]{0,4}$ ]] || (($1 > 65535)); then
+    die "$1: the port must be a number from 1 to 65535"
   fi
 }
 
-# Prints the position every two seconds if the video is a file, and otherwise does nothing.
+# A file, camera or address, undecoded. Assign its output to a variable, so that a bad input ends
+# the script.
+source_of() {
+  if [[ $1 == /dev/video* || $1 == /dev/v4l/* ]]; then
+    [[ -e $1 ]] || die "there is no camera $1"
+    echo "v4l2src device=$(quoted "$1")"
+  elif [[ $1 == *://* ]]; then
+    echo "urisourcebin uri=$(quoted "$1")"
+  else
+    [[ -f $1 ]] || die "there is no file $1"
+    echo "filesrc location=$(quoted "$1")"
+  fi
+}
+
+# Ends in a queue.
+decoded='caps="video/x-raw(ANY)" expose-all-streams=false ! videoconvert ! queue'
+
+# The same, decoded.
+video_from() {
+  local source
+  source=$(source_of "$1") || exit
+  case $source in
+    v4l2src*) echo "$source ! decodebin $decoded max-size-buffers=1 leaky=downstream" ;;
+    urisourcebin*) echo "uridecodebin uri=$(quoted "$1") $decoded" ;;
+    *)
+      # Before any output is opened, and so emptied.
+      run_pipeline "$source ! decodebin $decoded ! fakesink num-buffers=1" &>/dev/null ||
+        die "$1 has no video that GStreamer can decode"
+      echo "$source ! decodebin $decoded"
+      ;;
+  esac
+}
+
+# progress_of VIDEO [LABEL]: prints the position every two seconds if the video is a file.
 progress_of() {
   if [[ -f $1 ]] && has_element progressreport; then
-    echo "progressreport name=progress update-freq=2"
+    echo "progressreport name=${2:-progress} update-freq=2"
   else
     echo identity
   fi
+}
+
+# The analysis of the scripts that spread streams, saved in the JSON Lines file $1.
+analysis_to() {
+  echo "cudasuperpixel overlay=none ! cudasift overlay=none ! cudamatch overlay=none" \
+    "! cudavisionwriter location=$(quoted "$1") ! fakesink"
 }
 
 # Brings frames to system memory, in whatever format comes next.
@@ -103,18 +133,25 @@ video_to() {
     *) die "$output: the name must end in .mp4, .mkv, .webm or .avi" ;;
   esac
   has_element "${encoder%% *}" || die "$output needs GStreamer's ${encoder%% *} element"
+  # H.264 needs even sides.
+  [[ $encoder != x264enc* ]] || encoder="videoscale ! video/x-raw,width=[2,16384,2],height=[2,16384,2] ! $encoder"
   echo "$(to_system_memory) ! video/x-raw,format=I420 ! $encoder ! filesink location=$(quoted "$output")"
 }
 
-# launch [FLAG...] PIPELINE. Ctrl-C ends the stream properly, so that files are complete.
-launch() {
+# run_pipeline [FLAG...] PIPELINE
+run_pipeline() {
   local flags=("${@:1:$#-1}") words=() rest=${!#}
-  has_element cudavisionwriter || die "GStreamer does not find the cudavision plugin: run ./bootstrap build"
   # gst-launch escapes the spaces within an argument, so it must get the words one by one.
   local token='^[[:space:]]*(([^[:space:]"]|"([^"\\]|\\.)*")+)(.*)$'
   while [[ $rest =~ $token ]]; do
     words+=("${BASH_REMATCH[1]}")
     rest=${BASH_REMATCH[4]}
   done
-  gst-launch-1.0 --eos-on-shutdown --quiet "${flags[@]}" "${words[@]}"
+  gst-launch-1.0 --quiet "${flags[@]}" "${words[@]}"
+}
+
+# launch [FLAG...] PIPELINE. Ctrl-C ends the stream properly, so that files are complete.
+launch() {
+  has_element cudavisionwriter || die "GStreamer does not find the cudavision plugin: run ./bootstrap build"
+  run_pipeline --eos-on-shutdown "$@"
 }

@@ -1,4 +1,8 @@
 python_tests += \
+  tests/pipelines/conftest.py \
+  tests/pipelines/rtsp_server.py \
+  tests/pipelines/test_demo.py \
   tests/pipelines/test_examples.py \
   tests/pipelines/test_main_job.py \
+  tests/pipelines/test_spreading.py \
   tests/pipelines/test_writer.py
