@@ -129,8 +129,7 @@ cudavision_engine_describe (CudaVisionEngine *self, CudaVisionProfile profile, c
       stride > G_MAXINT / height) {
     g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
         _ ("A picture of %dx%d with a stride of %d cannot be used: each side must be 1 to 8192, "
-           "and the "
-           "stride at least the width."),
+           "and the stride at least the width."),
         width, height, stride);
     return NULL;
   }

@@ -52,8 +52,8 @@ main (int argc, char **argv)
   }
 
   g_autoptr (GstElement) pipeline =
-      gst_parse_launch ("filesrc name=file ! decodebin ! videoconvert ! cudasift overlay=none ! "
-                        "cudamatch overlay=none "
+      gst_parse_launch ("filesrc name=file ! decodebin ! videoconvert "
+                        "! cudasift overlay=none ! cudamatch overlay=none "
                         "! appsink name=sink sync=false max-buffers=4",
           &error);
   if (error) {

@@ -19,6 +19,9 @@ def to_numpy(array: Any) -> Any:
     return np.frombuffer(values, array.get_value("type")).reshape(shape)
 
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+
 Gst.init(None)
 pipeline = Gst.parse_launch(
     "filesrc name=file ! decodebin ! videoconvert ! cudaflip overlay=none"
@@ -26,11 +29,12 @@ pipeline = Gst.parse_launch(
     " max-buffers=4"
 )
 pipeline.get_by_name("file").set_property("location", sys.argv[1])
+sink, bus = pipeline.get_by_name("sink"), pipeline.get_bus()
 pipeline.set_state(Gst.State.PLAYING)
-if pipeline.get_state(Gst.CLOCK_TIME_NONE)[0] == Gst.StateChangeReturn.FAILURE:
-    sys.exit(pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR).parse_error()[0].message)
 
-while sample := pipeline.get_by_name("sink").emit("try-pull-sample", 10 * Gst.SECOND):
+while not (message := bus.pop_filtered(Gst.MessageType.EOS | Gst.MessageType.ERROR)):
+    if not (sample := sink.emit("try-pull-sample", Gst.SECOND // 10)):
+        continue
     results = sample.get_buffer().get_custom_meta("GstCudaVisionMeta").get_structure()
     sift = results.get_value("sift")
     keypoints = to_numpy(sift.get_value("keypoints"))
@@ -40,3 +44,5 @@ while sample := pipeline.get_by_name("sink").emit("try-pull-sample", 10 * Gst.SE
     score = results.get_value("flip").get_value("mean") if results.has_field("flip") else None
     print(keypoints.shape, descriptors.shape, labels.shape, score)
 pipeline.set_state(Gst.State.NULL)
+if message.type == Gst.MessageType.ERROR:
+    sys.exit(message.parse_error()[0].message)
