@@ -33,9 +33,20 @@ check_PROGRAMS =
 noinst_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(nvcc_depfiles)
-EXTRA_DIST = bootstrap
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore bootstrap pyproject.toml
+AM_DISTCHECK_CONFIGURE_FLAGS = $(CUDA_OPTIONS)
+
+# GStreamer does not look under /usr/local, so a system-wide install uses GStreamer's own folder.
+plugindir = $(if $(filter /usr /usr/local,$(prefix)),$(GST_PLUGINS_DIR),$(libdir)/gstreamer-1.0)
+
+install-data-hook:
+	@test "$(plugindir)" = "$(GST_PLUGINS_DIR)" || \
+	  echo "For GStreamer to find the plugin: export GST_PLUGIN_PATH=$(plugindir)"
+
+nobase_dist_doc_DATA = $(wildcard $(addprefix $(srcdir)/,README.md docs/*.md docs/*/*))
 
 include cuda/local.mk
+include debian/local.mk
 include gst/local.mk
 include lib/local.mk
 include pipelines/local.mk

@@ -21,7 +21,7 @@ AC_DEFINE([GETTEXT_PACKAGE], [PACKAGE], [The gettext domain])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72 gmodule-no-export-2.0 json-glib-1.0])
 PKG_CHECK_MODULES([GST], [gstreamer-1.0 >= 1.22 gstreamer-base-1.0 gstreamer-video-1.0])
 PKG_CHECK_MODULES([GST_CHECK], [gstreamer-check-1.0 gstreamer-app-1.0 gstreamer-controller-1.0])
-AC_SUBST([plugindir], ['${libdir}/gstreamer-1.0'])
+PKG_CHECK_VAR([GST_PLUGINS_DIR], [gstreamer-1.0], [pluginsdir])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla -Wno-unused-parameter"
@@ -37,6 +37,8 @@ AS_IF([test "$gcv_cv_target_clones" = yes],
   [AC_DEFINE([HAVE_TARGET_CLONES], [1], [Define if functions can be cloned for x86-64-v3])])
 
 GCV_CHECK_CUDA
+dnl For the builds that `make distcheck` and `make deb` start.
+AC_SUBST([CUDA_OPTIONS], ["--with-cuda=$with_cuda --with-cuda-arch=$with_cuda_arch --with-cudnn=$with_cudnn"])
 
 dnl Warnings in other people's headers are not ours to fix.
 DEPENDENCY_CPPFLAGS=`echo " $GLIB_CFLAGS $GST_CFLAGS $GST_CUDA_CFLAGS $CUDA_CPPFLAGS" |

@@ -26,6 +26,8 @@ include tests/elements/local.mk
 
 include tests/flip/local.mk
 
+include tests/install/local.mk
+
 include tests/lib/local.mk
 
 include tests/match/local.mk

@@ -1,0 +1,4 @@
+EXTRA_DIST += tests/install/check-installed
+
+installcheck-local:
+	DESTDIR="$(DESTDIR)" $(srcdir)/tests/install/check-installed "$(prefix)" "$(plugindir)" "$(libdir)" "$(docdir)"
