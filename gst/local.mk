@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += gst/libelements.la
 gst_libelements_la_LIBADD = cuda/libgcv.la $(GST_CUDA_LIBS) $(GST_LIBS) $(GLIB_LIBS) $(LTLIBINTL)
 gst_libelements_la_SOURCES = \
+  gst/gstcudaflip.c \
   gst/gstcudamatch.c gst/gstcudamatchfeatures.c gst/gstcudamatchfeatures.h \
   gst/gstcudasaliency.c \
   gst/gstcudasift.c \

@@ -14,6 +14,7 @@ plugin_init (GstPlugin *plugin)
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
 #endif
 
+  ok &= GST_ELEMENT_REGISTER (cudaflip, plugin);
   ok &= GST_ELEMENT_REGISTER (cudamatch, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasaliency, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasift, plugin);

@@ -1,0 +1,296 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The filter stage on the CPU. A worker goes down a tile row by row, with a ring of converted rows
+ * that stays in its cache. It filters down the columns first, then along the row. */
+#include "cuda/flip/stages.h"
+#include "cuda/pixel.h"
+
+#define TILE_WIDTH 384
+#define TILE_HEIGHT 136
+/* Values that are summed in registers at a time. */
+#define RUN 32
+#define RING_ROWS (2 * GCV_FLIP_MAX_RADIUS + 1)
+/* A tile, its halo, and what rounding up to whole runs adds. */
+#define ROW_SIZE (TILE_WIDTH + 2 * GCV_FLIP_CENTRE_TAP + RUN)
+
+typedef gfloat Row[ROW_SIZE];
+
+typedef struct
+{
+  Row rings[2][RING_ROWS][3];
+  Row first_pass[GCV_FLIP_FILTERS];
+  Row colour[GCV_FLIP_FILTERS], features[4];
+  Row traits[2][GCV_FLIP_TRAITS];
+} Scratch;
+
+typedef struct
+{
+  const GcvFlipFilterState *state;
+  const GcvFlipTask *task;
+} Work;
+
+typedef struct
+{
+  const GcvFlipTaps *taps;
+  const GcvFlipTask *task;
+  Scratch *scratch;
+  gint left, width;
+  /* The columns on either side that the filters reach. Even, as chroma is shared by two. */
+  gint halo;
+  gint exposure;
+} Tile;
+
+gsize
+gcv_flip_cpu_get_scratch_size (const GcvContext *context)
+{
+  return sizeof (Scratch) * gcv_context_get_workers (context);
+}
+
+gsize
+gcv_flip_cpu_count_traits (GcvContext *context, const GcvFlipTaps *taps, gint width, gint height)
+{
+  return (gsize) GCV_FLIP_TRAITS * width * height;
+}
+
+GCV_INLINE void
+store_opponent (Row *planes, gint index, GcvFlipOpponent colour)
+{
+  planes[0][index] = colour.y;
+  planes[1][index] = colour.cx;
+  planes[2][index] = colour.cz;
+}
+
+/* Both read @count pixels from (@x, @y) into @planes, from @index on. */
+GCV_VECTORISED static void
+read_frame (const GcvFrame *frame, gint x, gint y, gint count, Row *planes, gint index)
+{
+  GcvFrame part = *frame;
+
+  gcv_frame_crop (&part, x, 0, count, frame->height);
+  gcv_frame_read_rgb_row (&part, y, planes[0] + index, planes[1] + index, planes[2] + index);
+
+#pragma omp simd
+  for (gint i = index; i < index + count; i++) {
+    store_opponent (planes, i,
+        gcv_flip_opponent_from_srgb ((GcvRgb){ planes[0][i], planes[1][i], planes[2][i] }));
+  }
+}
+
+GCV_VECTORISED static void
+read_light (const Tile *tile, gint picture, gint x, gint y, gint count, Row *planes, gint index)
+{
+  const GcvFlipTask *task = tile->task;
+  const gsize plane_size = (gsize) task->width * task->height;
+  const gfloat *light = task->linear[picture] + (gsize) y * task->width + x;
+  const gfloat gain = gcv_flip_exposure_gain (task->exposures, tile->exposure);
+  const GcvFlipToneMapper mapper = task->tone_mapper;
+
+#pragma GCC ivdep
+  for (gint i = 0; i < count; i++) {
+    store_opponent (planes, index + i,
+        gcv_flip_opponent_from_exposed (mapper, gcv_flip_expose (light, plane_size, i, gain)));
+  }
+}
+
+static Row *
+ring_row (const Tile *tile, gint picture, gint y)
+{
+  const gint radius = tile->taps->radius;
+
+  return tile->scratch->rings[picture][(y + radius) % (2 * radius + 1)];
+}
+
+/* The ring's row starts at the left of the halo. Outside the picture, its edge repeats. */
+static void
+convert_row (const Tile *tile, gint picture, gint y)
+{
+  const GcvFlipTask *task = tile->task;
+  const gint origin = tile->left - tile->halo, size = tile->width + 2 * tile->halo;
+  const gint begin = MAX (-origin, 0), end = MIN (size, task->width - origin);
+  const gint row = gcv_clamp (y, 0, task->height - 1);
+  Row *planes = ring_row (tile, picture, y);
+
+  if (task->exposures)
+    read_light (tile, picture, origin + begin, row, end - begin, planes, begin);
+  else
+    read_frame (&task->frames[picture], origin + begin, row, end - begin, planes, begin);
+
+  for (gint c = 0; c < 3; c++) {
+    for (gint i = 0; i < begin; i++)
+      planes[c][i] = planes[c][begin];
+    for (gint i = end; i < size; i++)
+      planes[c][i] = planes[c][end - 1];
+  }
+}
+
+/* @lines[k] is the line at offset k, which may be negative. Rounds @count up to whole runs. */
+GCV_VECTORISED static void
+convolve (const GcvFlipTaps *taps, GcvFlipFilter filter, const gfloat *const *lines, gint count,
+    gfloat *restrict out)
+{
+  const gfloat *weights = taps->weights[filter] + GCV_FLIP_CENTRE_TAP;
+  const gfloat mirror = filter == GCV_FLIP_SLOPE ? -1 : 1;
+
+  for (gint x = 0; x < count; x += RUN) {
+    gfloat sums[RUN] = { 0 };
+
+    for (gint k = taps->radii[filter]; k > 0; k--) {
+      const gfloat *after = lines[k] + x, *before = lines[-k] + x;
+
+#pragma omp simd
+      for (gint i = 0; i < RUN; i++)
+        sums[i] = fmaf (weights[k], fmaf (mirror, before[i], after[i]), sums[i]);
+    }
+#pragma omp simd
+    for (gint i = 0; i < RUN; i++)
+      out[x + i] = fmaf (weights[0], lines[0][x + i], sums[i]);
+  }
+}
+
+static void
+filter_down (const Tile *tile, gint picture, gint y)
+{
+  const gint radius = tile->taps->radius;
+  const gfloat *lines[3][RING_ROWS];
+
+  for (gint k = -radius; k <= radius; k++) {
+    Row *planes = ring_row (tile, picture, y + k);
+
+    for (gint c = 0; c < 3; c++)
+      lines[c][radius + k] = planes[c];
+  }
+  for (gint filter = 0; filter < GCV_FLIP_FILTERS; filter++) {
+    convolve (tile->taps, filter, lines[gcv_flip_filter_channel (filter)] + radius,
+        tile->width + 2 * tile->halo, tile->scratch->first_pass[filter]);
+  }
+}
+
+static void
+filter_across (const Tile *tile, GcvFlipFilter down, GcvFlipFilter across, gfloat *out)
+{
+  const gint radius = tile->taps->radii[across];
+  const gfloat *lines[RING_ROWS];
+
+  for (gint k = -radius; k <= radius; k++)
+    lines[radius + k] = tile->scratch->first_pass[down] + tile->halo + k;
+  convolve (tile->taps, across, lines + radius, tile->width, out);
+}
+
+GCV_VECTORISED static void
+describe_row (const Tile *tile, gint picture, gint y)
+{
+  static const GcvFlipFilter blurs[] = { GCV_FLIP_BLUR_Y, GCV_FLIP_BLUR_CX, GCV_FLIP_BLUR_CZ_WIDE,
+    GCV_FLIP_BLUR_CZ_NARROW };
+  Row *colour = tile->scratch->colour, *features = tile->scratch->features;
+  Row *out = tile->scratch->traits[picture];
+  const gint width = tile->width;
+
+  filter_down (tile, picture, y);
+  for (guint i = 0; i < G_N_ELEMENTS (blurs); i++)
+    filter_across (tile, blurs[i], blurs[i], colour[blurs[i]]);
+  filter_across (tile, GCV_FLIP_SMOOTH, GCV_FLIP_SLOPE, features[0]);
+  filter_across (tile, GCV_FLIP_SLOPE, GCV_FLIP_SMOOTH, features[1]);
+  filter_across (tile, GCV_FLIP_SMOOTH, GCV_FLIP_CURVATURE, features[2]);
+  filter_across (tile, GCV_FLIP_CURVATURE, GCV_FLIP_SMOOTH, features[3]);
+
+#pragma GCC ivdep
+  for (gint x = 0; x < width; x++) {
+    gfloat traits[GCV_FLIP_TRAITS];
+
+    gcv_flip_describe_colour (colour[GCV_FLIP_BLUR_Y][x], colour[GCV_FLIP_BLUR_CX][x],
+        colour[GCV_FLIP_BLUR_CZ_WIDE][x] + colour[GCV_FLIP_BLUR_CZ_NARROW][x], traits);
+    traits[GCV_FLIP_EDGE] = gcv_flip_length (features[0][x], features[1][x]);
+    traits[GCV_FLIP_POINT] = gcv_flip_length (features[2][x], features[3][x]);
+    GCV_UNROLL
+    for (gint trait = 0; trait < GCV_FLIP_TRAITS; trait++)
+      out[trait][x] = traits[trait];
+  }
+}
+
+GCV_VECTORISED static void
+compare_row (const Tile *tile, gint y)
+{
+  const GcvFlipTask *task = tile->task;
+  Row *first = tile->scratch->traits[0], *second = tile->scratch->traits[1];
+  gfloat *map = task->map + (gsize) y * task->width + tile->left;
+  const gint width = tile->width;
+
+  if (tile->exposure == 0)
+    memset (map, 0, width * sizeof *map);
+
+#pragma GCC ivdep
+  for (gint x = 0; x < width; x++) {
+    gfloat change[GCV_FLIP_TRAITS];
+
+    GCV_UNROLL
+    for (gint trait = 0; trait < GCV_FLIP_TRAITS; trait++)
+      change[trait] = first[trait][x] - second[trait][x];
+
+    const gfloat error = gcv_flip_error (change);
+    map[x] = MAX (map[x], error);
+  }
+}
+
+static void
+finish_row (const Tile *tile, gint y)
+{
+  const GcvFlipTask *task = tile->task;
+  const GcvFlipMode mode = task->mode;
+  const gsize size = tile->width * sizeof (gfloat);
+
+  for (gint trait = 0; mode != GCV_FLIP_COMPARE_PAIR && trait < GCV_FLIP_TRAITS; trait++) {
+    gfloat *kept = task->traits + (gsize) (y * GCV_FLIP_TRAITS + trait) * task->width + tile->left;
+
+    if (mode == GCV_FLIP_KEEP_TRAITS)
+      memcpy (kept, tile->scratch->traits[0][trait], size);
+    else
+      memcpy (tile->scratch->traits[1][trait], kept, size);
+  }
+  if (mode != GCV_FLIP_KEEP_TRAITS)
+    compare_row (tile, y);
+}
+
+static void
+filter_tile (const Tile *tile, gint top, gint bottom)
+{
+  const gint pictures = tile->task->mode == GCV_FLIP_COMPARE_PAIR ? 2 : 1;
+  const gint radius = tile->taps->radius;
+
+  for (gint y = top - 2 * radius; y < bottom; y++) {
+    for (gint picture = 0; picture < pictures; picture++) {
+      convert_row (tile, picture, y + radius);
+      if (y >= top)
+        describe_row (tile, picture, y);
+    }
+    if (y >= top)
+      finish_row (tile, y);
+  }
+}
+
+static void
+filter_tiles (gpointer data, gint begin, gint end, gint worker)
+{
+  const Work *work = data;
+  const GcvFlipTask *task = work->task;
+  const gint across = gcv_div_up (task->width, TILE_WIDTH);
+  const gint exposures = task->exposures ? task->exposures->count : 1;
+
+  for (gint index = begin; index < end; index++) {
+    const gint left = index % across * TILE_WIDTH, top = index / across * TILE_HEIGHT;
+    Tile tile = { &work->state->taps, task, (Scratch *) work->state->scratch + worker, left,
+      MIN (TILE_WIDTH, task->width - left), gcv_div_up (work->state->taps.radius, 2) * 2, 0 };
+
+    for (; tile.exposure < exposures; tile.exposure++)
+      filter_tile (&tile, top, MIN (top + TILE_HEIGHT, task->height));
+  }
+}
+
+void
+gcv_flip_cpu_filter (GcvContext *context, const GcvFlipFilterState *state, const GcvFlipTask *task)
+{
+  const gint tiles = gcv_div_up (task->width, TILE_WIDTH) * gcv_div_up (task->height, TILE_HEIGHT);
+  Work work = { state, task };
+
+  gcv_context_for_rows (context, tiles, 1, filter_tiles, &work);
+  if (task->mode != GCV_FLIP_KEEP_TRAITS)
+    gcv_flip_cpu_pool (context, task->map, task->width * task->height, &task->pooling);
+}

@@ -1,0 +1,338 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/arena.h"
+#include "cuda/flip/stages.h"
+
+#include <glib/gi18n-lib.h>
+
+/* What the host reads after the wait. */
+typedef struct
+{
+  GcvFlipPooled pooled;
+  GcvFlipExposures exposures;
+} Report;
+
+/* What is left of the work on the last reference. */
+typedef enum
+{
+  KEPT_NOTHING,
+  KEPT_TRAITS,
+  KEPT_LIGHT,
+} Kept;
+
+struct _GcvFlip
+{
+  GcvContext *context;
+  const GcvFlipStages *stages;
+  gint width, height;
+  GcvFlipParams params;
+
+  GcvArena *arena;
+  GcvFlipFilterState filter;
+  GcvFlipTally *tally;
+  GcvFlipLuminance *luminance;
+  GcvFlipExposures *exposures;
+  Report *report;
+
+  /* These are large, and taken when a stream first needs them. */
+  GcvArray *traits;
+  GcvArray *light[2];
+  GcvArray *curves;
+
+  guint64 reference_serial;
+  Kept kept;
+};
+
+const GcvFlipStages *
+gcv_flip_get_stages (const GcvContext *context)
+{
+  static const GcvFlipStages cpu = { gcv_flip_cpu_linearise, gcv_flip_cpu_measure_luminance,
+    gcv_flip_cpu_choose_exposures, gcv_flip_cpu_filter, gcv_flip_cpu_get_scratch_size,
+    gcv_flip_cpu_count_traits, NULL };
+#ifdef HAVE_CUDA
+  static const GcvFlipStages cuda = { gcv_flip_cuda_linearise, gcv_flip_cuda_measure_luminance,
+    gcv_flip_cuda_choose_exposures, gcv_flip_cuda_filter, gcv_flip_cuda_get_scratch_size,
+    gcv_flip_cuda_count_traits, gcv_flip_cuda_prepare };
+
+  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
+    return &cuda;
+#endif
+  return &cpu;
+}
+
+gdouble
+gcv_flip_ppd_from_display (gdouble distance, gdouble display_width, gint display_pixels)
+{
+  return distance / display_width * display_pixels * G_PI / 180;
+}
+
+GcvFlip *
+gcv_flip_new (GcvContext *context, gint width, gint height, GError **error)
+{
+  const GcvFlipParams defaults = GCV_FLIP_PARAMS_INIT;
+
+  if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE) {
+    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID, _ ("Frames of %dx%d cannot be compared."),
+        width, height);
+    return NULL;
+  }
+
+  g_autoptr (GcvFlip) self = g_new0 (GcvFlip, 1);
+  self->context = context;
+  self->stages = gcv_flip_get_stages (context);
+  self->width = width;
+  self->height = height;
+
+  GcvArena *arena = self->arena = gcv_arena_new (context);
+  self->filter.scratch = gcv_arena_array (arena, guint8, self->stages->get_scratch_size (context));
+  self->tally = gcv_arena_array (arena, GcvFlipTally, 1);
+  self->luminance = gcv_arena_array (arena, GcvFlipLuminance, 1);
+  self->exposures = gcv_arena_array (arena, GcvFlipExposures, 1);
+  self->report = gcv_arena_pinned (arena, Report, 1);
+
+  if (!gcv_arena_check (arena, error) || !gcv_flip_set_params (self, &defaults, error))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+void
+gcv_flip_free (GcvFlip *self)
+{
+  gcv_array_clear (&self->traits);
+  gcv_array_clear (&self->light[0]);
+  gcv_array_clear (&self->light[1]);
+  gcv_array_clear (&self->curves);
+  gcv_arena_free (self->arena);
+  g_free (self);
+}
+
+static gboolean
+check_params (const GcvFlipParams *params, GError **error)
+{
+  const GcvFlipExposures *exposures = &params->exposures;
+
+  if (!(params->ppd >= GCV_FLIP_MIN_PPD && params->ppd <= GCV_FLIP_MAX_PPD)) {
+    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+        _ ("The viewing conditions give %g pixels per degree, but FLIP needs %g to %g."),
+        params->ppd, GCV_FLIP_MIN_PPD, GCV_FLIP_MAX_PPD);
+    return FALSE;
+  }
+  if (!(fabsf (exposures->start) <= GCV_FLIP_EXPOSURE_LIMIT &&
+          fabsf (exposures->stop) <= GCV_FLIP_EXPOSURE_LIMIT) ||
+      exposures->count < 0 || exposures->count > GCV_FLIP_MAX_EXPOSURES) {
+    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+        _ ("There can be up to %d exposures, each within %g stops of 0."), GCV_FLIP_MAX_EXPOSURES,
+        GCV_FLIP_EXPOSURE_LIMIT);
+    return FALSE;
+  }
+  if (!params->auto_exposure && exposures->start > exposures->stop) {
+    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+        _ ("The start exposure (%g) is above the stop exposure (%g)."), exposures->start,
+        exposures->stop);
+    return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+gcv_flip_set_params (GcvFlip *self, const GcvFlipParams *params, GError **error)
+{
+  if (!check_params (params, error))
+    return FALSE;
+
+  if (params->ppd != self->params.ppd) {
+    gcv_flip_taps_init (&self->filter.taps, params->ppd);
+    gcv_array_clear (&self->traits);
+    self->kept = KEPT_NOTHING;
+    if (self->stages->prepare)
+      self->stages->prepare (self->context, &self->filter);
+    if (!gcv_context_wait (self->context, error))
+      return FALSE;
+  }
+  self->params = *params;
+  return TRUE;
+}
+
+void
+gcv_flip_result_clear (GcvFlipResult *result)
+{
+  gcv_array_clear (&result->map);
+  gcv_array_clear (&result->histogram);
+}
+
+static gboolean
+ensure_floats (GcvFlip *self, GcvArray **array, gint rows, gint columns, GError **error)
+{
+  if (!*array)
+    *array = gcv_array_new (self->context, GCV_TYPE_F32, rows, columns, error);
+  return *array != NULL;
+}
+
+static gboolean
+ensure_hdr_memory (GcvFlip *self, GError **error)
+{
+  if (!self->curves) {
+    g_autofree GcvFlipCurves *curves = g_new (GcvFlipCurves, 1);
+
+    gcv_flip_curves_init (curves);
+    self->curves = gcv_array_new_from_host (
+        self->context, GCV_TYPE_F32, sizeof *curves / sizeof (gfloat), 0, curves, error);
+  }
+  return self->curves &&
+      ensure_floats (self, &self->light[0], 3 * self->height, self->width, error) &&
+      ensure_floats (self, &self->light[1], 3 * self->height, self->width, error);
+}
+
+static void
+measure_luminance (GcvFlip *self, const gfloat *reference)
+{
+  gcv_context_fill (self->context, self->luminance, 0, sizeof *self->luminance / sizeof (guint32));
+  self->stages->measure_luminance (
+      self->context, reference, self->width * self->height, self->luminance);
+}
+
+static void
+set_linear_pictures (GcvFlip *self, GcvFlipTask *task, const gfloat *reference, const gfloat *test)
+{
+  self->stages->choose_exposures (self->context, &self->params, self->luminance, self->exposures);
+  gcv_context_copy (
+      self->context, &self->report->exposures, self->exposures, sizeof *self->exposures);
+  task->exposures = self->exposures;
+  task->linear[0] = reference;
+  task->linear[1] = test;
+  task->tone_mapper = self->params.tone_mapper;
+}
+
+static gboolean
+set_hdr_frames (GcvFlip *self, GcvFlipTask *task, const GcvFrame *reference, const GcvFrame *test,
+    GError **error)
+{
+  if (!ensure_hdr_memory (self, error))
+    return FALSE;
+
+  if (self->kept != KEPT_LIGHT) {
+    self->stages->linearise (self->context, self->curves->data, reference, self->light[0]->data);
+    measure_luminance (self, self->light[0]->data);
+    self->kept = KEPT_LIGHT;
+  }
+  self->stages->linearise (self->context, self->curves->data, test, self->light[1]->data);
+  set_linear_pictures (self, task, self->light[0]->data, self->light[1]->data);
+  return TRUE;
+}
+
+/* Keeping traits costs more than comparing once, so it waits for a reference to come back. Without
+ * the memory for them, the result is the same and takes longer. */
+static void
+set_ldr_frames (GcvFlip *self, GcvFlipTask *task, const GcvFrame *reference, gboolean repeated,
+    const GcvFrame *test)
+{
+  task->frames[0] = *reference;
+  task->frames[1] = *test;
+  if (repeated && !self->traits) {
+    const gsize count =
+        self->stages->count_traits (self->context, &self->filter.taps, self->width, self->height);
+
+    self->traits = gcv_array_new (self->context, GCV_TYPE_F32, (gint) count, 0, NULL);
+  }
+  if (!repeated || !self->traits)
+    return;
+
+  task->traits = self->traits->data;
+  if (self->kept != KEPT_TRAITS) {
+    task->mode = GCV_FLIP_KEEP_TRAITS;
+    self->stages->filter (self->context, &self->filter, task);
+    self->kept = KEPT_TRAITS;
+  }
+  task->mode = GCV_FLIP_COMPARE_WITH_TRAITS;
+  task->frames[0] = *test;
+}
+
+/* Rounding to levels must not take a value past the extremes, which are exact. */
+static void
+read_pooled (const GcvFlipPooled *pooled, gint pixels, GcvFlipResult *result)
+{
+  const gdouble mean = (gdouble) pooled->sum / GCV_FLIP_LEVELS / pixels;
+
+  result->min = pooled->min;
+  result->max = pooled->max;
+  result->mean = CLAMP (mean, result->min, result->max);
+  for (gint i = 0; i < 3; i++) {
+    const gdouble quartile = pooled->sum ? (gdouble) pooled->quartiles[i] / GCV_FLIP_LEVELS : 0;
+
+    result->weighted_quartiles[i] = CLAMP (quartile, result->min, result->max);
+  }
+}
+
+static gboolean
+finish (GcvFlip *self, GcvFlipTask *task, GcvFlipResult *result, GError **error)
+{
+  const gint pixels = self->width * self->height;
+
+  *result = (GcvFlipResult){ 0 };
+  if (ensure_floats (self, &result->map, self->height, self->width, error))
+    result->histogram =
+        gcv_array_new (self->context, GCV_TYPE_U32, GCV_FLIP_HISTOGRAM_BINS, 0, error);
+
+  if (result->histogram) {
+    task->map = result->map->data;
+    task->pooling = (GcvFlipPooling){ self->tally, result->histogram->data, &self->report->pooled };
+    self->stages->filter (self->context, &self->filter, task);
+  }
+  if (!result->histogram || !gcv_context_wait (self->context, error)) {
+    gcv_context_discard (self->context);
+    gcv_flip_result_clear (result);
+    self->kept = KEPT_NOTHING;
+    return FALSE;
+  }
+
+  read_pooled (&self->report->pooled, pixels, result);
+  if (task->exposures)
+    result->exposures = self->report->exposures;
+  return TRUE;
+}
+
+static gboolean
+check_sizes (const GcvFlip *self, const GcvFrame *reference, const GcvFrame *test, GError **error)
+{
+  g_return_val_if_fail (test->width == self->width && test->height == self->height, FALSE);
+
+  if (reference->width == test->width && reference->height == test->height)
+    return TRUE;
+  g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+      _ ("The frame is %dx%d but its reference is %dx%d. Scale one to the size of the other."),
+      test->width, test->height, reference->width, reference->height);
+  return FALSE;
+}
+
+gboolean
+gcv_flip_compare (GcvFlip *self, const GcvFrame *reference, guint64 reference_serial,
+    const GcvFrame *test, GcvFlipResult *result, GError **error)
+{
+  const gboolean repeated = reference_serial != 0 && reference_serial == self->reference_serial;
+  GcvFlipTask task = { .width = self->width, .height = self->height };
+
+  if (!check_sizes (self, reference, test, error))
+    return FALSE;
+
+  self->reference_serial = reference_serial;
+  if (!repeated)
+    self->kept = KEPT_NOTHING;
+
+  if (reference->transfer == GCV_TRANSFER_SDR && test->transfer == GCV_TRANSFER_SDR)
+    set_ldr_frames (self, &task, reference, repeated, test);
+  else if (!set_hdr_frames (self, &task, reference, test, error))
+    return FALSE;
+  return finish (self, &task, result, error);
+}
+
+gboolean
+gcv_flip_compare_linear (GcvFlip *self, const gfloat *reference, const gfloat *test,
+    GcvFlipResult *result, GError **error)
+{
+  GcvFlipTask task = { .width = self->width, .height = self->height };
+
+  self->kept = KEPT_NOTHING;
+  if (self->params.auto_exposure)
+    measure_luminance (self, reference);
+  set_linear_pictures (self, &task, reference, test);
+  return finish (self, &task, result, error);
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* FLIP (Andersson et al., 2020) and HDR-FLIP (2021): how visible the difference between two
+ * pictures is, from 0 to 1 for each pixel. */
+#pragma once
+
+#include "cuda/array.h"
+#include "cuda/frame.h"
+
+G_BEGIN_DECLS
+
+#define GCV_FLIP_MIN_PPD 2.0
+#define GCV_FLIP_MAX_PPD 300.0
+/* 0.7 m from a display that is 0.7 m and 3840 pixels wide. */
+#define GCV_FLIP_DEFAULT_PPD (3840 * G_PI / 180)
+#define GCV_FLIP_HISTOGRAM_BINS 100
+#define GCV_FLIP_MAX_EXPOSURES 64
+/* In stops, either way. */
+#define GCV_FLIP_EXPOSURE_LIMIT 40.0
+
+typedef enum
+{
+  GCV_FLIP_TONE_MAPPER_ACES,
+  GCV_FLIP_TONE_MAPPER_HABLE,
+  GCV_FLIP_TONE_MAPPER_REINHARD,
+} GcvFlipToneMapper;
+
+typedef enum
+{
+  GCV_FLIP_AUTO_START = 1 << 0,
+  GCV_FLIP_AUTO_STOP = 1 << 1,
+} GcvFlipAutoExposure;
+
+/* @count evenly spaced exposures in stops, both ends included. */
+typedef struct
+{
+  gfloat start, stop;
+  gint count;
+} GcvFlipExposures;
+
+typedef struct
+{
+  /* Pixels per degree of the viewer's field. */
+  gdouble ppd;
+
+  /* The rest is for HDR-FLIP. */
+  GcvFlipToneMapper tone_mapper;
+  /* GcvFlipAutoExposure: the ends that come from the reference, and not from @exposures. */
+  guint auto_exposure;
+  /* A count of 0 is one for each stop, and at least two. */
+  GcvFlipExposures exposures;
+} GcvFlipParams;
+
+#define GCV_FLIP_PARAMS_INIT \
+  { \
+    .ppd = GCV_FLIP_DEFAULT_PPD, .auto_exposure = GCV_FLIP_AUTO_START | GCV_FLIP_AUTO_STOP \
+  }
+
+typedef struct
+{
+  gdouble mean, min, max;
+  /* The errors below which lie a quarter, half and three quarters of the sum of all errors. */
+  gdouble weighted_quartiles[3];
+  /* Those that HDR-FLIP used. The count is 0 for LDR-FLIP. */
+  GcvFlipExposures exposures;
+  /* f32 [height, width] */
+  GcvArray *map;
+  /* u32 [GCV_FLIP_HISTOGRAM_BINS] */
+  GcvArray *histogram;
+} GcvFlipResult;
+
+typedef struct _GcvFlip GcvFlip;
+
+/* @distance and @display_width are in the same unit. */
+gdouble gcv_flip_ppd_from_display (gdouble distance, gdouble display_width, gint display_pixels);
+
+/* Starts with the default parameters. @context must outlive it. */
+GcvFlip *gcv_flip_new (GcvContext *context, gint width, gint height, GError **error);
+void gcv_flip_free (GcvFlip *flip);
+gboolean gcv_flip_set_params (GcvFlip *flip, const GcvFlipParams *params, GError **error);
+
+/* HDR-FLIP if either frame is PQ or HLG, else LDR-FLIP. If @reference_serial is not 0 and the same
+ * as in the last call, the reference must be the same picture, and the work on it is kept.
+ * On success, free @result with gcv_flip_result_clear(). */
+gboolean gcv_flip_compare (GcvFlip *flip, const GcvFrame *reference, guint64 reference_serial,
+    const GcvFrame *test, GcvFlipResult *result, GError **error);
+/* HDR-FLIP of linear light with BT.709 primaries. A picture is three planes (red, green, blue)
+ * without padding, in device memory. Negative values and NaN count as 0. */
+gboolean gcv_flip_compare_linear (GcvFlip *flip, const gfloat *reference, const gfloat *test,
+    GcvFlipResult *result, GError **error);
+void gcv_flip_result_clear (GcvFlipResult *result);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvFlip, gcv_flip_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GcvFlipResult, gcv_flip_result_clear)
+
+G_END_DECLS

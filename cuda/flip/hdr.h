@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What HDR-FLIP adds: linear light, the choice of exposures, and tone mapping. */
+#pragma once
+
+#include "cuda/flip/flip.h"
+#include "cuda/flip/metric.h"
+
+G_BEGIN_DECLS
+
+#define GCV_FLIP_CURVE_STEPS 4096
+/* Brighter light is white in every tone mapper, and its square might overflow. */
+#define GCV_FLIP_BRIGHTEST 1e15f
+
+/* The median is found digit by digit, from the top of the luminance's bits. */
+#define GCV_FLIP_DIGIT_BITS 11
+#define GCV_FLIP_DIGITS 3
+#define GCV_FLIP_DIGIT_VALUES (1 << GCV_FLIP_DIGIT_BITS)
+
+/* Each GcvTransfer's curve. PQ's is too ill-conditioned to evaluate in single precision. */
+typedef struct
+{
+  gfloat light[GCV_TRANSFER_HLG + 1][GCV_FLIP_CURVE_STEPS + 2];
+} GcvFlipCurves;
+
+/* A picture's luminance, as the bits of floats. */
+typedef struct
+{
+  guint32 highest, median;
+  /* During the search: the median's rank among the pixels that share its digits so far, and how
+   * many of those have each value of the next digit. */
+  guint32 rank;
+  guint32 counts[GCV_FLIP_DIGIT_VALUES];
+} GcvFlipLuminance;
+
+void gcv_flip_curves_init (GcvFlipCurves *curves);
+
+GCV_INLINE gfloat
+gcv_flip_follow_curve (const gfloat *curve, gfloat coded)
+{
+  const gfloat position = coded * (GCV_FLIP_CURVE_STEPS / 255.0f);
+  const gint step = (gint) position;
+
+  return fmaf (position - (gfloat) step, curve[step + 1] - curve[step], curve[step]);
+}
+
+/* From @frame's R'G'B' to display light with BT.709 primaries, where 1 is diffuse white. */
+GCV_INLINE GcvRgb
+gcv_flip_linearise (const GcvFlipCurves *curves, const GcvFrame *frame, GcvRgb coded)
+{
+  const gfloat *curve = curves->light[frame->transfer];
+  GcvRgb rgb = { gcv_flip_follow_curve (curve, coded.r), gcv_flip_follow_curve (curve, coded.g),
+    gcv_flip_follow_curve (curve, coded.b) };
+
+  /* HLG codes the scene's light, to which the display applies a gamma of 1.2 (BT.2100). */
+  if (frame->transfer == GCV_TRANSFER_HLG) {
+    const gfloat gain = gcv_flip_pow (0.2627f * rgb.r + 0.6780f * rgb.g + 0.0593f * rgb.b, 0.2f);
+
+    rgb.r *= gain;
+    rgb.g *= gain;
+    rgb.b *= gain;
+  }
+  if (!frame->bt2020_primaries)
+    return rgb;
+
+  const GcvRgb narrow = { 1.6604910f * rgb.r - 0.5876411f * rgb.g - 0.0728499f * rgb.b,
+    -0.1245505f * rgb.r + 1.1328999f * rgb.g - 0.0083494f * rgb.b,
+    -0.0181508f * rgb.r - 0.1005789f * rgb.g + 1.1187297f * rgb.b };
+  return narrow;
+}
+
+/* Pixel @index of three planes of @plane_size values, times @gain. */
+GCV_INLINE GcvRgb
+gcv_flip_expose (const gfloat *planes, gsize plane_size, gsize index, gfloat gain)
+{
+  const GcvRgb rgb = { gcv_clampf (gain * planes[index], 0, GCV_FLIP_BRIGHTEST),
+    gcv_clampf (gain * planes[plane_size + index], 0, GCV_FLIP_BRIGHTEST),
+    gcv_clampf (gain * planes[2 * plane_size + index], 0, GCV_FLIP_BRIGHTEST) };
+
+  return rgb;
+}
+
+GCV_INLINE gfloat
+gcv_flip_luminance (GcvRgb rgb)
+{
+  return fmaf (0.2126f, rgb.r, fmaf (0.7152f, rgb.g, 0.0722f * rgb.b));
+}
+
+GCV_INLINE guint32
+gcv_flip_luminance_bits (const gfloat *planes, gsize plane_size, gsize index)
+{
+  return gcv_flip_to_bits (
+      fabsf (gcv_flip_luminance (gcv_flip_expose (planes, plane_size, index, 1))));
+}
+
+GCV_INLINE gint
+gcv_flip_digit_shift (gint digit)
+{
+  return (GCV_FLIP_DIGITS - 1 - digit) * GCV_FLIP_DIGIT_BITS;
+}
+
+/* Digit @digit of @bits if the digits before it are those of @median, else a value past the last.
+ */
+GCV_INLINE guint32
+gcv_flip_digit (guint32 bits, guint32 median, gint digit)
+{
+  return (bits ^ median) >> gcv_flip_digit_shift (digit);
+}
+
+GCV_INLINE gfloat
+gcv_flip_tone_curve (GcvFlipToneMapper mapper, gfloat value, gfloat luminance)
+{
+  gfloat above = value, below = 1 + luminance;
+
+  if (mapper == GCV_FLIP_TONE_MAPPER_ACES) {
+    above = fmaf (0.9036f, value, 0.018f) * value;
+    below = fmaf (fmaf (0.8748f, value, 0.354f), value, 0.14f);
+  } else if (mapper == GCV_FLIP_TONE_MAPPER_HABLE) {
+    above = fmaf (0.231683f, value, 0.013791f) * value;
+    below = fmaf (fmaf (0.18f, value, 0.3f), value, 0.018f);
+  }
+  return gcv_flip_saturate (above * gcv_flip_reciprocal (below));
+}
+
+GCV_INLINE GcvFlipOpponent
+gcv_flip_opponent_from_exposed (GcvFlipToneMapper mapper, GcvRgb exposed)
+{
+  const gfloat luminance = gcv_flip_luminance (exposed);
+  const GcvRgb rgb = { gcv_flip_tone_curve (mapper, exposed.r, luminance),
+    gcv_flip_tone_curve (mapper, exposed.g, luminance),
+    gcv_flip_tone_curve (mapper, exposed.b, luminance) };
+
+  return gcv_flip_opponent_from_linear (rgb);
+}
+
+/* The exposure that tone-maps a luminance to 0.85. The floor keeps it finite for black. */
+GCV_INLINE gfloat
+gcv_flip_exposure_for (GcvFlipToneMapper mapper, guint32 luminance_bits)
+{
+  const gfloat target = mapper == GCV_FLIP_TONE_MAPPER_ACES ? 2.118872f
+      : mapper == GCV_FLIP_TONE_MAPPER_HABLE                ? 3.127749f
+                                                            : 5.666667f;
+
+  return log2f (target / fmaxf (gcv_flip_from_bits (luminance_bits), FLT_EPSILON));
+}
+
+/* An automatic end never passes a fixed one. */
+GCV_INLINE GcvFlipExposures
+gcv_flip_choose_exposures (const GcvFlipParams *params, const GcvFlipLuminance *luminance)
+{
+  GcvFlipExposures chosen = params->exposures;
+
+  if (params->auto_exposure & GCV_FLIP_AUTO_START)
+    chosen.start = gcv_flip_exposure_for (params->tone_mapper, luminance->highest);
+  if (params->auto_exposure & GCV_FLIP_AUTO_STOP)
+    chosen.stop =
+        fmaxf (gcv_flip_exposure_for (params->tone_mapper, luminance->median), chosen.start);
+  chosen.start = fminf (chosen.start, chosen.stop);
+  if (chosen.count == 0)
+    chosen.count = gcv_clamp ((gint) ceilf (chosen.stop - chosen.start), 2, GCV_FLIP_MAX_EXPOSURES);
+  return chosen;
+}
+
+GCV_INLINE gfloat
+gcv_flip_exposure_gain (const GcvFlipExposures *exposures, gint index)
+{
+  const gfloat step = (exposures->stop - exposures->start) / (gfloat) MAX (exposures->count - 1, 1);
+
+  return exp2f (exposures->start + (gfloat) index * step);
+}
+
+G_END_DECLS

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/flip/stages.h"
+
+/* Enough to be worth a set of bins of their own. */
+#define PIXELS_AT_A_TIME 65536
+
+typedef struct
+{
+  const gfloat *map;
+  GcvFlipTally *tally;
+  GMutex lock;
+} Pooling;
+
+GCV_VECTORISED static void
+tally_pixels (gpointer data, gint begin, gint end, gint worker)
+{
+  Pooling *pooling = data;
+  GcvFlipTally *tally = pooling->tally;
+  guint64 bins[GCV_FLIP_FINE_BINS] = { 0 };
+  guint32 lowest = G_MAXUINT32, highest = 0;
+
+  for (gint i = begin; i < end; i++) {
+    const guint32 level = gcv_flip_level (pooling->map[i]);
+    const guint32 bits = gcv_flip_to_bits (pooling->map[i]);
+
+    bins[level >> GCV_FLIP_OFFSET_BITS] += gcv_flip_bin_new (1, level & GCV_FLIP_OFFSET_MASK);
+    lowest = MIN (lowest, bits);
+    highest = MAX (highest, bits);
+  }
+
+  g_mutex_lock (&pooling->lock);
+  for (gint i = 0; i < GCV_FLIP_FINE_BINS; i++)
+    tally->bins[i] += bins[i];
+  tally->lowest_inverted = MAX (tally->lowest_inverted, ~lowest);
+  tally->highest = MAX (tally->highest, highest);
+  g_mutex_unlock (&pooling->lock);
+}
+
+void
+gcv_flip_cpu_pool (GcvContext *context, const gfloat *map, gint pixels, const GcvFlipPooling *into)
+{
+  GcvFlipTally *tally = into->tally;
+  GcvFlipPooled *pooled = into->pooled;
+  Pooling pooling = { .map = map, .tally = tally };
+
+  g_mutex_init (&pooling.lock);
+  gcv_context_for_rows (context, pixels, PIXELS_AT_A_TIME, tally_pixels, &pooling);
+  g_mutex_clear (&pooling.lock);
+
+  *pooled = (GcvFlipPooled){ .min = gcv_flip_from_bits (~tally->lowest_inverted),
+    .max = gcv_flip_from_bits (tally->highest) };
+  memset (into->histogram, 0, GCV_FLIP_HISTOGRAM_BINS * sizeof *into->histogram);
+  for (gint i = 0; i < GCV_FLIP_FINE_BINS; i++) {
+    pooled->sum += gcv_flip_bin_sum (tally->bins[i], i);
+    into->histogram[i / GCV_FLIP_FINE_PER_BIN] += gcv_flip_bin_count (tally->bins[i]);
+  }
+  gcv_flip_find_quartiles (tally->bins, 0, 0, pooled->sum, pooled->sum, pooled);
+  memset (tally, 0, sizeof *tally);
+}

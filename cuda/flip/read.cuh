@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How the filter kernel reads a column of either kind of picture. */
+#pragma once
+
+#include "cuda/flip/stages.h"
+#include "cuda/launch.cuh"
+#include "cuda/pixel.h"
+
+/* Rows that are read, and filtered, at a time. */
+#define STEP 8
+
+struct Column
+{
+  gint picture;
+  /* Inside the picture. */
+  gint x;
+  /* Of the exposure, for linear light. */
+  gfloat gain;
+};
+
+static __device__ __forceinline__ gint
+clamp_row (const GcvFlipTask &task, gint y)
+{
+  return max (min (y, task.height - 1), 0);
+}
+
+/* The same sum as gcv_colour_map(). Decoding clamps it. */
+static __device__ __forceinline__ gfloat
+map_samples (const gfloat row[4], gfloat first, gfloat second, gfloat third)
+{
+  return fmaf (row[0], first, fmaf (row[1], second, fmaf (row[2], third, row[3])));
+}
+
+/* With @CHROMA_ROWS of 2, @top is even, and two rows share the work on their chroma. */
+template <gint CHROMA_ROWS, bool BYTES>
+static __device__ __forceinline__ void
+read_coded (const GcvFlipTask &task, const Column &column, gint top, GcvRgb coded[STEP])
+{
+  const GcvFrame &frame = task.frames[column.picture];
+  gfloat samples[3][STEP];
+
+  GCV_UNROLL
+  for (gint c = 0; c < 3; c++) {
+    const GcvComponent &component = frame.components[c];
+    const guint8 *first = gcv_component_at (&component, column.x, 0);
+    const gint rows = c == 0 ? 1 : CHROMA_ROWS;
+
+    GCV_UNROLL
+    for (gint i = 0; i < STEP; i++) {
+      const gint y = clamp_row (task, top + i);
+
+      if (i % rows != 0)
+        samples[c][i] = samples[c][i - 1];
+      else if (BYTES)
+        samples[c][i] =
+            gcv_byte_to_float (__ldg (first + (gssize) (y >> (rows - 1)) * component.stride), 0);
+      else
+        samples[c][i] = (gfloat) gcv_frame_sample (&frame, c, column.x, y);
+    }
+  }
+
+  GCV_UNROLL
+  for (gint i = 0; i < STEP; i++) {
+    coded[i] = { map_samples (frame.to_rgb[0], samples[0][i], samples[1][i], samples[2][i]),
+      map_samples (frame.to_rgb[1], samples[0][i], samples[1][i], samples[2][i]),
+      map_samples (frame.to_rgb[2], samples[0][i], samples[1][i], samples[2][i]) };
+  }
+}
+
+/* Rows @top, which is even, to @top + STEP - 1. Outside the picture, its edge repeats. */
+template <bool LINEAR>
+static __device__ __forceinline__ void
+read_column (const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpponent colours[STEP])
+{
+  const GcvFrame &frame = task.frames[column.picture];
+  GcvRgb rgb[STEP];
+
+  if (LINEAR) {
+    GCV_UNROLL
+    for (gint i = 0; i < STEP; i++) {
+      rgb[i] = gcv_flip_expose (task.linear[column.picture], task.width * task.height,
+          clamp_row (task, top + i) * task.width + column.x, column.gain);
+    }
+  } else if (frame.sample != GCV_SAMPLE_U8) {
+    read_coded<1, false> (task, column, top, rgb);
+  } else if (frame.components[1].shift_y != 0) {
+    read_coded<2, true> (task, column, top, rgb);
+  } else {
+    read_coded<1, true> (task, column, top, rgb);
+  }
+
+  GCV_UNROLL
+  for (gint i = 0; i < STEP; i++) {
+    colours[i] = LINEAR ? gcv_flip_opponent_from_exposed (task.tone_mapper, rgb[i])
+                        : gcv_flip_opponent_from_srgb (rgb[i]);
+  }
+}
+
+/* Starts to fetch what read_column() will read from @top: one row of one component for each lane.
+ */
+template <bool LINEAR>
+static __device__ __forceinline__ void
+prefetch_column (const GcvFlipTask &task, const Column &column, gint top)
+{
+  const gint y = clamp_row (task, top + threadIdx.x % STEP);
+  const gint c = threadIdx.x % GCV_WARP / STEP % 3;
+  const void *address = LINEAR
+      ? (const void *) (task.linear[column.picture] + (gsize) (c * task.height + y) * task.width +
+            column.x)
+      : gcv_component_at (&task.frames[column.picture].components[c], column.x, y);
+
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+}

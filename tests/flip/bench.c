@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* FLIP of each frame against the one before it, so that both streams move. */
+#include "cuda/flip/flip.h"
+#include "tests/bench/bench.h"
+
+typedef enum
+{
+  TWO_STREAMS,
+  FIXED_REFERENCE,
+  WIDE_FILTERS,
+  HDR,
+} Variant;
+
+typedef struct
+{
+  GcvFlip *flip;
+  Variant variant;
+  gdouble mean;
+  gint exposures;
+} State;
+
+static gpointer
+set_up (const BenchClip *clip, gint variant, GError **error)
+{
+  g_autoptr (GcvFlip) flip = gcv_flip_new (clip->context, clip->width, clip->height, error);
+  GcvFlipParams params = GCV_FLIP_PARAMS_INIT;
+
+  if (variant == WIDE_FILTERS)
+    params.ppd = 120;
+  if (!flip || !gcv_flip_set_params (flip, &params, error))
+    return NULL;
+
+  State *state = g_new0 (State, 1);
+  state->flip = g_steal_pointer (&flip);
+  state->variant = variant;
+  return state;
+}
+
+static gboolean
+run (gpointer data, const BenchClip *clip, gint index, GError **error)
+{
+  State *state = data;
+  const gboolean fixed = state->variant == FIXED_REFERENCE;
+  /* Far enough on that the last call left neither frame in the cache. */
+  GcvFrame reference = *bench_clip_frame (clip, fixed ? 0 : 3 * index);
+  GcvFrame test = *bench_clip_frame (clip, 3 * index + 1);
+  g_auto (GcvFlipResult) result = { 0 };
+
+  if (state->variant == HDR)
+    reference.transfer = test.transfer = GCV_TRANSFER_PQ;
+  if (!gcv_flip_compare (state->flip, &reference, fixed ? 1 : 0, &test, &result, error))
+    return FALSE;
+  state->mean = result.mean;
+  state->exposures = result.exposures.count;
+  return TRUE;
+}
+
+static void
+tear_down (gpointer data, GString *remark)
+{
+  State *state = data;
+
+  g_string_append_printf (remark, "mean %.4f", state->mean);
+  if (state->exposures > 0)
+    g_string_append_printf (remark, ", %d exposures", state->exposures);
+  gcv_flip_free (state->flip);
+  g_free (state);
+}
+
+static const BenchCase cases[] = {
+  { "flip/two-streams", "NVlabs/flip", { 0.373, 1.40 }, FALSE, TWO_STREAMS, set_up, run,
+      tear_down },
+  { "flip/fixed-reference", NULL, { 0 }, FALSE, FIXED_REFERENCE, set_up, run, tear_down },
+  { "flip/ppd-120", NULL, { 0 }, FALSE, WIDE_FILTERS, set_up, run, tear_down },
+  { "flip/hdr", NULL, { 0 }, FALSE, HDR, set_up, run, tear_down },
+};
+
+BENCH_REGISTER (cases)
