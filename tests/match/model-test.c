@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* RANSAC and the refit, on matches whose geometry is known. */
+#include "cuda/arena.h"
 #include "cuda/match/geometry.h"
-#include "cuda/match/refit.h"
+#include "cuda/match/tracker-stages.h"
 #include "tests/match/synthetic.h"
 #include "tests/support/backends.h"
 
 #define WIDTH 640
 #define HEIGHT 480
-#define MAX_PAIRS 2200
+#define MAX_PAIRS 2400
 
 static const gdouble transforms[][GCV_MODEL_SIZE] = {
   [GCV_MODEL_HOMOGRAPHY] = { 0.8, -0.3, 120, 0.25, 0.9, -40, 4e-4, -2e-4, 1 },
@@ -207,6 +208,44 @@ test_repeated_points_count_once (GcvContext *context)
   assert_not_found (context, scene, GCV_MODEL_HOMOGRAPHY);
 }
 
+#ifdef HAVE_CUDA
+typedef struct
+{
+  GcvModel models[GCV_HYPOTHESES];
+  gint32 scores[GCV_HYPOTHESES];
+} Hypotheses;
+
+static Hypotheses *
+hypothesise (
+    GcvContext *context, const GcvTrackerStages *stages, const Scene *scene, GcvModelKind kind)
+{
+  g_autoptr (GcvArena) arena = gcv_arena_new (context);
+  Hypotheses *all = gcv_arena_array (arena, Hypotheses, 1);
+  const GcvRansac ransac = { .kind = kind,
+    .threshold = 3,
+    .count = gcv_arena_upload (arena, &scene->count, sizeof scene->count),
+    .pairs = gcv_arena_upload (arena, scene->seen, sizeof scene->seen),
+    .models = all->models,
+    .scores = all->scores };
+
+  stages->hypothesise (context, &ransac);
+  return test_download (context, all, sizeof *all);
+}
+
+static void
+test_hypotheses_agree (GcvContext *cpu, GcvContext *cuda)
+{
+  for (GcvModelKind kind = 0; kind < GCV_MODEL_NONE; kind++) {
+    g_autoptr (Scene) scene =
+        scene_new (transforms[GCV_MODEL_SIMILARITY], 0.01, 300, 700 - 100 * kind, 1);
+    g_autofree Hypotheses *expected = hypothesise (cpu, gcv_tracker_stages_cpu (), scene, kind);
+    g_autofree Hypotheses *actual = hypothesise (cuda, gcv_tracker_stages_cuda (), scene, kind);
+
+    g_assert_cmpmem (actual, sizeof *actual, expected, sizeof *expected);
+  }
+}
+#endif
+
 static void
 test_back_ends_agree (GcvContext *cpu, GcvContext *cuda)
 {
@@ -260,6 +299,9 @@ main (int argc, char **argv)
   test_add_for_backends ("/model/chance", test_chance_is_not_found);
   test_add_for_backends ("/model/impossible-views", test_impossible_views_are_not_found);
   test_add_for_backends ("/model/repeated-points", test_repeated_points_count_once);
+#ifdef HAVE_CUDA
+  test_add_comparison ("/model/hypotheses-agree", test_hypotheses_agree);
+#endif
   test_add_comparison ("/model/back-ends-agree", test_back_ends_agree);
   g_test_add_func ("/model/outline", test_outline);
   return g_test_run ();
