@@ -59,11 +59,10 @@ gst_cuda_vision_colmap_open (const gchar *folder, GError **error)
 
   self->images = g_build_filename (folder, "images", NULL);
   self->features = g_build_filename (folder, "features", NULL);
-  if (!gst_cuda_vision_make_folder (folder, error) ||
-      !gst_cuda_vision_make_folder (self->images, error) ||
+  if (!gst_cuda_vision_make_folder (self->images, error) ||
       !gst_cuda_vision_make_folder (self->features, error) ||
       !(self->cpu = gcv_context_new (cpu, error)) ||
-      !(self->matches = gst_cuda_vision_file_open (matches, error)))
+      !(self->matches = gst_cuda_vision_file_create (matches, error)))
     return NULL;
   return g_steal_pointer (&self);
 }

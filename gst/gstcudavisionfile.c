@@ -15,24 +15,24 @@ struct _GstCudaVisionFile
 {
   gchar *path;
   gint descriptor;
-  off_t size;
 };
 
 static gboolean
 fail (const gchar *path, GstResourceError code, GError **error)
 {
   const gint cause = errno;
+  const gboolean full = cause == ENOSPC || cause == EDQUOT;
   g_autofree gchar *shown = g_filename_display_name (path);
 
-  g_set_error (error, GST_RESOURCE_ERROR, cause == ENOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : code,
+  g_set_error (error, GST_RESOURCE_ERROR, full ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : code,
       _ ("Could not write to \"%s\": %s."), shown, g_strerror (cause));
   return FALSE;
 }
 
-GstCudaVisionFile *
-gst_cuda_vision_file_open (const gchar *path, GError **error)
+static GstCudaVisionFile *
+open_with_flags (const gchar *path, gint flags, GError **error)
 {
-  const gint descriptor = g_open (path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+  const gint descriptor = g_open (path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | flags, 0666);
 
   if (descriptor < 0) {
     fail (path, GST_RESOURCE_ERROR_OPEN_WRITE, error);
@@ -40,8 +40,38 @@ gst_cuda_vision_file_open (const gchar *path, GError **error)
   }
 
   GstCudaVisionFile *file = g_new (GstCudaVisionFile, 1);
-  *file = (GstCudaVisionFile){ g_strdup (path), descriptor, 0 };
+  *file = (GstCudaVisionFile){ g_strdup (path), descriptor };
   return file;
+}
+
+GstCudaVisionFile *
+gst_cuda_vision_file_create (const gchar *path, GError **error)
+{
+  return open_with_flags (path, O_TRUNC, error);
+}
+
+GstCudaVisionFile *
+gst_cuda_vision_file_open (const gchar *path, GError **error)
+{
+  return open_with_flags (path, 0, error);
+}
+
+gboolean
+gst_cuda_vision_file_empty (GstCudaVisionFile *file, GError **error)
+{
+  /* A pipe or a device has nothing to empty. */
+  return ftruncate (file->descriptor, 0) == 0 || errno == EINVAL ||
+      fail (file->path, GST_RESOURCE_ERROR_OPEN_WRITE, error);
+}
+
+/* From where the file ends now, since log rotation may have shortened it. */
+static void
+take_back (GstCudaVisionFile *file, gsize size)
+{
+  const off_t end = lseek (file->descriptor, 0, SEEK_END);
+
+  if (end < 0 || ftruncate (file->descriptor, end - (off_t) size) != 0)
+    GST_INFO ("%s cannot be cut back: %s", file->path, g_strerror (errno));
 }
 
 gboolean
@@ -53,13 +83,11 @@ gst_cuda_vision_file_append (
 
     if (written < 0 && errno != EINTR) {
       fail (file->path, GST_RESOURCE_ERROR_WRITE, error);
-      if (ftruncate (file->descriptor, file->size) != 0)
-        GST_INFO ("%s cannot be cut back: %s", file->path, g_strerror (errno));
+      take_back (file, done);
       return FALSE;
     }
     done += MAX (written, 0);
   }
-  file->size += (off_t) size;
   return TRUE;
 }
 
@@ -78,7 +106,7 @@ gboolean
 gst_cuda_vision_file_save (const gchar *path, gconstpointer header, gsize header_size,
     gconstpointer body, gsize body_size, GError **error)
 {
-  GstCudaVisionFile *file = gst_cuda_vision_file_open (path, error);
+  GstCudaVisionFile *file = gst_cuda_vision_file_create (path, error);
 
   if (!file)
     return FALSE;

@@ -11,7 +11,10 @@ G_BEGIN_DECLS
 typedef struct _GstCudaVisionFile GstCudaVisionFile;
 
 /* Creates or empties it. */
+GstCudaVisionFile *gst_cuda_vision_file_create (const gchar *path, GError **error);
+/* The same in two steps, for a caller that may yet give up. */
 GstCudaVisionFile *gst_cuda_vision_file_open (const gchar *path, GError **error);
+gboolean gst_cuda_vision_file_empty (GstCudaVisionFile *file, GError **error);
 /* Unbuffered. After a failure the file ends where it did before. */
 gboolean gst_cuda_vision_file_append (
     GstCudaVisionFile *file, gconstpointer data, gsize size, GError **error);

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* cudavisionwriter: saves each frame's results as a line of JSON, and their arrays as .npy files.
- */
+/* cudavisionwriter: saves each frame's results as a line of JSON, .npy files or COLMAP's input. */
 #include "gst/gstcudavisioncolmap.h"
 #include "gst/gstcudavisionelements.h"
 #include "gst/gstcudavisionfile.h"
 #include "gst/gstcudavisionfilter.h"
+#include "gst/gstcudavisionjson.h"
+#include "gst/gstcudavisionoverlaymeta.h"
 #include "gst/gstcudavisionresults.h"
 #include "gst/gstcudavisionsettings.h"
 
 #include <glib/gi18n-lib.h>
-#include <json-glib/json-glib.h>
 
 #define FORMAT_VERSION 1
 
@@ -36,6 +36,7 @@ struct _GstCudaVisionWriter
   GstCudaVisionFile *lines;
   GstCudaVisionColmap *colmap;
   guint64 frame;
+  gboolean warned_of_drawing;
 };
 
 static GArray *settings_table;
@@ -44,68 +45,21 @@ G_DEFINE_TYPE (GstCudaVisionWriter, gst_cuda_vision_writer, GST_TYPE_CUDA_VISION
 GST_ELEMENT_REGISTER_DEFINE (
     cudavisionwriter, "cudavisionwriter", GST_RANK_NONE, GST_TYPE_CUDA_VISION_WRITER);
 
-static void
-add_time (JsonBuilder *json, GstClockTime time)
-{
-  if (GST_CLOCK_TIME_IS_VALID (time))
-    json_builder_add_int_value (json, (gint64) time);
-  else
-    json_builder_add_null_value (json);
-}
-
-static void
-add_plain_value (JsonBuilder *json, const GValue *value)
-{
-  GValue converted = G_VALUE_INIT;
-
-  if (G_VALUE_HOLDS_BOOLEAN (value)) {
-    json_builder_add_boolean_value (json, g_value_get_boolean (value));
-  } else if (G_VALUE_HOLDS_STRING (value)) {
-    json_builder_add_string_value (json, g_value_get_string (value));
-  } else if (G_VALUE_HOLDS_ENUM (value) || G_VALUE_HOLDS_FLAGS (value)) {
-    g_autofree gchar *nick = gst_value_serialize (value);
-
-    json_builder_add_string_value (json, nick);
-  } else if (G_VALUE_HOLDS_UINT64 (value)) {
-    add_time (json, g_value_get_uint64 (value));
-  } else if (G_VALUE_HOLDS_FLOAT (value) || G_VALUE_HOLDS_DOUBLE (value)) {
-    g_value_transform (value, g_value_init (&converted, G_TYPE_DOUBLE));
-    if (isfinite (g_value_get_double (&converted)))
-      json_builder_add_double_value (json, g_value_get_double (&converted));
-    else
-      json_builder_add_null_value (json);
-  } else {
-    g_value_transform (value, g_value_init (&converted, G_TYPE_INT64));
-    json_builder_add_int_value (json, g_value_get_int64 (&converted));
-  }
-}
-
-static void
-add_scalar (JsonBuilder *json, const GValue *value)
-{
-  if (!GST_VALUE_HOLDS_ARRAY (value)) {
-    add_plain_value (json, value);
-    return;
-  }
-  json_builder_begin_array (json);
-  for (guint i = 0; i < gst_value_array_get_size (value); i++)
-    add_plain_value (json, gst_value_array_get_value (value, i));
-  json_builder_end_array (json);
-}
-
 /* Saves the arrays on the way, so that they are complete before a line names them. */
 static gboolean
-add_result (GstCudaVisionWriter *self, JsonBuilder *json, const gchar *key,
-    const GstStructure *result, GError **error)
+add_result (GstCudaVisionWriter *self, GString *json, const gchar *key, const GstStructure *result,
+    GError **error)
 {
-  json_builder_begin_object (json_builder_set_member_name (json, key));
+  gst_cuda_vision_json_add_name (json, key);
+  g_string_append_c (json, '{');
   for (gint i = 0; i < gst_structure_n_fields (result); i++) {
     const gchar *name = gst_structure_nth_field_name (result, i);
     const GValue *value = gst_structure_get_value (result, name);
     GcvArray *array = gst_cuda_vision_result_get_array (result, name);
 
     if (gst_cuda_vision_value_is_scalar (value)) {
-      add_scalar (json_builder_set_member_name (json, name), value);
+      gst_cuda_vision_json_add_name (json, name);
+      gst_cuda_vision_json_add_scalar (json, value);
     } else if (array && self->active.arrays_location) {
       g_autofree gchar *file =
           g_strdup_printf ("%06" G_GUINT64_FORMAT "-%s-%s.npy", self->frame, key, name);
@@ -113,10 +67,11 @@ add_result (GstCudaVisionWriter *self, JsonBuilder *json, const gchar *key,
 
       if (!gst_cuda_vision_file_save_npy (path, array, error))
         return FALSE;
-      json_builder_add_string_value (json_builder_set_member_name (json, name), path);
+      gst_cuda_vision_json_add_name (json, name);
+      gst_cuda_vision_json_add_string (json, path);
     }
   }
-  json_builder_end_object (json);
+  g_string_append_c (json, '}');
   return TRUE;
 }
 
@@ -124,13 +79,13 @@ static gboolean
 write_line (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage, GError **error)
 {
   const GstStructure *results = gst_cuda_vision_buffer_get_results (passage->buffer);
-  g_autoptr (JsonBuilder) json = json_builder_begin_object (json_builder_new ());
+  g_autoptr (GString) json = g_string_new (NULL);
 
-  json_builder_add_int_value (json_builder_set_member_name (json, "version"), FORMAT_VERSION);
-  json_builder_add_int_value (json_builder_set_member_name (json, "frame"), (gint64) self->frame);
-  add_time (json_builder_set_member_name (json, "pts"), GST_BUFFER_PTS (passage->buffer));
-  json_builder_add_int_value (json_builder_set_member_name (json, "width"), passage->info->width);
-  json_builder_add_int_value (json_builder_set_member_name (json, "height"), passage->info->height);
+  g_string_printf (json, "{\"version\":%d,\"frame\":%" G_GUINT64_FORMAT ",\"pts\":", FORMAT_VERSION,
+      self->frame);
+  gst_cuda_vision_json_add_time (json, GST_BUFFER_PTS (passage->buffer));
+  g_string_append_printf (
+      json, ",\"width\":%d,\"height\":%d", passage->info->width, passage->info->height);
   for (gint i = 0; results && i < gst_structure_n_fields (results); i++) {
     const gchar *key = gst_structure_nth_field_name (results, i);
     const GValue *result = gst_structure_get_value (results, key);
@@ -139,14 +94,25 @@ write_line (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage, GErr
         !add_result (self, json, key, gst_value_get_structure (result), error))
       return FALSE;
   }
-  if (!self->lines)
-    return TRUE;
+  g_string_append (json, "}\n");
+  return !self->lines || gst_cuda_vision_file_append (self->lines, json->str, json->len, error);
+}
 
-  g_autoptr (JsonNode) root = json_builder_get_root (json_builder_end_object (json));
-  g_autofree gchar *line = json_to_string (root, FALSE);
-  const gsize length = strlen (line);
-  line[length] = '\n';
-  return gst_cuda_vision_file_append (self->lines, line, length + 1, error);
+static gboolean
+export_to_colmap (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage, GError **error)
+{
+  const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (passage->buffer);
+
+  if (overlay && overlay->drawn_as_last && !self->warned_of_drawing) {
+    self->warned_of_drawing = TRUE;
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        (_ ("An overlay is already drawn on the frames, and is saved with them. On the elements "
+            "upstream, set overlay=none, or set draw=later and add a cudavisionoverlay further "
+            "on.")),
+        (NULL));
+  }
+  return gst_cuda_vision_colmap_add (
+      self->colmap, self->frame, passage->buffer, passage->info, error);
 }
 
 static GstFlowReturn
@@ -154,9 +120,7 @@ process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **er
 {
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (filter);
 
-  if (self->colmap &&
-      !gst_cuda_vision_colmap_add (
-          self->colmap, self->frame, passage->buffer, passage->info, error))
+  if (self->colmap && !export_to_colmap (self, passage, error))
     return GST_FLOW_ERROR;
   if (!write_line (self, passage, error))
     return GST_FLOW_ERROR;
@@ -164,12 +128,9 @@ process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **er
   return GST_FLOW_OK;
 }
 
-/* The file comes last, so that a start that fails has not emptied it. */
 static gboolean
-open_outputs (GstCudaVisionWriter *self, GError **error)
+check_settings (const Settings *settings, GError **error)
 {
-  const Settings *settings = &self->active;
-
   if (!settings->location && !settings->arrays_location && !settings->colmap_location) {
     g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
         _ ("There is nowhere to save the results: set location."));
@@ -180,13 +141,36 @@ open_outputs (GstCudaVisionWriter *self, GError **error)
         _ ("arrays-location must be valid UTF-8, because it is named in JSON."));
     return FALSE;
   }
+  return TRUE;
+}
+
+/* The folders come first, as the file may be in one. Nothing is emptied until all else is open, so
+ * a start that fails loses no earlier results. */
+static gboolean
+open_outputs (GstCudaVisionWriter *self, GError **error)
+{
+  const Settings *settings = &self->active;
+
   if (settings->arrays_location && !gst_cuda_vision_make_folder (settings->arrays_location, error))
+    return FALSE;
+  if (settings->colmap_location && !gst_cuda_vision_make_folder (settings->colmap_location, error))
+    return FALSE;
+  if (settings->location && !(self->lines = gst_cuda_vision_file_open (settings->location, error)))
     return FALSE;
   if (settings->colmap_location &&
       !(self->colmap = gst_cuda_vision_colmap_open (settings->colmap_location, error)))
     return FALSE;
-  return !settings->location ||
-      (self->lines = gst_cuda_vision_file_open (settings->location, error));
+  return !self->lines || gst_cuda_vision_file_empty (self->lines, error);
+}
+
+static gboolean
+close_outputs (GstCudaVisionWriter *self, GError **error)
+{
+  gboolean ok = !self->lines || gst_cuda_vision_file_close (g_steal_pointer (&self->lines), error);
+
+  if (self->colmap)
+    ok = gst_cuda_vision_colmap_close (g_steal_pointer (&self->colmap), ok ? error : NULL) && ok;
+  return ok;
 }
 
 static gboolean
@@ -200,10 +184,10 @@ start (GstBaseTransform *transform)
   GST_OBJECT_UNLOCK (self);
 
   self->frame = 0;
-  if (open_outputs (self, &error))
+  self->warned_of_drawing = FALSE;
+  if (check_settings (&self->active, &error) && open_outputs (self, &error))
     return TRUE;
-  if (self->colmap)
-    gst_cuda_vision_colmap_close (g_steal_pointer (&self->colmap), NULL);
+  close_outputs (self, NULL);
   gst_cuda_vision_post_error (self, error);
   return FALSE;
 }
@@ -214,10 +198,7 @@ stop (GstBaseTransform *transform)
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (transform);
   g_autoptr (GError) error = NULL;
 
-  if (self->lines && !gst_cuda_vision_file_close (g_steal_pointer (&self->lines), &error))
-    gst_cuda_vision_post_error (self, error);
-  g_clear_error (&error);
-  if (self->colmap && !gst_cuda_vision_colmap_close (g_steal_pointer (&self->colmap), &error))
+  if (!close_outputs (self, &error))
     gst_cuda_vision_post_error (self, error);
   return GST_BASE_TRANSFORM_CLASS (gst_cuda_vision_writer_parent_class)->stop (transform);
 }

@@ -16,6 +16,7 @@ gst_libelements_la_SOURCES = \
   gst/gstcudavisionfile.c gst/gstcudavisionfile.h \
   gst/gstcudavisionfilter.c gst/gstcudavisionfilter.h \
   gst/gstcudavisioninterop.h \
+  gst/gstcudavisionjson.c gst/gstcudavisionjson.h \
   gst/gstcudavisionmapping.c gst/gstcudavisionmapping.h \
   gst/gstcudavisionmirror.c gst/gstcudavisionmirror.h \
   gst/gstcudavisionoverlay.c \

@@ -6,3 +6,6 @@ python_tests += \
   tests/pipelines/test_main_job.py \
   tests/pipelines/test_spreading.py \
   tests/pipelines/test_writer.py
+
+check_PROGRAMS += tests/pipelines/writer-test
+tests_pipelines_writer_test_LDADD = $(element_test_libs)

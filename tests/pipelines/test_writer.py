@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -12,8 +13,11 @@ import time
 import numpy as np
 import pytest
 
-SOURCE = "videotestsrc pattern=smpte horizontal-speed=2 num-buffers={} ! video/x-raw,width=160,height=120"
-ALL = "cudaflip {0} ! cudasaliency {0} ! cudasuperpixel {0} ! cudasift {0} ! cudamatch {0}"
+SOURCE = (
+    "videotestsrc pattern=smpte horizontal-speed=2 num-buffers={}"
+    " ! video/x-raw,width=160,height=120"
+)
+ALL = ("cudaflip", "cudasaliency", "cudasuperpixel", "cudasift", "cudamatch")
 SHAPES = {
     "superpixel": {
         "labels": ("int32", 160),
@@ -28,9 +32,9 @@ SHAPES = {
 }
 
 
-def saving(frames, properties, backend="cpu"):
-    elements = ALL.format(f"backend={backend}")
-    return f"{SOURCE.format(frames)} ! {elements} ! cudavisionwriter {properties} ! fakesink"
+def saving(frames, properties, backend="cpu", elements=ALL[2:]):
+    chain = " ! ".join(f"{element} backend={backend}" for element in elements)
+    return f"{SOURCE.format(frames)} ! {chain} ! cudavisionwriter {properties} ! fakesink"
 
 
 def refuse(constant):
@@ -47,8 +51,9 @@ def check_whole(folder, text):
     return lines
 
 
-def test_format(launch, read_lines, tmp_path, backend):
-    launch(saving(3, "location=a.jsonl arrays-location=new/out", backend))
+def test_format(launch, read_lines, tmp_path, backend, require_elements):
+    require_elements(*ALL)
+    launch(saving(3, "location=a.jsonl arrays-location=new/out", backend, ALL))
     first, second, _ = read_lines("a.jsonl")
 
     assert list(first.items())[:5] == [
@@ -84,7 +89,9 @@ def test_frame_without_results_or_time(launch, read_lines):
     ]
 
 
-@pytest.mark.parametrize("name", ["a b", 'say "cheese"', "café ☕", "100%s%n", "back\\slash"])
+@pytest.mark.parametrize(
+    "name", ["a b", 'say "cheese"', "café ☕", "100%s%n", "back\\slash", "\x01\x1f"]
+)
 def test_names_stay_text(name, tmp_path):
     def quoted(text):
         return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
@@ -106,7 +113,7 @@ def test_decimal_comma(launch, tmp_path, german):
         return (tmp_path / "a.jsonl").read_text(), saved
 
     plain = run({})
-    assert '"mean":0.' in plain[0] and plain[1]
+    assert re.search(r'"homography":\[\d\.\d', plain[0]) and plain[1]
     assert run(german) == plain
 
 
@@ -115,15 +122,32 @@ def test_decimal_comma(launch, tmp_path, german):
     [
         ("location=missing/a.jsonl", '"missing/a.jsonl": No such file or directory'),
         ("location=kept.jsonl arrays-location=kept.jsonl/out", '"kept.jsonl/out": Not a directory'),
+        ("location=kept.jsonl colmap-location=.", '"./images": Not a directory'),
+        ("location=scene colmap-location=scene", '"scene": Is a directory'),
         ("", "set location"),
     ],
 )
 def test_cannot_start(launch, tmp_path, properties, cause):
-    (tmp_path / "kept.jsonl").write_text("earlier work")
+    kept = [tmp_path / name for name in ("kept.jsonl", "images", "scene/matches.txt")]
+    (tmp_path / "scene").mkdir()
+    for path in kept:
+        path.write_text("earlier work")
     done = launch(saving(1, properties), check=False)
     assert done.returncode != 0
     assert done.stdout.count("ERROR: from element") == 1 and cause in done.stdout
-    assert (tmp_path / "kept.jsonl").read_text() == "earlier work"
+    assert all(path.read_text() == "earlier work" for path in kept)
+
+
+def test_replaces_an_earlier_run(launch, tmp_path):
+    for frames in (4, 2):
+        launch(saving(frames, "location=out/a.jsonl arrays-location=out colmap-location=out"))
+    assert len(check_whole(tmp_path, (tmp_path / "out/a.jsonl").read_text())) == 2
+    assert (tmp_path / "out/matches.txt").read_text().count(".png\n") == 1
+
+
+def test_writes_to_a_pipe(launch):
+    done = launch(saving(2, "location=/dev/stdout"), flags=["-q"])
+    assert [json.loads(line)["frame"] for line in done.stdout.splitlines()] == [0, 1]
 
 
 def test_device_full(launch):
