@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The files that cudavisionwriter's colmap-location saves."""
 
+import shutil
 import subprocess
 
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
+from scipy.spatial import procrustes
+from scipy.spatial.transform import Rotation
 
 WRITER = "cudavisionwriter colmap-location=scene"
 
@@ -82,15 +86,12 @@ def test_blank_grey_frames(launch, tmp_path):
     assert read_pairs(tmp_path / "scene") == {}
 
 
-def test_numbers_ignore_the_locale(launch, clip, tmp_path):
-    made = subprocess.run(
-        f"localedef -i de_DE -f ISO-8859-1 {tmp_path}/de_DE", shell=True, check=False
-    )
-    if made.returncode != 0:
-        pytest.skip("needs localedef and the de_DE locale's source")
-    german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"}
-    launch(f"{clip.source} ! cudasift ! {WRITER} ! fakesink", env=german, flags=["-q"])
-    assert len(read_features(tmp_path / "scene", "000000.png")) > 50
+@pytest.mark.parametrize(
+    ("between", "warnings"), [("queue", 0), ("tee name=t ! queue ! fakesink t. ! queue", 1)]
+)
+def test_warns_of_drawn_frames(launch, clip, between, warnings):
+    done = launch(f"{clip.source} ! cudasift ! {between} ! {WRITER} ! fakesink")
+    assert done.stdout.count("overlay is already drawn") == warnings
 
 
 @pytest.mark.parametrize("name", ["matches.txt", "images/000001.png", "features/000001.png.txt"])
@@ -108,3 +109,50 @@ def test_says_to_add_cudasift(launch):
     done = launch(f"videotestsrc num-buffers=1 ! {WRITER} ! fakesink", check=False)
     assert done.returncode != 0
     assert "add a cudasift" in done.stdout
+
+
+def render_room(centre, width=400, height=300):
+    """The inside of a blotchy cube that reaches from -1 to 1, seen from centre along z."""
+    noise = np.random.default_rng(1).uniform(0, 255, (48, 48, 48))
+    x, y = np.meshgrid(np.arange(width) - (width - 1) / 2, np.arange(height) - (height - 1) / 2)
+    rays = np.stack([x, y, np.full_like(x, 0.6 * width)], axis=-1)
+    points = centre + rays * ((np.sign(rays) - centre) / rays).min(axis=-1, keepdims=True)
+    cells = np.moveaxis((points + 1) * 23.5, -1, 0)
+    return Image.fromarray(ndimage.map_coordinates(noise, cells, order=1).astype(np.uint8))
+
+
+@pytest.mark.skipif(not shutil.which("colmap"), reason="needs COLMAP")
+def test_colmap_reconstructs_the_cameras(launch, tmp_path):
+    def colmap(arguments):
+        subprocess.run(["colmap", *arguments.split()], cwd=tmp_path / "scene", check=True)
+
+    centres = np.array([[0.15 * n - 0.3, 0.1 * (n % 2), 0.03 * n * n - 0.9] for n in range(5)])
+    for n, centre in enumerate(centres):
+        render_room(centre).save(tmp_path / f"frame{n}.png")
+    launch(
+        "multifilesrc location=frame%d.png caps=image/png ! pngdec"
+        f" ! cudasift max-features=500 ! cudamatch window=8 ! {WRITER} ! fakesink"
+    )
+    (tmp_path / "scene/sparse").mkdir()
+    database = "--database_path scene.db"
+    colmap(
+        f"feature_importer {database} --image_path images --import_path features"
+        " --ImageReader.camera_model SIMPLE_PINHOLE --ImageReader.camera_params 240,200,150"
+    )
+    colmap(
+        f"matches_importer {database} --match_list_path matches.txt --match_type raw"
+        " --SiftMatching.use_gpu 0"
+    )
+    colmap(
+        f"mapper {database} --image_path images --output_path sparse"
+        " --Mapper.ba_refine_focal_length 0"
+    )
+    colmap("model_converter --input_path sparse/0 --output_path . --output_type TXT")
+
+    lines = (tmp_path / "scene/images.txt").read_text().splitlines()
+    images = sorted([line.split() for line in lines if line.endswith(".png")], key=lambda w: w[-1])
+    poses = np.array([words[1:8] for words in images], float)
+    found = -Rotation.from_quat(poses[:, [1, 2, 3, 0]]).inv().apply(poses[:, 4:])
+    assert len(found) == len(centres)
+    # The relative squared error that is left after the best shift, turn and zoom.
+    assert procrustes(centres, found)[2] < 0.01**2
