@@ -258,12 +258,13 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           "The display's width, in pixels", 1, 65536, 3840, 0));
   ADD_SETTING (threshold,
       g_param_spec_double ("threshold", "Threshold",
-          "Post a message for each frame whose mean error is above this", 0, 1, 1, 0));
+          "Post a message for each frame whose mean error, from 0 to 1, is above this", 0, 1, 1,
+          0));
   ADD_SETTING (fail_on_threshold,
       g_param_spec_boolean ("fail-on-threshold", "Fail on threshold",
           "Stop with an error at a frame that is above the threshold or unpaired", FALSE, 0));
-  ADD_SETTING (
-      opacity, g_param_spec_double ("opacity", "Opacity", "The overlay's opacity", 0, 1, 1, 0));
+  ADD_SETTING (opacity,
+      g_param_spec_double ("opacity", "Opacity", "The overlay's opacity, from 0 to 1", 0, 1, 1, 0));
 }
 
 static void

@@ -312,7 +312,7 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           defaults.inlier_threshold, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, min_inliers),
       g_param_spec_int ("min-inliers", "Minimum inliers",
-          "The inliers that a find needs beyond those that chance would give", 0, 1000000,
+          "How many inliers a find needs beyond those that chance would give", 0, 1000000,
           defaults.min_inliers, 0));
 }
 

@@ -159,11 +159,13 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           "The Potts weight. Larger gives smoother borders", 0, 1000, defaults.smoothness, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.colour_sigma),
       g_param_spec_double ("colour-sigma", "Colour sigma",
-          "The spread of colour within a superpixel. Larger gives more regular shapes", 0.001, 1,
-          defaults.colour_sigma, 0));
+          "The spread of colour within a superpixel, as a share of the range of lightness. Larger "
+          "gives more regular shapes",
+          0.001, 1, defaults.colour_sigma, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.alpha),
       g_param_spec_double ("alpha", "Alpha",
-          "Reluctance to merge. Larger gives fewer merges and splits, and ids that last longer",
+          "Reluctance to merge (no unit). Larger gives fewer merges and splits, and ids that last "
+          "longer",
           0.01, 100, defaults.alpha, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.split_merge),
       g_param_spec_boolean ("split-merge", "Split and merge",
