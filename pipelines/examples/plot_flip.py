@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Plots FLIP over time from what cudavisionwriter saved. Usage: plot_flip.py SCORES.jsonl OUT.png"""
+"""Plots FLIP over time from saved results. Usage: plot_flip.py SCORES.jsonl OUT.png"""
 
 import json
 import sys

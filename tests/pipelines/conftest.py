@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""A virtual display, and an RTSP server on the loopback interface."""
+"""A virtual display, an RTSP server on the loopback interface, and the plugin in Python."""
 
 import shutil
 import subprocess
@@ -30,3 +30,34 @@ def rtsp(pan, require_elements):
             pytest.skip("needs PyGObject and gst-rtsp-server")
         yield address
         server.terminate()
+
+
+@pytest.fixture
+def gst(system_python):
+    """PyGObject's Gst module, initialised."""
+    import gi
+
+    gi.require_version("Gst", "1.0")
+    from gi.repository import Gst
+
+    Gst.init(None)
+    return Gst
+
+
+@pytest.fixture
+def properties_of(gst):
+    """properties_of("cudasift") is its GParamSpecs by name, less those of GStreamer's classes."""
+
+    def find(element):
+        specs = gst.ElementFactory.make(element).list_properties()
+        return {spec.name: spec for spec in specs if spec.owner_type.name.startswith("GstCuda")}
+
+    return find
+
+
+@pytest.fixture(
+    params=["superpixel", "sift", "match", "flip", "saliency", "visionoverlay", "visionwriter"]
+)
+def element(request):
+    """Runs the test once for each element's name."""
+    return "cuda" + request.param

@@ -4,7 +4,9 @@ python_tests += \
   tests/pipelines/test_demo.py \
   tests/pipelines/test_examples.py \
   tests/pipelines/test_main_job.py \
+  tests/pipelines/test_properties.py \
   tests/pipelines/test_spreading.py \
+  tests/pipelines/test_translations.py \
   tests/pipelines/test_writer.py
 
 check_PROGRAMS += tests/pipelines/writer-test

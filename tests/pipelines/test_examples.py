@@ -45,11 +45,17 @@ def test_read_results(system_python, pan):
     assert 0 < float(lines[1].split()[-1]) < 1
 
 
+def test_read_results_reports_a_missing_file(system_python):
+    command = [sys.executable, EXAMPLES / "read_results.py", "missing.mp4"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr and "Traceback" not in done.stderr
+
+
 def test_plot_flip(launch, pan, tmp_path):
     pytest.importorskip("matplotlib")
-    launch(
-        f"filesrc location={pan} ! decodebin ! cudaflip ! cudavisionwriter location=a.jsonl ! fakesink"
-    )
+    source = f"filesrc location={pan} ! decodebin"
+    launch(f"{source} ! cudaflip ! cudavisionwriter location=a.jsonl ! fakesink")
     output_of(sys.executable, EXAMPLES / "plot_flip.py", tmp_path / "a.jsonl", tmp_path / "a.png")
     picture = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"))
     assert np.count_nonzero(np.ptp(picture, axis=2) > 60) > 500
