@@ -33,7 +33,7 @@ check_PROGRAMS =
 noinst_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(nvcc_depfiles)
-EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore bootstrap pyproject.toml
+EXTRA_DIST = .ci .gitignore bootstrap pyproject.toml $(wildcard $(srcdir)/.clang-*)
 AM_DISTCHECK_CONFIGURE_FLAGS = $(CUDA_OPTIONS)
 
 # GStreamer does not look under /usr/local, so a system-wide install uses GStreamer's own folder.

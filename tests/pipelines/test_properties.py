@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""What gst-inspect tells of each property, and GstController. A GParamSpec has range and default."""
+"""What gst-inspect tells of each property, and that GstController drives the numeric ones."""
 
 import re
 
@@ -35,7 +35,7 @@ def test_a_new_element_has_the_stated_defaults(gst, properties_of, element):
 
 @pytest.fixture
 def control(gst):
-    """control(element, name, first, then) sets the property on the first frame and on the others."""
+    """control(element, name, first, then) gives its values on the first and on later frames."""
     import gi
 
     gi.require_version("GstController", "1.0")
