@@ -14,7 +14,7 @@ AC_DEFUN([GCV_CHECK_CUDA], [
     [], [with_cudnn=auto])
   AC_ARG_VAR([NVCC], [CUDA compiler])
   AC_ARG_VAR([NVCCFLAGS], [CUDA compiler flags])
-  : ${NVCCFLAGS="-O3 -lineinfo"}
+  : ${NVCCFLAGS="-O3"}
 
   cuda_missing=
   AS_CASE([$with_cuda],
@@ -76,6 +76,7 @@ AC_DEFUN([_GCV_CUDA_FLAGS], [
 
   NVCC_WARNING_FLAGS="-Wall"
   AS_IF([test "$enable_werror" = yes], [NVCC_WARNING_FLAGS="-Wall -Werror all-warnings"])
+  AC_SUBST([CUDA_ROOT], [$cuda_root])
   AC_SUBST([CUDA_LIBS])
   AC_SUBST([NVCC_ARCH_FLAGS])
   AC_SUBST([NVCC_WARNING_FLAGS])

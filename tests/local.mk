@@ -1,17 +1,25 @@
 # A test is a program named *-test or a file named test_*.py, in a folder under tests/.
-# Those programs link to $(LDADD) unless they say otherwise.
-LDADD = tests/libsupport.la cuda/libgcv.la $(GST_CHECK_LIBS) $(GST_LIBS) $(GLIB_LIBS) $(LIBM)
+# Those programs share one copy of the algorithms, the elements and tests/support.
+LDADD = tests/libtesting.la $(GST_CHECK_LIBS) $(GST_CUDA_LIBS) $(GST_LIBS) $(GLIB_LIBS) \
+  $(CUDA_LIBS) $(LIBM)
+element_test_libs = $(LDADD)
 
-check_LTLIBRARIES += tests/libsupport.la
-tests_libsupport_la_LIBADD = pipelines/demo/libscene.la
-tests_libsupport_la_SOURCES = \
+check_LTLIBRARIES += tests/libtesting.la
+tests_libtesting_la_SOURCES = \
   tests/support/backends.c tests/support/backends.h \
+  tests/support/element.c tests/support/element.h \
+  tests/support/gpu-calls.c tests/support/gpu-calls.h \
   tests/support/image.c tests/support/image.h
+tests_libtesting_la_LIBADD = gst/libelements.la pipelines/demo/libscene.la $(GST_CHECK_LIBS)
+# Without -rpath, libtool would make it static.
+tests_libtesting_la_LDFLAGS = -rpath $(abs_builddir)/tests $(gpu_call_wraps)
 
-# For a test of elements, which it links in: tests_x_y_test_LDADD = $(element_test_libs)
-element_test_libs = tests/libelementsupport.la tests/libsupport.la gst/libelements.la $(GST_CHECK_LIBS)
-check_LTLIBRARIES += tests/libelementsupport.la
-tests_libelementsupport_la_SOURCES = tests/support/element.c tests/support/element.h
+comma = ,
+gpu_call_wraps = $(patsubst %,-Wl$(comma)--wrap=cuda%,Malloc HostAlloc StreamCreateWithFlags \
+  GraphInstantiate Free FreeHost StreamDestroy GraphExecDestroy GraphLaunch LaunchKernel MemcpyAsync)
+
+# Real programs and not libtool's wrapper scripts. The targets that are installed set their own flags.
+AM_LDFLAGS = -no-install
 
 check_PROGRAMS += tests/bench/bench
 tests_bench_bench_SOURCES = tests/bench/bench.c tests/bench/bench.h tests/bench/clip.c \

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the elements ask of the GPU, and what they do when it fails. */
-#include "tests/elements/gpu-calls.h"
+#include "tests/support/gpu-calls.h"
 #include "tests/elements/table.h"
 
 #define WIDTH 160

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Long runs, many starts, and results that outlive their pipeline. */
-#include "tests/elements/gpu-calls.h"
+#include "tests/support/gpu-calls.h"
 #include "tests/elements/table.h"
 
 #include <malloc.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "tests/elements/gpu-calls.h"
+#include "tests/support/gpu-calls.h"
 
 static GMutex lock;
 static GpuCalls calls;
@@ -40,16 +40,25 @@ gpu_calls_get_failed (void)
   cudaError_t wrap_##function parameters __asm__("__wrap_" #function); \
   cudaError_t wrap_##function parameters \
   { \
-    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock); \
-    if ((fault) != cudaSuccess && until_failure > 0 && --until_failure == 0) { \
-      failed = #function; \
+    if ((fault) != cudaSuccess && is_due_to_fail (#function)) \
       return fault; \
-    } \
     const cudaError_t status = real_##function arguments; \
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock); \
     if (status == cudaSuccess) \
       count; \
     return status; \
   }
+
+static gboolean
+is_due_to_fail (const gchar *function)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  if (until_failure == 0 || --until_failure > 0)
+    return FALSE;
+  failed = function;
+  return TRUE;
+}
 
 static void
 count_creation (void)

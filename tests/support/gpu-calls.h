@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Counts the plugin's calls into the CUDA runtime, and makes one of them fail. The linker sends the
- * calls here: see gpu_call_wraps in local.mk. Without CUDA every count stays 0. */
+ * calls here: see gpu_call_wraps in tests/local.mk. Without CUDA every count stays 0. */
 #pragma once
 
 #include <glib.h>
