@@ -11,7 +11,7 @@
 #define GCV_SP_COLOUR_PRIOR 10000.0f
 /* BASS accepts a split whose log Hastings ratio is above minus this. */
 #define GCV_SP_HASTINGS_SLACK 2
-#define GCV_SP_CALM_RELUCTANCE 1
+#define GCV_SP_CALM_URGENCY 0.02f
 #define GCV_SP_MIN_HALF 4
 #define GCV_SP_NEVER_SPLIT 0u
 #define GCV_SP_NEVER_MERGE 0xffffffffu
@@ -93,11 +93,11 @@ gcv_sp_key (gfloat gain, gint first, gint second)
   return (gcv_sp_float_bits (gain) & ~0xfffu) | gcv_sp_hash (first, second) >> 20;
 }
 
-/* Where the picture has not changed, there is little reason to change the regions. */
+/* Where the picture has not changed, there is little reason to split. */
 GCV_INLINE gfloat
-gcv_sp_stubbornness (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
+gcv_sp_urgency (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
 {
-  return goal->moving ? fmaf (work->present[region].calm, GCV_SP_CALM_RELUCTANCE, 1) : 1;
+  return goal->moving ? 1 - work->present[region].calm * (1 - GCV_SP_CALM_URGENCY) : 1;
 }
 
 GCV_INLINE guint32
@@ -108,7 +108,7 @@ gcv_sp_split_key (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
   if (MIN (halves[0].of[GCV_SP_AREA], halves[1].of[GCV_SP_AREA]) < GCV_SP_MIN_HALF)
     return GCV_SP_NEVER_SPLIT;
   return gcv_sp_key (
-      gcv_sp_gain (&halves[0], &halves[1], goal) / gcv_sp_stubbornness (work, goal, region), region,
+      gcv_sp_gain (&halves[0], &halves[1], goal) * gcv_sp_urgency (work, goal, region), region,
       region);
 }
 
@@ -122,16 +122,16 @@ gcv_sp_offer (const GcvSpWork *work, const GcvSpGoal *goal, GcvSpEdge edge, gint
   const gboolean low_joins = low.of[GCV_SP_AREA] < high.of[GCV_SP_AREA];
 
   *from = low_joins ? edge.low : edge.high;
-  const gfloat loss =
-      gcv_sp_gain (&low, &high, goal) * goal->reluctance * gcv_sp_stubbornness (work, goal, *from);
+  const gfloat loss = gcv_sp_gain (&low, &high, goal) * goal->reluctance;
   return (guint64) ~gcv_sp_key (loss, edge.low, edge.high) << 32 |
       (guint32) (low_joins ? edge.high : edge.low);
 }
 
+/* Above the region's split key, so that no threshold makes it do both. */
 GCV_INLINE guint32
-gcv_sp_merge_key (guint64 offer)
+gcv_sp_merge_key (const GcvSpWork *work, gint region)
 {
-  return ~(guint32) (offer >> 32);
+  return MAX (~(guint32) (work->offers[region] >> 32), work->split_keys[region] + 1);
 }
 
 /* How many of the keys of @count regions should be at or below the threshold. */
@@ -148,7 +148,7 @@ gcv_sp_route (const GcvSpWork *work, guint32 threshold, gint region)
   GcvSpRoute route = { { 0, 0, 0 }, region, gcv_sp_pack (model->l, model->a, model->b) };
 
   threshold = MIN (threshold, GCV_SP_NEVER_MERGE - 1);
-  while (gcv_sp_merge_key (work->offers[route.region]) <= threshold)
+  while (gcv_sp_merge_key (work, route.region) <= threshold)
     route.region = (gint) (guint32) work->offers[route.region];
   if (work->split_keys[route.region] > threshold)
     route.cut = work->cuts[route.region];

@@ -94,6 +94,7 @@ lay_out_tallies (GcvSpMemory *self)
   work->moments = next_tally (self, sizeof (GcvSpMoments), capacity);
   work->halves = next_tally (self, sizeof (GcvSpTotals), 2 * capacity);
   work->largest = next_tally (self, sizeof (guint64), 3 * capacity);
+  work->numbering = next_tally (self, sizeof (GcvSpNumbering), 1);
   work->offers = next_tally (self, sizeof (guint64), capacity);
   work->edge_set = next_tally (self, sizeof (guint64), (gsize) work->edge_mask + 1);
   work->edge_heads = next_tally (self, sizeof (gint), capacity);

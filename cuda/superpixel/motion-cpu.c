@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define REGION_GRAIN 32
+#define SPAN 16
 
 typedef struct
 {
@@ -33,6 +34,21 @@ convert_row (const Job *job, gint y)
     luma[x] = (guint8) gcv_sp_luma (colours[x]);
 }
 
+static guint8
+shrunk (const GcvSpWork *work, const guint8 *fine, gint column, gint row)
+{
+  const gint left = column << work->shrink, top = row << work->shrink;
+  const gint width = MIN (1 << work->shrink, work->width - left);
+  const gint height = MIN (1 << work->shrink, work->height - top);
+  gint sum = 0;
+
+  for (gint y = top; y < top + height; y++) {
+    for (gint x = left; x < left + width; x++)
+      sum += fine[gcv_sp_index (work, x, y)];
+  }
+  return (guint8) (sum / (width * height));
+}
+
 static void
 convert_coarse_rows (gpointer data, gint begin, gint end, gint worker)
 {
@@ -45,7 +61,7 @@ convert_coarse_rows (gpointer data, gint begin, gint end, gint worker)
     for (gint y = row << work->shrink; y < MIN ((row + 1) << work->shrink, work->height); y++)
       convert_row (job, y);
     for (gint column = 0; column < work->coarse_width; column++)
-      coarse[column] = gcv_sp_shrunk (work, job->now.fine, column, row);
+      coarse[column] = shrunk (work, job->now.fine, column, row);
   }
 }
 
@@ -58,48 +74,56 @@ gcv_sp_convert_cpu (
   gcv_context_for_rows (context, work->coarse_height, 4, convert_coarse_rows, &job);
 }
 
-static void
+GCV_INLINE void
 read_around_cell (const GcvSpWork *work, const guint8 *coarse, gint cell, gint side, guint8 *square)
 {
+  const GcvSpPoint corner = gcv_sp_cell_corner (work, cell, side);
+
   for (gint y = 0; y < side; y++) {
     for (gint x = 0; x < side; x++)
-      *square++ = gcv_sp_around_cell (work, coarse, cell, side, x, y);
+      *square++ = gcv_sp_coarse_at (work, coarse, corner.x + x, corner.y + y);
   }
 }
 
-GCV_VECTORISED static guint
-window_difference (const guint8 *window, const guint8 *area)
+GCV_INLINE guint
+window_difference (const guint8 *first, const guint8 *second)
 {
   gint sum = 0;
 
-  for (gint y = 0; y < GCV_SP_WINDOW; y++) {
-#pragma omp simd reduction(+ : sum)
-    for (gint x = 0; x < GCV_SP_WINDOW; x++)
-      sum += abs (window[y * GCV_SP_WINDOW + x] - area[y * GCV_SP_SEARCH_AREA + x]);
-  }
+  for (gint i = 0; i < GCV_SP_WINDOW * GCV_SP_WINDOW; i++)
+    sum += abs (first[i] - second[i]);
   return (guint) sum;
 }
 
-static void
-match_cells (gpointer data, gint begin, gint end, gint worker)
+GCV_VECTORISED static void
+match_cell (const Job *job, gint cell)
 {
-  const Job *job = data;
-  guint8 window[GCV_SP_WINDOW * GCV_SP_WINDOW], area[GCV_SP_SEARCH_AREA][GCV_SP_SEARCH_AREA];
+  const GcvSpWork work = *job->work;
+  guint8 window[GCV_SP_WINDOW * GCV_SP_WINDOW], area[GCV_SP_SEARCH_AREA * GCV_SP_SEARCH_AREA];
+  /* As wide as the window, so that each vertical shift is one stretch of memory. */
+  guint8 strip[GCV_SP_SEARCH_AREA * GCV_SP_WINDOW];
+  guint best = G_MAXUINT;
 
-  for (gint cell = begin; cell < end; cell++) {
-    guint best = G_MAXUINT;
-
-    read_around_cell (job->work, job->before.coarse, cell, GCV_SP_WINDOW, window);
-    read_around_cell (job->work, job->now.coarse, cell, GCV_SP_SEARCH_AREA, (guint8 *) area);
-    for (gint i = 0; i < GCV_SP_CELL_SHIFTS; i++) {
-      const GcvSpShift shift = gcv_sp_cell_shift (i, 0);
-      const guint score = gcv_sp_cell_score (
-          i, window_difference (window, &area[GCV_SP_RANGE + shift.y][GCV_SP_RANGE + shift.x]));
+  read_around_cell (&work, job->before.coarse, cell, GCV_SP_WINDOW, window);
+  read_around_cell (&work, job->now.coarse, cell, GCV_SP_SEARCH_AREA, area);
+  for (gsize x = 0; x <= 2 * GCV_SP_RANGE; x++) {
+    for (gsize y = 0; y < GCV_SP_SEARCH_AREA; y++)
+      memcpy (strip + y * GCV_SP_WINDOW, area + y * GCV_SP_SEARCH_AREA + x, GCV_SP_WINDOW);
+    for (gsize y = 0; y <= 2 * GCV_SP_RANGE; y++) {
+      const guint score = gcv_sp_cell_score ((gint) (y * (2 * GCV_SP_RANGE + 1) + x),
+          window_difference (window, strip + y * GCV_SP_WINDOW));
 
       best = MIN (best, score);
     }
-    job->work->cell_shifts[cell] = gcv_sp_cell_shift ((gint) (best & 0xffff), job->work->shrink);
   }
+  work.cell_shifts[cell] = gcv_sp_cell_shift ((gint) (best & 0xffff), work.shrink);
+}
+
+static void
+match_cells (gpointer job, gint begin, gint end, gint worker)
+{
+  for (gint cell = begin; cell < end; cell++)
+    match_cell (job, cell);
 }
 
 typedef struct
@@ -120,6 +144,43 @@ sample_region (const Job *job, gint region, Lattice *lattice)
   }
 }
 
+/* Adds a sample's differences for a row of @SPAN shifts, from the pixel at @now on. */
+GCV_INLINE void
+add_span (guint16 *restrict sums, const guint8 *restrict now, guint8 luma)
+{
+#pragma omp simd
+  for (gint i = 0; i < SPAN; i++) {
+    const guint8 difference = MAX (now[i], luma) - MIN (now[i], luma);
+
+    sums[i] += MIN (difference, GCV_SP_MAX_DIFFERENCE);
+  }
+}
+
+/* Away from the frame's edges, a sample does a row of the square of trials at once. */
+GCV_INLINE void
+try_shifts (const Job *job, const Lattice *lattice, const GcvSpShift trials[GCV_SP_TRIALS],
+    gint step, gint differences[GCV_SP_TRIALS])
+{
+  const GcvSpWork *work = job->work;
+  const gint height = (GCV_SP_TRIAL_SIDE - 1) * step;
+  guint16 spans[GCV_SP_TRIAL_SIDE][SPAN] = { 0 };
+
+  for (gint s = 0; s < lattice->count; s++) {
+    const GcvSpSample sample = lattice->samples[s];
+    const gint x = sample.x + trials[0].x, y = sample.y + trials[0].y;
+    const gboolean by_spans = height < SPAN && gcv_sp_is_inside (work, x, y) &&
+        gcv_sp_is_inside (work, x + SPAN - 1, y + height);
+
+    for (gint row = 0; by_spans && row < GCV_SP_TRIAL_SIDE; row++)
+      add_span (
+          spans[row], job->now.fine + gcv_sp_index (work, x, y + row * step), (guint8) sample.luma);
+    for (gint i = by_spans ? GCV_SP_SQUARE_TRIALS : 0; i < GCV_SP_TRIALS; i++)
+      differences[i] += gcv_sp_difference (work, job->now.fine, sample, trials[i]);
+  }
+  for (gint i = 0; height < SPAN && i < GCV_SP_SQUARE_TRIALS; i++)
+    differences[i] += spans[i / GCV_SP_TRIAL_SIDE][i % GCV_SP_TRIAL_SIDE * step];
+}
+
 GCV_VECTORISED static void
 search_region (const Job *job, gint region)
 {
@@ -131,17 +192,18 @@ search_region (const Job *job, gint region)
   sample_region (job, region, &lattice);
   GcvSpShift shift = gcv_sp_first_guess (work, &lattice.spread);
   for (gint step = gcv_sp_first_step (work); step > 0; step /= 2) {
+    GcvSpShift trials[GCV_SP_TRIALS];
+    gint differences[GCV_SP_TRIALS] = { 0 };
+
+    for (gint i = 0; i < GCV_SP_TRIALS; i++)
+      trials[i] = gcv_sp_trial (i, shift, step, last);
+    try_shifts (job, &lattice, trials, step, differences);
     best = G_MAXUINT;
     for (gint i = 0; i < GCV_SP_TRIALS; i++) {
-      const GcvSpShift trial = gcv_sp_trial (i, shift, step, last);
-      gint difference = 0;
-
-      for (gint s = 0; s < lattice.count; s++)
-        difference += gcv_sp_difference (work, job->now.fine, lattice.samples[s], trial);
-      best = MIN (best, gcv_sp_trial_score (i, difference));
-      worst = MAX (worst, gcv_sp_trial_score (i, difference));
+      best = MIN (best, gcv_sp_trial_score (i, differences[i]));
+      worst = MAX (worst, gcv_sp_trial_score (i, differences[i]));
     }
-    shift = gcv_sp_trial ((gint) (best & 0xff), shift, step, last);
+    shift = trials[best & 0xff];
   }
   work->found_shifts[region] = shift;
 
@@ -185,8 +247,9 @@ settle_region (const Job *job, gint region)
       difference += gcv_sp_choice_difference (work, job->now.fine, lattice.samples[s], shift, i);
     best = MIN (best, gcv_sp_choice_score (i, difference, lattice.count));
   }
-  history->shift = gcv_sp_choice (work, &lattice.spread, region, gcv_sp_chosen_index (best));
-  history->calm = gcv_sp_calm (best, lattice.count);
+  gcv_sp_settle (work, &lattice.spread,
+      gcv_sp_choice (work, &lattice.spread, region, gcv_sp_chosen_index (best)), best,
+      lattice.count, history);
 
   for (gint s = 0; s < lattice.count; s++)
     misfits +=

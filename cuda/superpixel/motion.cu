@@ -84,13 +84,15 @@ struct Square
 
   __device__ void load (const GcvSpWork &work, const guint8 *coarse)
   {
+    const GcvSpPoint corner = gcv_sp_cell_corner (&work, (gint) blockIdx.x, SIDE);
+
     GCV_UNROLL
     for (gint first = 0; first < SIDE * SIDE; first += CELL_THREADS) {
       const gint i = first + (gint) threadIdx.x;
 
       if (i < SIDE * SIDE) {
         ((guint8 *) words)[i] =
-            gcv_sp_around_cell (&work, coarse, (gint) blockIdx.x, SIDE, i % SIDE, i / SIDE);
+            gcv_sp_coarse_at (&work, coarse, corner.x + i % SIDE, corner.y + i / SIDE);
       }
     }
   }
@@ -254,12 +256,11 @@ settle_region (const GcvSpWork &work, const guint8 *before, const guint8 *now, g
     misfits += inside[s] & gcv_sp_is_misfit (&work, samples[s], shift, colour, tolerance);
   misfits = warp_sum (misfits);
   if (lane_index () == 0) {
-    work.past[region].shift = shift;
-    work.past[region].calm = gcv_sp_calm (best, count);
+    gcv_sp_settle (&work, &spread, shift, best, count, &work.past[region]);
+    atomicAdd (&work.state->samples, count);
+    if (misfits)
+      atomicAdd (&work.state->misfits, (gint) misfits);
   }
-  if (lane_index () < 2)
-    atomicAdd (lane_index () ? &work.state->misfits : &work.state->samples,
-        lane_index () ? (gint) misfits : count);
 }
 
 static __global__ void

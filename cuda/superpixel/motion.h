@@ -17,15 +17,21 @@
 
 #define GCV_SP_LATTICE 8
 #define GCV_SP_SAMPLES (GCV_SP_LATTICE * GCV_SP_LATTICE)
-/* Five by five shifts, no shift, and the last frame's. */
-#define GCV_SP_TRIALS 27
-#define GCV_SP_CENTRE_TRIAL 12
+/* A square of shifts, no shift, and the last frame's. */
+#define GCV_SP_TRIAL_SIDE 5
+#define GCV_SP_SQUARE_TRIALS (GCV_SP_TRIAL_SIDE * GCV_SP_TRIAL_SIDE)
+#define GCV_SP_TRIALS (GCV_SP_SQUARE_TRIALS + 2)
 #define GCV_SP_CHOICES 7
 /* A hidden pixel must not outweigh the rest. */
 #define GCV_SP_MAX_DIFFERENCE 40
 #define GCV_SP_VOTE_SIDE 256
+/* The winner of the vote needs one region in this many, and two at least. */
+#define GCV_SP_QUORUM 64
+/* Of a spread, where the neighbours are. */
+#define GCV_SP_BEYOND 1.6f
 /* The mean difference of luma that a camera's noise gives. */
-#define GCV_SP_NOISE 2.0f
+#define GCV_SP_NOISE 3.0f
+#define GCV_SP_CALMING 0.125f
 
 GCV_INLINE GcvSpShift
 gcv_sp_shift (gint x, gint y)
@@ -35,28 +41,24 @@ gcv_sp_shift (gint x, gint y)
   return shift;
 }
 
-GCV_INLINE guint8
-gcv_sp_shrunk (const GcvSpWork *work, const guint8 *fine, gint column, gint row)
+typedef struct
 {
-  const gint left = column << work->shrink, top = row << work->shrink;
-  const gint width = MIN (1 << work->shrink, work->width - left);
-  const gint height = MIN (1 << work->shrink, work->height - top);
-  gint sum = 0;
+  gint x, y;
+} GcvSpPoint;
 
-  for (gint y = top; y < top + height; y++) {
-    for (gint x = left; x < left + width; x++)
-      sum += fine[gcv_sp_index (work, x, y)];
-  }
-  return (guint8) (sum / (width * height));
+/* Of the square of @side that is centred on a cell. */
+GCV_INLINE GcvSpPoint
+gcv_sp_cell_corner (const GcvSpWork *work, gint cell, gint side)
+{
+  const GcvSpPoint corner = { cell % work->cell_columns * GCV_SP_CELL - (side - GCV_SP_CELL) / 2,
+    cell / work->cell_columns * GCV_SP_CELL - (side - GCV_SP_CELL) / 2 };
+
+  return corner;
 }
 
-/* The coarse pixel at (@x, @y) of the square of @side that is centred on a cell. */
 GCV_INLINE guint8
-gcv_sp_around_cell (
-    const GcvSpWork *work, const guint8 *coarse, gint cell, gint side, gint x, gint y)
+gcv_sp_coarse_at (const GcvSpWork *work, const guint8 *coarse, gint x, gint y)
 {
-  x += cell % work->cell_columns * GCV_SP_CELL - (side - GCV_SP_CELL) / 2;
-  y += cell / work->cell_columns * GCV_SP_CELL - (side - GCV_SP_CELL) / 2;
   return coarse[gcv_clamp (y, 0, work->coarse_height - 1) * work->coarse_width +
       gcv_clamp (x, 0, work->coarse_width - 1)];
 }
@@ -98,11 +100,6 @@ gcv_sp_spread (const GcvSpWork *work, gint region)
   spread.yv = sqrtf (fabsf (scatter.yy * scale - spread.yu * spread.yu) + 0.25f);
   return spread;
 }
-
-typedef struct
-{
-  gint x, y;
-} GcvSpPoint;
 
 GCV_INLINE GcvSpPoint
 gcv_sp_spread_point (const GcvSpSpread *spread, gfloat u, gfloat v)
@@ -162,19 +159,32 @@ gcv_sp_first_step (const GcvSpWork *work)
   return MAX (1 << work->shrink >> 2, 2);
 }
 
+/* In steps from the centre of the square. */
+GCV_INLINE GcvSpPoint
+gcv_sp_trial_place (gint index)
+{
+  const GcvSpPoint place = { index % GCV_SP_TRIAL_SIDE - GCV_SP_TRIAL_SIDE / 2,
+    index / GCV_SP_TRIAL_SIDE - GCV_SP_TRIAL_SIDE / 2 };
+
+  return place;
+}
+
 GCV_INLINE GcvSpShift
 gcv_sp_trial (gint index, GcvSpShift centre, gint step, GcvSpShift last)
 {
-  if (index >= 25)
-    return index == 25 ? gcv_sp_shift (0, 0) : last;
-  return gcv_sp_shift (centre.x + (index % 5 - 2) * step, centre.y + (index / 5 - 2) * step);
+  const GcvSpPoint place = gcv_sp_trial_place (index);
+
+  if (index >= GCV_SP_SQUARE_TRIALS)
+    return index == GCV_SP_SQUARE_TRIALS ? gcv_sp_shift (0, 0) : last;
+  return gcv_sp_shift (centre.x + place.x * step, centre.y + place.y * step);
 }
 
 /* The lowest is the best, and its low bits are @index. */
 GCV_INLINE guint
 gcv_sp_trial_score (gint index, gint difference)
 {
-  const gint distance = index >= 25 ? 1 : ABS (index % 5 - 2) + ABS (index / 5 - 2);
+  const GcvSpPoint place = gcv_sp_trial_place (index);
+  const gint distance = index >= GCV_SP_SQUARE_TRIALS ? 1 : ABS (place.x) + ABS (place.y);
 
   return (guint) (difference + distance) << 8 | (guint) index;
 }
@@ -204,13 +214,13 @@ gcv_sp_choice (const GcvSpWork *work, const GcvSpSpread *spread, gint region, gi
   if (index < 2) {
     const gint ballot = (gint) (guint32) *work->top_vote;
 
-    if (index == 1 || *work->top_vote == 0)
+    if (index == 1 || (gint) (*work->top_vote >> 32) <= work->state->count / GCV_SP_QUORUM + 1)
       return gcv_sp_shift (0, 0);
     return gcv_sp_shift (ballot % GCV_SP_VOTE_SIDE - GCV_SP_VOTE_SIDE / 2,
         ballot / GCV_SP_VOTE_SIDE - GCV_SP_VOTE_SIDE / 2);
   }
 
-  const gfloat away = index == 2 ? 0 : index % 2 ? -1.6f : 1.6f;
+  const gfloat away = index == 2 ? 0 : index % 2 ? -GCV_SP_BEYOND : GCV_SP_BEYOND;
   const GcvSpPoint point = gcv_sp_spread_point (spread, index < 5 ? away : 0, index < 5 ? 0 : away);
   const gint label = index == 2 ? region : gcv_sp_label_at (work, point.x, point.y);
 
@@ -227,13 +237,14 @@ gcv_sp_choice_difference (
   return gcv_sp_difference (work, now, sample, shift);
 }
 
-/* The lowest is the best. Below the handicapped difference come @index and the plain one. */
+/* The lowest is the best. Below the handicapped difference come @index and the plain one. The
+ * poorer a match, the likelier it is chance, so the more it must beat the scene's shift by. */
 GCV_INLINE guint
 gcv_sp_choice_score (gint index, gint difference, gint samples)
 {
   const gint handicap = index == 0 ? 0
       : index == 1                 ? 4 + samples / 4
-                                   : 8 + samples / 2 + difference / 8;
+                                   : 8 + samples / 2 + difference * difference / (16 * samples + 1);
 
   return (guint) (difference + handicap) << 16 | (guint) index << 12 | (guint) difference;
 }
@@ -244,13 +255,30 @@ gcv_sp_chosen_index (guint score)
   return (gint) (score >> 12 & 0xf);
 }
 
-/* 1 if what is left after the shift is no more than a camera's noise. */
-GCV_INLINE gfloat
-gcv_sp_calm (guint score, gint samples)
+/* Whether the frame's edge lies just behind a moving region, which so takes in new ground. */
+GCV_INLINE gboolean
+gcv_sp_meets_new_ground (const GcvSpWork *work, const GcvSpSpread *spread, GcvSpShift shift)
+{
+  const gfloat reach_x = GCV_SP_BEYOND * spread->xu;
+  const gfloat reach_y = GCV_SP_BEYOND * (spread->yv + fabsf (spread->yu));
+
+  return (shift.x > 0 && spread->x < reach_x) || (shift.y > 0 && spread->y < reach_y) ||
+      (shift.x < 0 && spread->x + reach_x > (gfloat) work->width) ||
+      (shift.y < 0 && spread->y + reach_y > (gfloat) work->height);
+}
+
+/* A region is calm if its shift leaves no more difference than noise does. Calm comes back slowly,
+ * so that the region has time to fit what has changed. */
+GCV_INLINE void
+gcv_sp_settle (const GcvSpWork *work, const GcvSpSpread *spread, GcvSpShift shift, guint score,
+    gint samples, GcvSpHistory *history)
 {
   const gfloat difference = (gfloat) (score & 0xfff) / (gfloat) MAX (samples, 1);
+  const gfloat most =
+      gcv_sp_meets_new_ground (work, spread, shift) ? 0 : MIN (history->calm + GCV_SP_CALMING, 1);
 
-  return gcv_clampf (2 - difference / GCV_SP_NOISE, 0, 1);
+  history->shift = shift;
+  history->calm = gcv_clampf (2 - difference / GCV_SP_NOISE, 0, most);
 }
 
 /* The squared distance from a region's colour past which a pixel does not fit it. */

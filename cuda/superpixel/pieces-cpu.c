@@ -125,11 +125,11 @@ number_regions (const GcvSpWork *work, const GcvSpGround *ground)
   const gint count = work->state->count;
   gint kept = 0;
 
-  for (gint tag = 0; tag < gcv_sp_tag_count (ground, count) && kept < work->capacity - 1; tag++) {
+  for (gint tag = 0; tag < gcv_sp_tag_count (ground, count) && kept < ground->max_regions; tag++) {
     if (gcv_sp_is_kept (work, ground, count, tag))
       gcv_sp_keep (work, count, tag, ~(guint32) work->largest[tag], kept++);
   }
-  gcv_sp_finish_numbering (work, kept);
+  gcv_sp_finish_numbering (work, ground, kept);
 }
 
 GCV_INLINE void

@@ -15,7 +15,6 @@
 
 #define CLAIM_WARPS 8
 #define CLAIM_ROWS 4
-#define TAGS_PER_THREAD 8
 
 static __global__ void
 claim_pixels (GcvSpWork work, gboolean moving)
@@ -299,35 +298,28 @@ weigh_pieces (GcvSpWork work)
 }
 
 static __global__ void
-__launch_bounds__ (TABLE_THREADS) number_regions (GcvSpWork work, GcvSpGround ground)
+number_regions (GcvSpWork work, GcvSpGround ground)
 {
-  const gint count = work.state->count, tags = gcv_sp_tag_count (&ground, count);
-  __shared__ gint kept_tags[TABLE_THREADS * TAGS_PER_THREAD];
-  gint total = 0;
+  const gint count = work.state->count;
+  const gint kept = place_rows (
+      gcv_sp_tag_count (&ground, count),
+      [&] (gint tag) { return gcv_sp_is_kept (&work, &ground, count, tag); },
+      [&] (gint tag, gboolean is_kept, gint label) {
+        if (is_kept && label < ground.max_regions)
+          gcv_sp_keep (&work, count, tag, ~(guint32) work.largest[tag], label);
+      });
 
-  for (gint base = 0; base < tags; base += TABLE_THREADS * TAGS_PER_THREAD) {
-    const gint first = base + (gint) threadIdx.x * TAGS_PER_THREAD, done = total;
-    guint kept = 0;
-
-    GCV_UNROLL
-    for (gint i = 0; i < TAGS_PER_THREAD; i++)
-      kept |= (guint) ((first + i < tags) &
-                  gcv_sp_is_kept (&work, &ground, count, min (first + i, tags - 1)))
-          << i;
-    for (gint label = block_place (__popc (kept), &total); kept; kept &= kept - 1)
-      kept_tags[label++ - done] = first + __ffs ((gint) kept) - 1;
-    __syncthreads ();
-
-    for (gint label = done + (gint) threadIdx.x; label < min (total, work.capacity - 1);
-         label += TABLE_THREADS) {
-      const gint tag = kept_tags[label - done];
-
-      gcv_sp_keep (&work, count, tag, ~(guint32) work.largest[tag], label);
-    }
-  }
+  /* The block that is done last finishes. */
   __syncthreads ();
-  if (threadIdx.x == 0)
-    gcv_sp_finish_numbering (&work, total);
+  if (threadIdx.x > 0)
+    return;
+  if (kept >= 0)
+    work.numbering->kept = kept;
+  __threadfence ();
+  if (atomicAdd (&work.numbering->blocks_done, 1) == (gint) gridDim.x - 1) {
+    __threadfence ();
+    gcv_sp_finish_numbering (&work, &ground, work.numbering->kept);
+  }
 }
 
 static __device__ __forceinline__ void
@@ -422,6 +414,7 @@ gcv_sp_connect_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpGrou
   gcv_launch (context, find_pieces, tiles, TILE_THREADS, 0, *work, *ground);
   gcv_launch (context, join_tiles, tiles, 2 * TILE, 0, *work);
   gcv_launch (context, weigh_pieces, tiles, TILE, 0, *work);
-  gcv_launch (context, number_regions, 1, TABLE_THREADS, 0, *work, *ground);
+  gcv_launch (
+      context, number_regions, table_blocks (2 * work->capacity), TABLE_THREADS, 0, *work, *ground);
   gcv_launch (context, label_pixels, tiles, TILE_THREADS, 0, *work);
 }

@@ -158,12 +158,12 @@ gcv_sp_adopter (const GcvSpWork *work, guint32 root)
   return adopter;
 }
 
-/* Ends the numbering, in which @kept pieces wanted a label. The last label is held back for the
- * first piece, in case no region adopts it. */
+/* Ends the numbering, in which @kept pieces wanted a label. The first piece gets one more if no
+ * region adopts it. */
 GCV_INLINE void
-gcv_sp_finish_numbering (const GcvSpWork *work, gint kept)
+gcv_sp_finish_numbering (const GcvSpWork *work, const GcvSpGround *ground, gint kept)
 {
-  gint count = MIN (kept, work->capacity - 1);
+  gint count = MIN (kept, ground->max_regions);
 
   if (work->parents[0] == 0 && gcv_sp_adopter (work, 0) == 0)
     gcv_sp_keep (work, 0, 0, 0, count++);

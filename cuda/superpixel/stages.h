@@ -7,6 +7,9 @@
 
 G_BEGIN_DECLS
 
+/* For work beside that of lane 0. */
+#define GCV_SP_SIDE_LANE 1
+
 /* Frame -> colours, @luma. */
 typedef void GcvSpConvert (
     GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, GcvSpLuma luma);

@@ -10,8 +10,9 @@
 #define LANE_PIXELS 8
 #define NO_KEY G_MAXUINT
 
-/* Of the kernels that run as one block. */
-#define TABLE_THREADS 1024
+/* Of the kernels that number the rows of a table. */
+#define TABLE_THREADS 512
+#define MAX_TABLE_BLOCKS 64
 
 static __device__ __forceinline__ gint
 lane_index (void)
@@ -76,10 +77,45 @@ block_place (gint value, gint *total)
     warp_sums[warp_index ()] = within_warp;
   __syncthreads ();
 
-  const gint warp_total = warp_sums[lane_index ()];
+  const gint warp_total = lane_index () < TABLE_THREADS / GCV_WARP ? warp_sums[lane_index ()] : 0;
   const gint before = *total + (gint) warp_sum (lane_index () < warp_index () ? warp_total : 0);
   *total += (gint) warp_sum (warp_total);
   return before + within_warp - value;
+}
+
+static inline gint
+table_blocks (gint rows)
+{
+  return MIN (gcv_div_up (rows, TABLE_THREADS), MAX_TABLE_BLOCKS);
+}
+
+/* Calls @use (row, size, place) for @rows rows, where a row's place is the sum of @size_of (row)
+ * over those before it. Each block adds up all that lies before its share, so that none waits for
+ * another. Returns the sum over all rows in the block whose share ends them, and -1 in the rest. */
+template <typename SizeOf, typename Use>
+static __device__ __forceinline__ gint
+place_rows (gint rows, SizeOf size_of, Use use)
+{
+  const gint share = gcv_div_up (rows, (gint) gridDim.x * TABLE_THREADS) * TABLE_THREADS;
+  const gint begin = (gint) blockIdx.x * share, end = min (begin + share, rows);
+  gint earlier = 0, total = 0;
+
+  if (begin >= rows)
+    return -1;
+#pragma unroll 8
+  for (gint row = (gint) threadIdx.x; row < begin; row += TABLE_THREADS)
+    earlier += size_of (row);
+  for (gint first = begin; first < end; first += TABLE_THREADS) {
+    const gint row = first + (gint) threadIdx.x, size = row < end ? size_of (row) : 0;
+
+    if (first == begin)
+      block_place (earlier, &total);
+
+    const gint place = block_place (size, &total);
+    if (row < end)
+      use (row, size, place);
+  }
+  return end == rows ? total : -1;
 }
 
 static __device__ __forceinline__ void

@@ -33,7 +33,8 @@
 /* A count that changes by more than this share from one frame to the next starts afresh. */
 #define MAX_COUNT_CHANGE 0.1
 
-#define SIDE_LANE 1
+/* New ground may lift the count this far for a frame. */
+#define MAX_VIDEO_SURPLUS 1.04
 
 struct _GcvSuperpixel
 {
@@ -124,10 +125,13 @@ start_count (const GcvSuperpixelParams *params, gint width, gint height)
 
 /* About @count hexagons, as nearly regular as the frame allows. */
 static GcvSpGround
-hexagons (gint width, gint height, gint count, gint reach)
+hexagons (const GcvSpWork *work, gint count, gint reach)
 {
+  const gint width = work->width, height = work->height;
   const gdouble row_height = sqrt ((gdouble) width * height / count * sqrt (3) / 2);
-  GcvSpGround ground = { .reach = reach, .min_area = MAX (width * height / count / 4, 1) };
+  GcvSpGround ground = { .reach = reach,
+    .min_area = MAX (width * height / count / 4, 1),
+    .max_regions = work->capacity - 1 };
 
   ground.rows = gcv_clamp ((gint) lround (height / row_height), 1, count);
   ground.columns = gcv_clamp ((gint) lround ((gdouble) count / ground.rows), 1, width);
@@ -173,13 +177,16 @@ static void
 claim_and_connect (GcvSuperpixel *self, gboolean moving)
 {
   const GcvSpWork *work = &self->memory->work;
-  const GcvSpGround ground = hexagons (work->width, work->height, self->params.count, GAP_REACH);
+  GcvSpGround ground = hexagons (work, self->params.count, GAP_REACH);
 
-  gcv_context_fork (self->context, SIDE_LANE);
+  if (moving)
+    ground.max_regions = (gint) (self->params.count * MAX_VIDEO_SURPLUS);
+
+  gcv_context_fork (self->context, GCV_SP_SIDE_LANE);
   zero_tallies (self);
   gcv_context_resume (self->context, 0);
   self->stages->claim (self->context, work, moving);
-  gcv_context_join (self->context, SIDE_LANE);
+  gcv_context_join (self->context, GCV_SP_SIDE_LANE);
   self->stages->connect (self->context, work, &ground);
 }
 
@@ -221,9 +228,11 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
   const gint target = self->params.count;
   const gfloat reluctance = reluctance_of (&self->params);
   gint count = start_count (&self->params, work->width, work->height);
-  const GcvSpGround ground = hexagons (work->width, work->height, count, 0);
+  const GcvSpGround ground = hexagons (work, count, 0);
 
   gcv_context_fill (self->context, work->state, 0, sizeof *work->state / sizeof (guint32));
+  gcv_context_fill (
+      self->context, work->past, 0, work->capacity * sizeof *work->past / sizeof (guint32));
   zero_tallies (self);
   self->stages->convert (self->context, work, frame, self->memory->lumas[self->current_luma]);
   self->stages->connect (self->context, work, &ground);
@@ -244,12 +253,12 @@ record_video (GcvSuperpixel *self, const GcvFrame *frame)
   GcvSpGoal goal = goal_for (self, self->params.count, reluctance_of (&self->params));
 
   goal.moving = TRUE;
-  gcv_context_fork (self->context, SIDE_LANE);
+  gcv_context_fork (self->context, GCV_SP_SIDE_LANE);
   self->stages->plan (self->context, work, &goal);
   gcv_context_resume (self->context, 0);
   self->stages->convert (self->context, work, frame, lumas[self->current_luma]);
   self->stages->track (self->context, work, lumas[!self->current_luma], lumas[self->current_luma]);
-  gcv_context_join (self->context, SIDE_LANE);
+  gcv_context_join (self->context, GCV_SP_SIDE_LANE);
   claim_and_connect (self, TRUE);
   move_borders (self, self->params.count, VIDEO_PASSES, VIDEO_INERTIA);
 }

@@ -56,29 +56,42 @@ find_edges (const GcvSpWork *work, gint y)
   }
 }
 
-/* @rgb is NULL, or the row's three channels. */
+/* Adds pixels @begin to @end of row @y. @rgb is NULL, or the row's three channels. */
 GCV_INLINE void
-add_row (const GcvSpWork *work, GcvSpSumCache *cache, gfloat (*rgb)[GCV_MAX_FRAME_SIDE], gint y)
+add_run (gint64 *sums, const guint32 *colours, gfloat (*rgb)[GCV_MAX_FRAME_SIDE], gint begin,
+    gint end, gint y)
 {
-  const gint *labels = work->labels + gcv_sp_index (work, 0, y);
-  const guint32 *colours = work->colours + gcv_sp_index (work, 0, y);
+  gint64 run[GCV_SP_TOTALS] = { end - begin, (end - begin) * (begin + end - 1) / 2,
+    (gint64) (end - begin) * y };
 
-  for (gint x = 0; x < work->width; x++) {
-    const gint side = gcv_sp_side (work->cuts[labels[x]], x, y);
-    gint64 *sums = gcv_sp_sum_cache_get (cache, 2 * labels[x] + side);
-
-    sums[GCV_SP_AREA]++;
-    sums[GCV_SP_X] += x;
-    sums[GCV_SP_Y] += y;
+  for (gint x = begin; x < end; x++) {
     GCV_UNROLL
     for (gint c = 0; c < 3; c++) {
       const gint64 value = gcv_sp_channel (colours[x], c);
 
-      sums[GCV_SP_L + c] += value;
-      sums[GCV_SP_LL + c] += value * value;
+      run[GCV_SP_L + c] += value;
+      run[GCV_SP_LL + c] += value * value;
       if (rgb)
-        sums[GCV_SP_RED + c] += gcv_sp_round (rgb[c][x]);
+        run[GCV_SP_RED + c] += gcv_sp_round (rgb[c][x]);
     }
+  }
+  GCV_UNROLL
+  for (gint i = 0; i < GCV_SP_TOTALS; i++)
+    sums[i] += run[i];
+}
+
+GCV_INLINE void
+add_row (const GcvSpWork *work, GcvSpSumCache *cache, gfloat (*rgb)[GCV_MAX_FRAME_SIDE], gint y)
+{
+  const gint *labels = work->labels + gcv_sp_index (work, 0, y);
+  gint halves[GCV_MAX_FRAME_SIDE];
+
+  for (gint x = 0; x < work->width; x++)
+    halves[x] = 2 * labels[x] + gcv_sp_side (work->cuts[labels[x]], x, y);
+  for (gint x = 0, next; x < work->width; x = next) {
+    next = gcv_sp_run_end (halves, x, work->width);
+    add_run (gcv_sp_sum_cache_get (cache, halves[x]), work->colours + gcv_sp_index (work, 0, y),
+        rgb, x, next, y);
   }
 }
 
@@ -124,7 +137,7 @@ find_threshold (const GcvSpWork *work, gint rank)
 
     for (gint region = 0; region < work->state->count; region++) {
       below += (work->split_keys[region] < (threshold | bit)) +
-          (gcv_sp_merge_key (work->offers[region]) < (threshold | bit));
+          (gcv_sp_merge_key (work, region) < (threshold | bit));
     }
     threshold |= below < rank ? bit : 0;
   }

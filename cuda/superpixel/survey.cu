@@ -60,10 +60,17 @@ find_border_starts (const GcvSpWork &work, const gint (&labels)[LANE_PIXELS], gi
   return starts;
 }
 
-static __device__ __forceinline__ void
-add_edges (const GcvSpWork &work, guint starts, gint x, gint y)
+static __global__ void
+find_edges (GcvSpWork work)
 {
-  for (; starts; starts &= starts - 1) {
+  const gint left = ((gint) blockIdx.x * SURVEY_WARPS + warp_index ()) * PATCH;
+  const gint top = (gint) blockIdx.y * PATCH, x = left + pixel_x (0), y = top + pixel_y (0);
+  gint labels[LANE_PIXELS];
+
+  if (left >= work.width)
+    return;
+  load_patch (work, work.labels, left, top, labels);
+  for (guint starts = find_border_starts (work, labels, x, y); starts; starts &= starts - 1) {
     const gint bit = __ffs ((gint) starts) - 1;
     const gint *at = work.labels + gcv_sp_index (&work, x + bit / 2 % 4, y + bit / 8);
 
@@ -159,29 +166,31 @@ survey_patches (GcvSpWork work, GcvFrame frame, gint *result)
   load_patch (work, work.labels, left, top, labels);
   load_patch (work, work.colours, left, top, colours);
 
-  const guint starts = find_border_starts (work, labels, x, y);
+  if (LAST) {
+    load_rgb (frame, x, y, rgb);
+    store_labels (work, labels, x, y, result);
+  }
   GCV_UNROLL
   for (gint i = 0; i < LANE_PIXELS; i++) {
     const gint side = gcv_sp_side (work.cuts[max (labels[i], 0)], x + i % 4, y + i / 4);
 
     halves[i] = gcv_sp_is_inside (&work, x + i % 4, y + i / 4) ? 2 * labels[i] + side : NO_KEY;
   }
-  if (LAST) {
-    load_rgb (frame, x, y, rgb);
-    store_labels (work, labels, x, y, result);
-  }
   add_halves<LAST> (work, halves, colours, rgb, left, top);
-  add_edges (work, starts, x, y);
 }
 
 void
 gcv_sp_survey_cuda (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
 {
   static const GcvFrame no_frame = {};
+  const dim3 grid = gcv_grid (work->width, work->height, dim3 (SURVEY_WARPS * PATCH, PATCH));
 
-  gcv_launch (context, frame ? survey_patches<true> : survey_patches<false>,
-      gcv_grid (work->width, work->height, dim3 (SURVEY_WARPS * PATCH, PATCH)),
+  gcv_context_fork (context, GCV_SP_SIDE_LANE);
+  gcv_launch (context, find_edges, grid, SURVEY_WARPS * GCV_WARP, 0, *work);
+  gcv_context_resume (context, 0);
+  gcv_launch (context, frame ? survey_patches<true> : survey_patches<false>, grid,
       SURVEY_WARPS * GCV_WARP, 0, *work, frame ? *frame : no_frame, labels);
+  gcv_context_join (context, GCV_SP_SIDE_LANE);
 }
 
 /* The first row of blocks has a thread for each region, and the other three one for each edge. */
@@ -238,7 +247,7 @@ find_threshold (const GcvSpWork &work, gint count, gint rank)
     __syncthreads ();
     for (gint region = (gint) threadIdx.x; region < count; region += TABLE_THREADS) {
       tally (work.split_keys[region]);
-      tally (gcv_sp_merge_key (work.offers[region]));
+      tally (gcv_sp_merge_key (&work, region));
     }
     __syncthreads ();
 
@@ -268,31 +277,26 @@ gcv_sp_plan_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *g
   gcv_launch (context, choose_moves, 1, TABLE_THREADS, 0, *work, *goal);
 }
 
-/* The first block gives out the ids, and the second the places of the edges. */
+/* The first row of blocks gives out the ids, and the second the places of the edges. */
 static __global__ void
-__launch_bounds__ (TABLE_THREADS) number_rows (GcvSpWork work, GcvSpOutput output)
+number_rows (GcvSpWork work, GcvSpOutput output)
 {
   const gint count = work.state->count;
-  gint total = 0;
 
-  for (gint base = 0; base < count; base += TABLE_THREADS) {
-    const gint region = base + (gint) threadIdx.x;
-
-    if (blockIdx.x == 0) {
-      const gboolean is_new = region < count && gcv_sp_needs_id (&work, &output, region);
-      const gint64 id = output.next_id + block_place (is_new, &total);
-
-      if (region < count)
-        gcv_sp_publish_id (&work, &output, region, is_new ? id : GCV_SP_NO_ID);
-    } else {
-      const gint start = block_place (region < count ? work.degrees[region] : 0, &total);
-
-      if (region < count)
-        work.edge_starts[region] = start;
-    }
+  if (blockIdx.y == 1) {
+    place_rows (
+        count, [&] (gint region) { return work.degrees[region]; },
+        [&] (gint region, gint degree, gint place) { work.edge_starts[region] = place; });
+    return;
   }
-  if (threadIdx.x == 0 && blockIdx.x == 0)
-    *work.report = { *work.state, *work.edge_count, output.next_id + total };
+
+  const gint new_ids = place_rows (
+      count, [&] (gint region) { return gcv_sp_needs_id (&work, &output, region); },
+      [&] (gint region, gboolean is_new, gint place) {
+        gcv_sp_publish_id (&work, &output, region, is_new ? output.next_id + place : GCV_SP_NO_ID);
+      });
+  if (threadIdx.x == 0 && new_ids >= 0)
+    *work.report = { *work.state, *work.edge_count, output.next_id + new_ids };
 }
 
 static __global__ void
@@ -306,6 +310,7 @@ publish_rows (GcvSpWork work, GcvSpOutput output)
 void
 gcv_sp_publish_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpOutput *output)
 {
-  gcv_launch (context, number_rows, 2, TABLE_THREADS, 0, *work, *output);
+  gcv_launch (context, number_rows, dim3 (table_blocks (work->capacity), 2), TABLE_THREADS, 0,
+      *work, *output);
   gcv_launch (context, publish_rows, item_grid (work), ITEM_THREADS, 0, *work, *output);
 }

@@ -73,10 +73,10 @@ GCV_INLINE gboolean
 gcv_sp_needs_id (const GcvSpWork *work, const GcvSpOutput *output, gint region)
 {
   const GcvSpHistory *history = &work->present[region];
+  const gint jump = gcv_sp_distance (history->colour, gcv_sp_region_colour (work, region));
 
-  return output->all_new || history->id == GCV_SP_NO_ID ||
-      gcv_sp_distance (history->colour, gcv_sp_region_colour (work, region)) >
-      GCV_SP_MAX_COLOUR_JUMP * GCV_SP_MAX_COLOUR_JUMP;
+  return output->all_new | (history->id == GCV_SP_NO_ID) |
+      (jump > GCV_SP_MAX_COLOUR_JUMP * GCV_SP_MAX_COLOUR_JUMP);
 }
 
 /* @id is GCV_SP_NO_ID for a region that keeps its own. */
@@ -91,7 +91,8 @@ gcv_sp_publish_id (const GcvSpWork *work, const GcvSpOutput *output, gint region
     history.shift.x = history.shift.y = 0;
     history.calm = 1;
   }
-  work->past[region] = work->present[region] = history;
+  work->past[region] = history;
+  work->present[region].calm = history.calm;
   output->ids[region] = history.id;
 }
 

@@ -108,6 +108,11 @@ typedef struct
   gint samples, misfits;
 } GcvSpState;
 
+typedef struct
+{
+  gint kept, blocks_done;
+} GcvSpNumbering;
+
 /* For the host. */
 typedef struct
 {
@@ -166,6 +171,7 @@ typedef struct
   GcvSpTotals *halves;
   /* For each tag, its largest piece. */
   guint64 *largest;
+  GcvSpNumbering *numbering;
   /* For each region, the merge that it would like best. */
   guint64 *offers;
   guint64 *edge_set;
@@ -204,6 +210,8 @@ typedef struct
   gint columns, rows;
   gfloat cell_width, cell_height;
   gint min_area;
+  /* Pieces past this many join a neighbour, and those of new ground are the first to. */
+  gint max_regions;
 } GcvSpGround;
 
 typedef struct

@@ -1,2 +1,11 @@
-check_PROGRAMS += tests/superpixel/stages-test
+check_PROGRAMS += \
+  tests/superpixel/model-test \
+  tests/superpixel/stages-test \
+  tests/superpixel/still-test \
+  tests/superpixel/video-test
+
+superpixel_soundness = tests/superpixel/soundness.c tests/superpixel/soundness.h
+tests_superpixel_still_test_SOURCES = tests/superpixel/still-test.c $(superpixel_soundness)
+tests_superpixel_video_test_SOURCES = tests/superpixel/video-test.c $(superpixel_soundness)
+
 tests_bench_bench_SOURCES += tests/superpixel/bench.c

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the library's tests share. */
+#pragma once
+
+#include "cuda/superpixel/superpixel.h"
+#include "tests/support/backends.h"
+#include "tests/support/image.h"
+
+/* Processes @image as RGB, and asserts that the result is sound: every label is one piece, the ids
+ * differ, and the regions and neighbours are those of the labels. */
+GcvSuperpixelResult segment_soundly (GcvContext *context, GcvSuperpixel *superpixel,
+    const TestImage *image, const GcvSuperpixelParams *params);
+
+GcvSuperpixelParams params_with_count (gint count);
+gint64 id_at (const GcvSuperpixelResult *result, gint x, gint y);

@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How ids last, and end. */
+#include "tests/superpixel/soundness.h"
+
+#define WIDTH 320
+#define HEIGHT 240
+#define COUNT 200
+#define NOISE 2
+
+typedef struct
+{
+  GcvContext *context;
+  GcvSuperpixel *superpixel;
+  GcvSuperpixelParams params;
+  GcvSuperpixelResult before, now;
+  guint32 frames;
+} Video;
+
+static Video
+video_new (GcvContext *context)
+{
+  return (Video){ .context = context,
+    .superpixel = gcv_superpixel_new (context, 0),
+    .params = params_with_count (COUNT) };
+}
+
+static void
+video_clear (Video *video)
+{
+  gcv_superpixel_result_clear (&video->before);
+  gcv_superpixel_result_clear (&video->now);
+  gcv_superpixel_free (video->superpixel);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Video, video_clear)
+
+static gboolean
+has_id (const GcvSuperpixelResult *result, gint64 id)
+{
+  const gint64 *ids = result->count ? gcv_array_read (result->ids, NULL) : NULL;
+
+  for (gint i = 0; i < result->count; i++) {
+    if (ids[i] == id)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Takes @image, and adds a camera's noise. Returns how many ids have lasted. */
+static gint
+video_show (Video *video, TestImage *image)
+{
+  gint lasted = 0;
+
+  test_image_add_noise (image, NOISE, video->frames++);
+  gcv_superpixel_result_clear (&video->before);
+  video->before = video->now;
+  video->now = segment_soundly (video->context, video->superpixel, image, &video->params);
+  g_free (image);
+
+  const gint64 *ids = gcv_array_read (video->now.ids, NULL);
+  for (gint i = 0; i < video->now.count; i++) {
+    const gboolean is_old = ids[i] < video->before.next_id;
+
+    g_assert_cmpint (is_old, ==, has_id (&video->before, ids[i]));
+    lasted += is_old;
+  }
+  return lasted;
+}
+
+static TestImage *
+new_scene (gint x, gint y, guint32 seed)
+{
+  return test_image_new_scene (WIDTH, HEIGHT, x, y, seed);
+}
+
+typedef struct
+{
+  gint left, top, right, bottom;
+} Box;
+
+/* The share of the pixels in @box that have the id which the pixel (@dx, @dy) away had before. */
+static gdouble
+share_kept (const Video *video, Box box, gint dx, gint dy)
+{
+  gint kept = 0;
+
+  for (gint y = box.top; y < box.bottom; y++) {
+    for (gint x = box.left; x < box.right; x++)
+      kept += id_at (&video->now, x, y) == id_at (&video->before, x + dx, y + dy);
+  }
+  return (gdouble) kept / ((box.right - box.left) * (box.bottom - box.top));
+}
+
+static void
+assert_pan_keeps (
+    GcvContext *context, const TestImage *source, gint count, gint dx, gint dy, gdouble share)
+{
+  const Box seen_before = { MAX (-dx, 0), MAX (-dy, 0), source->width - MAX (dx, 0),
+    source->height - MAX (dy, 0) };
+  g_auto (Video) video = video_new (context);
+  gdouble lowest = 1;
+
+  video.params.count = count;
+  for (gint i = 0; i < 6; i++) {
+    video_show (
+        &video, test_image_new_window (source, source->width, source->height, i * dx, i * dy));
+    if (i > 0)
+      lowest = MIN (lowest, share_kept (&video, seen_before, dx, dy));
+  }
+  g_test_message ("Pan of %d, %d: at least %.2f%% keep their id", dx, dy, 100 * lowest);
+  g_assert_cmpfloat (lowest, >=, share);
+}
+
+static void
+assert_pans_keep (GcvContext *context, const TestImage *source, gint count)
+{
+  assert_pan_keeps (context, source, count, 0, 0, 0.99);
+  assert_pan_keeps (context, source, count, 4, 0, 0.9);
+  assert_pan_keeps (context, source, count, -16, 0, 0.8);
+  assert_pan_keeps (context, source, count, 11, -11, 0.8);
+}
+
+static void
+test_pans (GcvContext *context)
+{
+  g_autoptr (TestImage) source = new_scene (0, 0, 1);
+
+  assert_pans_keep (context, source, COUNT);
+}
+
+static void
+test_pans_of_a_photograph (GcvContext *context)
+{
+  g_autofree gchar *path = test_require_data ("video-masks/images/00000.jpg");
+  g_autoptr (TestImage) source = path ? test_image_load (path) : NULL;
+
+  if (source)
+    assert_pans_keep (context, source, 1000);
+}
+
+static void
+test_moving_object (GcvContext *context)
+{
+  g_autoptr (TestImage) object = test_image_new_scene (100, 100, 0, 0, 5);
+  g_auto (Video) video = video_new (context);
+
+  for (gint i = 0; i < 6; i++) {
+    const gint left = 20 + 9 * i, top = 100 - 5 * i;
+    TestImage *image = new_scene (0, 0, 1);
+
+    for (gint y = 0; y < object->height; y++)
+      memcpy (test_image_pixel (image, left, top + y), test_image_pixel (object, 0, y),
+          (gsize) 3 * object->width);
+    video_show (&video, image);
+    if (i > 0) {
+      g_assert_cmpfloat (
+          share_kept (&video, (Box){ left, top, left + 100, top + 100 }, -9, 5), >, 0.8);
+      g_assert_cmpfloat (share_kept (&video, (Box){ 200, 0, WIDTH, HEIGHT }, 0, 0), >, 0.97);
+    }
+  }
+}
+
+static void
+test_new_ground (GcvContext *context)
+{
+  for (gint speed = 4; speed <= 16; speed *= 4) {
+    g_auto (Video) video = video_new (context);
+
+    video_show (&video, new_scene (0, 0, 1));
+    const gint64 first_new = video.now.next_id;
+    for (gint x = speed; x <= 128; x += speed) {
+      video_show (&video, new_scene (x, 0, 1));
+      g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_FOLLOWED);
+      g_assert_cmpint (ABS (video.now.count - COUNT), <=, COUNT / 10);
+    }
+    for (gint y = 0; y < HEIGHT; y++)
+      g_assert_cmpint (id_at (&video.now, WIDTH - 64, y), >=, first_new);
+  }
+}
+
+static void
+test_fresh_starts (GcvContext *context)
+{
+  g_auto (Video) video = video_new (context);
+
+  video_show (&video, new_scene (0, 0, 1));
+  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_AFRESH);
+  g_assert_cmpint (video_show (&video, new_scene (0, 0, 2)), ==, 0);
+  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_SCENE_CUT);
+  g_assert_cmpint (video_show (&video, new_scene (0, 0, 2)), >, COUNT * 0.95);
+  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_FOLLOWED);
+
+  gcv_superpixel_restart (video.superpixel);
+  g_assert_cmpint (video_show (&video, new_scene (0, 0, 2)), ==, 0);
+  g_assert_cmpint (video_show (&video, test_image_new_scene (WIDTH - 1, HEIGHT, 0, 0, 2)), ==, 0);
+  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_AFRESH);
+}
+
+static void
+assert_same_as_alone (Video *video, gint x, guint32 seed)
+{
+  g_auto (Video) alone = video_new (video->context);
+
+  alone.frames = video->frames;
+  video_show (&alone, new_scene (x, 0, seed));
+  g_assert_cmpint (video_show (video, new_scene (x, 0, seed)), ==, 0);
+  g_assert_cmpmem (gcv_array_read (video->now.labels, NULL), gcv_array_get_size (video->now.labels),
+      gcv_array_read (alone.now.labels, NULL), gcv_array_get_size (alone.now.labels));
+}
+
+static void
+test_stills_forget_the_past (GcvContext *context)
+{
+  g_auto (Video) video = video_new (context);
+
+  video_show (&video, new_scene (0, 0, 1));
+  video_show (&video, new_scene (5, 0, 1));
+  assert_same_as_alone (&video, 0, 2);
+  video.params.temporal = FALSE;
+  assert_same_as_alone (&video, 3, 2);
+}
+
+static void
+test_count_changes (GcvContext *context)
+{
+  static const gint counts[] = { 215, 200, 185, 900, 20 };
+  g_auto (Video) video = video_new (context);
+
+  video_show (&video, new_scene (0, 0, 1));
+  for (gsize i = 0; i < G_N_ELEMENTS (counts); i++) {
+    video.params.count = counts[i];
+
+    const gint lasted = video_show (&video, new_scene (0, 0, 1));
+    g_assert_cmpint (ABS (video.now.count - counts[i]), <=, counts[i] / 50);
+    g_assert_true (i < 3 ? lasted > 170 : lasted == 0);
+  }
+}
+
+static gint64
+ids_used (GcvContext *context, gdouble alpha)
+{
+  g_auto (Video) video = video_new (context);
+
+  video.params.alpha = alpha;
+  for (gint i = 0; i < 8; i++)
+    video_show (&video, new_scene (6 * i, 0, 1));
+  return video.now.next_id;
+}
+
+static void
+test_alpha_makes_ids_last (GcvContext *context)
+{
+  g_assert_cmpint (ids_used (context, 100), <, ids_used (context, 0.01));
+}
+
+int
+main (int argc, char **argv)
+{
+  test_init (&argc, &argv);
+  test_add_for_backends ("/superpixel/video/pans", test_pans);
+  test_add_for_backends ("/superpixel/video/pans-of-a-photograph", test_pans_of_a_photograph);
+  test_add_for_backends ("/superpixel/video/moving-object", test_moving_object);
+  test_add_for_backends ("/superpixel/video/new-ground", test_new_ground);
+  test_add_for_backends ("/superpixel/video/fresh-starts", test_fresh_starts);
+  test_add_for_backends ("/superpixel/video/stills-forget-the-past", test_stills_forget_the_past);
+  test_add_for_backends ("/superpixel/video/count-changes", test_count_changes);
+  test_add_for_backends ("/superpixel/video/alpha-makes-ids-last", test_alpha_makes_ids_last);
+  return g_test_run ();
+}
