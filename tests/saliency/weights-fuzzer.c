@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A libFuzzer entry point for the weights reader.
+ *
+ * Build it with cuda/common.c, cuda/saliency/safetensors.c and cuda/saliency/weights.c, against
+ * GLib, json-glib and libm. It needs the source folder and a build folder on the include path, for
+ * config.h (with -include) and cuda/saliency/gaze.inc. cuda/saliency/gaze.safetensors is a seed. */
+#include "cuda/saliency/weights.h"
+
+int LLVMFuzzerTestOneInput (const guint8 *data, gsize size);
+
+int
+LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GcvGazeWeights) weights = gcv_gaze_weights_parse (data, size, &error);
+
+  g_assert_true (!weights != !error);
+  g_assert_true (weights || g_utf8_validate (error->message, -1, NULL));
+  for (gint i = 0; weights && i < GCV_GAZE_LAYERS; i++)
+    g_free (gcv_gaze_weights_by_tap (weights, i));
+  return 0;
+}
