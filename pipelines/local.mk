@@ -3,6 +3,7 @@ dist_pipelines_DATA = pipelines/common.sh
 dist_pipelines_SCRIPTS = pipelines/live-overlay.sh
 dist_pipelines_SCRIPTS += pipelines/receive-stream.sh pipelines/send-stream.sh pipelines/spread-over-gpus.sh
 dist_pipelines_SCRIPTS += pipelines/export-colmap.sh pipelines/find-logo.sh pipelines/track-features.sh
+dist_pipelines_SCRIPTS += pipelines/attention-heatmap.sh pipelines/foveated-encode.sh pipelines/reframe-vertical.sh
 
 noinst_LTLIBRARIES += pipelines/demo/libscene.la
 pipelines_demo_libscene_la_SOURCES = pipelines/demo/scene.c pipelines/demo/scene.h
