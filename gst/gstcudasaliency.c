@@ -17,7 +17,7 @@
 #include <glib/gi18n-lib.h>
 
 #define OPAQUE 0xff000000
-#define HEAT_MAP_OPACITY 0xa0000000
+#define HEAT_MAP_OPACITY 0x88000000
 #define REGION_COLOUR 0xff40ff40
 #define MAX_DELTA_QP 51
 

@@ -3,7 +3,8 @@
 """Train the network of `cudasaliency model=gaze` and save it as safetensors.
 
 DATA holds images/NAME.jpg, all of one size, and fixations.tsv with the columns image, x and y.
-Needs PyTorch, safetensors, NumPy, Pillow and a GPU.
+Needs PyTorch, safetensors, NumPy, Pillow and a GPU. With the same versions of PyTorch and cuDNN on
+the same kind of GPU, a seed gives the same bytes on every run.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-# Output channels, stride and dilation of each 3x3 convolution, as in cuda/saliency/network.c.
+# Output channels, stride and dilation of each 3x3 convolution, as in cuda/saliency/weights.c.
 LAYERS = (
     (16, 2, 1),
     (32, 2, 1),
@@ -40,7 +41,6 @@ class Recipe:
     """Everything that decides the weights, besides the data."""
 
     seed: int = 1
-    layers: tuple[tuple[int, int, int], ...] = LAYERS
     height: int = 192
     width: int = 256
     steps: int = 3000
@@ -53,7 +53,6 @@ class Recipe:
     turn: float = 0.15
     colour_jitter: float = 0.3
     paste_chance: float = 0.5
-    correlation_weight: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -132,10 +131,10 @@ class Block(nn.Module):
 class GazeNetwork(nn.Module):
     """Gives the logarithm of the fixation density, but for a constant, at a quarter of the size."""
 
-    def __init__(self, layers: tuple[tuple[int, int, int], ...]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        inputs = [3] + [layer[0] for layer in layers]
-        self.blocks = nn.Sequential(*(Block(n, *layer) for n, layer in zip(inputs, layers)))
+        inputs = [3] + [layer[0] for layer in LAYERS]
+        self.blocks = nn.Sequential(*(Block(inputs[i], *layer) for i, layer in enumerate(LAYERS)))
         self.head = nn.Conv2d(inputs[-1], 4, 1, bias=False)
         nn.init.zeros_(self.head.weight)
         # Of x squared and y squared: people favour the middle of any picture.
@@ -182,7 +181,9 @@ class Augmenter:
         chosen = torch.randint(len(self.pictures), (recipe.batch,), device=self.device)
 
         def warp(source: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
-            origins = torch.addcmul(torch.addcmul(shift, points, scale), points.flip(1), shear * scale)
+            origins = torch.addcmul(
+                torch.addcmul(shift, points, scale), points.flip(1), shear * scale
+            )
             grid = origins.permute(0, 2, 3, 1)
             return functional.grid_sample(source[chosen], grid, align_corners=False), origins
 
@@ -218,10 +219,11 @@ class Trainer:
 
     def __init__(self, data: Fixations, recipe: Recipe) -> None:
         torch.manual_seed(recipe.seed)
+        torch.backends.cudnn.deterministic = True
         device = data.pictures.device
         self.recipe = recipe
         self.augmenter = Augmenter(data, recipe)
-        self.network = GazeNetwork(recipe.layers).to(device, memory_format=torch.channels_last)
+        self.network = GazeNetwork().to(device, memory_format=torch.channels_last)
         self.progress = torch.zeros((), device=device)
         self.rate = torch.zeros((), device=device)
         parameters = list(self.network.parameters())
@@ -241,11 +243,6 @@ class Trainer:
         predicted = self.network(pictures, positions).flatten(1).log_softmax(1)
         wanted = densities.flatten(1)
         loss = -(wanted * predicted).mean()
-        if self.recipe.correlation_weight:
-            mean = 1 / wanted.shape[1]
-            centred = wanted - wanted.mean(1, keepdim=True)
-            correlation = functional.cosine_similarity(predicted.exp() - mean, centred, eps=1e-3)
-            loss = loss - self.recipe.correlation_weight * correlation.mean()
         self.optimiser.zero_grad()
         loss.backward()
         self.optimiser.step()
@@ -269,7 +266,8 @@ class Trainer:
     def predict(self, pictures: Tensor) -> Tensor:
         size = (self.recipe.height, self.recipe.width)
         self.network.eval()
-        logits = self.network(functional.interpolate(pictures, size, mode="bilinear", antialias=True), self.augmenter.cells)
+        resized = functional.interpolate(pictures, size, mode="bilinear", antialias=True)
+        logits = self.network(resized, self.augmenter.cells)
         maps = torch.exp(logits - logits.amax((2, 3), keepdim=True))
         return functional.interpolate(maps, pictures.shape[2:], mode="bilinear")
 
