@@ -2,7 +2,6 @@
 /* Descriptors on the CPU. */
 #include "cuda/sift/cpu.h"
 
-#define KEYPOINT_GRAIN 32
 #define CORNERS 8
 #define SPANS (GCV_SIFT_CELLS + 1)
 
@@ -84,19 +83,6 @@ vote_in_window (const GcvSiftSpot spot, Ballot *ballot)
   }
 }
 
-GCV_VECTORISED void
-gcv_sift_cpu_sample_patch (
-    const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, GcvSiftPatch *restrict patch)
-{
-  const GcvSiftSpot local = *spot;
-
-  for (gint i = 0; i < GCV_SIFT_PATCH * GCV_SIFT_PATCH; i++) {
-    patch->samples[i] =
-        gcv_sift_patch_sample (&local, step_x, step_y, i % GCV_SIFT_PATCH, i / GCV_SIFT_PATCH);
-  }
-  patch->samples[GCV_SIFT_PATCH * GCV_SIFT_PATCH] = 0;
-}
-
 GCV_VECTORISED static void
 vote_in_patch (const GcvSiftSpot *spot, Ballot *ballot)
 {
@@ -151,22 +137,19 @@ write_descriptor (const Ballot *ballot, GcvSiftDescriptorKind kind, guint8 *desc
 }
 
 static void
-describe_rows (gpointer data, gint begin, gint end, gint worker)
+describe_point (gpointer data, gint index)
 {
   const Job *job = data;
   const GcvSiftPyramid *pyramid = &job->work->pyramid;
+  const GcvSiftSpot spot = gcv_sift_locate (pyramid->profile, pyramid, &job->keypoints[index]);
+  Ballot ballot = { 0 };
 
-  for (gint i = begin; i < end; i++) {
-    const GcvSiftSpot spot = gcv_sift_locate (pyramid->profile, pyramid, &job->keypoints[i]);
-    Ballot ballot = { 0 };
-
-    if (pyramid->profile == GCV_SIFT_PROFILE_OPENCV)
-      vote_in_window (spot, &ballot);
-    else
-      vote_in_patch (&spot, &ballot);
-    write_descriptor (&ballot, job->work->search.params.descriptor_kind,
-        &job->descriptors[(gsize) i * GCV_SIFT_DESCRIPTOR_SIZE]);
-  }
+  if (pyramid->profile == GCV_SIFT_PROFILE_OPENCV)
+    vote_in_window (spot, &ballot);
+  else
+    vote_in_patch (&spot, &ballot);
+  write_descriptor (&ballot, job->work->search.params.descriptor_kind,
+      &job->descriptors[(gsize) index * GCV_SIFT_DESCRIPTOR_SIZE]);
 }
 
 void
@@ -175,6 +158,7 @@ gcv_sift_cpu_describe (
 {
   Job job = { work, keypoints, descriptors };
 
-  gcv_context_for_rows (
-      work->context, work->search.tally->rows, KEYPOINT_GRAIN, describe_rows, &job);
+  gcv_sift_cpu_for_points (work,
+      (GcvSiftPoints){ keypoints, sizeof *keypoints, work->search.tally->rows }, describe_point,
+      &job);
 }

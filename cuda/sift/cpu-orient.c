@@ -2,7 +2,6 @@
 /* Ranking and angles on the CPU. */
 #include "cuda/sift/cpu.h"
 
-#define KEYPOINT_GRAIN 32
 #define BINS GCV_SIFT_ORIENTATION_BINS
 
 typedef struct
@@ -82,15 +81,13 @@ find_angles (const GcvSiftWork *work, const GcvSiftKeypoint *point, gfloat ratio
 }
 
 static void
-orient_ranked (gpointer data, gint begin, gint end, gint worker)
+orient_ranked (gpointer data, gint index)
 {
   const GcvSiftWork *work = ((const Job *) data)->work;
   const GcvSiftRanking *ranking = &work->ranking;
 
-  for (gint i = begin; i < end; i++) {
-    ranking->angle_counts[i] =
-        find_angles (work, &ranking->ranked[i].point, GCV_SIFT_PEAK_RATIO, ranking->angles[i]);
-  }
+  ranking->angle_counts[index] = find_angles (
+      work, &ranking->ranked[index].point, GCV_SIFT_PEAK_RATIO, ranking->angles[index]);
 }
 
 static gint
@@ -119,7 +116,9 @@ gcv_sift_cpu_rank (const GcvSiftWork *work)
   Job job = { work, NULL };
 
   memcpy (work->ranking.ranked, search->candidates, count * sizeof (GcvSiftCandidate));
-  gcv_context_for_rows (work->context, count, KEYPOINT_GRAIN, orient_ranked, &job);
+  gcv_sift_cpu_for_points (work,
+      (GcvSiftPoints){ &work->ranking.ranked->point, sizeof (GcvSiftCandidate), count },
+      orient_ranked, &job);
 }
 
 void
@@ -139,20 +138,19 @@ gcv_sift_cpu_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint row
     }
   }
   tally->rows = MIN (row, rows);
-  *ranking->summary =
-      (GcvSiftSummary){ tally->found, row, count ? ranking->ranked[count - 1].key : 0 };
+  *ranking->summary = (GcvSiftSummary){
+    .found = tally->found, .oriented = row, .weakest = count ? ranking->ranked[count - 1].key : 0
+  };
 }
 
 static void
-orient_given (gpointer data, gint begin, gint end, gint worker)
+orient_given (gpointer data, gint index)
 {
   const Job *job = data;
   gfloat angles[GCV_SIFT_MAX_ANGLES];
 
-  for (gint i = begin; i < end; i++) {
-    find_angles (job->work, &job->keypoints[i], 1, angles);
-    job->keypoints[i].angle = angles[0];
-  }
+  find_angles (job->work, &job->keypoints[index], 1, angles);
+  job->keypoints[index].angle = angles[0];
 }
 
 void
@@ -160,5 +158,6 @@ gcv_sift_cpu_orient (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint c
 {
   Job job = { work, keypoints };
 
-  gcv_context_for_rows (work->context, count, KEYPOINT_GRAIN, orient_given, &job);
+  gcv_sift_cpu_for_points (
+      work, (GcvSiftPoints){ keypoints, sizeof *keypoints, count }, orient_given, &job);
 }

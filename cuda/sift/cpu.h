@@ -38,8 +38,8 @@ gcv_sift_whole_vectors (gint count)
   return (count + 7) & ~7;
 }
 
-/* Keypoints come in no order of place, so their windows are seldom in the cache. */
-static inline void
+/* Unless this is inlined at once, GCC finds that it has no effect and drops it. */
+GCV_INLINE void
 gcv_sift_prefetch_window (const GcvSiftPlane *plane, const GcvSiftWindow *window)
 {
   const gint cache_line = 64 / sizeof (gfloat);
@@ -49,6 +49,21 @@ gcv_sift_prefetch_window (const GcvSiftPlane *plane, const GcvSiftWindow *window
       __builtin_prefetch (gcv_sift_plane_row (plane, y) + MIN (x, window->right), 0, 2);
   }
 }
+
+/* Keypoints that lie @step bytes apart. */
+typedef struct
+{
+  const GcvSiftKeypoint *first;
+  gsize step;
+  gint count;
+} GcvSiftPoints;
+
+typedef void (*GcvSiftPointFunc) (gpointer data, gint index);
+
+/* Calls @func for each point, band by band of the frame, so that neighbours share the cache. @func
+ * must not move the point. */
+void gcv_sift_cpu_for_points (
+    const GcvSiftWork *work, GcvSiftPoints points, GcvSiftPointFunc func, gpointer data);
 
 /* With one sample more, for the last row's surplus. */
 typedef struct

@@ -103,9 +103,11 @@ gcv_sift_descriptor_window (const GcvSiftSpot *spot)
   return gcv_sift_window (spot, 7.5f * (fabsf (spot->sine) + fabsf (spot->cosine)));
 }
 
-/* Sample (@column, @row) of the patch whose rows run along (@step_x, @step_y). */
-GCV_INLINE gfloat
-gcv_sift_patch_sample (const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, gint column, gint row)
+/* Sample (@column, @row) of the patch whose rows run along (@step_x, @step_y) lies @across and
+ * @down from the plane's float with the returned number. */
+GCV_INLINE gint
+gcv_sift_patch_place (const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, gint column, gint row,
+    gfloat *across, gfloat *down)
 {
   const GcvSiftPlane *plane = &spot->plane;
   const gfloat u = (gfloat) column - 0.5f * (GCV_SIFT_PATCH - 1);
@@ -115,12 +117,19 @@ gcv_sift_patch_sample (const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, gi
   const gfloat y =
       gcv_clampf (fmaf (v, step_x, fmaf (u, step_y, spot->y)), 0, (gfloat) (plane->height - 1));
   const gint left = (gint) x, top = (gint) y;
-  const gint first = top * plane->stride + left, second = first + plane->stride;
-  const gfloat *data = plane->data;
-  const gfloat upper = fmaf (x - (gfloat) left, data[first + 1] - data[first], data[first]);
-  const gfloat lower = fmaf (x - (gfloat) left, data[second + 1] - data[second], data[second]);
 
-  return fmaf (y - (gfloat) top, lower - upper, upper);
+  *across = x - (gfloat) left;
+  *down = y - (gfloat) top;
+  return top * plane->stride + left;
+}
+
+GCV_INLINE gfloat
+gcv_sift_interpolate (const gfloat upper[2], const gfloat lower[2], gfloat across, gfloat down)
+{
+  const gfloat above = fmaf (across, upper[1] - upper[0], upper[0]);
+  const gfloat below = fmaf (across, lower[1] - lower[0], lower[0]);
+
+  return fmaf (down, below - above, above);
 }
 
 /* The gradient at @at times exp (-@falloff), in votes. */

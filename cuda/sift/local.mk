@@ -4,6 +4,7 @@ cuda_libgcv_la_SOURCES += \
   cuda/sift/cpu-describe.c \
   cuda/sift/cpu-detect.c \
   cuda/sift/cpu-orient.c \
+  cuda/sift/cpu-points.c \
   cuda/sift/extremum.h \
   cuda/sift/gradients.h \
   cuda/sift/maths.h \

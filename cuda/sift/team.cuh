@@ -5,8 +5,8 @@
 #include "cuda/launch.cuh"
 #include "cuda/sift/gradients.h"
 
-#define GCV_SIFT_TEAM_BLOCK 128
-#define GCV_SIFT_TEAM_BLOCKS_PER_MULTIPROCESSOR 16
+#define GCV_SIFT_TEAM_BLOCK 64
+#define GCV_SIFT_TEAM_BLOCKS_PER_MULTIPROCESSOR 32
 
 template <GcvSiftProfile PROFILE_>
 struct GcvSiftTeam
@@ -50,19 +50,27 @@ struct GcvSiftTeam
   static __device__ __forceinline__ void visit_patch (
       const GcvSiftSpot &spot, gfloat step_x, gfloat step_y, gfloat *patch, Visit visit)
   {
-    constexpr gint ROWS_AT_ONCE = SIZE / GCV_SIFT_PATCH;
-    const gint column = threadIdx.x % GCV_SIFT_PATCH, first_row = threadIdx.x / GCV_SIFT_PATCH;
-    gfloat samples[GCV_SIFT_PATCH / ROWS_AT_ONCE];
+    constexpr gint STEPS = GCV_SIFT_PATCH * GCV_SIFT_PATCH / SIZE;
+    gfloat samples[STEPS];
 
+    /* Eight by four samples at a time, which touch few rows of the plane at any angle. */
+    const auto column_of = [] (gint step) { return threadIdx.x % 8 + step % 2 * 8; };
+    const auto row_of = [] (gint step) { return threadIdx.x / 8 + step / 2 * 4; };
     GCV_UNROLL
-    for (gint i = 0; i < GCV_SIFT_PATCH / ROWS_AT_ONCE; i++)
-      samples[i] =
-          gcv_sift_patch_sample (&spot, step_x, step_y, column, first_row + ROWS_AT_ONCE * i);
+    for (gint i = 0; i < STEPS; i++) {
+      gfloat across, down;
+      const gfloat *upper = spot.plane.data +
+          gcv_sift_patch_place (&spot, step_x, step_y, column_of (i), row_of (i), &across, &down);
+
+      samples[i] = gcv_sift_interpolate (upper, upper + spot.plane.stride, across, down);
+    }
     GCV_UNROLL
-    for (gint i = 0; i < GCV_SIFT_PATCH / ROWS_AT_ONCE; i++)
-      patch[SIZE * i + threadIdx.x] = samples[i];
+    for (gint i = 0; i < STEPS; i++)
+      patch[row_of (i) * GCV_SIFT_PATCH + column_of (i)] = samples[i];
     sync ();
 
+    constexpr gint ROWS_AT_ONCE = SIZE / GCV_SIFT_PATCH;
+    const gint column = threadIdx.x % GCV_SIFT_PATCH, first_row = threadIdx.x / GCV_SIFT_PATCH;
     if (column < GCV_SIFT_PATCH_GRADIENTS) {
       GCV_UNROLL
       for (gint i = 0; i < GCV_SIFT_PATCH_GRADIENTS / ROWS_AT_ONCE; i++)
