@@ -121,11 +121,12 @@ __launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
         const GcvSiftRanking ranking, bool upright)
 {
   using Team = GcvSiftTeam<PROFILE>;
-  const gint count = tally->grouped;
+  const gint grouped = tally->grouped;
+  const gint count = gcv_sift_is_too_crowded (&ranking, tally->fullest) ? 0 : grouped;
 
   for (gint i = Team::index (); i < count; i += Team::count ()) {
     const GcvSiftCandidate candidate = ranking.grouped[i];
-    const gint rank = find_rank (ranking, candidate.key);
+    const gint rank = ranking.merges ? i : find_rank (ranking, candidate.key);
 
     if (rank >= ranking.limit)
       continue;

@@ -7,6 +7,9 @@
 
 #define SORT_THREADS 1024
 #define SORT_BLOCKS 48
+#define MERGE_THREADS 256
+#define MERGE_BLOCKS_PER_MULTIPROCESSOR 8
+#define MERGED_RUNS 8
 #define LIST_THREADS 64
 
 static_assert (GCV_SIFT_BUCKETS == 4 * SORT_THREADS, "a thread scans one vector of buckets");
@@ -37,6 +40,8 @@ __launch_bounds__ (SORT_THREADS) sort_into_buckets (GcvSiftTally *tally,
     starts[bucket] = start;
     if (blockIdx.x == 0 && start < ranking.limit) {
       ranking.bucket_starts[bucket] = start;
+      if (sizes[i] > GCV_SIFT_CROWD / 2)
+        atomicMax (&tally->fullest, sizes[i]);
       if (end >= ranking.limit || bucket == GCV_SIFT_BUCKETS - 1)
         ranking.bucket_starts[bucket + 1] = tally->grouped = end;
     }
@@ -55,13 +60,62 @@ __launch_bounds__ (SORT_THREADS) sort_into_buckets (GcvSiftTally *tally,
   }
 }
 
+/* How many of the ordered candidates from @begin to @end come before @key. */
+static __device__ __forceinline__ gint
+count_stronger (const GcvSiftCandidate *candidates, gint begin, gint end, guint64 key)
+{
+  gint low = begin;
+
+  while (low < end) {
+    const gint middle = (low + end) / 2;
+
+    if (candidates[middle].key > key)
+      low = middle + 1;
+    else
+      end = middle;
+  }
+  return low - begin;
+}
+
+/* Within each bucket, makes one ordered run of every MERGED_RUNS that are @length long. */
+static __global__ void
+__launch_bounds__ (MERGE_THREADS) merge_runs (const GcvSiftTally *tally, const gint *bucket_starts,
+    const GcvSiftCandidate *__restrict__ from, GcvSiftCandidate *__restrict__ to, gint length)
+{
+  for (gint i = blockIdx.x * MERGE_THREADS + threadIdx.x; i < tally->grouped;
+       i += gridDim.x * MERGE_THREADS) {
+    const GcvSiftCandidate candidate = from[i];
+    const gint *bucket = &bucket_starts[gcv_sift_bucket (candidate.key)];
+    const gint first = bucket[0] + (i - bucket[0]) / length / MERGED_RUNS * MERGED_RUNS * length;
+    gint place = first;
+
+    for (gint run = 0, begin = first; run < MERGED_RUNS && begin < bucket[1];
+         run++, begin += length)
+      place += count_stronger (from, begin, min (begin + length, bucket[1]), candidate.key);
+    to[place] = candidate;
+  }
+}
+
 void
 gcv_sift_cuda_sort (const GcvSiftWork *work)
 {
   const GcvSiftSearch *search = &work->search;
+  const GcvSiftRanking *ranking = &work->ranking;
 
   gcv_launch (work->context, sort_into_buckets, SORT_BLOCKS, SORT_THREADS, 0, search->tally,
-      search->candidates, search->room, work->ranking);
+      search->candidates, search->room, *ranking);
+
+  /* There and back, by way of the search's list, which is no longer needed. */
+  const auto merge = [&] (const GcvSiftCandidate *from, GcvSiftCandidate *to, gint64 length) {
+    gcv_launch (work->context, merge_runs,
+        gcv_resident_blocks (work->context, MERGE_BLOCKS_PER_MULTIPROCESSOR), MERGE_THREADS, 0,
+        search->tally, ranking->bucket_starts, from, to, (gint) MIN (length, search->room));
+  };
+  for (gint64 length = 1; ranking->merges && length < search->room;
+       length *= MERGED_RUNS * MERGED_RUNS) {
+    merge (ranking->grouped, search->candidates, length);
+    merge (search->candidates, ranking->grouped, length * MERGED_RUNS);
+  }
 }
 
 /* This thread's part of the sum of @counts from @begin to @end, which are multiples of 16. */
@@ -85,7 +139,8 @@ __launch_bounds__ (LIST_THREADS, 1) list_keypoints (
 {
   using Scan = cub::BlockScan<gint, LIST_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage[2];
-  const gint found = tally->found, count = min (found, ranking.limit);
+  const gint found = tally->found, fullest = tally->fullest;
+  const gint count = gcv_sift_is_too_crowded (&ranking, fullest) ? 0 : min (found, ranking.limit);
   gint summed = 0, partial = 0;
 
   for (gint first = blockIdx.x * LIST_THREADS; first < max (count, 1);
@@ -108,7 +163,7 @@ __launch_bounds__ (LIST_THREADS, 1) list_keypoints (
     }
     if (rank == max (count - 1, 0)) {
       tally->rows = min (row + angles, rows);
-      *ranking.summary = { found, row + angles, candidate.key };
+      *ranking.summary = { found, row + angles, candidate.key, fullest };
     }
     __syncthreads ();
   }

@@ -314,8 +314,14 @@ static gboolean
 conclude_extraction (GcvSift *self, GcvSiftFeatures *features)
 {
   GcvSiftSearch *search = &self->work.search;
-  const GcvSiftSummary *summary = self->work.ranking.summary;
-  const gint limit = self->work.ranking.limit;
+  GcvSiftRanking *ranking = &self->work.ranking;
+  const GcvSiftSummary *summary = ranking->summary;
+  const gboolean crowded = gcv_sift_is_too_crowded (ranking, summary->fullest);
+  const gint limit = ranking->limit;
+
+  ranking->merges = crowded || (ranking->merges && summary->fullest > 0);
+  if (crowded)
+    return FALSE;
 
   features->count = MIN (summary->oriented, limit);
   features->truncated |= MAX (summary->found, summary->oriented) > limit;

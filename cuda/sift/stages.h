@@ -10,6 +10,8 @@ G_BEGIN_DECLS
 /* Two peaks cannot be neighbours. */
 #define GCV_SIFT_MAX_ANGLES (GCV_SIFT_ORIENTATION_BINS / 2)
 #define GCV_SIFT_BUCKETS 4096
+/* Up to this size, a bucket's candidates are quickest ranked by comparing each with all. */
+#define GCV_SIFT_CROWD 1024
 
 /* A refined extremum, still without an angle. */
 typedef struct
@@ -36,6 +38,8 @@ typedef struct
   gint found;
   /* Candidates that were sorted, and keypoints that were listed. */
   gint grouped, rows;
+  /* The size of the fullest bucket that starts within the limit, or 0 up to half a crowd. */
+  gint fullest;
 } GcvSiftTally;
 
 /* For the host. */
@@ -46,6 +50,8 @@ typedef struct
   gint oriented;
   /* The key of the last ranked candidate. */
   guint64 weakest;
+  /* As in the tally. */
+  gint fullest;
 } GcvSiftSummary;
 
 typedef struct
@@ -75,8 +81,17 @@ typedef struct
    * starts and ends. CUDA only. */
   GcvSiftCandidate *grouped;
   gint *bucket_starts;
+  /* Each bucket is put in order by merging, as a regular pattern's equal responses need. */
+  gboolean merges;
   GcvSiftSummary *summary;
 } GcvSiftRanking;
+
+/* If so, nothing is ranked, and the frame must be done again with merging. */
+GCV_INLINE gboolean
+gcv_sift_is_too_crowded (const GcvSiftRanking *ranking, gint fullest)
+{
+  return fullest > GCV_SIFT_CROWD && !ranking->merges;
+}
 
 typedef struct
 {
@@ -97,7 +112,7 @@ typedef struct
       GcvSiftPlane to, GcvSiftPlane half);
   /* Adds the candidates of octaves [@first, @end) to the search's list. */
   void (*detect) (const GcvSiftWork *work, gint first, gint end);
-  /* Puts the strongest first: exactly on the CPU, and by bucket on CUDA. */
+  /* Puts the strongest first: exactly, or on CUDA by bucket unless the ranking merges. */
   void (*sort) (const GcvSiftWork *work);
   /* Fills the ranking, with one angle or more for each candidate. */
   void (*rank) (const GcvSiftWork *work);

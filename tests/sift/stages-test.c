@@ -97,6 +97,27 @@ test_ties (GcvContext *cpu, GcvContext *cuda)
   compare (cpu, cuda, image, GCV_FORMAT_GRAY8, 300);
 }
 
+/* So many equal responses that their bucket is merged. Then fewer, and it no longer is. */
+static void
+test_crowd (GcvContext *cpu, GcvContext *cuda)
+{
+  g_autoptr (TestImage) dots = dots_new (640, 480, 8);
+  g_autoptr (TestImage) scene = test_image_new_scene (640, 480, 0, 0, 1);
+  g_autoptr (Run) run = run_new (cuda, GCV_SIFT_PROFILE_FAST, dots, GCV_FORMAT_GRAY8);
+  const GcvSiftRanking *ranking = &gcv_sift_get_work (run->sift)->ranking;
+
+  compare (cpu, cuda, dots, GCV_FORMAT_GRAY8, 0);
+  compare (cpu, cuda, dots, GCV_FORMAT_GRAY8, 700);
+
+  found_free (run_extract (run));
+  g_assert_true (ranking->merges);
+  run->frame = test_image_to_frame (scene, GCV_FORMAT_GRAY8, run->arena);
+  g_autoptr (Found) merged = run_extract (run);
+  g_assert_false (ranking->merges);
+  g_autoptr (Found) counted = run_extract (run);
+  found_assert_head (merged, counted, counted->count);
+}
+
 /* Large planes have tiles of their own. */
 static void
 test_full_hd (GcvContext *cpu, GcvContext *cuda)
@@ -141,6 +162,7 @@ main (int argc, char **argv)
   test_add_comparison ("/sift/stages/sizes", test_sizes);
   test_add_comparison ("/sift/stages/formats", test_formats);
   test_add_comparison ("/sift/stages/ties", test_ties);
+  test_add_comparison ("/sift/stages/crowd", test_crowd);
   test_add_comparison ("/sift/stages/given", test_given);
   test_add_comparison ("/sift/stages/full-hd", test_full_hd);
   return g_test_run ();
