@@ -9,7 +9,8 @@ built_plugin=$(dirname "${BASH_SOURCE[0]}")/../build/gst/.libs
 if [[ -d $built_plugin && -z ${GST_PLUGIN_PATH:-} ]]; then
   export GST_PLUGIN_PATH=$built_plugin
 fi
-export GST_PLUGIN_FEATURE_RANK=${GST_PLUGIN_FEATURE_RANK:-nvh264dec:MAX,nvh265dec:MAX,nvvp9dec:MAX,nvav1dec:MAX}
+nvdec_first=nvh264dec:MAX,nvh265dec:MAX,nvvp9dec:MAX,nvav1dec:MAX
+export GST_PLUGIN_FEATURE_RANK=${GST_PLUGIN_FEATURE_RANK:-$nvdec_first}
 
 die() {
   echo "$(basename "$0"): $*" >&2
@@ -81,8 +82,9 @@ video_from() {
     v4l2src*) echo "$source ! decodebin $decoded max-size-buffers=1 leaky=downstream" ;;
     urisourcebin*) echo "uridecodebin uri=$(quoted "$1") $decoded" ;;
     *)
-      # Before any output is opened, and so emptied.
-      run_pipeline "$source ! decodebin $decoded ! fakesink num-buffers=1" &>/dev/null ||
+      # Before any output is opened, and so emptied. For one frame, NVDEC is the slowest to start.
+      GST_PLUGIN_FEATURE_RANK=${nvdec_first//MAX/MARGINAL} \
+        run_pipeline "$source ! decodebin $decoded ! fakesink num-buffers=1" &>/dev/null ||
         die "$1 has no video that GStreamer can decode"
       echo "$source ! decodebin $decoded"
       ;;

@@ -26,6 +26,6 @@ print_changes() {
 [[ -f $1 ]] || die "there is no file $1"
 input=$(video_from "$2")
 output=$(video_to "${3:-}" "$1" "$2")
-launch "$input ! cudasift overlay=none
+launch "$input ! $(progress_of "$2") ! cudasift overlay=none
   ! cudamatch reference-location=$(quoted "$1") window=0 overlay=outline+matches
-  ! cudavisionwriter location=/dev/stdout ! $output" | print_changes
+  ! cudavisionwriter location=/dev/fd/3 ! $output" 3>&1 >&2 | print_changes

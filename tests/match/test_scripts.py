@@ -17,7 +17,8 @@ def video(launch, clip, require_elements, tmp_path):
 def test_find_logo(script, video, clip, tmp_path):
     clip.scene.crop((60, 40, 180, 140)).save(tmp_path / "my logo.png")
     done = script("find-logo.sh", "my logo.png", video, "out.avi")
-    assert "found at 0.000 s\nlost at 0.400 s\n" in done.stdout
+    changes = [line for line in done.stdout.splitlines() if line.endswith(" s")]
+    assert changes == ["found at 0.000 s", "lost at 0.400 s"]
     assert (tmp_path / "out.avi").stat().st_size > 10000
 
 
