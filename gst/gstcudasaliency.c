@@ -353,6 +353,8 @@ add_model_settings (GstCudaVisionAnalyserClass *klass)
   ADD_WEIGHT (GCV_CHANNEL_ORIENTATION, "orientation", "Orientation");
   ADD_WEIGHT (GCV_CHANNEL_FLICKER, "flicker", "Flicker");
   ADD_WEIGHT (GCV_CHANNEL_MOTION, "motion", "Motion");
+  ADD_NUMBER (float, flicker_threshold, "flicker-threshold", "Flicker threshold",
+      "itti: flicker and motion count only if some place changes by this many grey levels", 0, 255);
 }
 
 static void

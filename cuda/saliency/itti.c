@@ -3,6 +3,8 @@
 
 #define AFTERIMAGE_SECONDS 0.03
 #define CONTRAST_FADE_DIVISOR 20
+/* Coarse enough to average noise, and fine enough for a thin moving line. */
+#define FLICKER_LEVEL 3
 #define FEATURE_TOP 10.0f
 #define SALIENCY_TOP 2.0f
 /* Sigmas are shares of the map's longer side. */
@@ -266,7 +268,7 @@ normalise (GcvItti *self, GcvTier tier, const GcvIttiParams *params)
 }
 
 static void
-add_up (GcvItti *self, GcvTier tier, const GcvIttiParams *params, const gint *at_cut)
+add_up (GcvItti *self, GcvTier tier, const GcvIttiParams *params, const gboolean *ignore_change)
 {
   GcvGroups groups = { .weights = { { 1, 1, 1, 1, 1, 1 } } };
 
@@ -275,14 +277,15 @@ add_up (GcvItti *self, GcvTier tier, const GcvIttiParams *params, const gint *at
     for (gint i = 0; i < 2; i++)
       memcpy (groups.weights[i], params->weights, sizeof params->weights);
     groups.weights[1][GCV_CHANNEL_MOTION] = groups.weights[1][GCV_CHANNEL_FLICKER] = 0;
-    groups.at_cut = at_cut;
+    groups.ignore_change = ignore_change;
   }
   self->map_stages->add (self->context, &self->normalised[tier - 1], &groups, &self->sums[tier],
       self->normalised[tier].values);
 }
 
 void
-gcv_itti_predict (GcvItti *self, const GcvIttiParams *params, const gint *at_cut, gint cut_lane)
+gcv_itti_predict (
+    GcvItti *self, const GcvIttiParams *params, const gboolean *ignore_change, gint flag_lane)
 {
   self->competition.gain = params->weakness * params->weakness;
   self->long_range.kernel = params->long_range;
@@ -294,8 +297,8 @@ gcv_itti_predict (GcvItti *self, const GcvIttiParams *params, const gint *at_cut
   normalise (self, GCV_TIER_CONTRASTS, params);
   for (gint tier = GCV_TIER_PYRAMIDS; tier < GCV_TIERS; tier++) {
     if (tier == GCV_TIER_SALIENCY)
-      gcv_context_join (self->context, cut_lane);
-    add_up (self, tier, params, at_cut);
+      gcv_context_join (self->context, flag_lane);
+    add_up (self, tier, params, ignore_change);
     normalise (self, tier, params);
   }
 }
@@ -306,6 +309,15 @@ gcv_itti_get_map (const GcvItti *self)
   const GcvMaps *saliency = &self->normalised[GCV_TIER_SALIENCY];
 
   return (GcvPlane){ saliency->values, saliency->width, saliency->height, saliency->stride };
+}
+
+GcvPlane
+gcv_itti_get_flicker (const GcvItti *self)
+{
+  const GcvLevel *level = &self->pyramids.levels[FLICKER_LEVEL];
+
+  return (GcvPlane){ gcv_pyramid_level (&self->pyramids, GCV_PYRAMID_FLICKER, FLICKER_LEVEL),
+    level->width, level->height, level->width };
 }
 
 const GcvPyramids *

@@ -26,10 +26,12 @@ GcvPlane gcv_itti_get_map (const GcvItti *itti);
 /* Records the pyramids of @frame, and returns a small grey picture of it. @interval is the time in
  * seconds since the last frame, or negative if there was none. */
 GcvPlane gcv_itti_look (GcvItti *itti, const GcvFrame *frame, gdouble interval);
-/* Records the rest. Flicker and motion are left out while *@at_cut,
- * which lane @cut_lane writes, is not 0. */
+/* The mean change of intensity around every eighth pixel, once gcv_itti_look() has run. */
+GcvPlane gcv_itti_get_flicker (const GcvItti *itti);
+/* Records the rest. Flicker and motion are left out if *@ignore_change, which lane @flag_lane
+ * writes. It may be NULL. */
 void gcv_itti_predict (
-    GcvItti *itti, const GcvIttiParams *params, const gint *at_cut, gint cut_lane);
+    GcvItti *itti, const GcvIttiParams *params, const gboolean *ignore_change, gint flag_lane);
 
 /* The stages' results, for tests. */
 const GcvPyramids *gcv_itti_get_pyramids (const GcvItti *itti);

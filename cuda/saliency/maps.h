@@ -76,9 +76,9 @@ typedef struct
 {
   /* Sum i adds the maps from first[i] up to first[i + 1]. */
   gint first[GCV_MAX_GROUPS + 1];
-  /* For the members of each group; the second set holds while *@at_cut is not 0. */
+  /* For the members of each group; the second set holds while *@ignore_change. */
   gfloat weights[2][GCV_MAX_GROUP_SIZE];
-  const gint *at_cut;
+  const gboolean *ignore_change;
 } GcvGroups;
 
 typedef struct
@@ -174,7 +174,7 @@ gcv_compete (gfloat value, gfloat excitation, gfloat inhibition, gfloat highest)
 GCV_INLINE gfloat
 gcv_group_sum (const GcvMaps *maps, const GcvGroups *groups, gint group, gint at)
 {
-  const gfloat *weights = groups->weights[groups->at_cut && *groups->at_cut];
+  const gfloat *weights = groups->weights[groups->ignore_change && *groups->ignore_change];
   const gint first = groups->first[group], count = groups->first[group + 1] - first;
   gfloat sum = 0;
 

@@ -18,6 +18,7 @@ const GcvSaliencyParams gcv_saliency_defaults = {
   },
   .smoothing = 0.4,
   .detect_cuts = TRUE,
+  .flicker_threshold = 4,
   .regions = 3,
   .region_threshold = 0.1,
   .winners = 1,

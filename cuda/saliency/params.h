@@ -55,6 +55,9 @@ typedef struct
   /* The time constant of the map and the boxes, in seconds. 0 takes each frame as it is. */
   gdouble smoothing;
   gboolean detect_cuts;
+  /* Flicker and motion are left out of a frame in which no place changes by this many grey levels,
+   * since normalising them would turn noise into peaks. */
+  gfloat flicker_threshold;
 
   gint regions;
   /* A region's peak must reach this share of the map's. */

@@ -25,6 +25,8 @@ struct _GcvSaliency
   const GcvTemporalStages *temporal;
   GcvScene *scene;
   GcvSmoothing smoothing;
+  /* Of all frames in the smoothed map, up to 1. It is 0 while there is only one. */
+  gfloat history_weight;
 
   GcvAttentionMap host_map;
   GcvWinners *winners;
@@ -114,26 +116,44 @@ prepare_foveator (GcvSaliency *self, gdouble blur, GError **error)
   return self->foveator != NULL;
 }
 
+/* Returns this frame's share of the smoothed map. Nothing before a scene's first frame counts, or
+ * that frame, which has no motion, would outweigh the next ten. */
+static gfloat
+advance_history (GcvSaliency *self, gdouble interval, gdouble time_constant)
+{
+  const gfloat share = gcv_smoothing_share (interval, time_constant);
+  const gfloat earlier = self->history_weight > 0 ? self->history_weight : share;
+
+  self->history_weight = gcv_lerp (earlier, 1, share);
+  return share > 0 && share < 1 ? share / self->history_weight : share;
+}
+
 static void
 record_map (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
     const GcvSaliencyParams *params, GcvArray *map)
 {
-  const GcvPlane picture =
-      self->itti ? gcv_itti_look (self->itti, frame, interval) : gcv_gaze_look (self->gaze, frame);
+  GcvView view = { .find_cuts = params->detect_cuts && interval >= 0,
+    .flicker_threshold = params->flicker_threshold };
+
+  if (self->itti) {
+    view.picture = gcv_itti_look (self->itti, frame, interval);
+    view.flicker = gcv_itti_get_flicker (self->itti);
+  } else {
+    view.picture = gcv_gaze_look (self->gaze, frame);
+  }
 
   gcv_context_fork (self->context, SCENE_LANE);
-  self->temporal->watch (
-      self->context, &picture, params->detect_cuts && interval >= 0, self->scene);
+  self->temporal->watch (self->context, &view, self->scene);
   gcv_context_resume (self->context, MODEL_LANE);
 
   if (self->itti) {
-    gcv_itti_predict (self->itti, &params->itti, &self->scene->cut, SCENE_LANE);
+    gcv_itti_predict (self->itti, &params->itti, &self->scene->ignore_change, SCENE_LANE);
   } else {
     gcv_gaze_predict (self->gaze);
     gcv_context_join (self->context, SCENE_LANE);
   }
 
-  self->smoothing.share = gcv_smoothing_share (interval, params->smoothing);
+  self->smoothing.share = advance_history (self, interval, params->smoothing);
   self->smoothing.result = map->data;
   self->temporal->smooth (self->context, &self->smoothing);
 }
@@ -169,6 +189,8 @@ read_off_map (
   }
 
   map->interval = result->scene_cut ? GCV_SALIENCY_RESTART : interval;
+  if (map->interval < 0)
+    self->history_weight = 0;
   result->region_count =
       gcv_regions_update (self->regions, map, params, result->regions, result->region_ids);
   result->winner_count = gcv_winners_update (self->winners, map, params->winners, result->winners);

@@ -2,13 +2,14 @@
 #include "cuda/saliency/temporal.h"
 
 static void
-watch (GcvContext *context, const GcvPlane *picture, gboolean compare, GcvScene *scene)
+watch (GcvContext *context, const GcvView *view, GcvScene *scene)
 {
   GcvScene now = { .spread = 0 };
   gint total = 0, fewest_changed = GCV_THUMBNAIL_CELLS;
+  gboolean moving = FALSE;
 
   for (gint cell = 0; cell < GCV_THUMBNAIL_CELLS; cell++) {
-    now.thumbnail[cell] = gcv_thumbnail_cell (picture, cell);
+    now.thumbnail[cell] = gcv_thumbnail_cell (&view->picture, cell);
     total += now.thumbnail[cell];
   }
   for (gint cell = 0; cell < GCV_THUMBNAIL_CELLS; cell++)
@@ -24,7 +25,10 @@ watch (GcvContext *context, const GcvPlane *picture, gboolean compare, GcvScene 
     }
     fewest_changed = MIN (fewest_changed, changed);
   }
-  now.cut = compare && gcv_is_cut (fewest_changed);
+  for (gint i = 0; i < view->flicker.width * view->flicker.height && !moving; i++)
+    moving = view->flicker.values[i] >= view->flicker_threshold;
+  now.cut = view->find_cuts && gcv_is_cut (fewest_changed);
+  now.ignore_change = now.cut || !moving;
   *scene = now;
 }
 

@@ -17,12 +17,11 @@ sum_over_block (gint value, gint *total)
 }
 
 static __global__ void
-__launch_bounds__ (GCV_THUMBNAIL_CELLS)
-    watch_scene (const GcvPlane picture, gboolean compare, GcvScene *scene)
+__launch_bounds__ (GCV_THUMBNAIL_CELLS) watch_scene (const GcvView view, GcvScene *scene)
 {
   __shared__ gint earlier[GCV_THUMBNAIL_CELLS], totals[2];
   const gint cell = threadIdx.x, earlier_spread = scene->spread;
-  const gint value = gcv_thumbnail_cell (&picture, cell);
+  const gint value = gcv_thumbnail_cell (&view.picture, cell);
   gint fewest_changed = GCV_THUMBNAIL_CELLS;
 
   earlier[cell] = scene->thumbnail[cell];
@@ -39,17 +38,24 @@ __launch_bounds__ (GCV_THUMBNAIL_CELLS)
     fewest_changed = min (fewest_changed, __syncthreads_count (changed));
   }
 
+  gfloat flicker = 0;
+#pragma unroll 8
+  for (gint i = cell; i < view.flicker.width * view.flicker.height; i += GCV_THUMBNAIL_CELLS)
+    flicker = fmaxf (flicker, view.flicker.values[i]);
+  const gboolean moving = __syncthreads_or (flicker >= view.flicker_threshold);
+
   scene->thumbnail[cell] = value;
   if (cell == 0) {
     scene->spread = spread;
-    scene->cut = compare && gcv_is_cut (fewest_changed);
+    scene->cut = view.find_cuts && gcv_is_cut (fewest_changed);
+    scene->ignore_change = scene->cut || !moving;
   }
 }
 
 static void
-watch (GcvContext *context, const GcvPlane *picture, gboolean compare, GcvScene *scene)
+watch (GcvContext *context, const GcvView *view, GcvScene *scene)
 {
-  gcv_launch (context, watch_scene, 1, GCV_THUMBNAIL_CELLS, 0, *picture, compare, scene);
+  gcv_launch (context, watch_scene, 1, GCV_THUMBNAIL_CELLS, 0, *view, scene);
 }
 
 static __global__ void

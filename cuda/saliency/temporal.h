@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds scene cuts, and smooths the map over time. */
+/* Finds scene cuts and still scenes, and smooths the map over time. */
 #pragma once
 
 #include "cuda/context.h"
@@ -22,7 +22,18 @@ typedef struct
   /* The mean distance of its cells from their mean. */
   gint spread;
   gboolean cut;
+  /* What changed since the last frame is a cut, or only noise. */
+  gboolean ignore_change;
 } GcvScene;
+
+typedef struct
+{
+  GcvPlane picture;
+  gboolean find_cuts;
+  /* Without padding, or empty. The scene is still unless a cell reaches @flicker_threshold. */
+  GcvPlane flicker;
+  gfloat flicker_threshold;
+} GcvView;
 
 typedef struct
 {
@@ -37,8 +48,7 @@ typedef struct
 
 typedef struct
 {
-  /* Updates @scene with @picture. Only finds a cut if @compare. */
-  void (*watch) (GcvContext *context, const GcvPlane *picture, gboolean compare, GcvScene *scene);
+  void (*watch) (GcvContext *context, const GcvView *view, GcvScene *scene);
   void (*smooth) (GcvContext *context, const GcvSmoothing *smoothing);
 } GcvTemporalStages;
 

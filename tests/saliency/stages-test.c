@@ -8,7 +8,7 @@
 #define INTERVAL (1.0 / 60)
 #define ITTI_TOLERANCE 1e-3
 /* cuDNN's layers are in half precision. */
-#define GAZE_TOLERANCE 2e-2
+#define GAZE_TOLERANCE 1e-2
 
 static const struct
 {

@@ -28,17 +28,18 @@ def test_red_wins_among_equally_bright_grey(analyse, normalization):
     assert_wins(analyse([display], f"normalization={normalization}")[0], TARGETS[1])
 
 
-@pytest.mark.parametrize("channels", ["", "flicker-weight=0"])
-def test_moving_bar_wins(analyse, channels):
+@pytest.mark.parametrize("properties", ["", "smoothing=0 flicker-weight=0"])
+def test_moving_bar_wins(analyse, properties):
     x, y = TARGETS[0]
-    moved = [{"place": (x + step, y), **UPRIGHT} for step in (-9, -6, -3, 0)]
+    moved = [{"place": (x + step, y), **UPRIGHT} for step in range(-14, 1, 2)]
     frames = [search_display((x, y), odd, UPRIGHT) for odd in moved]
-    assert_wins(analyse(frames, f"smoothing=0 {channels}")[-1], (x, y))
+    assert_wins(analyse(frames, properties)[-1], (x, y))
 
 
 def test_flickering_patch_wins(analyse):
     frames = [search_display(TARGETS[1], {"colour": colour}, {}) for colour in [GREY, WHITE] * 2]
     assert_wins(analyse(frames, "smoothing=0 motion-weight=0")[-1], TARGETS[1])
+    assert_wins(analyse(frames * 2)[-1], TARGETS[1])
 
 
 def test_weights_choose_the_channel(analyse):

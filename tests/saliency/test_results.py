@@ -19,6 +19,13 @@ def test_top_region_stays_put_in_noise(analyse, model):
     assert_stays_put(analyse(with_noise(blotches(1), 30), f"model={model}"))
 
 
+def test_noise_is_not_taken_for_movement(analyse):
+    frames = with_noise(blotches(1), 2)
+    without = analyse(frames, "flicker-weight=0 motion-weight=0")[1].map
+    assert np.array_equal(analyse(frames)[1].map, without)
+    assert not np.allclose(analyse(frames, "flicker-threshold=0")[1].map, without)
+
+
 def test_top_region_stays_put_in_noisy_photographs(analyse, data_set):
     for path in sorted((data_set("fixations") / "images").iterdir())[:3]:
         photograph = np.asarray(Image.open(path).convert("RGB").reduce(2))
@@ -40,10 +47,11 @@ def test_smoothing_resets_at_a_cut(analyse, model):
 
 
 def test_smoothing_has_its_time_constant(analyse):
-    frames = [draw(plain(0, 320, 240), (x, 120)) for x in (80, 240)]
+    frames = [draw(plain(0, 320, 240), (x, 120)) for x in (80, 240, 160)]
     raw, smooth = analyse(frames, "smoothing=0"), analyse(frames, "smoothing=0.1")
-    share = 1 - np.exp(-1 / 30 / 0.1)
-    assert np.allclose(smooth[1].map, (1 - share) * raw[0].map + share * raw[1].map, atol=1e-5)
+    weights = np.exp(np.array([-2, -1, 0]) / 30 / 0.1)
+    expected = np.average([result.map for result in raw], 0, weights)
+    assert np.allclose(smooth[-1].map, expected, atol=1e-5)
 
 
 def test_a_pan_is_no_cut(analyse):
