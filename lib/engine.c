@@ -23,19 +23,27 @@ cudavision_error_quark (void)
   return GCV_ERROR;
 }
 
+static GcvDevice *
+open_device (CudaVisionBackend backend, gint device_id, GError **error)
+{
+  const gboolean may_fall_back = backend == CUDAVISION_BACKEND_AUTO && device_id < 0;
+
+  if (backend == CUDAVISION_BACKEND_CPU)
+    return gcv_device_new_cpu ();
+
+  GcvDevice *device = gcv_device_new_cuda (device_id, may_fall_back ? NULL : error);
+  return !device && may_fall_back ? gcv_device_new_cpu () : device;
+}
+
 CudaVisionEngine *
 cudavision_engine_new (CudaVisionBackend backend, gint device_id, GError **error)
 {
-  const gboolean on_cpu = backend == CUDAVISION_BACKEND_CPU ||
-      (backend == CUDAVISION_BACKEND_AUTO && device_id < 0 && !gcv_cuda_probe (-1, NULL));
-
 #ifdef ENABLE_NLS
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
 #endif
 
-  g_autoptr (GcvDevice) device =
-      on_cpu ? gcv_device_new_cpu () : gcv_device_new_cuda (device_id, error);
+  g_autoptr (GcvDevice) device = open_device (backend, device_id, error);
   GcvContext *context = device ? gcv_context_new (device, error) : NULL;
   if (!context)
     return NULL;

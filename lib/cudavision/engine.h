@@ -43,14 +43,16 @@ GQuark cudavision_error_quark (void);
  * Returns: (transfer full) (nullable): an engine, or NULL with @error set
  */
 CudaVisionEngine *cudavision_engine_new (CudaVisionBackend backend, gint device_id, GError **error);
+/* @engine: (transfer full) (nullable) */
 void cudavision_engine_free (CudaVisionEngine *engine);
-/* CUDA or CPU. */
+/* Returns: CUDA or CPU */
 CudaVisionBackend cudavision_engine_get_backend (const CudaVisionEngine *engine);
 
 /**
  * cudavision_engine_match_images:
  * @descriptors: (transfer none): those of all images, one after another, @length values each
- * @type: CUDAVISION_UINT8, or CUDAVISION_FLOAT32, which docs/cudamatch.md says how it rounds
+ * @type: CUDAVISION_UINT8 or CUDAVISION_FLOAT32. Floats are rounded to 256 levels between their
+ *   lowest and highest; whole numbers that span at most 255 lose nothing.
  * @length: 1 to 256
  * @ends: (transfer none) (array length=images): cumulative counts; the last is the total, n
  * @ratio: Lowe's ratio, such as 0.8

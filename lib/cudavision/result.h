@@ -24,8 +24,7 @@ typedef enum
   CUDAVISION_FLOAT32,
 } CudaVisionType;
 
-/* In OpenCV's units: @size is twice the sigma, @angle is degrees clockwise. @depth is metres, or 0.
- */
+/* As in OpenCV, @size is twice the sigma and @angle degrees clockwise. @depth is metres, or 0. */
 typedef struct
 {
   gfloat x, y, size, angle, response, depth;
@@ -60,47 +59,63 @@ typedef struct
  * NULL if @buffer has none of that name
  */
 CudaVisionResult *cudavision_result_new_from_buffer (GstBuffer *buffer, const gchar *name);
+/* @result: (transfer full) (nullable) */
 void cudavision_result_free (CudaVisionResult *result);
 
 /* Returns: (transfer none): all fields, for the scalars: `width`, `height`, `count`, `mean`... */
 const GstStructure *cudavision_result_get_fields (const CudaVisionResult *result);
 
-/* Any array, by rows, if it is of @type. @columns is 1 for an array of one dimension. */
+/* Returns: (transfer none): any array, by rows, if it is of @type. @columns is 1 for an array of
+ * one dimension. */
 gconstpointer cudavision_result_get_array (
     CudaVisionResult *result, const gchar *name, CudaVisionType type, gint *rows, gint *columns);
-/* The same where the GPU left it, in the pipeline's CUDA context, complete and read-only. Copies
- * nothing. NULL if the CPU back end made it. */
+/* Returns: (transfer none): the same where the GPU left it, in the pipeline's CUDA context,
+ * complete and read-only. Copies nothing. NULL if the CPU back end made it. */
 gconstpointer cudavision_result_get_device_array (
     CudaVisionResult *result, const gchar *name, CudaVisionType type, gint *rows, gint *columns);
 
-/* cudasuperpixel. A label is an index into the superpixels and their ids. */
+/* cudasuperpixel */
+
+/* Returns: (transfer none): for each pixel, an index into the superpixels and their ids */
 const gint32 *cudavision_result_get_labels (CudaVisionResult *result, gint *width, gint *height);
+/* Returns: (transfer none): the `regions` array */
 const CudaVisionSuperpixel *cudavision_result_get_superpixels (
     CudaVisionResult *result, gint *count);
+/* Returns: (transfer none): each superpixel's id, which lasts over frames */
 const gint64 *cudavision_result_get_ids (CudaVisionResult *result, gint *count);
-/* Two labels for each of @count pairs. */
+/* Returns: (transfer none): two labels for each of @count pairs */
 const gint32 *cudavision_result_get_neighbours (CudaVisionResult *result, gint *count);
 
-/* cudasift. */
+/* cudasift */
+
+/* Returns: (transfer none): the keypoints, the strongest first */
 const CudaVisionKeypoint *cudavision_result_get_keypoints (CudaVisionResult *result, gint *count);
-/* CUDAVISION_DESCRIPTOR_SIZE bytes for each keypoint. */
+/* Returns: (transfer none): CUDAVISION_DESCRIPTOR_SIZE bytes for each keypoint */
 const guint8 *cudavision_result_get_descriptors (CudaVisionResult *result, gint *count);
 
-/* cudamatch. */
+/* cudamatch */
+
+/* Returns: (transfer none): the matches with the reference, as indices of keypoints */
 const CudaVisionMatch *cudavision_result_get_matches (CudaVisionResult *result, gint *count);
+/* Returns: (transfer none): the same matches, as positions */
 const CudaVisionPointPair *cudavision_result_get_points (CudaVisionResult *result, gint *count);
-/* Row j has, for each of the frame's @count keypoints, its match j + 1 frames back, or -1. */
+/* Returns: (transfer none): @window rows. Row j has, for each of the frame's @count keypoints, its
+ * match j + 1 frames back, or -1. */
 const gint32 *cudavision_result_get_correspondence (
     CudaVisionResult *result, gint *window, gint *count);
+/* Returns: (transfer none): the id of each keypoint's track */
 const gint64 *cudavision_result_get_tracks (CudaVisionResult *result, gint *count);
-/* By rows, from the reference to the frame. FALSE if none was found. */
+/* @matrix: (out caller-allocates): by rows, from the reference to the frame
+ * Returns: FALSE if none was found */
 gboolean cudavision_result_get_homography (const CudaVisionResult *result, gdouble matrix[9]);
 
-/* cudaflip and cudasaliency. */
+/* cudaflip and cudasaliency */
+
+/* Returns: (transfer none): the error of each pixel, or the saliency at the model's size */
 const gfloat *cudavision_result_get_map (CudaVisionResult *result, gint *width, gint *height);
-/* cudaflip. */
+/* Returns: (transfer none): cudaflip's pixel counts, in equal bins of error from 0 to 1 */
 const guint32 *cudavision_result_get_histogram (CudaVisionResult *result, gint *bins);
-/* cudasaliency: its regions, the most salient first. */
+/* Returns: (transfer none): cudasaliency's regions, the most salient first */
 const CudaVisionBox *cudavision_result_get_boxes (CudaVisionResult *result, gint *count);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudaVisionResult, cudavision_result_free)

@@ -111,6 +111,35 @@ new_engine (const gchar *backend)
 }
 
 static void
+test_engine_backends (void)
+{
+  g_autoptr (CudaVisionEngine) cuda = cudavision_engine_new (CUDAVISION_BACKEND_CUDA, -1, NULL);
+  g_autoptr (CudaVisionEngine) any = cudavision_engine_new (CUDAVISION_BACKEND_AUTO, -1, NULL);
+  g_autoptr (GError) error = NULL;
+
+  g_assert_cmpint (cudavision_engine_get_backend (any), ==,
+      cuda ? CUDAVISION_BACKEND_CUDA : CUDAVISION_BACKEND_CPU);
+  g_assert_null (cudavision_engine_new (CUDAVISION_BACKEND_AUTO, 99, &error));
+  g_assert_error (error, CUDAVISION_ERROR, CUDAVISION_ERROR_UNAVAILABLE);
+}
+
+/* NULL would mean failure. */
+static void
+test_nothing_to_do (const gchar *backend)
+{
+  g_autoptr (CudaVisionEngine) engine = new_engine (backend);
+  const gint ends[] = { 0, 0 };
+  const guint8 grey = 0;
+  g_autofree gint32 *matches =
+      cudavision_engine_match_images (engine, NULL, CUDAVISION_UINT8, 128, ends, 2, 0.8, NULL);
+  g_autofree guint8 *descriptors = cudavision_engine_describe (
+      engine, CUDAVISION_PROFILE_OPENCV, &grey, 1, 1, 1, NULL, 0, TRUE, NULL);
+
+  g_assert_nonnull (matches);
+  g_assert_nonnull (descriptors);
+}
+
+static void
 test_match_images (const gchar *backend)
 {
   const gfloat descriptors[] = { 0, 0, 10, 10, 20, 0, /**/ 19, 1, 1, 0 };
@@ -171,6 +200,8 @@ main (int argc, char **argv)
   test_add_for_elements ("/public/superpixels", test_superpixels);
   test_add_for_elements ("/public/matches", test_matches);
   test_add_for_elements ("/public/maps", test_maps);
+  g_test_add_func ("/public/engine-backends", test_engine_backends);
+  test_add_for_elements ("/public/nothing-to-do", test_nothing_to_do);
   test_add_for_elements ("/public/match-images", test_match_images);
   test_add_for_elements ("/public/describe", test_describe);
   return g_test_run ();
