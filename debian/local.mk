@@ -1,7 +1,7 @@
 EXTRA_DIST += debian/changelog debian/control debian/copyright debian/rules debian/source/format
 
 # `make check` is the place for tests.
-DEB_BUILD_OPTIONS ?= nocheck noautodbgsym parallel=$(shell nproc)
+DEB_BUILD_OPTIONS ?= nocheck noautodbgsym terse parallel=$(shell nproc)
 
 # From the tarball's files, with this build's CUDA options.
 .PHONY: deb

@@ -2,7 +2,8 @@
 /* Hands the application's CUDA context to a pipeline, and reads the label map on the GPU, where it
  * lies.
  *
- *   nvcc own-context.cu -DGST_USE_UNSTABLE_API --forward-unknown-to-host-compiler \
+ *   nvcc own-context.cu -DGST_USE_UNSTABLE_API -diag-suppress 1217 \
+ *     --forward-unknown-to-host-compiler \
  *     $(pkg-config --cflags --libs cudavision-1.0 gstreamer-app-1.0 gstreamer-cuda-1.0)
  */
 #include <cudavision/cudavision.h>
@@ -65,6 +66,7 @@ int
 main (int argc, char **argv)
 {
   g_autoptr (GstContext) context = NULL;
+  g_autoptr (GError) error = NULL;
   guint *device_count = NULL;
   gint frames = 0;
 
@@ -77,7 +79,12 @@ main (int argc, char **argv)
 
   g_autoptr (GstElement) pipeline = gst_parse_launch (
       "videotestsrc num-buffers=5 ! cudasuperpixel backend=cuda overlay=none ! appsink name=sink",
-      NULL);
+      &error);
+  if (error) {
+    g_printerr ("%s\n", error->message);
+    return EXIT_FAILURE;
+  }
+
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
   gst_element_set_context (pipeline, context);
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
