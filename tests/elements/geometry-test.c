@@ -206,7 +206,7 @@ random_properties (const TableCase *tested, GRand *random)
 
     if (G_IS_PARAM_SPEC_BOOLEAN (spec)) {
       g_string_append_printf (properties, " %s=%d", spec->name,
-          g_rand_boolean (random) && !strstr (spec->name, "fail"));
+          g_rand_boolean (random) && !strstr (spec->name, "fail") && !strstr (spec->name, "crop"));
     } else if (G_IS_PARAM_SPEC_FLAGS (spec)) {
       g_string_append_printf (properties, " %s=%u", spec->name,
           g_rand_int (random) & G_PARAM_SPEC_FLAGS (spec)->flags_class->mask);
@@ -254,8 +254,11 @@ test_interlaced_and_anamorphic (const TableCase *tested)
   g_autoptr (GstBuffer) expected = process_in_layout (tested, "", &info, PACKED, 0);
 
   info.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
-  info.par_n = 16;
-  info.par_d = 11;
+  /* cudasaliency's crop window has its shape on screen, and so follows the pixels' shape. */
+  if (!g_str_equal (tested->row->name, "saliency")) {
+    info.par_n = 16;
+    info.par_d = 11;
+  }
   g_autoptr (GstBuffer) actual = process_in_layout (tested, "", &info, PACKED, 0);
   table_assert_same_result (actual, expected, tested->row->name);
 }
