@@ -211,9 +211,11 @@ run_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
   GstCudaVisionAnalyserClass *klass = CLASS (self);
   const GstFlowReturn flow = klass->begin_job ? klass->begin_job (self, job, error) : GST_FLOW_OK;
 
+  gcv_trace_begin (klass->algorithm);
   /* The wait is for what begin_job() recorded, in case the algorithm had nothing to do. */
   const gboolean done = flow == GST_FLOW_OK && klass->analyse (self, job, error) &&
       gcv_context_wait (job->context, error);
+  gcv_trace_end ();
   if (!done)
     gcv_context_discard (job->context);
   if (flow != GST_FLOW_OK)

@@ -52,14 +52,65 @@ replace_shared (GstCudaVisionBackend *self, GstCudaVisionShared *shared, gboolea
   GST_OBJECT_UNLOCK (self->element);
 }
 
+static GstCudaVisionShared *
+ref_shared (GstCudaVisionBackend *self)
+{
+  GST_OBJECT_LOCK (self->element);
+  GstCudaVisionShared *shared = self->shared ? gst_object_ref (self->shared) : NULL;
+  GST_OBJECT_UNLOCK (self->element);
+  return shared;
+}
+
+/* Goes on to the next pad while the element has no context. */
+static gboolean
+ask_neighbour (GstElement *element, GstPad *pad, gpointer backend)
+{
+  g_autoptr (GstQuery) query = gst_query_new_context (GST_CUDA_VISION_CONTEXT_TYPE);
+  GstContext *context = NULL;
+
+  if (gst_pad_peer_query (pad, query))
+    gst_query_parse_context (query, &context);
+  if (context)
+    gst_cuda_vision_backend_set_context (backend, context);
+
+  g_autoptr (GstObject) shared = ref_shared (backend);
+  return shared == NULL;
+}
+
+/* GStreamer's usual order: what the element was given, its neighbours', the application's. */
+static GstCudaVisionShared *
+find_shared (GstCudaVisionBackend *self, GError **error)
+{
+  GstElement *element = self->element;
+  g_autoptr (GstContext) given = gst_element_get_context (element, GST_CUDA_VISION_CONTEXT_TYPE);
+  GstCudaVisionShared *shared;
+
+  if (given)
+    gst_cuda_vision_backend_set_context (self, given);
+  if ((shared = ref_shared (self)))
+    return shared;
+
+  gst_element_foreach_pad (element, ask_neighbour, self);
+  if ((shared = ref_shared (self)))
+    return shared;
+
+  gst_element_post_message (
+      element, gst_message_new_need_context (GST_OBJECT (element), GST_CUDA_VISION_CONTEXT_TYPE));
+  if ((shared = ref_shared (self)))
+    return shared;
+
+  GstContext *context = gst_cuda_vision_interop_get_default (self->device_id, error);
+  if (!context)
+    return NULL;
+  gst_element_set_context (element, context);
+  gst_element_post_message (element, gst_message_new_have_context (GST_OBJECT (element), context));
+  return ref_shared (self);
+}
+
 GcvDevice *
 gst_cuda_vision_backend_open (
     GstCudaVisionBackend *self, GstCudaVisionBackendChoice choice, gint device_id, GError **error)
 {
-  GstElement *element = self->element;
-  g_autoptr (GstContext) given = gst_element_get_context (element, GST_CUDA_VISION_CONTEXT_TYPE);
-  GcvDevice *device = NULL;
-
   self->device_id = device_id;
   self->choice = choice == GST_CUDA_VISION_BACKEND_AUTO && device_id >= 0
       ? GST_CUDA_VISION_BACKEND_CUDA
@@ -68,10 +119,11 @@ gst_cuda_vision_backend_open (
     return gcv_device_new_cpu ();
 
   replace_shared (self, NULL, TRUE);
-  if (given)
-    gst_cuda_vision_backend_set_context (self, given);
-  if (gst_cuda_vision_interop_ensure (element, device_id, &self->shared, error))
-    device = gst_cuda_vision_interop_new_device (self->shared, error);
+  /* The probe comes first: libgstcuda gives no reason, and in 1.22 cannot cope with a failing
+   * cuInit. */
+  g_autoptr (GstObject) shared =
+      gcv_cuda_probe (device_id, error) ? find_shared (self, error) : NULL;
+  GcvDevice *device = shared ? gst_cuda_vision_interop_new_device (shared, error) : NULL;
   if (device)
     return device;
 
@@ -116,8 +168,7 @@ gst_cuda_vision_backend_set_context (GstCudaVisionBackend *self, GstContext *con
 gboolean
 gst_cuda_vision_backend_answer (GstCudaVisionBackend *self, GstQuery *query)
 {
-  GST_OBJECT_LOCK (self->element);
-  g_autoptr (GstObject) shared = self->shared ? gst_object_ref (self->shared) : NULL;
-  GST_OBJECT_UNLOCK (self->element);
+  g_autoptr (GstObject) shared = ref_shared (self);
+
   return shared && gst_cuda_vision_interop_answer (self->element, query, shared);
 }

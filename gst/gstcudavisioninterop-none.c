@@ -26,11 +26,11 @@ gst_cuda_vision_interop_new_device (GstCudaVisionShared *shared, GError **error)
   return gcv_device_new_cuda (-1, error);
 }
 
-gboolean
-gst_cuda_vision_interop_ensure (
-    GstElement *element, gint device_id, GstCudaVisionShared **shared, GError **error)
+GstContext *
+gst_cuda_vision_interop_get_default (gint device_id, GError **error)
 {
-  return gcv_cuda_probe (device_id, error);
+  gcv_cuda_probe (device_id, error);
+  return NULL;
 }
 
 void

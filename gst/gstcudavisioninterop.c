@@ -9,6 +9,8 @@
 #include <gst/cuda/gstcudamemory.h>
 #include <gst/cuda/gstcudautils.h>
 
+#define SHARED_GPUS 64
+
 /* New in 1.24. They are looked up at run time, because a plugin built against 1.22 may be loaded by
  * a later GStreamer, whose producers push buffers before their work is done. */
 static struct
@@ -66,21 +68,27 @@ gst_cuda_vision_interop_new_device (GstCudaVisionShared *shared, GError **error)
       gst_object_ref (shared), gst_object_unref, error);
 }
 
-gboolean
-gst_cuda_vision_interop_ensure (
-    GstElement *element, gint device_id, GstCudaVisionShared **shared, GError **error)
+GstContext *
+gst_cuda_vision_interop_get_default (gint device_id, GError **error)
 {
-  /* First, because libgstcuda gives no reason, and in 1.22 cannot cope with a failing cuInit. */
-  if (!gcv_cuda_probe (device_id, error))
-    return FALSE;
+  static GWeakRef made[SHARED_GPUS];
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  GWeakRef *slot = &made[MAX (device_id, 0) % SHARED_GPUS];
+  g_autoptr (GstObject) shared = g_weak_ref_get (slot);
 
-  if (!gst_cuda_load_library () ||
-      !gst_cuda_ensure_element_context (element, device_id, (GstCudaContext **) shared)) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
-        _ ("GStreamer could not create a context on CUDA device %d."), MAX (device_id, 0));
-    return FALSE;
+  if (!shared || !gst_cuda_vision_interop_is_on_gpu (shared, device_id)) {
+    gst_clear_object (&shared);
+    if (gst_cuda_load_library ())
+      shared = GST_OBJECT_CAST (gst_cuda_context_new (MAX (device_id, 0)));
+    g_weak_ref_set (slot, shared);
   }
-  return TRUE;
+  if (shared)
+    return gst_context_new_cuda_context (GST_CUDA_CONTEXT_CAST (shared));
+
+  g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+      _ ("GStreamer could not create a context on CUDA device %d."), MAX (device_id, 0));
+  return NULL;
 }
 
 void

@@ -24,10 +24,11 @@ gboolean gst_cuda_vision_interop_is_device (GstCudaVisionShared *shared, const G
 gboolean gst_cuda_vision_interop_is_on_gpu (GstCudaVisionShared *shared, gint device_id);
 GcvDevice *gst_cuda_vision_interop_new_device (GstCudaVisionShared *shared, GError **error);
 
-/* As gst_cuda_ensure_element_context(), gst_cuda_handle_set_context() and
- * gst_cuda_handle_context_query(). */
-gboolean gst_cuda_vision_interop_ensure (
-    GstElement *element, gint device_id, GstCudaVisionShared **shared, GError **error);
+/* Returns: (transfer full): the context for pipelines that bring none. They all get the same one
+ * while it is in use, because a GPU runs one context at a time. */
+GstContext *gst_cuda_vision_interop_get_default (gint device_id, GError **error);
+
+/* As gst_cuda_handle_set_context() and gst_cuda_handle_context_query(). */
 void gst_cuda_vision_interop_offer (
     GstElement *element, GstContext *context, gint device_id, GstCudaVisionShared **shared);
 gboolean gst_cuda_vision_interop_answer (

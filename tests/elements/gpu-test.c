@@ -289,6 +289,31 @@ test_pipelines_side_by_side (const gchar *backend)
   }
 }
 
+static void
+test_pipelines_share_a_context (void)
+{
+  GstElement *pipelines[2];
+  GstObject *contexts[2];
+
+  if (!test_require_gpu ())
+    return;
+
+  for (gint i = 0; i < 2; i++) {
+    pipelines[i] = gst_parse_launch ("videotestsrc ! cudasift backend=cuda ! fakesink", NULL);
+    gst_element_set_state (gst_object_ref_sink (pipelines[i]), GST_STATE_PAUSED);
+    g_autoptr (GstContext) context = gst_element_get_context (pipelines[i], "gst.cuda.context");
+    g_assert_true (gst_structure_get (gst_context_get_structure (context), "gst.cuda.context",
+        g_type_from_name ("GstCudaContext"), &contexts[i], NULL));
+  }
+  g_assert_true (contexts[0] == contexts[1]);
+
+  for (gint i = 0; i < 2; i++) {
+    gst_element_set_state (pipelines[i], GST_STATE_NULL);
+    gst_object_unref (pipelines[i]);
+    gst_object_unref (contexts[i]);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -298,6 +323,7 @@ main (int argc, char **argv)
   g_test_add_func ("/gpu/cuda-memory-stays", test_cuda_memory_stays);
   g_test_add_func ("/gpu/write-invalidates", test_write_invalidates);
   test_add_for_elements ("/gpu/side-by-side", test_pipelines_side_by_side);
+  g_test_add_func ("/gpu/shared-context", test_pipelines_share_a_context);
   table_add ("/gpu/memory-kinds", test_memory_kinds);
   table_add_for_cuda ("/gpu/faults", test_faults);
   return g_test_run ();
