@@ -29,12 +29,12 @@ test_formats_and_sizes (const TableCase *tested)
     { 1921, 1081 } };
   g_autoptr (GstHarness) harness = table_harness_new (tested, "");
 
-  for (guint size = 0; size < G_N_ELEMENTS (sizes); size++) {
+  for (guint size = 0; size < G_N_ELEMENTS (sizes) - (table_is_quick () ? 2 : 0); size++) {
     const gint width = sizes[size][0], height = sizes[size][1];
     g_autoptr (TestImage) image = table_scene (width, height, 0);
 
     /* The last format's frame is the reference for this one's. */
-    for (gint i = -1; i < GCV_FORMAT_COUNT; i += table_is_quick () && width > 333 ? 9 : 1) {
+    for (gint i = -1; i < GCV_FORMAT_COUNT; i += table_is_quick () && width > 17 ? 3 : 1) {
       const GstVideoInfo info = test_video_info (video_format (MAX (i, 0)), width, height);
       g_autoptr (GstBuffer) output = test_harness_process (harness, image, &info, i + 1);
 

@@ -2,12 +2,16 @@
 #include "tests/support/backends.h"
 
 #include <gst/gst.h>
+#include <stdlib.h>
 
 void
 test_init (gint *argc, gchar ***argv)
 {
   gst_init (argc, argv);
   g_test_init (argc, argv, NULL);
+  /* That is when the leak tracer reports, with a warning, which fails the test. */
+  if (g_getenv ("GST_TRACERS"))
+    g_assert_cmpint (atexit (gst_deinit), ==, 0);
 }
 
 gboolean
