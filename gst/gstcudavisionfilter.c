@@ -249,7 +249,10 @@ generate_output (GstBaseTransform *transform, GstBuffer **output)
   GstCudaVisionPassage passage = { make_writable (input), &priv->info, GST_CUDA_VISION_DRAW_AUTO };
   gcv_trace_begin (GST_OBJECT_NAME (self));
   GstFlowReturn flow = GST_CUDA_VISION_FILTER_GET_CLASS (self)->process (self, &passage, &error);
-  if (flow == GST_FLOW_OK && !settle_overlays (self, &passage, &error))
+  /* A download would also happen on the next map, but its failure could not be reported there. */
+  if (flow == GST_FLOW_OK &&
+      !(settle_overlays (self, &passage, &error) &&
+          (priv->followed || gst_cuda_vision_mirror_download (passage.buffer, &error))))
     flow = GST_FLOW_ERROR;
   gcv_trace_end ();
 

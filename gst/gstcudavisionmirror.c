@@ -35,6 +35,18 @@ get_root (GstMemory *memory)
   return (Mirror *) (memory->parent ? memory->parent : memory);
 }
 
+/* Called with the lock held. */
+static gboolean
+refresh_host (Mirror *mirror, GError **error)
+{
+  if (mirror->host_stale &&
+      !gcv_device_download (
+          mirror->device, mirror->host->data, mirror->copy->data, mirror->memory.maxsize, error))
+    return FALSE;
+  mirror->host_stale = FALSE;
+  return TRUE;
+}
+
 static gpointer
 mirror_map (GstMemory *memory, gsize maxsize, GstMapFlags flags)
 {
@@ -42,13 +54,10 @@ mirror_map (GstMemory *memory, gsize maxsize, GstMapFlags flags)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mirror->lock);
   g_autoptr (GError) error = NULL;
 
-  if (mirror->host_stale &&
-      !gcv_device_download (
-          mirror->device, mirror->host->data, mirror->copy->data, memory->maxsize, &error)) {
+  if (!refresh_host (mirror, &error)) {
     GST_ERROR ("%s", error->message);
     return NULL;
   }
-  mirror->host_stale = FALSE;
   if (flags & GST_MAP_WRITE)
     mirror->copy_current = FALSE;
   return mirror->host->data;
@@ -186,6 +195,18 @@ gst_cuda_vision_mirror_get_device_data (GstMemory *memory, GstMapFlags flags, GE
   if (flags & GST_MAP_WRITE)
     mirror->host_stale = TRUE;
   return (guint8 *) mirror->copy->data + memory->offset;
+}
+
+gboolean
+gst_cuda_vision_mirror_download (GstBuffer *buffer, GError **error)
+{
+  GstMemory *memory = gst_buffer_n_memory (buffer) == 1 ? gst_buffer_peek_memory (buffer, 0) : NULL;
+
+  if (!memory || !GST_IS_CUDA_VISION_MIRROR_ALLOCATOR (memory->allocator))
+    return TRUE;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&get_root (memory)->lock);
+  return refresh_host (get_root (memory), error);
 }
 
 void

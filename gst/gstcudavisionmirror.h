@@ -23,4 +23,7 @@ guint8 *gst_cuda_vision_mirror_get_device_data (
 /* Answers an allocation query so that upstream writes its frames straight into mirrors. */
 void gst_cuda_vision_mirror_propose (GcvDevice *device, GstQuery *query);
 
+/* Brings back what the device has drawn on @buffer, if it is a mirror. */
+gboolean gst_cuda_vision_mirror_download (GstBuffer *buffer, GError **error);
+
 G_END_DECLS

@@ -238,6 +238,7 @@ test_faults (const TableCase *tested)
     const gint errors = run_to_the_end (line, context);
     const gchar *failed = gpu_calls_get_failed ();
 
+    g_test_message ("call %d, %s: %d errors", nth, failed ? failed : "none", errors);
     /* A source that cannot have pinned memory is given plain memory. */
     if (g_strcmp0 (failed, "cudaHostAlloc") == 0)
       g_assert_cmpint (errors, <=, 1);
