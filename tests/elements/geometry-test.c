@@ -95,6 +95,15 @@ map_picture (GstVideoFrame *frame, GstBuffer *buffer, const GstVideoInfo *info, 
   }
 }
 
+/* GStreamer 1.22 has P010's V sample one byte after U, not two. */
+static guint8 *
+component_data (const GstVideoFrame *frame, guint component)
+{
+  if (GST_VIDEO_FRAME_FORMAT (frame) == GST_VIDEO_FORMAT_P010_10LE && component == GST_VIDEO_COMP_V)
+    return GST_VIDEO_FRAME_COMP_DATA (frame, GST_VIDEO_COMP_U) + 2;
+  return GST_VIDEO_FRAME_COMP_DATA (frame, component);
+}
+
 /* Sample by sample, so that no padding is touched. With @compare it asserts instead of copying. */
 static void
 walk_samples (GstBuffer *to, GstBuffer *from, const GstVideoInfo *info, gboolean compare)
@@ -108,10 +117,10 @@ walk_samples (GstBuffer *to, GstBuffer *from, const GstVideoInfo *info, gboolean
     for (gsize y = 0; y < (gsize) GST_VIDEO_INFO_COMP_HEIGHT (info, c); y++) {
       for (gsize x = 0; x < (gsize) GST_VIDEO_INFO_COMP_WIDTH (info, c); x++) {
         const gsize across = x * GST_VIDEO_INFO_COMP_PSTRIDE (info, c);
-        guint8 *a = GST_VIDEO_FRAME_COMP_DATA (&target, c) +
-            y * GST_VIDEO_FRAME_COMP_STRIDE (&target, c) + across;
-        guint8 *b = GST_VIDEO_FRAME_COMP_DATA (&source, c) +
-            y * GST_VIDEO_FRAME_COMP_STRIDE (&source, c) + across;
+        guint8 *a =
+            component_data (&target, c) + y * GST_VIDEO_FRAME_COMP_STRIDE (&target, c) + across;
+        guint8 *b =
+            component_data (&source, c) + y * GST_VIDEO_FRAME_COMP_STRIDE (&source, c) + across;
 
         if (compare)
           g_assert_true (memcmp (a, b, bytes) == 0);

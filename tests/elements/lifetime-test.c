@@ -82,6 +82,8 @@ test_cycles (const TableCase *tested)
     if (cycle == warm_up)
       before = get_holdings ();
     run_cycle (harness, tested, cycle);
+    if (cycle % 10 == 9)
+      g_test_message ("heap after %d cycles: %zd bytes", cycle + 1, get_holdings ().heap);
   }
   assert_no_growth (&before);
   g_assert_cmpint (gpu_calls_get ().alive, ==, 0);

@@ -4,10 +4,21 @@
 #include <gst/gst.h>
 #include <stdlib.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 void
 test_init (gint *argc, gchar ***argv)
 {
+#ifdef __SANITIZE_ADDRESS__
+  /* With a tracer on, GStreamer loses an object as it reads its registry. */
+  __lsan_disable ();
   gst_init (argc, argv);
+  __lsan_enable ();
+#else
+  gst_init (argc, argv);
+#endif
   g_test_init (argc, argv, NULL);
   /* That is when the leak tracer reports, with a warning, which fails the test. */
   if (g_getenv ("GST_TRACERS"))
