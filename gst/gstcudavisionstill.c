@@ -6,6 +6,9 @@
 #include <glib/gi18n-lib.h>
 
 #define DECODE_TIMEOUT (30 * GST_SECOND)
+#define JPEG_START 0xffd8
+#define JPEG_END 0xffd9
+#define JPEG_SCAN 0xffda
 
 struct _GstCudaVisionStill
 {
@@ -44,15 +47,64 @@ decode (const gchar *location, GError **error)
   return sample;
 }
 
+/* jpegdec fills in what is missing, and says nothing. */
 static gboolean
-take_picture (GcvSnapshot *snapshot, GstSample *sample, GcvContext *context, GError **error)
+is_cut_jpeg (const guint8 *file, gsize size)
 {
+  gsize at = 2;
+
+  if (size < 2 || GST_READ_UINT16_BE (file) != JPEG_START)
+    return FALSE;
+  /* The headers are skipped, as a thumbnail in them has an end of its own. */
+  while (at + 4 <= size && file[at] == 0xff && GST_READ_UINT16_BE (file + at) != JPEG_SCAN)
+    at += file[at + 1] == 0xff ? 1 : 2 + GST_READ_UINT16_BE (file + at + 2);
+  while (at + 2 <= size && GST_READ_UINT16_BE (file + at) != JPEG_END)
+    at++;
+  return at + 2 > size;
+}
+
+static gboolean
+is_png_of_16_bit_rgb (const guint8 *file, gsize size)
+{
+  return size > 25 && memcmp (file + 12, "IHDR", 4) == 0 && file[24] == 16 && file[25] == 2;
+}
+
+/* From such a file, GStreamer 1.22's pngdec puts every sample one place late: the opaque alpha
+ * lands in red. The last pixel's blue is lost, and its neighbour's stands in. */
+static void
+mend_late_samples (GstBuffer *buffer)
+{
+  gboolean red_is_full = TRUE, is_opaque = TRUE;
+  GstMapInfo map;
+
+  if (!gst_buffer_map (buffer, &map, GST_MAP_READWRITE))
+    return;
+
+  guint16 *samples = (guint16 *) map.data;
+  const gsize count = map.size / sizeof *samples;
+  for (gsize i = 0; i + 4 <= count; i += 4) {
+    is_opaque &= samples[i] == G_MAXUINT16;
+    red_is_full &= samples[i + 1] == G_MAXUINT16;
+  }
+  if (red_is_full && !is_opaque) {
+    memmove (samples, samples + 1, map.size - sizeof *samples);
+    samples[count - 1] = samples[count > 4 ? count - 5 : count - 2];
+  }
+  gst_buffer_unmap (buffer, &map);
+}
+
+static gboolean
+take_picture (GcvSnapshot *snapshot, GstSample *sample, gboolean may_be_late, GcvContext *context,
+    GError **error)
+{
+  g_autoptr (GstBuffer) buffer = gst_buffer_copy (gst_sample_get_buffer (sample));
   GstCudaVisionMapping mapping;
   GstVideoInfo info;
 
   gst_video_info_from_caps (&info, gst_sample_get_caps (sample));
-  if (!gst_cuda_vision_mapping_open (
-          &mapping, gst_sample_get_buffer (sample), &info, context, GST_MAP_READ, error))
+  if (may_be_late && GST_VIDEO_INFO_FORMAT (&info) == GST_VIDEO_FORMAT_ARGB64)
+    mend_late_samples (buffer);
+  if (!gst_cuda_vision_mapping_open (&mapping, buffer, &info, context, GST_MAP_READ, error))
     return FALSE;
 
   const gboolean ok = gcv_snapshot_take (snapshot, context, &mapping.frame, error) &&
@@ -73,6 +125,17 @@ gst_cuda_vision_still_load (const gchar *location, GcvContext *context, GError *
     return NULL;
   }
 
+  /* If this fails, decoding will say why. */
+  g_autoptr (GMappedFile) file = g_mapped_file_new (location, FALSE, NULL);
+  const guint8 *bytes = file ? (const guint8 *) g_mapped_file_get_contents (file) : NULL;
+  const gsize size = file ? g_mapped_file_get_length (file) : 0;
+  if (is_cut_jpeg (bytes, size)) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
+        _ ("The JPEG file \"%s\" is cut short."), shown);
+    return NULL;
+  }
+
+  const gboolean may_be_late = is_png_of_16_bit_rgb (bytes, size);
   g_autoptr (GstSample) sample = decode (location, &cause);
   if (!sample) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
@@ -82,7 +145,7 @@ gst_cuda_vision_still_load (const gchar *location, GcvContext *context, GError *
   }
 
   GstCudaVisionStill *still = g_new0 (GstCudaVisionStill, 1);
-  if (!take_picture (&still->snapshot, sample, context, error))
+  if (!take_picture (&still->snapshot, sample, may_be_late, context, error))
     g_clear_pointer (&still, gst_cuda_vision_still_free);
   return still;
 }

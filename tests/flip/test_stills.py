@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""reference-location: every kind of still, and files that are none."""
+
+import struct
+import wave
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+WIDTH, HEIGHT = 37, 23
+BLOTCHES = np.random.default_rng(1).integers(0, 256, (3, 4, 3), dtype=np.uint8)
+PICTURE = Image.fromarray(BLOTCHES).resize((WIDTH, HEIGHT), Image.BICUBIC)
+
+
+@pytest.fixture
+def compare(launch, tmp_path):
+    """Scores a picture against a file. Returns what launch does, and leaves a.jsonl."""
+
+    def run(picture, name, **options):
+        picture.convert("RGB").save(tmp_path / "frame.png")
+        return launch(
+            f"filesrc location=frame.png ! pngdec ! cudaflip backend=cpu reference-location={name}"
+            " fail-on-threshold=true ! cudavisionwriter location=a.jsonl ! fakesink",
+            **options,
+        )
+
+    return run
+
+
+def write_deep_png(path, samples):
+    """Pillow writes no 16-bit colour."""
+
+    def chunk(kind, data):
+        return struct.pack(f">I4s{len(data)}sI", len(data), kind, data, zlib.crc32(kind + data))
+
+    colour_type = {1: 0, 2: 4, 3: 2, 4: 6}[samples.shape[2]]
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in samples)
+    path.write_bytes(
+        b"\x89PNG\r\n\x1a\n"
+        + chunk(b"IHDR", struct.pack(">IIBBBBB", WIDTH, HEIGHT, 16, colour_type, 0, 0, 0))
+        + chunk(b"IDAT", zlib.compress(rows))
+        + chunk(b"IEND", b"")
+    )
+
+
+@pytest.mark.parametrize("kind", ["1", "L", "LA", "P", "P4", "PA", "RGB", "RGBA"])
+def test_png(compare, read_lines, tmp_path, kind):
+    picture = PICTURE.quantize(16) if kind[0] == "P" else PICTURE.convert(kind)
+    options = {"P4": {"bits": 4}, "PA": {"transparency": 2}}.get(kind, {})
+    if kind in ["LA", "RGBA"]:
+        picture.putalpha(PICTURE.getchannel("B"))
+    picture.save(tmp_path / "still.png", **options)
+    compare(picture, "still.png")
+    assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+def test_png_of_16_bits(compare, read_lines, tmp_path, mode):
+    """The two bytes of a sample differ, so that their order matters."""
+    picture = PICTURE.convert(mode)
+    samples = np.atleast_3d(picture).astype(int) * 257
+    write_deep_png(tmp_path / "still.png", samples ^ 0x20)
+    compare(picture, "still.png")
+    assert read_lines("a.jsonl")[0]["flip"]["mean"] < 0.01
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [("L", {}), ("RGB", {"subsampling": 0}), ("RGB", {"subsampling": 2, "progressive": True})],
+)
+def test_jpeg(compare, launch, read_lines, tmp_path, mode, options):
+    """It is read as in a stream, and with the full range that Pillow gives it."""
+    PICTURE.convert(mode).save(tmp_path / "still.jpg", quality=95, **options)
+    launch(
+        "filesrc location=still.jpg ! jpegdec ! cudaflip reference-location=still.jpg"
+        " threshold=0 fail-on-threshold=true ! fakesink"
+    )
+    Image.new("RGB", (16, 16), (30, 40, 70)).convert(mode).save(
+        tmp_path / "flat.jpg", quality=100, **options
+    )
+    compare(Image.open(tmp_path / "flat.jpg"), "flat.jpg")
+    assert read_lines("a.jsonl")[0]["flip"]["mean"] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "decoder"),
+    [
+        ("still", "PNG", "pngdec"),
+        ("still.jpg", "PNG", "pngdec"),
+        ("still.mp3", "PNG", "pngdec"),
+        ("100%d-été#?.png", "PNG", "pngdec"),
+        ("still.ppm", "PPM", "pnmdec"),
+        ("still.bmp", "BMP", "gdkpixbufdec"),
+        ("still.tiff", "TIFF", "gdkpixbufdec"),
+        ("still.webp", "WEBP", "webpdec"),
+    ],
+)
+def test_names_and_kinds(compare, read_lines, require_elements, tmp_path, name, kind, decoder):
+    require_elements(decoder)
+    PICTURE.save(tmp_path / name, kind, lossless=True)
+    compare(PICTURE, name)
+    assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
+
+
+def write_bad_file(path, kind):
+    if kind == "folder":
+        path.mkdir()
+    elif kind == "empty":
+        path.touch()
+    elif kind == "text":
+        path.write_text("This is no picture.\n" * 20)
+    elif kind == "sound":
+        with wave.open(str(path), "wb") as sound:
+            sound.setparams((1, 2, 8000, 0, "NONE", ""))
+            sound.writeframes(bytes(8000))
+    elif kind == "too-wide":
+        Image.new("L", (8193, 1)).save(path, "PNG")
+    elif kind != "missing":
+        damage, file_format = kind.split("-")
+        PICTURE.save(path, file_format)
+        data = path.read_bytes()
+        cut = len(data) * 9 // 10
+        path.write_bytes(data[:cut] if damage == "cut" else data[:60] + bytes(20) + data[80:])
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["missing", "folder", "empty", "text", "sound", "too-wide", "cut-PNG", "cut-JPEG", "holed-PNG"],
+)
+def test_bad_file(compare, tmp_path, kind):
+    write_bad_file(tmp_path / "golden.png", kind)
+    done = compare(PICTURE, "golden.png", check=False, timeout=25)
+    assert done.returncode != 0
+    (error,) = [
+        line for line in done.stdout.splitlines() if "GstCudaFlip" in line and "ERROR" in line
+    ]
+    assert '"golden.png"' in error
