@@ -39,6 +39,7 @@ typedef struct
   gdouble worst_mean;
   guint64 worst_frame;
   GstClockTime worst_pts;
+  gboolean failed;
 } Summary;
 
 G_DECLARE_FINAL_TYPE (GstCudaFlip, gst_cuda_flip, GST, CUDA_FLIP, GstCudaVisionComparer)
@@ -128,29 +129,24 @@ static gboolean
 skip (GstCudaFlip *self, GstCudaVisionJob *job, guint64 frame, GError **error)
 {
   const Settings *settings = job->settings;
+  const gboolean fails =
+      settings->fail_on_threshold && job->partner->state == GST_CUDA_VISION_PARTNER_MISSING;
 
   job->skipped = TRUE;
-  if (job->partner->state == GST_CUDA_VISION_PARTNER_NONE)
-    return TRUE;
-
   self->summary.unpaired++;
-  if (settings->fail_on_threshold) {
+  if (fails) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
         _ ("Frame %lu is unpaired: the reference stream has no frame for it, so it cannot pass the "
            "threshold."),
         (gulong) frame);
   }
-  return !settings->fail_on_threshold;
+  return !fails;
 }
 
 static gboolean
 configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
-
-  /* A frame that was dropped for being late would pass the gate unseen. */
-  if (settings->fail_on_threshold)
-    gst_base_transform_set_qos_enabled (GST_BASE_TRANSFORM (self), FALSE);
 
   if (!self->flip)
     self->flip = gcv_flip_new (job->context, job->frame.width, job->frame.height, error);
@@ -179,6 +175,36 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 }
 
 static gboolean
+is_gate (gpointer self)
+{
+  gboolean fail_on_threshold;
+
+  g_object_get (self, "fail-on-threshold", &fail_on_threshold, NULL);
+  return fail_on_threshold;
+}
+
+static GstFlowReturn
+process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **error)
+{
+  const GstFlowReturn flow =
+      GST_CUDA_VISION_FILTER_CLASS (gst_cuda_flip_parent_class)->process (filter, passage, error);
+
+  GST_CUDA_FLIP (filter)->summary.failed |= flow == GST_FLOW_ERROR;
+  return flow;
+}
+
+static gboolean
+src_event (GstBaseTransform *transform, GstEvent *event)
+{
+  /* A frame that was dropped for being late, here or upstream, would pass the gate unseen. */
+  if (GST_EVENT_TYPE (event) == GST_EVENT_QOS && is_gate (transform)) {
+    gst_event_unref (event);
+    return TRUE;
+  }
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_flip_parent_class)->src_event (transform, event);
+}
+
+static gboolean
 end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
 {
   GstCudaFlip *self = GST_CUDA_FLIP (analyser);
@@ -186,7 +212,6 @@ end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
   GstStructure *message = gst_structure_new ("cudaflip-summary", "frames", G_TYPE_UINT64,
       summary.compared, "unpaired", G_TYPE_UINT64, summary.unpaired, "above-threshold",
       G_TYPE_UINT64, summary.above_threshold, NULL);
-  gboolean is_gate;
 
   if (summary.compared > 0) {
     gst_structure_set (message, "mean", G_TYPE_DOUBLE,
@@ -197,8 +222,7 @@ end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
   gst_cuda_vision_analyser_post (analyser, NULL, message);
   self->summary = (Summary){ 0 };
 
-  g_object_get (self, "fail-on-threshold", &is_gate, NULL);
-  if (!is_gate || summary.compared > 0 || summary.unpaired > 0)
+  if (summary.compared > 0 || summary.failed || !is_gate (self))
     return TRUE;
   g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
       _ ("The stream ended before any frame was compared with a reference, so it cannot pass the "
@@ -308,6 +332,8 @@ gst_cuda_flip_class_init (GstCudaFlipClass *klass)
       GST_CUDA_VISION_AUTHOR);
 
   GST_BASE_TRANSFORM_CLASS (klass)->start = start;
+  GST_BASE_TRANSFORM_CLASS (klass)->src_event = src_event;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->process = process;
   analyser_class->analyse = analyse;
   analyser_class->release = release;
   analyser_class->end_of_stream = end_of_stream;

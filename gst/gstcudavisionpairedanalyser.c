@@ -3,6 +3,7 @@
 #include "gst/gstcudavisionmapping.h"
 #include "gst/gstcudavisionsettings.h"
 #include "gst/gstcudavisionsidepad.h"
+#include "gst/gstcudavisionupstream.h"
 
 #define DEFAULT_TIMEOUT (100 * GST_MSECOND)
 #define LONGEST_TIME (3600 * GST_SECOND * 24)
@@ -24,6 +25,12 @@ typedef struct
   gboolean latency_known;
   gboolean live;
   GstClockTime upstream_latency;
+  gboolean upstream_known;
+
+  /* The streaming thread's. If it also feeds the second stream, it must get back to the tee before
+   * a frame's partner can come, so each frame is held until the next. */
+  gboolean common_thread;
+  GstBuffer *held;
 
   /* Of the job under way. */
   GstCudaVisionPartner partner;
@@ -56,6 +63,13 @@ get_pad (gpointer self, Settings *settings)
     *settings = priv->settings;
   GST_OBJECT_UNLOCK (self);
   return pad;
+}
+
+/* A negative offset asks for frames that a live source makes later. */
+static GstClockTime
+get_longest_wait (const Settings *settings)
+{
+  return settings->timeout + MAX (-settings->offset, 0);
 }
 
 /* Widens @query's answer to cover both inputs, and the wait for a late partner. */
@@ -96,7 +110,7 @@ query (GstBaseTransform *self, GstPadDirection direction, GstQuery *query)
 
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
   if (pad && direction == GST_PAD_SRC && GST_QUERY_TYPE (query) == GST_QUERY_LATENCY)
-    add_side_latency (self, GST_PAD (pad), settings.timeout, query);
+    add_side_latency (self, GST_PAD (pad), get_longest_wait (&settings), query);
   return TRUE;
 }
 
@@ -142,10 +156,13 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
   if (!pad)
     return GST_FLOW_OK;
 
-  const GstCudaVisionSideRequest request = { settings.pairing, job->running_time,
-    gst_cuda_vision_get_frame_duration (job->buffer, job->info), settings.tolerance,
-    settings.offset, get_deadline (self, job->running_time, settings.timeout) };
-  const GstFlowReturn flow = gst_cuda_vision_side_pad_pair (pad, &request, frame, error);
+  const GstCudaVisionPairingRequest request = { settings.pairing,
+    gst_cuda_vision_get_span (job->buffer, job->info, &GST_BASE_TRANSFORM (self)->segment),
+    settings.tolerance, settings.offset };
+  const GstCudaVisionPatience patience = {
+    get_deadline (self, job->running_time, get_longest_wait (&settings)), priv->common_thread
+  };
+  const GstFlowReturn flow = gst_cuda_vision_side_pad_pair (pad, &request, patience, frame, error);
 
   priv->partner.state = GST_CUDA_VISION_PARTNER_MISSING;
   if (frame->buffer) {
@@ -189,19 +206,56 @@ end_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, gboolean done)
   gst_clear_buffer (&PRIVATE (self)->side_frame.buffer);
 }
 
+/* Returns what was known before. */
+static gboolean
+set_upstream_known (gpointer self, gboolean known)
+{
+  GST_OBJECT_LOCK (self);
+  const gboolean was_known = PRIVATE (self)->upstream_known;
+  PRIVATE (self)->upstream_known = known;
+  GST_OBJECT_UNLOCK (self);
+  return was_known;
+}
+
+static GstFlowReturn
+push_held (GstBaseTransform *self)
+{
+  GstBuffer *output = NULL;
+
+  if (!PRIVATE (self)->held)
+    return GST_FLOW_OK;
+  self->queued_buf = g_steal_pointer (&PRIVATE (self)->held);
+
+  const GstFlowReturn flow = GST_BASE_TRANSFORM_GET_CLASS (self)->generate_output (self, &output);
+  return output ? gst_pad_push (GST_BASE_TRANSFORM_SRC_PAD (self), output) : flow;
+}
+
 static GstFlowReturn
 submit_input_buffer (GstBaseTransform *self, gboolean is_discont, GstBuffer *buffer)
 {
-  const GstFlowReturn flow =
-      GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->submit_input_buffer (self, is_discont, buffer);
+  GstCudaVisionPairedAnalyserPrivate *priv = PRIVATE (self);
+  const gboolean upstream_known = set_upstream_known (self, TRUE);
+  Settings settings;
+  g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
 
-  if (flow == GST_BASE_TRANSFORM_FLOW_DROPPED) {
-    Settings settings;
-    g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
-
-    if (pad && settings.pairing == GST_CUDA_VISION_PAIRING_ORDER)
-      gst_cuda_vision_side_pad_skip (pad);
+  if (!upstream_known) {
+    priv->common_thread = pad &&
+        gst_cuda_vision_trace_upstream (GST_BASE_TRANSFORM_SINK_PAD (self), GST_PAD (pad))
+            .common_thread;
   }
+
+  GstFlowReturn flow = push_held (self);
+  if (flow != GST_FLOW_OK) {
+    gst_buffer_unref (buffer);
+    return flow;
+  }
+
+  flow = GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->submit_input_buffer (self, is_discont, buffer);
+  if (flow == GST_FLOW_OK && priv->common_thread)
+    priv->held = g_steal_pointer (&self->queued_buf);
+  if (flow == GST_BASE_TRANSFORM_FLOW_DROPPED && pad &&
+      settings.pairing == GST_CUDA_VISION_PAIRING_ORDER)
+    gst_cuda_vision_side_pad_skip (pad);
   return flow;
 }
 
@@ -225,6 +279,13 @@ sink_event (GstBaseTransform *self, GstEvent *event)
   const GstEventType type = GST_EVENT_TYPE (event);
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, NULL);
 
+  if (type == GST_EVENT_FLUSH_STOP)
+    gst_clear_buffer (&PRIVATE (self)->held);
+  else if (GST_EVENT_IS_SERIALIZED (event))
+    push_held (self);
+
+  if (type == GST_EVENT_STREAM_START)
+    set_upstream_known (self, FALSE);
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
     set_main_flushing (self, type == GST_EVENT_FLUSH_START);
   else if (pad && (type == GST_EVENT_EOS || type == GST_EVENT_STREAM_START))
@@ -240,11 +301,18 @@ src_event (GstBaseTransform *self, GstEvent *event)
   if (!pad || GST_EVENT_TYPE (event) != GST_EVENT_SEEK)
     return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->src_event (self, event);
 
-  g_autoptr (GstEvent) seek = gst_event_ref (event);
-  gst_cuda_vision_side_pad_begin_seek (pad, seek);
+  g_autoptr (GstEvent) seek = gst_cuda_vision_side_pad_begin_seek (pad, event);
+  gst_event_replace (&event, seek);
   const gboolean moved = GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->src_event (self, event);
   gst_cuda_vision_side_pad_end_seek (pad, seek, moved);
   return moved;
+}
+
+static gboolean
+stop (GstBaseTransform *self)
+{
+  gst_clear_buffer (&PRIVATE (self)->held);
+  return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->stop (self);
 }
 
 static GstStateChangeReturn
@@ -268,13 +336,21 @@ set_pad (GstElement *element, GstCudaVisionSidePad *pad)
 
   GST_OBJECT_LOCK (element);
   priv->pad = pad;
-  priv->latency_known = FALSE;
+  priv->latency_known = priv->upstream_known = FALSE;
   const gboolean flushing = priv->main_flushing;
   GST_OBJECT_UNLOCK (element);
 
   if (pad)
     gst_cuda_vision_side_pad_set_main_flushing (pad, flushing);
   gst_element_post_message (element, gst_message_new_latency (GST_OBJECT (element)));
+}
+
+static void
+on_linked (GstPad *pad, GstPad *peer, gpointer element)
+{
+  GST_OBJECT_LOCK (element);
+  PRIVATE (element)->latency_known = PRIVATE (element)->upstream_known = FALSE;
+  GST_OBJECT_UNLOCK (element);
 }
 
 static GstPad *
@@ -289,6 +365,7 @@ request_new_pad (
   GstPad *pad = g_object_new (GST_TYPE_CUDA_VISION_SIDE_PAD, "name",
       GST_PAD_TEMPLATE_NAME_TEMPLATE (template), "direction", GST_PAD_SINK, "template", template,
       NULL);
+  g_signal_connect_object (pad, "linked", G_CALLBACK (on_linked), element, 0);
   if (gst_pad_is_active (GST_BASE_TRANSFORM_SINK_PAD (element)))
     gst_pad_set_active (pad, TRUE);
   if (!gst_element_add_pad (element, pad))
@@ -301,7 +378,8 @@ static void
 release_pad (GstElement *element, GstPad *pad)
 {
   set_pad (element, NULL);
-  gst_pad_set_active (pad, FALSE);
+  gst_cuda_vision_side_pad_retire (
+      GST_CUDA_VISION_SIDE_PAD (pad), GST_BASE_TRANSFORM_SINK_PAD (element));
   gst_element_remove_pad (element, pad);
 }
 
@@ -311,7 +389,7 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
   GST_OBJECT_LOCK (object);
   gst_cuda_vision_settings_set (settings_table, &PRIVATE (object)->settings, id, value);
   GST_OBJECT_UNLOCK (object);
-  if (g_str_equal (pspec->name, "pairing-timeout"))
+  if (g_str_equal (pspec->name, "pairing-timeout") || g_str_equal (pspec->name, "pairing-offset"))
     gst_element_post_message (GST_ELEMENT (object), gst_message_new_latency (GST_OBJECT (object)));
 }
 
@@ -375,6 +453,7 @@ gst_cuda_vision_paired_analyser_class_init (GstCudaVisionPairedAnalyserClass *kl
   transform_class->sink_event = sink_event;
   transform_class->src_event = src_event;
   transform_class->query = query;
+  transform_class->stop = stop;
   GST_CUDA_VISION_ANALYSER_CLASS (klass)->begin_job = begin_job;
   GST_CUDA_VISION_ANALYSER_CLASS (klass)->end_job = end_job;
 }

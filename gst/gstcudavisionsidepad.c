@@ -1,25 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/gstcudavisionsidepad.h"
 #include "gst/gstcudavisionanalyser.h"
+#include "gst/gstcudavisionupstream.h"
 
 #include <glib/gi18n-lib.h>
 
 /* The nearest frame is known from two. The third keeps the other thread one frame ahead. */
-#define CAPACITY 3
-/* For streams that state no duration: more than two containers' rounding. */
-#define FALLBACK_TOLERANCE (2 * GST_MSECOND)
+#define USUAL_CAPACITY 3
+/* More than an encoder and a decoder hold back. */
+#define LARGEST_CAPACITY (USUAL_CAPACITY << 7)
+/* How often a stream that is held up checks whether it is starving the main one. */
+#define STARVATION_US (50 * G_TIME_SPAN_MILLISECOND)
 /* A main stream that is catching up is past its deadlines, but its partners are on their way. */
 #define GRACE_US (20 * G_TIME_SPAN_MILLISECOND)
 /* How long a thread waits for frames that, it seems, only it could deliver. */
-#define OWN_THREAD_PATIENCE_US (3 * G_TIME_SPAN_SECOND)
-
-typedef enum
-{
-  UNDECIDED,
-  NO_PARTNER,
-  FIRST_IN_QUEUE,
-  THE_STILL,
-} Decision;
+#define COMMON_THREAD_PATIENCE_US (3 * G_TIME_SPAN_SECOND)
 
 struct _GstCudaVisionSidePad
 {
@@ -31,23 +26,19 @@ struct _GstCudaVisionSidePad
 
   GMutex lock;
   GCond changed;
-  GstCudaVisionSideFrame queue[CAPACITY];
-  guint length;
-  /* The first frame, for as long as it is the only one. */
-  GstCudaVisionSideFrame sole;
-  guint64 received;
-  gboolean is_still;
-  /* No frame will come before this running time. */
-  GstClockTime gap_end;
-  guint to_skip;
-  GThread *thread;
-
-  gboolean flushing, ended, stalled;
+  GstCudaVisionPairer pairer;
+  guint capacity;
+  gboolean flushing, stalled, live, warned;
+  /* What a frame gets while flushing. */
+  GstFlowReturn refusal;
   gboolean main_flushing, main_ended;
+
   gboolean seeking;
+  /* Since the last seek began. */
+  gboolean flushed, main_flushed;
+  guint32 flush_seqnum;
   /* The main stream has moved and this one could not follow, so their times mean nothing. */
   gboolean left_behind;
-  guint32 flush_seqnum;
 };
 
 G_DEFINE_TYPE (GstCudaVisionSidePad, gst_cuda_vision_side_pad, GST_TYPE_PAD)
@@ -60,151 +51,64 @@ gst_cuda_vision_next_serial (void)
   return ++serial;
 }
 
-GstClockTime
-gst_cuda_vision_get_frame_duration (GstBuffer *buffer, const GstVideoInfo *info)
-{
-  if (GST_BUFFER_DURATION_IS_VALID (buffer) && GST_BUFFER_DURATION (buffer) > 0)
-    return GST_BUFFER_DURATION (buffer);
-  return info->fps_n > 0 ? gst_util_uint64_scale_int (GST_SECOND, info->fps_d, info->fps_n)
-                         : GST_CLOCK_TIME_NONE;
-}
-
-static void
-drop_first (GstCudaVisionSidePad *self)
-{
-  gst_buffer_unref (self->queue[0].buffer);
-  memmove (self->queue, self->queue + 1, --self->length * sizeof self->queue[0]);
-  g_cond_broadcast (&self->changed);
-}
-
-static void
-drop_all (GstCudaVisionSidePad *self)
-{
-  while (self->length > 0)
-    drop_first (self);
-}
-
-static GstClockTimeDiff
-lead (const GstCudaVisionSideRequest *request, GstClockTime running_time)
-{
-  return GST_CLOCK_DIFF (request->running_time, running_time) + request->offset;
-}
-
-static Decision
-decide_by_time (GstCudaVisionSidePad *self, const GstCudaVisionSideRequest *request)
-{
-  while (self->length >= 2 && GST_CLOCK_TIME_IS_VALID (self->queue[1].running_time) &&
-      lead (request, self->queue[1].running_time) <
-          ABS (lead (request, self->queue[0].running_time)))
-    drop_first (self);
-
-  const gboolean in_gap =
-      GST_CLOCK_TIME_IS_VALID (self->gap_end) && lead (request, self->gap_end) > 0;
-  if (self->length == 0)
-    return self->ended || in_gap ? NO_PARTNER : UNDECIDED;
-
-  const GstCudaVisionSideFrame *first = &self->queue[0];
-  const GstClockTimeDiff first_lead = lead (request, first->running_time);
-  const GstClockTime distance = ABS (first_lead);
-  const GstClockTime duration =
-      MIN (request->duration, gst_cuda_vision_get_frame_duration (first->buffer, &first->info));
-  const GstClockTime unmistakable =
-      GST_CLOCK_TIME_IS_VALID (duration) ? duration / 2 : FALLBACK_TOLERANCE;
-  const gboolean near_enough =
-      request->tolerance ? distance <= request->tolerance : distance < unmistakable;
-
-  if (near_enough && (distance < unmistakable || first_lead >= 0))
-    return FIRST_IN_QUEUE;
-  if (self->length >= 2 || self->ended || in_gap)
-    return near_enough ? FIRST_IN_QUEUE : NO_PARTNER;
-  /* A first frame may yet turn out to be a still. */
-  return first_lead >= 0 && self->received > 1 ? NO_PARTNER : UNDECIDED;
-}
-
 static gboolean
-pairs_by_order (GstCudaVisionSidePad *self, const GstCudaVisionSideRequest *request)
+try_pairing (GstCudaVisionSidePad *self, const GstCudaVisionPairingRequest *request,
+    gboolean last_chance, GstCudaVisionSideFrame *partner)
 {
-  return request->pairing == GST_CUDA_VISION_PAIRING_ORDER ||
-      !GST_CLOCK_TIME_IS_VALID (request->running_time) ||
-      (self->length > 0 && !GST_CLOCK_TIME_IS_VALID (self->queue[0].running_time));
-}
-
-static Decision
-decide (GstCudaVisionSidePad *self, const GstCudaVisionSideRequest *request)
-{
-  if (self->is_still)
-    return THE_STILL;
-  if (self->seeking)
-    return UNDECIDED;
-  if (self->left_behind || !gst_pad_is_active (GST_PAD (self)))
-    return NO_PARTNER;
-  if (!pairs_by_order (self, request))
-    return decide_by_time (self, request);
-
-  for (; self->to_skip > 0 && self->length > 0; self->to_skip--)
-    drop_first (self);
-  return self->length > 0 ? FIRST_IN_QUEUE : self->ended ? NO_PARTNER : UNDECIDED;
-}
-
-/* Called with the lock held. Gives UNDECIDED if the wait was cut short. */
-static Decision
-await_decision (GstCudaVisionSidePad *self, const GstCudaVisionSideRequest *request, GError **error)
-{
-  const gint64 start = g_get_monotonic_time ();
-  Decision decision = UNDECIDED;
-
-  while (!self->main_flushing && (decision = decide (self, request)) == UNDECIDED) {
-    if (request->deadline) {
-      const gint64 deadline = MAX (request->deadline, self->stalled ? 0 : start + GRACE_US);
-
-      if (!g_cond_wait_until (&self->changed, &self->lock, deadline)) {
-        self->stalled = TRUE;
-        self->to_skip += pairs_by_order (self, request);
-        return NO_PARTNER;
-      }
-    } else if (self->thread != g_thread_self ()) {
-      g_cond_wait (&self->changed, &self->lock);
-    } else if (!g_cond_wait_until (&self->changed, &self->lock, start + OWN_THREAD_PATIENCE_US)) {
-      g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_THREAD,
-          _ ("Both inputs are fed by one thread, which would wait for itself. Put a queue before "
-             "the "
-             "sink pad and another before the %s pad."),
-          GST_PAD_NAME (self));
-      break;
-    }
+  if (!self->pairer.is_still) {
+    if (self->seeking)
+      return last_chance;
+    if (self->left_behind || !gst_pad_is_active (GST_PAD (self)))
+      return TRUE;
   }
-  return decision;
+
+  const guint length = self->pairer.frames.length;
+  const gboolean decided =
+      gst_cuda_vision_pairer_pair (&self->pairer, request, last_chance, partner);
+  if (self->pairer.frames.length < length)
+    g_cond_broadcast (&self->changed);
+  return decided;
 }
 
 GstFlowReturn
-gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self, const GstCudaVisionSideRequest *request,
-    GstCudaVisionSideFrame *frame, GError **error)
+gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self,
+    const GstCudaVisionPairingRequest *request, GstCudaVisionPatience patience,
+    GstCudaVisionSideFrame *partner, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  const Decision decision = await_decision (self, request, error);
+  const gint64 start = g_get_monotonic_time ();
+  gboolean late = FALSE;
 
-  frame->buffer = NULL;
-  if (decision == UNDECIDED)
-    return self->main_flushing && !*error ? GST_FLOW_FLUSHING : GST_FLOW_ERROR;
-  if (decision == NO_PARTNER)
-    return GST_FLOW_OK;
+  partner->buffer = NULL;
+  self->live = patience.deadline != 0;
+  while (!self->main_flushing) {
+    if (try_pairing (self, request, late, partner))
+      return GST_FLOW_OK;
 
-  *frame = decision == THE_STILL ? self->sole : self->queue[0];
-  gst_buffer_ref (frame->buffer);
-  if (decision == FIRST_IN_QUEUE && pairs_by_order (self, request))
-    drop_first (self);
-  return GST_FLOW_OK;
+    if (self->live) {
+      late = self->stalled = !g_cond_wait_until (&self->changed, &self->lock,
+          MAX (patience.deadline, self->stalled ? 0 : start + GRACE_US));
+    } else if (!patience.common_thread) {
+      g_cond_wait (&self->changed, &self->lock);
+    } else if (!g_cond_wait_until (&self->changed, &self->lock,
+                   g_get_monotonic_time () + COMMON_THREAD_PATIENCE_US)) {
+      g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_THREAD,
+          _ ("Both inputs are fed by one thread, which would wait for itself. Put a queue "
+             "before the sink pad and another before the %s pad."),
+          GST_PAD_NAME (self));
+      return GST_FLOW_ERROR;
+    }
+  }
+  return GST_FLOW_FLUSHING;
 }
 
 void
 gst_cuda_vision_side_pad_skip (GstCudaVisionSidePad *self)
 {
-  g_mutex_lock (&self->lock);
-  if (self->length > 0 && self->to_skip == 0)
-    drop_first (self);
-  else
-    self->to_skip++;
-  g_mutex_unlock (&self->lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  gst_cuda_vision_pairer_skip (&self->pairer);
+  g_cond_broadcast (&self->changed);
 }
 
 static void
@@ -219,6 +123,8 @@ set_flag (GstCudaVisionSidePad *self, gboolean *flag, gboolean value)
 void
 gst_cuda_vision_side_pad_set_main_flushing (GstCudaVisionSidePad *self, gboolean flushing)
 {
+  if (flushing)
+    set_flag (self, &self->main_flushed, TRUE);
   set_flag (self, &self->main_flushing, flushing);
 }
 
@@ -228,29 +134,39 @@ gst_cuda_vision_side_pad_set_main_ended (GstCudaVisionSidePad *self, gboolean en
   set_flag (self, &self->main_ended, ended);
 }
 
-static gboolean
-is_flushing_seek (GstEvent *seek)
-{
-  GstSeekFlags flags;
-
-  gst_event_parse_seek (seek, NULL, NULL, &flags, NULL, NULL, NULL, NULL);
-  return (flags & GST_SEEK_FLAG_FLUSH) != 0;
-}
-
-void
+GstEvent *
 gst_cuda_vision_side_pad_begin_seek (GstCudaVisionSidePad *self, GstEvent *seek)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GstSeekType start_type, stop_type;
+  GstSeekFlags flags;
+  GstFormat format;
+  gint64 start, stop;
+  gdouble rate;
+
+  gst_event_parse_seek (seek, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
   /* Until both streams have moved, their running times do not go together. */
-  set_flag (self, &self->seeking, is_flushing_seek (seek));
+  self->seeking = (flags & GST_SEEK_FLAG_FLUSH) != 0;
+  self->flushed = self->main_flushed = FALSE;
+  if (self->pairer.is_still || !(flags & GST_SEEK_FLAG_KEY_UNIT))
+    return gst_event_ref (seek);
+
+  /* Each stream would start at a key frame of its own, and both would call that running time 0. */
+  flags = (flags & ~(GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_NEAREST)) | GST_SEEK_FLAG_ACCURATE;
+  GstEvent *exact = gst_event_new_seek (rate, format, flags, start_type, start, stop_type, stop);
+  gst_event_set_seqnum (exact, gst_event_get_seqnum (seek));
+  return exact;
 }
 
 void
 gst_cuda_vision_side_pad_end_seek (GstCudaVisionSidePad *self, GstEvent *seek, gboolean main_moved)
 {
   g_mutex_lock (&self->lock);
-  /* Two streams from one source have both moved already. */
-  const gboolean must_follow =
-      main_moved && !self->is_still && self->flush_seqnum != gst_event_get_seqnum (seek);
+  /* Two streams from one source have both moved already. A seek that comes again, by way of a
+   * second sink, is followed again only if the main stream's source did not ignore it. */
+  const gboolean is_there =
+      self->flushed || (!self->main_flushed && self->flush_seqnum == gst_event_get_seqnum (seek));
+  const gboolean must_follow = main_moved && !self->pairer.is_still && !is_there;
   g_mutex_unlock (&self->lock);
 
   if (must_follow && !gst_pad_push_event (GST_PAD (self), gst_event_ref (seek)))
@@ -258,60 +174,126 @@ gst_cuda_vision_side_pad_end_seek (GstCudaVisionSidePad *self, GstEvent *seek, g
   set_flag (self, &self->seeking, FALSE);
 }
 
-static GstClockTime
-to_running_time (GstCudaVisionSidePad *self, GstClockTime timestamp)
+void
+gst_cuda_vision_side_pad_retire (GstCudaVisionSidePad *self, GstPad *main_pad)
 {
-  return self->segment.format == GST_FORMAT_TIME
-      ? gst_segment_to_running_time (&self->segment, GST_FORMAT_TIME, timestamp)
-      : GST_CLOCK_TIME_NONE;
+  GstPad *pad = GST_PAD (self);
+  g_autoptr (GstPad) peer = gst_pad_get_peer (pad);
+
+  /* A tee stops all its branches if one is flushing, but not if one is unlinked. */
+  if (peer && gst_cuda_vision_trace_upstream (main_pad, pad).side_has_tee) {
+    gst_pad_unlink (peer, pad);
+    g_mutex_lock (&self->lock);
+    self->refusal = GST_FLOW_NOT_LINKED;
+    g_mutex_unlock (&self->lock);
+  }
+  gst_pad_set_active (pad, FALSE);
+}
+
+/* Whether the main stream has nothing to work on, and gets nothing until this one moves. */
+static gboolean
+starves_main_stream (GstCudaVisionSidePad *self, GstPad *main_pad)
+{
+  if (!GST_PAD_STREAM_TRYLOCK (main_pad))
+    return FALSE;
+  GST_PAD_STREAM_UNLOCK (main_pad);
+  return gst_cuda_vision_trace_upstream (main_pad, GST_PAD (self)).common_source;
+}
+
+static void
+make_room (GstCudaVisionSidePad *self, GstObject *element)
+{
+  gboolean warn = FALSE;
+
+  g_mutex_lock (&self->lock);
+  if (self->capacity < LARGEST_CAPACITY) {
+    self->capacity *= 2;
+  } else if (self->live) {
+    /* Enough to catch up with the source before the next check. */
+    while (self->pairer.frames.length > LARGEST_CAPACITY * 3 / 4)
+      gst_cuda_vision_pairer_lose_oldest (&self->pairer);
+  } else {
+    warn = !self->warned;
+    self->warned = TRUE;
+  }
+  g_mutex_unlock (&self->lock);
+
+  if (warn) {
+    GST_ELEMENT_WARNING (element, CORE, THREAD,
+        (_ ("The %s stream is %d frames ahead, and holds up the source of the main stream. Put "
+            "a larger queue before that pad."),
+            GST_PAD_NAME (self), LARGEST_CAPACITY),
+        (NULL));
+  }
+}
+
+/* Gives GST_FLOW_EOS if there is no room and the main stream has ended, and GST_FLOW_CUSTOM_SUCCESS
+ * if there is none yet. */
+static GstFlowReturn
+try_adding (GstCudaVisionSidePad *self, const GstCudaVisionSideFrame *frame)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  const gint64 deadline = g_get_monotonic_time () + STARVATION_US;
+
+  while (!self->flushing && self->pairer.frames.length >= self->capacity) {
+    if (self->main_ended)
+      return GST_FLOW_EOS;
+    if (!g_cond_wait_until (&self->changed, &self->lock, deadline))
+      return GST_FLOW_CUSTOM_SUCCESS;
+  }
+  if (self->flushing)
+    return self->refusal;
+
+  gst_cuda_vision_pairer_add (&self->pairer, frame);
+  self->stalled = FALSE;
+  g_cond_broadcast (&self->changed);
+  return GST_FLOW_OK;
+}
+
+/* Called with the lock held. */
+static void
+add_gap (GstCudaVisionSidePad *self, GstClockTime start, GstClockTime duration)
+{
+  if (self->segment.format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID (start))
+    return;
+  gst_cuda_vision_pairer_add_gap (&self->pairer,
+      gst_segment_to_running_time (&self->segment, GST_FORMAT_TIME,
+          start + (GST_CLOCK_TIME_IS_VALID (duration) ? duration : 0)));
+  g_cond_broadcast (&self->changed);
 }
 
 static GstFlowReturn
 chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
   GstCudaVisionSidePad *self = GST_CUDA_VISION_SIDE_PAD (pad);
+  GstPad *main_pad = GST_BASE_TRANSFORM_SINK_PAD (parent);
   g_autoptr (GstBuffer) owned = buffer;
-  const GstCudaVisionSideFrame frame = { buffer, self->info,
-    to_running_time (self, GST_BUFFER_PTS (buffer)), gst_cuda_vision_next_serial () };
+  const GstCudaVisionSideFrame frame = { owned, self->info,
+    gst_cuda_vision_get_span (buffer, &self->info, &self->segment),
+    gst_cuda_vision_next_serial () };
+  GstFlowReturn flow;
 
   if (!gst_pad_has_current_caps (pad))
     return GST_FLOW_NOT_NEGOTIATED;
+  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0) {
+    g_mutex_lock (&self->lock);
+    add_gap (self, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
+    g_mutex_unlock (&self->lock);
+    return GST_FLOW_OK;
+  }
   /* Outside the segment. */
   if (self->segment.format == GST_FORMAT_TIME && GST_BUFFER_PTS_IS_VALID (buffer) &&
-      !GST_CLOCK_TIME_IS_VALID (frame.running_time))
+      !GST_CLOCK_TIME_IS_VALID (frame.span.start))
     return GST_FLOW_OK;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  self->thread = g_thread_self ();
-  while (self->length == CAPACITY && !self->flushing && !self->main_ended)
-    g_cond_wait (&self->changed, &self->lock);
-  if (self->flushing)
-    return GST_FLOW_FLUSHING;
-  if (self->length == CAPACITY)
-    return GST_FLOW_EOS;
-
-  /* A still that is sent again, after a flush, starts the count afresh. */
-  self->received = self->is_still ? 1 : self->received + 1;
-  self->is_still = self->stalled = FALSE;
-  gst_clear_buffer (&self->sole.buffer);
-  if (self->received == 1) {
-    self->sole = frame;
-    gst_buffer_ref (buffer);
+  while ((flow = try_adding (self, &frame)) == GST_FLOW_CUSTOM_SUCCESS) {
+    if (starves_main_stream (self, main_pad))
+      make_room (self, parent);
   }
-  self->queue[self->length++] = frame;
-  g_steal_pointer (&owned);
-  g_cond_broadcast (&self->changed);
-  return GST_FLOW_OK;
-}
-
-static void
-reset_stream (GstCudaVisionSidePad *self)
-{
-  drop_all (self);
-  self->flushing = self->ended = self->stalled = self->left_behind = FALSE;
-  self->gap_end = GST_CLOCK_TIME_NONE;
-  self->to_skip = 0;
-  self->thread = NULL;
+  /* A tee would end its other branches too. */
+  if (flow == GST_FLOW_EOS && gst_cuda_vision_trace_upstream (main_pad, pad).side_has_tee)
+    return GST_FLOW_OK;
+  return flow;
 }
 
 static gboolean
@@ -326,18 +308,20 @@ event (GstPad *pad, GstObject *parent, GstEvent *event)
   g_cond_broadcast (&self->changed);
   switch (GST_EVENT_TYPE (owned)) {
     case GST_EVENT_FLUSH_START:
+      gst_cuda_vision_pairer_flush (&self->pairer);
       self->flushing = TRUE;
-      drop_all (self);
       break;
     case GST_EVENT_FLUSH_STOP:
-      reset_stream (self);
+      gst_cuda_vision_pairer_flush (&self->pairer);
+      self->flushing = self->stalled = self->left_behind = FALSE;
+      self->flushed = TRUE;
       self->flush_seqnum = gst_event_get_seqnum (event);
       break;
     case GST_EVENT_STREAM_START:
-      self->ended = FALSE;
+    case GST_EVENT_EOS:
+      gst_cuda_vision_pairer_set_ended (&self->pairer, GST_EVENT_TYPE (event) == GST_EVENT_EOS);
       break;
     case GST_EVENT_CAPS:
-      self->thread = g_thread_self ();
       gst_event_parse_caps (event, &caps);
       return gst_video_info_from_caps (&self->info, caps);
     case GST_EVENT_SEGMENT:
@@ -345,12 +329,7 @@ event (GstPad *pad, GstObject *parent, GstEvent *event)
       break;
     case GST_EVENT_GAP:
       gst_event_parse_gap (event, &start, &duration);
-      self->gap_end =
-          to_running_time (self, start + (GST_CLOCK_TIME_IS_VALID (duration) ? duration : 0));
-      break;
-    case GST_EVENT_EOS:
-      self->ended = TRUE;
-      self->is_still = self->sole.buffer != NULL;
+      add_gap (self, start, duration);
       break;
     default:
       break;
@@ -367,7 +346,7 @@ reserve_buffers (GstQuery *query)
 
   gst_query_parse_allocation (query, &caps, NULL);
   if (caps && gst_video_info_from_caps (&info, caps))
-    gst_query_add_allocation_pool (query, NULL, info.size, CAPACITY + 1, 0);
+    gst_query_add_allocation_pool (query, NULL, info.size, USUAL_CAPACITY + 1, 0);
 }
 
 static gboolean
@@ -394,10 +373,9 @@ activate_mode (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
   GstCudaVisionSidePad *self = GST_CUDA_VISION_SIDE_PAD (pad);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  reset_stream (self);
-  gst_clear_buffer (&self->sole.buffer);
-  self->received = 0;
-  self->is_still = FALSE;
+  gst_cuda_vision_pairer_clear (&self->pairer);
+  self->capacity = USUAL_CAPACITY;
+  self->stalled = self->left_behind = self->live = self->warned = FALSE;
   self->flushing = !active;
   g_cond_broadcast (&self->changed);
   return mode == GST_PAD_MODE_PUSH;
@@ -408,8 +386,7 @@ finalize (GObject *object)
 {
   GstCudaVisionSidePad *self = GST_CUDA_VISION_SIDE_PAD (object);
 
-  drop_all (self);
-  gst_clear_buffer (&self->sole.buffer);
+  gst_cuda_vision_pairer_clear (&self->pairer);
   g_cond_clear (&self->changed);
   g_mutex_clear (&self->lock);
   G_OBJECT_CLASS (gst_cuda_vision_side_pad_parent_class)->finalize (object);
@@ -429,7 +406,7 @@ gst_cuda_vision_side_pad_init (GstCudaVisionSidePad *self)
   g_mutex_init (&self->lock);
   g_cond_init (&self->changed);
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
-  self->gap_end = GST_CLOCK_TIME_NONE;
+  self->refusal = GST_FLOW_FLUSHING;
 
   /* The direction property is set only after this, and a chain function needs it. */
   GST_PAD_DIRECTION (pad) = GST_PAD_SINK;

@@ -22,11 +22,13 @@ gst_libelements_la_SOURCES = \
   gst/gstcudavisionoverlay.c \
   gst/gstcudavisionoverlaymeta.c gst/gstcudavisionoverlaymeta.h \
   gst/gstcudavisionpairedanalyser.c gst/gstcudavisionpairedanalyser.h \
+  gst/gstcudavisionpairer.c gst/gstcudavisionpairer.h \
   gst/gstcudavisionpng.c gst/gstcudavisionpng.h \
   gst/gstcudavisionresults.c gst/gstcudavisionresults.h \
   gst/gstcudavisionsettings.c gst/gstcudavisionsettings.h \
   gst/gstcudavisionsidepad.c gst/gstcudavisionsidepad.h \
   gst/gstcudavisionstill.c gst/gstcudavisionstill.h \
+  gst/gstcudavisionupstream.c gst/gstcudavisionupstream.h \
   gst/gstcudavisionwriter.c \
   gst/plugin.c
 

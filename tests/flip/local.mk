@@ -6,4 +6,14 @@ tests_flip_expected_test_SOURCES = tests/flip/expected-test.c tests/flip/exr.c t
 tests_flip_hdr_test_SOURCES = tests/flip/hdr-test.c $(flip_test_support)
 tests_flip_ldr_test_SOURCES = tests/flip/ldr-test.c $(flip_test_support)
 
+flip_rig = tests/flip/rig.c tests/flip/rig.h
+
+check_PROGRAMS += tests/flip/pairing-test tests/flip/seeking-test
+tests_flip_pairing_test_SOURCES = tests/flip/pairing-test.c $(flip_rig)
+tests_flip_pairing_test_LDADD = $(element_test_libs)
+tests_flip_seeking_test_SOURCES = tests/flip/seeking-test.c $(flip_rig)
+tests_flip_seeking_test_LDADD = $(element_test_libs)
+
+python_tests += tests/flip/test_cudaflip.py tests/flip/test_flip_scripts.py tests/flip/test_stills.py
+
 tests_bench_bench_SOURCES += tests/flip/bench.c
