@@ -8,8 +8,7 @@ cd "$(dirname "$0")/.."
 configure_in() {
   [[ -x configure ]] || autoreconf --install
   mkdir -p "$1"
-  (cd "$1" && ../configure --quiet --enable-werror --without-cuda --disable-dependency-tracking "${@:2}")
-  make -s -C "$1" clean >/dev/null
+  (cd "$1" && ../configure --quiet --enable-werror --without-cuda "${@:2}")
 }
 
 # make_in FOLDER ARGUMENT...
