@@ -5,6 +5,10 @@
 #include "cuda/saliency/ranges.cuh"
 
 #define HALVE_THREADS 256
+#define TAPS_IN_FLIGHT 9
+/* The coarse levels have few outputs and up to 121 taps, so several lanes share an output. */
+#define COARSE_LANES 8
+#define COARSE_THREADS 512
 
 #define DERIVE_WIDTH 32
 #define DERIVE_HEIGHT 16
@@ -17,7 +21,47 @@
 #define CONTRAST_WIDTH ((CONTRAST_THREADS - CONTRAST_TAPS) / 4 + 1)
 #define CONTRAST_SOURCE_ROWS (4 * (CONTRAST_ROWS - 1) + CONTRAST_TAPS)
 
+/* gcv_taps_apply() by groups of @LANES lanes, in whole warps. */
+template <gint LANES>
+static __device__ __forceinline__ gfloat
+apply_taps (const GcvTaps *taps, gint output, const gfloat *sources, gint stride)
+{
+  gfloat sum = 0;
+
+  for (gint first = threadIdx.x % LANES; first < taps->count; first += LANES * TAPS_IN_FLIGHT) {
+    gfloat weights[TAPS_IN_FLIGHT], values[TAPS_IN_FLIGHT];
+
+    GCV_UNROLL
+    for (gint i = 0; i < TAPS_IN_FLIGHT; i++) {
+      const gint tap = first + i * LANES;
+
+      weights[i] = tap < taps->count ? __ldg (&taps->weights[tap * taps->size + output]) : 0;
+      values[i] = tap < taps->count ? sources[tap * stride] : 0;
+    }
+    GCV_UNROLL
+    for (gint i = 0; i < TAPS_IN_FLIGHT; i++)
+      sum = fmaf (weights[i], values[i], sum);
+  }
+  for (gint distance = LANES / 2; distance > 0; distance /= 2)
+    sum += __shfl_xor_sync (GCV_ALL_LANES, sum, distance);
+  return sum;
+}
+
+/* Puts @make (x) in each of @width places of @out. All lanes of a warp call it, or none. */
+template <gint LANES, typename Make>
+static __device__ __forceinline__ void
+fill_row (gfloat *out, gint width, Make make)
+{
+  for (gint i = threadIdx.x; i / GCV_WARP * GCV_WARP < width * LANES; i += blockDim.x) {
+    const gfloat value = make (min (i / LANES, width - 1));
+
+    if (i % LANES == 0 && i / LANES < width)
+      out[i / LANES] = value;
+  }
+}
+
 /* A block makes one row: first down the parent's columns, then across. */
+template <gint LANES>
 static __global__ void
 halve_rows (const __grid_constant__ GcvPyramids pyramids, gint level)
 {
@@ -33,23 +77,25 @@ halve_rows (const __grid_constant__ GcvPyramids pyramids, gint level)
       gcv_taps_first (&resize.y, y) * width;
   gfloat *to = gcv_source_level (&pyramids, blockIdx.y, level) + y * resize.x.size;
 
-  for (gint x = threadIdx.x; x < width; x += HALVE_THREADS)
-    row[x] = gcv_taps_apply (&resize.y, y, from + x, width);
+  fill_row<LANES> (
+      row, width, [&] (gint x) { return apply_taps<LANES> (&resize.y, y, from + x, width); });
   __syncthreads ();
-  for (gint x = threadIdx.x; x < resize.x.size; x += HALVE_THREADS)
-    to[x] = gcv_taps_apply (&resize.x, x, row + gcv_taps_first (&resize.x, x), 1);
+  fill_row<LANES> (to, resize.x.size, [&] (gint x) {
+    return apply_taps<LANES> (&resize.x, x, row + gcv_taps_first (&resize.x, x), 1);
+  });
 }
 
 static void
 halve (GcvContext *context, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
 {
   const GcvLevel *parent = &pyramids->levels[pyramids->levels[first].parent];
+  const gboolean coarse = first > GCV_MAP_LEVEL;
   gint rows = 0;
 
   for (gint level = first; level <= last; level++)
     rows += pyramids->levels[level].height;
-  gcv_launch (context, halve_rows, dim3 (rows, GCV_SOURCES), HALVE_THREADS,
-      sizeof (gfloat) * parent->width, *pyramids, first);
+  gcv_launch (context, coarse ? halve_rows<COARSE_LANES> : halve_rows<1>, dim3 (rows, GCV_SOURCES),
+      coarse ? COARSE_THREADS : HALVE_THREADS, sizeof (gfloat) * parent->width, *pyramids, first);
 }
 
 static __host__ __device__ gint
