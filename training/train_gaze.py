@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
+# PyTorch may not be installed where this file is checked.
+# mypy: allow-subclassing-any, allow-untyped-decorators
 """Train the network of `cudasaliency model=gaze` and save it as safetensors.
 
 DATA holds images/NAME.jpg, all of one size, and fixations.tsv with the columns image, x and y.
