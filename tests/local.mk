@@ -54,7 +54,9 @@ CLEANFILES += registry.bin
 check-local: $(plugin_LTLIBRARIES)
 	$(test_environment) $(srcdir)/tests/run-tests --programs $(abs_builddir)/tests $(ONLY)
 
-.PHONY: bench bundle
+.PHONY: bench bundle check-programs
+check-programs: $(check_PROGRAMS)
+
 bench: tests/bench/bench $(plugin_LTLIBRARIES)
 	$(test_environment) tests/bench/bench $(BENCH_FLAGS)
 

@@ -7,12 +7,21 @@
 #define FRAME_RATE 30
 #define H264_CAPS "video/x-h264,stream-format=byte-stream,alignment=au"
 #define ELEMENTS "cudasuperpixel count=2000 ! cudasift max-features=2000 ! cudamatch"
-/* All streams start at once. Frames of this first stretch are not counted. */
-#define SETTLING_SECONDS 2
+/* From a frame's arrival to its showing. A frame that is any later is dropped. */
+#define LATENCY_MS 100
+/* Enough for a decoder to give its first frame. */
+#define PRIMING_FRAMES 4
+#define PRIMING_PATIENCE (30 * GST_SECOND)
 
 typedef struct
 {
+  gint started;
+  GstClockTime start;
+
+  GMutex lock;
   gint on_time;
+  GstClockTime longest_delay;
+
   gdouble settled_megabytes, final_megabytes;
 } Outcome;
 
@@ -37,12 +46,33 @@ load_access_units (const gchar *path)
   return units;
 }
 
+static GstPadProbeReturn
+on_first_frame (GstPad *pad, GstPadProbeInfo *info, gpointer outcome)
+{
+  g_atomic_int_inc (&((Outcome *) outcome)->started);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+static GstPadProbeReturn
+on_frame_done (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  Outcome *outcome = data;
+  const GstClockTime pts = GST_BUFFER_PTS (GST_PAD_PROBE_INFO_BUFFER (info));
+  const GstClockTime now = gst_element_get_current_running_time (GST_PAD_PARENT (pad));
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outcome->lock);
+
+  if (pts >= outcome->start && now > pts)
+    outcome->longest_delay = MAX (outcome->longest_delay, now - pts);
+  return GST_PAD_PROBE_OK;
+}
+
 /* The sink calls it only for a frame that is in time to be shown. */
 static void
 on_handoff (GstElement *sink, GstBuffer *buffer, GstPad *pad, Outcome *outcome)
 {
-  if (GST_BUFFER_PTS (buffer) >= SETTLING_SECONDS * GST_SECOND)
-    g_atomic_int_inc (&outcome->on_time);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outcome->lock);
+
+  outcome->on_time += GST_BUFFER_PTS (buffer) >= outcome->start;
 }
 
 static GstElement *
@@ -56,9 +86,9 @@ new_pipeline (
     g_string_append_printf (line,
         "appsrc name=source%d is-live=true format=time min-latency=0 ! nvh264dec ! "
         "video/x-raw(memory:CUDAMemory) ! %s "
-        "! queue ! fakesink name=sink%d sync=true qos=true max-lateness=20000000 "
-        "signal-handoffs=true ",
-        i, elements, i);
+        "! queue name=queue%d max-size-bytes=0 ! fakesink name=sink%d async=false sync=true "
+        "max-lateness=0 signal-handoffs=true ",
+        i, elements, i, i);
   }
   GstElement *pipeline =
       gst_parse_launch_full (line->str, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
@@ -70,24 +100,30 @@ new_pipeline (
   for (gint i = 0; i < streams; i++) {
     g_autofree gchar *source_name = g_strdup_printf ("source%d", i);
     g_autofree gchar *sink_name = g_strdup_printf ("sink%d", i);
+    g_autofree gchar *queue_name = g_strdup_printf ("queue%d", i);
     g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), source_name);
     g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), sink_name);
+    g_autoptr (GstElement) queue = gst_bin_get_by_name (GST_BIN (pipeline), queue_name);
+    g_autoptr (GstPad) done = gst_element_get_static_pad (queue, "sink");
 
     gst_app_src_set_caps (GST_APP_SRC (source), caps);
+    gst_pad_add_probe (done, GST_PAD_PROBE_TYPE_BUFFER, on_first_frame, outcome, NULL);
+    gst_pad_add_probe (done, GST_PAD_PROBE_TYPE_BUFFER, on_frame_done, outcome, NULL);
     g_signal_connect (sink, "handoff", G_CALLBACK (on_handoff), outcome);
     sources[i] = source;
   }
+  gst_pipeline_set_latency (GST_PIPELINE (pipeline), LATENCY_MS * GST_MSECOND);
   return gst_object_ref_sink (pipeline);
 }
 
 /* Like cameras that are not in step, the streams send their frames spread over the frame's time. */
 static void
-send_frame (
-    GstElement *pipeline, GstElement **sources, gint streams, const GPtrArray *units, gint frame)
+send_frame (GstElement *pipeline, GstElement **sources, gint streams, const GPtrArray *units,
+    gint frame, GstClockTime origin)
 {
   for (gint i = 0; i < streams; i++) {
     const GstClockTime due =
-        gst_util_uint64_scale_int (frame * streams + i, GST_SECOND, FRAME_RATE * streams);
+        origin + gst_util_uint64_scale_int (frame * streams + i, GST_SECOND, FRAME_RATE * streams);
     const GstClockTime now = gst_element_get_current_running_time (pipeline);
     GstBuffer *unit = gst_buffer_copy (gst_sample_get_buffer (units->pdata[frame % units->len]));
 
@@ -99,6 +135,23 @@ send_frame (
   }
 }
 
+/* Sends a few frames, and waits until every stream has made its decoder and given one. Returns the
+ * running time by then. */
+static GstClockTime
+prime (GstElement *pipeline, GstElement **sources, gint streams, const GPtrArray *units,
+    Outcome *outcome)
+{
+  const GstClockTime deadline = gst_util_get_timestamp () + PRIMING_PATIENCE;
+
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  for (gint frame = 0; frame < PRIMING_FRAMES; frame++)
+    send_frame (pipeline, sources, streams, units, frame, 0);
+  while (g_atomic_int_get (&outcome->started) < streams && gst_util_get_timestamp () < deadline)
+    g_usleep (10000);
+  return gst_element_get_current_running_time (pipeline);
+}
+
+/* The frames of the first second are not counted. */
 static gboolean
 play_streams (GcvDevice *device, const gchar *elements, const GPtrArray *units, gint streams,
     gint seconds, Outcome *outcome)
@@ -111,11 +164,17 @@ play_streams (GcvDevice *device, const gchar *elements, const GPtrArray *units, 
   if (!pipeline)
     return FALSE;
 
-  gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  for (gint frame = 0; frame < (SETTLING_SECONDS + seconds) * FRAME_RATE; frame++) {
-    if (frame == SETTLING_SECONDS * FRAME_RATE)
+  outcome->start = GST_CLOCK_TIME_NONE;
+  const GstClockTime origin = prime (pipeline, sources, streams, units, outcome);
+  g_mutex_lock (&outcome->lock);
+  outcome->start =
+      origin + gst_util_uint64_scale_int (PRIMING_FRAMES + FRAME_RATE, GST_SECOND, FRAME_RATE);
+  g_mutex_unlock (&outcome->lock);
+
+  for (gint frame = 0; outcome->started == streams && frame < (1 + seconds) * FRAME_RATE; frame++) {
+    if (frame == FRAME_RATE)
       outcome->settled_megabytes = free_before - bench_get_free_megabytes (device);
-    send_frame (pipeline, sources, streams, units, frame);
+    send_frame (pipeline, sources, streams, units, PRIMING_FRAMES + frame, origin);
   }
   outcome->final_megabytes = free_before - bench_get_free_megabytes (device);
 
@@ -128,7 +187,9 @@ play_streams (GcvDevice *device, const gchar *elements, const GPtrArray *units, 
 
   const gboolean ok = bench_check_bus (pipeline);
   gst_element_set_state (pipeline, GST_STATE_NULL);
-  return ok;
+  if (ok && outcome->started < streams)
+    g_print ("FAILED: only %d streams gave a frame\n", outcome->started);
+  return ok && outcome->started == streams;
 }
 
 gboolean
@@ -146,9 +207,10 @@ bench_streams (GcvDevice *device, const gchar *h264_file, gint streams, gint sec
     return FALSE;
 
   const gint sent = streams * seconds * FRAME_RATE;
-  g_print ("%d live streams through nvh264dec ! " ELEMENTS ", for %d s after %d s to settle:\n",
-      streams, seconds, SETTLING_SECONDS);
-  g_print ("  %d of %d frames dropped\n", sent - all.on_time, sent);
+  g_print ("%d live streams through nvh264dec ! " ELEMENTS ", for %d s after %.1f s to start:\n",
+      streams, seconds, (gdouble) all.start / GST_SECOND);
+  g_print ("  %d of %d frames dropped, at a latency of %d ms; the longest took %.1f ms\n",
+      sent - all.on_time, sent, LATENCY_MS, (gdouble) all.longest_delay / GST_MSECOND);
   g_print (
       "  GPU memory %.0f MB at the start and %.0f MB at the end; the decoders alone take %.0f MB\n",
       all.settled_megabytes, all.final_megabytes, decoders.final_megabytes);

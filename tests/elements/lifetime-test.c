@@ -7,6 +7,7 @@
 
 /* GLib's and the driver's own caches. One frame or result lost in each round would be far more. */
 #define HEAP_SLACK ((gssize) 192 * 1024)
+#define CYCLE_WIDTHS 23
 #define THREAD_EXIT_PATIENCE_US (2 * G_USEC_PER_SEC)
 
 typedef struct
@@ -55,7 +56,8 @@ run_cycle (GstHarness *harness, const TableCase *tested, gint cycle)
 {
   const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_RGBA,
     GST_VIDEO_FORMAT_YUY2 };
-  const GstVideoInfo info = test_video_info (formats[cycle % 3], 40 + cycle % 23, 30 + cycle % 17);
+  const GstVideoInfo info =
+      test_video_info (formats[cycle % 3], 40 + cycle % CYCLE_WIDTHS, 30 + cycle % 17);
 
   g_assert_cmpint (
       gst_element_set_state (harness->element, GST_STATE_PLAYING), ==, GST_STATE_CHANGE_SUCCESS);
@@ -74,7 +76,8 @@ run_cycle (GstHarness *harness, const TableCase *tested, gint cycle)
 static void
 test_cycles (const TableCase *tested)
 {
-  const gint warm_up = 10, cycles = table_is_quick () ? 10 : 200;
+  /* The driver loads a kernel when a frame first needs it, so the warm-up has every width. */
+  const gint warm_up = CYCLE_WIDTHS, cycles = table_is_quick () ? 10 : 200;
   g_autoptr (GstHarness) harness = table_harness_new (tested, "");
   Holdings before = { 0 };
 
@@ -82,8 +85,6 @@ test_cycles (const TableCase *tested)
     if (cycle == warm_up)
       before = get_holdings ();
     run_cycle (harness, tested, cycle);
-    if (cycle % 10 == 9)
-      g_test_message ("heap after %d cycles: %zd bytes", cycle + 1, get_holdings ().heap);
   }
   assert_no_growth (&before);
   g_assert_cmpint (gpu_calls_get ().alive, ==, 0);
