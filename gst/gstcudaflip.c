@@ -148,9 +148,20 @@ configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
 
-  if (!self->flip)
+  const gboolean running = self->flip != NULL;
+
+  if (!running)
     self->flip = gcv_flip_new (job->context, job->frame.width, job->frame.height, error);
-  return self->flip && gcv_flip_set_params (self->flip, &settings->params, error);
+  if (self->flip && gcv_flip_set_params (self->flip, &settings->params, error))
+    return TRUE;
+  if (!running || !g_error_matches (*error, GCV_ERROR, GCV_ERROR_INVALID))
+    return FALSE;
+
+  /* The viewing conditions are written one by one, and need not make sense in between. */
+  GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+      (_ ("%s The earlier settings stay in force."), (*error)->message), (NULL));
+  g_clear_error (error);
+  return TRUE;
 }
 
 static gboolean
