@@ -13,8 +13,9 @@ import pytest
 def display():
     if not shutil.which("Xvfb"):
         pytest.skip("needs Xvfb")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "320x240x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    # A server that resets after each screenshot turns other clients away meanwhile.
+    command = "Xvfb -noreset -displayfd 1 -screen 0 320x240x24 -nolisten tcp"
+    with subprocess.Popen(command.split(), stdout=subprocess.PIPE, text=True) as server:
         yield ":" + server.stdout.readline().strip()
         server.terminate()
 

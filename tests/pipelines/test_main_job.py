@@ -2,7 +2,6 @@
 """The README's pipelines, from camera to window and from file to file."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,16 +13,6 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 BOTH = "cudasuperpixel ! cudasift"
 CAMERA = "videotestsrc is-live=true pattern=circular num-buffers=90"
 CAMERA_CAPS = "video/x-raw,format=YUY2,width=320,height=240,framerate=30/1"
-
-
-@pytest.fixture
-def display():
-    if not shutil.which("Xvfb"):
-        pytest.skip("needs Xvfb")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "320x240x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield ":" + server.stdout.readline().strip()
-        server.terminate()
 
 
 @pytest.mark.parametrize("decoding", ["", "! jpegenc ! jpegdec"])
@@ -70,7 +59,7 @@ def test_one_warning_on_fallback(launch):
     ("properties", "env", "causes"),
     [
         ("backend=cuda", NO_GPU, ["driver", "No GPU", "without CUDA"]),
-        ("cuda-device-id=99", {}, ["CUDA device 99"]),
+        ("cuda-device-id=99", {}, ["CUDA device 99", "without CUDA"]),
         ("backend=cpu result-name=a/b", {}, ['"a/b" cannot be a result-name']),
     ],
 )

@@ -8,7 +8,7 @@ import pytest
 NUMBERS = {"gint", "guint", "gint64", "guint64", "gfloat", "gdouble"}
 # A unit, or the word that tells what kind of pure number it is.
 UNIT = re.compile(
-    r"\b(pixels?|metres|(nano)?seconds|stops|steps|degrees|how many|so many|number of|rounds"
+    r"\b(pixels?|metres|(nano)?seconds|stops|steps|levels|degrees|how many|so many|number of|rounds"
     r"|share|factor|weight|0xAARRGGBB|from 0 to 1|no unit)\b",
     re.IGNORECASE,
 )
