@@ -45,5 +45,5 @@ elif [[ -n ${3:-} ]]; then
   overlay=heatmap
   output=$(video_to "$3" "$1" "$2")
 fi
-launch "$encoded ! cudaflip name=flip overlay=$overlay ! cudavisionwriter location=/dev/stdout
-  ! $output $source ! flip.reference" | summarise
+launch "$encoded ! $(progress_of "$2") ! cudaflip name=flip overlay=$overlay
+  ! cudavisionwriter location=/dev/fd/3 ! $output $source ! flip.reference" 3>&1 >&2 | summarise

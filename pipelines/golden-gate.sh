@@ -14,6 +14,6 @@ threshold=${3:-0.05}
 golden=$(video_from "$1")
 render=$(video_from "$2")
 
-launch "$render ! cudaflip name=flip overlay=none pairing=order threshold=$threshold
-  fail-on-threshold=true ! fakesink $golden ! flip.reference" || exit 1
+launch "$render ! $(progress_of "$2") ! cudaflip name=flip overlay=none pairing=order
+  threshold=$threshold fail-on-threshold=true ! fakesink $golden ! flip.reference" || exit 1
 echo "$2 is within $threshold of $1."

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What every script in pipelines/ has in common. Each algorithm's tests check what they compute."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+PIPELINES = Path(__file__).parents[2] / "pipelines"
+SCRIPTS = sorted(path.name for path in PIPELINES.glob("*.sh") if path.name != "common.sh")
+
+# For each script that reads a video: its arguments, and a file it writes or words it prints.
+JOBS = {
+    "attention-heatmap.sh": (["VIDEO", "out.avi", "itti"], "out.avi"),
+    "compare-encode.sh": (["VIDEO", "VIDEO", "out.jsonl"], "out.jsonl"),
+    "export-colmap.sh": (["VIDEO", "out"], "out/images/000000.png"),
+    "find-logo.sh": (["logo.png", "VIDEO", "out.avi"], "out.avi"),
+    "foveated-encode.sh": (["VIDEO", "out.mkv"], "out.mkv"),
+    "golden-gate.sh": (["VIDEO", "VIDEO"], "is within"),
+    "live-overlay.sh": (["VIDEO", "out.mp4"], "out.mp4"),
+    "reframe-vertical.sh": (["VIDEO", "out.avi"], "out.avi"),
+    "spread-over-gpus.sh": (["out", "VIDEO"], "out/1.jsonl"),
+    "track-features.sh": (["VIDEO", "out.webm"], "out.webm"),
+}
+
+
+@pytest.fixture
+def run_job(script, tmp_path):
+    Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 50).save(tmp_path / "logo.png")
+
+    def run(name, video, **options):
+        arguments = [video if word == "VIDEO" else word for word in JOBS[name][0]]
+        return script(name, *arguments, **options)
+
+    return run
+
+
+def test_no_script_is_left_out():
+    assert sorted([*JOBS, "receive-stream.sh", "send-stream.sh"]) == SCRIPTS
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_help(script, name):
+    shown, refused = script(name, "--help"), script(name, check=False)
+    assert shown.stdout.startswith(f"Usage: {name} ")
+    assert (refused.returncode, refused.stdout) == (2, shown.stdout)
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_bad_input_is_named_and_loses_nothing(run_job, tmp_path, name):
+    (tmp_path / "notes.txt").write_text("no video")
+    earlier = tmp_path / JOBS[name][1].replace("/", "-")
+    earlier.write_text("an earlier result")
+    for video, cause in [
+        ("missing.mp4", "there is no file missing.mp4"),
+        ("/dev/video99", "there is no camera /dev/video99"),
+        ("notes.txt", "notes.txt has no video that GStreamer can decode"),
+    ]:
+        done = run_job(name, video, check=False)
+        assert (done.returncode, done.stdout) == (2, f"{name}: {cause}\n")
+    assert earlier.read_text() == "an earlier result"
+
+
+@pytest.mark.parametrize("video", ["pan", "rtsp"])
+@pytest.mark.parametrize("name", JOBS)
+def test_a_file_and_an_address(run_job, require_elements, request, tmp_path, name, video):
+    require_elements("x264enc", "vp8enc", "progressreport")
+    output = run_job(name, request.getfixturevalue(video)).stdout
+    assert JOBS[name][1] in output or (tmp_path / JOBS[name][1]).stat().st_size > 1000
+    assert ("(00:00:0" in output) == (video == "pan"), "progress is for files"
+
+
+def test_a_stream_that_the_server_does_not_have(script, rtsp):
+    done = script("live-overlay.sh", f"{rtsp}-missing", "out.avi", check=False)
+    assert done.returncode == 1 and "Not Found (404)" in done.stdout
+
+
+def test_odd_sides_and_an_awkward_name(script, launch, require_elements, tmp_path):
+    require_elements("x264enc", "avdec_h264")
+    name = 'a "b" ! c\\d, é.png'
+    Image.effect_noise((65, 49), 50).save(tmp_path / name)
+    script("live-overlay.sh", name, f"{name}.mp4")
+    (tmp_path / f"{name}.mp4").rename(tmp_path / "out.mp4")
+    caps = launch("filesrc location=out.mp4 ! decodebin ! fakesink", flags=["-v"]).stdout
+    assert "width=(int)64, height=(int)48" in caps
+
+
+def test_bad_outputs(script, pan):
+    for output, cause in [([], "no display"), (["a.txt"], "must end in"), ([pan], "also an input")]:
+        assert cause in script("live-overlay.sh", pan, *output, check=False).stdout
+
+
+def test_ctrl_c_leaves_a_complete_file(launch, footage, require_elements, tmp_path):
+    """An MP4 file cannot be read unless it was closed properly."""
+    require_elements("x264enc", "avdec_h264")
+    output = tmp_path / "out.mp4"
+    command = [PIPELINES / "track-features.sh", footage, output]
+    with subprocess.Popen(command, start_new_session=True, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (output.exists() and output.stat().st_size):
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGINT)
+    launch("filesrc location=out.mp4 ! decodebin ! fakesink")
