@@ -8,11 +8,15 @@
 #define TILE_HEIGHT 136
 /* Values that are summed in registers at a time. */
 #define RUN 32
+#define LANES 8
 #define RING_ROWS (2 * GCV_FLIP_MAX_RADIUS + 1)
 /* A tile, its halo, and what rounding up to whole runs adds. */
 #define ROW_SIZE (TILE_WIDTH + 2 * GCV_FLIP_CENTRE_TAP + RUN)
 
 typedef gfloat Row[ROW_SIZE];
+/* Spelt out, because GCC's vectoriser leaves the convolution scalar. */
+typedef gfloat Lanes
+    __attribute__ ((vector_size (LANES * sizeof (gfloat)), aligned (4), may_alias));
 
 typedef struct
 {
@@ -122,27 +126,39 @@ convert_row (const Tile *tile, gint picture, gint y)
   }
 }
 
+GCV_INLINE void
+convolve_run (const gfloat *weights, gint radius, gboolean odd, const gfloat *const *lines, gint x,
+    gfloat *out)
+{
+  Lanes sums[RUN / LANES];
+
+  GCV_UNROLL
+  for (gint i = 0; i < RUN / LANES; i++)
+    sums[i] = weights[0] * ((const Lanes *) (lines[0] + x))[i];
+  for (gint k = 1; k <= radius; k++) {
+    const Lanes *after = (const Lanes *) (lines[k] + x), *before = (const Lanes *) (lines[-k] + x);
+
+    GCV_UNROLL
+    for (gint i = 0; i < RUN / LANES; i++)
+      sums[i] += weights[k] * (odd ? after[i] - before[i] : after[i] + before[i]);
+  }
+  GCV_UNROLL
+  for (gint i = 0; i < RUN / LANES; i++)
+    ((Lanes *) (out + x))[i] = sums[i];
+}
+
 /* @lines[k] is the line at offset k, which may be negative. Rounds @count up to whole runs. */
 GCV_VECTORISED static void
 convolve (const GcvFlipTaps *taps, GcvFlipFilter filter, const gfloat *const *lines, gint count,
-    gfloat *restrict out)
+    gfloat *out)
 {
   const gfloat *weights = taps->weights[filter] + GCV_FLIP_CENTRE_TAP;
-  const gfloat mirror = filter == GCV_FLIP_SLOPE ? -1 : 1;
 
   for (gint x = 0; x < count; x += RUN) {
-    gfloat sums[RUN] = { 0 };
-
-    for (gint k = taps->radii[filter]; k > 0; k--) {
-      const gfloat *after = lines[k] + x, *before = lines[-k] + x;
-
-#pragma omp simd
-      for (gint i = 0; i < RUN; i++)
-        sums[i] = fmaf (weights[k], fmaf (mirror, before[i], after[i]), sums[i]);
-    }
-#pragma omp simd
-    for (gint i = 0; i < RUN; i++)
-      out[x + i] = fmaf (weights[0], lines[0][x + i], sums[i]);
+    if (filter == GCV_FLIP_SLOPE)
+      convolve_run (weights, taps->radii[filter], TRUE, lines, x, out);
+    else
+      convolve_run (weights, taps->radii[filter], FALSE, lines, x, out);
   }
 }
 
