@@ -6,7 +6,7 @@
  * column each. Each warp then filters SIDE columns of them across, and adds the results to its sums
  * for all the rows whose windows they are in. The oldest of those rows are then complete.
  *
- * It always works on two pictures: a pair, or else two bands of one picture. */
+ * It always works on two pictures: a pair, or else the two halves of one picture. */
 #include "cuda/flip/convolve.cuh"
 #include "cuda/flip/pool.cuh"
 #include "cuda/flip/read.cuh"
@@ -19,8 +19,17 @@
 /* Filters of more than NEAR_BLOCKS blocks would need too many sums. They start afresh after this
  * many steps of results. */
 #define FAR_STEPS 3
+/* One warp of each group is on each of a multiprocessor's four schedulers. */
+#define GROUP_WARPS (COLUMNS / GCV_WARP)
 
 static_assert (STEP == SIDE, "a step is one block of rows");
+
+enum Source
+{
+  TWO_FRAMES,
+  ONE_FRAME,
+  LIGHT,
+};
 
 enum Response
 {
@@ -46,17 +55,21 @@ struct Shared
   Rows rows[2];
 };
 
+/* The strips are laid end to end as a line of slots, one for each step, and the blocks share that
+ * line equally. */
 struct Layout
 {
   gint blocks;
   gint strip_width;
-  /* A multiple of SIDE. */
-  gint band_height;
+  gint strip_steps;
+  /* The slots past a strip's steps stand for the cost of starting on the next. */
+  gint strip_slots;
+  gint block_slots, all_slots;
   /* Whether the next step's rows are converted while this one's are filtered. */
   gint overlaps;
 };
 
-/* One thread's view of its block's work, at one exposure. */
+/* One thread's view of its block's work, in one strip and at one exposure. */
 struct Work
 {
   const GcvFlipTask &task;
@@ -64,37 +77,42 @@ struct Work
   const BandMatrices *matrices;
   Shared &shared;
   gint warp;
+  gint strip;
   gfloat gain;
   bool first_exposure, last_exposure;
   Extremes extremes;
 };
 
+template <Source SOURCE>
 static __device__ __forceinline__ gint
-band_top (const Work &work, gint picture)
+picture_top (const Work &work, gint picture)
 {
-  const gint band = work.task.mode == GCV_FLIP_COMPARE_PAIR ? blockIdx.y : 2 * blockIdx.y + picture;
-
-  return band * work.layout.band_height;
+  return SOURCE == ONE_FRAME ? picture * work.layout.strip_steps * SIDE : 0;
 }
 
-/* Converts the rows from row @top of the bands. */
-template <bool LINEAR>
+/* Converts the rows from row @top. The first two groups have a picture each. The third fetches the
+ * rows that they will need next. */
+template <Source SOURCE>
 static __device__ __forceinline__ void
 convert_step (const Work &work, gint halo, gint top, Rows &rows)
 {
   const GcvFlipTask &task = work.task;
-  const gint picture = work.warp / (COLUMNS / GCV_WARP), index = threadIdx.x % COLUMNS;
-  const gint x = blockIdx.x * work.layout.strip_width - halo + index;
-  const Column column = { task.mode == GCV_FLIP_COMPARE_PAIR ? picture : 0,
-    gcv_clamp (x, 0, task.width - 1), work.gain };
+  const gint picture = work.warp / GROUP_WARPS, index = threadIdx.x % COLUMNS;
+  const gint x = gcv_clamp (work.strip * work.layout.strip_width - halo + index, 0, task.width - 1);
   GcvFlipOpponent colours[STEP];
   Quad quads[3][PARTS];
 
-  if (picture >= 2)
+  if (picture == 2) {
+    GCV_UNROLL
+    for (gint i = 0; i < 2; i++) {
+      prefetch_column<SOURCE == LIGHT> (task, { SOURCE == ONE_FRAME ? 0 : i, x, work.gain },
+          picture_top<SOURCE> (work, i) + top + STEP);
+    }
     return;
+  }
 
-  prefetch_column<LINEAR> (task, column, band_top (work, picture) + top + STEP);
-  read_column<LINEAR> (task, column, band_top (work, picture) + top, colours);
+  read_column<SOURCE == LIGHT> (task, { SOURCE == ONE_FRAME ? 0 : picture, x, work.gain },
+      picture_top<SOURCE> (work, picture) + top, colours);
   GCV_UNROLL
   for (gint i = 0; i < STEP / 2; i++) {
     const GcvFlipOpponent &upper = colours[2 * i], &lower = colours[2 * i + 1];
@@ -186,22 +204,19 @@ record_error (Work &work, gint x, gint y, gfloat error)
 
 /* Where a thread's four traits of a step are kept: the same place in every frame. */
 static __device__ __forceinline__ float4 *
-kept_traits (const Work &work, gint top, gint trait)
+kept_traits (const Work &work, gint step, gint trait)
 {
-  const gint steps = work.layout.band_height / SIDE;
-  const gsize step = (gsize) (blockIdx.y * gridDim.x + blockIdx.x) * steps + top / SIDE;
+  const gint plane = (work.strip * work.layout.strip_steps + step) * GCV_FLIP_TRAITS + trait;
 
-  return (float4 *) work.task.traits +
-      (step * GCV_FLIP_TRAITS + trait) * (work.layout.strip_width * 4) + threadIdx.x;
+  return (float4 *) work.task.traits + (plane * work.layout.strip_width * 4 + threadIdx.x);
 }
 
-/* Finishes the rows from row @top of the bands. */
-template <GcvFlipMode MODE>
+template <Source SOURCE, GcvFlipMode MODE>
 static __device__ __forceinline__ void
-finish_step (Work &work, gint top, const Responses &sums)
+finish_step (Work &work, gint step, const Responses &sums)
 {
-  const gint x = blockIdx.x * work.layout.strip_width + threadIdx.x / 4,
-             y = top + threadIdx.x % 4 * 2;
+  const gint x = work.strip * work.layout.strip_width + threadIdx.x / 4;
+  const gint y = step * SIDE + threadIdx.x % 4 * 2;
   gfloat traits[4][GCV_FLIP_TRAITS], kept[4][GCV_FLIP_TRAITS], errors[4];
 
   GCV_UNROLL
@@ -211,10 +226,10 @@ finish_step (Work &work, gint top, const Responses &sums)
   GCV_UNROLL
   for (gint trait = 0; trait < GCV_FLIP_TRAITS; trait++) {
     if (MODE == GCV_FLIP_KEEP_TRAITS) {
-      *kept_traits (work, top, trait) =
+      *kept_traits (work, step, trait) =
           make_float4 (traits[0][trait], traits[1][trait], traits[2][trait], traits[3][trait]);
     } else if (MODE == GCV_FLIP_COMPARE_WITH_TRAITS) {
-      const float4 four = *kept_traits (work, top, trait);
+      const float4 four = *kept_traits (work, step, trait);
 
       kept[0][trait] = four.x;
       kept[1][trait] = four.y;
@@ -229,19 +244,19 @@ finish_step (Work &work, gint top, const Responses &sums)
     errors[i] = error_between (traits[i], MODE == GCV_FLIP_COMPARE_PAIR ? traits[i ^ 2] : kept[i]);
   GCV_UNROLL
   for (gint i = 0; i != count; i++)
-    record_error (work, x, band_top (work, i / 2) + y + i % 2, errors[i]);
+    record_error (work, x, picture_top<SOURCE> (work, i / 2) + y + i % 2, errors[i]);
 }
 
-template <bool LINEAR>
+template <Source SOURCE>
 static __device__ __forceinline__ void
-finish_in_mode (Work &work, gint top, const Responses &sums)
+finish_in_mode (Work &work, gint step, const Responses &sums)
 {
-  if (LINEAR || work.task.mode == GCV_FLIP_COMPARE_PAIR)
-    finish_step<GCV_FLIP_COMPARE_PAIR> (work, top, sums);
+  if (SOURCE != ONE_FRAME)
+    finish_step<SOURCE, GCV_FLIP_COMPARE_PAIR> (work, step, sums);
   else if (work.task.mode == GCV_FLIP_KEEP_TRAITS)
-    finish_step<GCV_FLIP_KEEP_TRAITS> (work, top, sums);
+    finish_step<SOURCE, GCV_FLIP_KEEP_TRAITS> (work, step, sums);
   else
-    finish_step<GCV_FLIP_COMPARE_WITH_TRAITS> (work, top, sums);
+    finish_step<SOURCE, GCV_FLIP_COMPARE_WITH_TRAITS> (work, step, sums);
 }
 
 template <gint STEPS>
@@ -256,66 +271,92 @@ shift_sums (Responses (&sums)[STEPS])
   }
 }
 
-/* Does @steps steps of results, from row @top of the bands. */
-template <bool LINEAR, bool FAR>
+/* A barrier that warps may reach from different places. */
 static __device__ __forceinline__ void
-march (Work &work, gint top, gint steps)
+meet_if (bool condition)
+{
+  if (condition)
+    asm volatile("bar.sync 1, %0;" : : "n"(THREADS) : "memory");
+}
+
+/* Does @steps steps of results, from step @first of the strip.
+ *
+ * Every warp filters, finishes and converts in turn, but each group has the barrier at another
+ * point of that round. So one warp of a scheduler has its tensor core while the other two use the
+ * other units. */
+template <Source SOURCE, bool FAR>
+static __device__ __forceinline__ void
+march (Work &work, gint first, gint steps)
 {
   const Layout &layout = work.layout;
   const gint blocks = FAR ? layout.blocks : NEAR_BLOCKS, halo = halo_of (blocks);
   const gint inputs = steps + blocks - 1;
-  /* Warps that share a scheduler take turns, so that its tensor core is busy while one converts. */
-  const gint converting_turn = layout.overlaps ? work.warp / 4 % 2 : 0;
-  const bool filters = work.warp * SIDE < layout.strip_width;
+  const gint group = work.warp / GROUP_WARPS;
+  const gint lead = layout.overlaps && group > 0 ? 2 : 1;
+  const bool filters = !FAR || work.warp * SIDE < layout.strip_width;
   Responses sums[FAR ? FAR_STEPS : NEAR_BLOCKS] = {};
 
-  for (gint input = -layout.overlaps; input < inputs; input++) {
-    const gint next = input + layout.overlaps, complete = input - (blocks - 1);
-
 #pragma unroll 1
-    for (gint turn = 0; turn < 2; turn++) {
-      if (turn == converting_turn) {
-        if (next < inputs)
-          convert_step<LINEAR> (
-              work, halo, top - halo + next * SIDE, work.shared.rows[next & layout.overlaps]);
-      } else if (input >= 0 && filters) {
-        filter_step<FAR> (work, work.shared.rows[input & layout.overlaps],
-            FAR ? min (input, blocks - 1) : blocks - 1, sums);
-        if (complete >= 0)
-          finish_in_mode<LINEAR> (work, top + complete * SIDE, sums[0]);
-        if (complete >= 0 || !FAR)
-          shift_sums (sums);
-      }
-      if (turn == 1 || !layout.overlaps)
-        __syncthreads ();
+  for (gint input = -2; input < inputs; input++) {
+    const gint next = input + lead, complete = input - (blocks - 1);
+
+    if (input >= 0 && filters) {
+      if (!FAR || complete > 0)
+        shift_sums (sums);
+      filter_step<FAR> (work, work.shared.rows[input & layout.overlaps],
+          FAR ? min (input, blocks - 1) : blocks - 1, sums);
     }
+    meet_if (!layout.overlaps || group == 2);
+    if (complete >= 0 && filters)
+      finish_in_mode<SOURCE> (work, first + complete, sums[0]);
+    meet_if (layout.overlaps && group == 1);
+    if (next >= 0 && next < inputs) {
+      convert_step<SOURCE> (
+          work, halo, (first + next) * SIDE - halo, work.shared.rows[next & layout.overlaps]);
+    }
+    meet_if (!layout.overlaps || group == 0);
   }
 }
 
-template <bool LINEAR, bool FAR>
+template <Source SOURCE, bool FAR>
+static __device__ __forceinline__ void
+do_slots (Work &work)
+{
+  const Layout &layout = work.layout;
+  const gint end = min ((blockIdx.x + 1) * layout.block_slots, layout.all_slots);
+
+  for (gint slot = blockIdx.x * layout.block_slots; slot < end;) {
+    const gint step = slot % layout.strip_slots;
+    const gint steps = min (min (end - slot, layout.strip_steps - step), FAR ? FAR_STEPS : end);
+
+    work.strip = slot / layout.strip_slots;
+    if (steps > 0)
+      march<SOURCE, FAR> (work, step, steps);
+    slot += max (steps, 1);
+  }
+}
+
+template <Source SOURCE, bool FAR>
 static __global__ void
 __launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask task,
     const __grid_constant__ Layout layout, const BandMatrices *matrices)
 {
   extern __shared__ uint4 memory[];
   const gint warp = __shfl_sync (GCV_ALL_LANES, threadIdx.x / GCV_WARP, 0);
-  Work work = { task, layout, matrices, *(Shared *) memory, warp, 1, true, true, {} };
-  const gint exposures = LINEAR ? task.exposures->count : 1;
-  const gint steps = gcv_div_up (min (layout.band_height, task.height - band_top (work, 0)), SIDE);
+  Work work = { task, layout, matrices, *(Shared *) memory, warp, 0, 1, true, true, {} };
+  const gint exposures = SOURCE == LIGHT ? task.exposures->count : 1;
 
   clear_tally (work.shared.tally);
   for (gint exposure = 0; exposure < exposures; exposure++) {
-    if (LINEAR) {
+    if (SOURCE == LIGHT) {
       work.gain = gcv_flip_exposure_gain (task.exposures, exposure);
       work.first_exposure = exposure == 0;
       work.last_exposure = exposure == exposures - 1;
     }
-    for (gint step = 0; FAR && step < steps; step += FAR_STEPS)
-      march<LINEAR, FAR> (work, step * SIDE, min (FAR_STEPS, steps - step));
-    if (!FAR)
-      march<LINEAR, FAR> (work, 0, steps);
+    do_slots<SOURCE, FAR> (work);
   }
 
+  __syncthreads ();
   if (task.mode != GCV_FLIP_KEEP_TRAITS &&
       hand_in<THREADS> (work.shared.tally, work.extremes, task.pooling.tally))
     sum_up<THREADS> (work.shared.tally, task.pooling);
@@ -345,40 +386,27 @@ count_blocks (const GcvFlipTaps *taps)
   return blocks;
 }
 
-/* A band starts with steps that give no results, so the fewest bands that fill the GPU are best. */
-static gint
-choose_band_steps (gint steps, gint strips, gint blocks, gint multiprocessors)
-{
-  gint best = steps, least_time = G_MAXINT;
-
-  for (gint bands = 1; bands <= MIN (steps, multiprocessors); bands++) {
-    const gint band_steps = gcv_div_up (steps, bands);
-    const gint starts = blocks > NEAR_BLOCKS ? gcv_div_up (band_steps, FAR_STEPS) : 1;
-    const gint time = gcv_div_up (strips * bands, multiprocessors) * (band_steps + starts * blocks);
-
-    if (time < least_time) {
-      least_time = time;
-      best = band_steps;
-    }
-  }
-  return best;
-}
-
 static Layout
-choose_layout (GcvContext *context, const GcvFlipTaps *taps, gint width, gint height,
-    GcvFlipMode mode, dim3 *grid)
+choose_layout (
+    GcvContext *context, const GcvFlipTaps *taps, gint width, gint height, GcvFlipMode mode)
 {
   const gsize shared_limit = gcv_device_get_shared_memory_limit (gcv_context_get_device (context));
-  const gint bands_per_block = mode == GCV_FLIP_COMPARE_PAIR ? 1 : 2;
-  const gint blocks = count_blocks (taps);
-  const gint strip_width = MIN (WARPS * SIDE, COLUMNS - 2 * halo_of (blocks));
-  const gint strips = gcv_div_up (width, strip_width);
-  const gint steps = gcv_div_up (height, SIDE * bands_per_block);
-  const gint band_steps =
-      choose_band_steps (steps, strips, blocks, gcv_resident_blocks (context, 1));
+  Layout layout;
 
-  *grid = dim3 (strips, gcv_div_up (steps, band_steps));
-  return { blocks, strip_width, SIDE * band_steps, shared_limit > sizeof (Shared) + 1024 };
+  layout.blocks = count_blocks (taps);
+  layout.strip_width = MIN (WARPS * SIDE, COLUMNS - 2 * halo_of (layout.blocks));
+  layout.strip_steps = gcv_div_up (height, mode == GCV_FLIP_COMPARE_PAIR ? SIDE : 2 * SIDE);
+  layout.overlaps = shared_limit > sizeof (Shared) + 1024;
+
+  const gboolean far = layout.blocks > NEAR_BLOCKS;
+  const gint grain = far ? FAR_STEPS : 1;
+  layout.strip_slots = gcv_div_up (layout.strip_steps, grain) * grain + (far ? 0 : NEAR_BLOCKS - 1);
+  layout.all_slots =
+      (gcv_div_up (width, layout.strip_width) - 1) * layout.strip_slots + layout.strip_steps;
+
+  const gint even_share = gcv_div_up (layout.all_slots, gcv_resident_blocks (context, 1) * grain);
+  layout.block_slots = MIN (even_share * grain, BLOCK_TALLY_PIXELS / (2 * SIDE * WARPS * SIDE));
+  return layout;
 }
 
 gsize
@@ -390,10 +418,10 @@ gcv_flip_cuda_get_scratch_size (const GcvContext *context)
 gsize
 gcv_flip_cuda_count_traits (GcvContext *context, const GcvFlipTaps *taps, gint width, gint height)
 {
-  dim3 grid;
-  const Layout layout = choose_layout (context, taps, width, height, GCV_FLIP_KEEP_TRAITS, &grid);
+  const Layout layout = choose_layout (context, taps, width, height, GCV_FLIP_KEEP_TRAITS);
+  const gint columns = gcv_div_up (width, layout.strip_width) * layout.strip_width;
 
-  return (gsize) GCV_FLIP_TRAITS * grid.x * layout.strip_width * grid.y * 2 * layout.band_height;
+  return (gsize) GCV_FLIP_TRAITS * columns * 2 * layout.strip_steps * SIDE;
 }
 
 void
@@ -403,17 +431,27 @@ gcv_flip_cuda_prepare (GcvContext *context, const GcvFlipFilterState *state)
       GCV_WARP, 0, state->taps, (BandMatrices *) state->scratch);
 }
 
+template <Source SOURCE>
+static void
+launch_filter (GcvContext *context, const GcvFlipFilterState *state, const GcvFlipTask *task)
+{
+  const Layout layout =
+      choose_layout (context, &state->taps, task->width, task->height, task->mode);
+
+  gcv_launch (context,
+      layout.blocks > NEAR_BLOCKS ? flip_filter<SOURCE, true> : flip_filter<SOURCE, false>,
+      gcv_div_up (layout.all_slots, layout.block_slots), THREADS,
+      sizeof (Shared) - (layout.overlaps ? 0 : sizeof (Rows)), *task, layout,
+      (const BandMatrices *) state->scratch);
+}
+
 void
 gcv_flip_cuda_filter (GcvContext *context, const GcvFlipFilterState *state, const GcvFlipTask *task)
 {
-  dim3 grid;
-  const Layout layout =
-      choose_layout (context, &state->taps, task->width, task->height, task->mode, &grid);
-  const gboolean far = layout.blocks > NEAR_BLOCKS;
-  const auto for_light = far ? flip_filter<true, true> : flip_filter<true, false>;
-  const auto for_frames = far ? flip_filter<false, true> : flip_filter<false, false>;
-
-  gcv_launch (context, task->exposures ? for_light : for_frames, grid, THREADS,
-      sizeof (Shared) - (layout.overlaps ? 0 : sizeof (Rows)), *task, layout,
-      (const BandMatrices *) state->scratch);
+  if (task->exposures)
+    launch_filter<LIGHT> (context, state, task);
+  else if (task->mode == GCV_FLIP_COMPARE_PAIR)
+    launch_filter<TWO_FRAMES> (context, state, task);
+  else
+    launch_filter<ONE_FRAME> (context, state, task);
 }

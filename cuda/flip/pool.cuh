@@ -11,7 +11,9 @@
 /* So that two neighbouring threads make up one bin of the histogram. */
 #define BINS_PER_THREAD (GCV_FLIP_FINE_PER_BIN / 2)
 
-/* Holds up to 2^21 pixels. */
+/* More would overflow the sum of offsets. */
+#define BLOCK_TALLY_PIXELS (1 << (32 - GCV_FLIP_OFFSET_BITS))
+
 struct alignas (16) BlockTally
 {
   guint32 counts[GCV_FLIP_FINE_BINS];

@@ -96,18 +96,20 @@ read_column (const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpp
   }
 }
 
-/* Starts to fetch what read_column() will read from @top: one row of one component for each lane.
- */
+/* Starts to fetch what a warp's read_column() will read from @top: one row for each lane. */
 template <bool LINEAR>
 static __device__ __forceinline__ void
 prefetch_column (const GcvFlipTask &task, const Column &column, gint top)
 {
   const gint y = clamp_row (task, top + threadIdx.x % STEP);
-  const gint c = threadIdx.x % GCV_WARP / STEP % 3;
-  const void *address = LINEAR
-      ? (const void *) (task.linear[column.picture] + (gsize) (c * task.height + y) * task.width +
-            column.x)
-      : gcv_component_at (&task.frames[column.picture].components[c], column.x, y);
 
-  asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+  GCV_UNROLL
+  for (gint c = 0; c < 3; c++) {
+    const void *address = LINEAR
+        ? (const void *) (task.linear[column.picture] +
+              ((c * task.height + y) * task.width + column.x))
+        : gcv_component_at (&task.frames[column.picture].components[c], column.x, y);
+
+    asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+  }
 }
