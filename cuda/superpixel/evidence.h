@@ -11,71 +11,57 @@
 #define GCV_SP_COLOUR_PRIOR 10000.0f
 /* BASS accepts a split whose log Hastings ratio is above minus this. */
 #define GCV_SP_HASTINGS_SLACK 2
-#define GCV_SP_CALM_URGENCY 0.02f
-#define GCV_SP_MIN_HALF 4
+#define GCV_SP_CALM_URGENCY 0.001f
 #define GCV_SP_NEVER_SPLIT 0u
 #define GCV_SP_NEVER_MERGE 0xffffffffu
 
-GCV_INLINE GcvSpTotals
-gcv_sp_add_totals (const GcvSpTotals *first, const GcvSpTotals *second)
-{
-  GcvSpTotals sum;
-
-  GCV_UNROLL
-  for (gint i = 0; i < GCV_SP_TOTALS; i++)
-    sum.of[i] = first->of[i] + second->of[i];
-  return sum;
-}
-
-GCV_INLINE GcvSpTotals
-gcv_sp_region_totals (const GcvSpWork *work, gint region)
-{
-  const GcvSpTotals *halves = work->halves + (gsize) 2 * region;
-
-  return gcv_sp_add_totals (&halves[0], &halves[1]);
-}
-
+/* The log marginal likelihood of a part's colours, less the terms that cancel. */
 GCV_INLINE gfloat
-gcv_sp_colour_scatter (const GcvSpTotals *totals, gint channel, gdouble per_pixel)
+gcv_sp_evidence (const GcvSpPart *part, gfloat colour_scale)
 {
-  const gint64 sum = totals->of[GCV_SP_L + channel];
-  const gfloat scatter = gcv_sp_scatter (totals->of[GCV_SP_LL + channel], sum, sum, per_pixel);
-
-  return MAX (scatter, 0);
-}
-
-/* The log marginal likelihood of a region's colours, less the terms that cancel. */
-GCV_INLINE gfloat
-gcv_sp_evidence (const GcvSpTotals *totals, gfloat colour_scale)
-{
-  const gdouble per_pixel = 1 / (gdouble) totals->of[GCV_SP_AREA];
-  const gfloat area = (gfloat) totals->of[GCV_SP_AREA];
-  gfloat sum = 0;
+  gfloat product_less_one = 0;
 
   GCV_UNROLL
   for (gint c = 0; c < 3; c++)
-    sum += gcv_sp_log1p (colour_scale * gcv_sp_colour_scatter (totals, c, per_pixel));
-  return -1.5f * gcv_sp_log (area) - (GCV_SP_COLOUR_PRIOR + area / 2) * sum;
+    product_less_one =
+        fmaf (colour_scale * part->scatter[c], 1 + product_less_one, product_less_one);
+  return -1.5f * gcv_sp_log (part->area) -
+      (GCV_SP_COLOUR_PRIOR + part->area / 2) * gcv_sp_log1p (product_less_one);
 }
 
 /* How much better two parts are apart than together; above 0. The scatter of position that
  * parting removes keeps regions compact and even where colour does not care. */
 GCV_INLINE gfloat
-gcv_sp_gain (const GcvSpTotals *first, const GcvSpTotals *second, const GcvSpGoal *goal)
+gcv_sp_gain (const GcvSpPart *first, const GcvSpPart *second, const GcvSpGoal *goal)
 {
-  const GcvSpTotals both = gcv_sp_add_totals (first, second);
-  const gfloat m = (gfloat) first->of[GCV_SP_AREA], n = (gfloat) second->of[GCV_SP_AREA];
-  const gfloat x = (gfloat) first->of[GCV_SP_X] / m - (gfloat) second->of[GCV_SP_X] / n;
-  const gfloat y = (gfloat) first->of[GCV_SP_Y] / m - (gfloat) second->of[GCV_SP_Y] / n;
-  const gfloat position = goal->position_weight * m * n / (m + n) * (x * x + y * y + 1);
+  const gfloat pairing = first->area * second->area / (first->area + second->area);
+  const gfloat x = first->x - second->x, y = first->y - second->y;
+  const gfloat position = goal->position_weight * pairing * (x * x + y * y + 1);
+  GcvSpPart both = *first;
 
   if (goal->colour_scale == 0)
     return position;
+
+  both.area += second->area;
+  GCV_UNROLL
+  for (gint c = 0; c < 3; c++) {
+    const gfloat difference = first->colour[c] - second->colour[c];
+
+    both.scatter[c] += fmaf (pairing * difference, difference, second->scatter[c]);
+  }
 
   const gfloat colour = gcv_sp_evidence (first, goal->colour_scale) +
       gcv_sp_evidence (second, goal->colour_scale) - gcv_sp_evidence (&both, goal->colour_scale) +
       GCV_SP_HASTINGS_SLACK;
   return MAX (colour, 0) + position;
+}
+
+GCV_INLINE guint32
+gcv_sp_region_colour (const GcvSpWork *work, gint region)
+{
+  const GcvSpPart *whole = &work->wholes[region];
+
+  return gcv_sp_pack (whole->colour[0], whole->colour[1], whole->colour[2]);
 }
 
 GCV_INLINE guint32
@@ -103,13 +89,9 @@ gcv_sp_urgency (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
 GCV_INLINE guint32
 gcv_sp_split_key (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
 {
-  const GcvSpTotals *halves = work->halves + (gsize) 2 * region;
+  const gfloat gain = work->splits[region].gain * gcv_sp_urgency (work, goal, region);
 
-  if (MIN (halves[0].of[GCV_SP_AREA], halves[1].of[GCV_SP_AREA]) < GCV_SP_MIN_HALF)
-    return GCV_SP_NEVER_SPLIT;
-  return gcv_sp_key (
-      gcv_sp_gain (&halves[0], &halves[1], goal) * gcv_sp_urgency (work, goal, region), region,
-      region);
+  return gain == 0 ? GCV_SP_NEVER_SPLIT : gcv_sp_key (gain, region, region);
 }
 
 /* The smaller region of @edge, in @from, offers to join the larger, so merges form no cycle and
@@ -117,12 +99,11 @@ gcv_sp_split_key (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
 GCV_INLINE guint64
 gcv_sp_offer (const GcvSpWork *work, const GcvSpGoal *goal, GcvSpEdge edge, gint *from)
 {
-  const GcvSpTotals low = gcv_sp_region_totals (work, edge.low);
-  const GcvSpTotals high = gcv_sp_region_totals (work, edge.high);
-  const gboolean low_joins = low.of[GCV_SP_AREA] < high.of[GCV_SP_AREA];
+  const GcvSpPart low = work->wholes[edge.low], high = work->wholes[edge.high];
+  const gboolean low_joins = low.area < high.area;
 
   *from = low_joins ? edge.low : edge.high;
-  const gfloat loss = gcv_sp_gain (&low, &high, goal) * goal->reluctance;
+  const gfloat loss = (gcv_sp_gain (&low, &high, goal) + goal->toll) * goal->reluctance;
   return (guint64) ~gcv_sp_key (loss, edge.low, edge.high) << 32 |
       (guint32) (low_joins ? edge.high : edge.low);
 }
@@ -144,13 +125,12 @@ gcv_sp_threshold_rank (gint count, const GcvSpGoal *goal)
 GCV_INLINE GcvSpRoute
 gcv_sp_route (const GcvSpWork *work, guint32 threshold, gint region)
 {
-  const GcvSpModel *model = &work->models[region];
-  GcvSpRoute route = { { 0, 0, 0 }, region, gcv_sp_pack (model->l, model->a, model->b) };
+  GcvSpRoute route = { { 0, 0, 0 }, region, gcv_sp_region_colour (work, region) };
 
   threshold = MIN (threshold, GCV_SP_NEVER_MERGE - 1);
   while (gcv_sp_merge_key (work, route.region) <= threshold)
     route.region = (gint) (guint32) work->offers[route.region];
   if (work->split_keys[route.region] > threshold)
-    route.cut = work->cuts[route.region];
+    route.cut = work->splits[route.region].cut;
   return route;
 }

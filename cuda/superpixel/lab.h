@@ -59,30 +59,31 @@ gcv_sp_log1p (gfloat value)
   return value < 1 ? gcv_sp_log_series (value / (2 + value)) : gcv_sp_log (1 + value);
 }
 
-/* CIELAB's cube root, by two Newton steps on a first guess at its inverse. */
+/* CIELAB's cube root and the line below it. The bits give a guess at the root's inverse, and a
+ * cubic in how far that is off mends it, to one part in 100000. */
 GCV_INLINE gfloat
 gcv_sp_lab_curve (gfloat value)
 {
-  const gfloat third = value * (-1.0f / 3);
-  gfloat inverse = gcv_sp_bits_float (0x54a21d2a - (gcv_sp_float_bits (value) >> 16) * 0x5555);
+  const gfloat cube = MAX (value, 0.008856f);
+  const gfloat guess = gcv_sp_bits_float (0x54a21d2a - (gcv_sp_float_bits (cube) >> 16) * 0x5555);
+  const gfloat root = cube * guess * guess, off = root * guess;
 
-  GCV_UNROLL
-  for (gint step = 0; step < 2; step++)
-    inverse *= fmaf (third * inverse, inverse * inverse, 4.0f / 3);
-  return value > 0.008856f ? value * inverse * inverse : fmaf (value, 7.787f, 16.0f / 116);
+  return fmaf (root,
+      fmaf (fmaf (fmaf (-0.48791225f, off, 2.02423913f), off, -3.25145703f), off, 2.71512333f),
+      (value - cube) * 7.787f);
 }
 
 /* Rounds a value from 0 to 2^22 without a conversion, which is slow on a GPU. */
 GCV_INLINE guint32
 gcv_sp_round (gfloat value)
 {
-  return gcv_sp_float_bits (value + 12582912.0f) & 0x3fffff;
+  return gcv_sp_float_bits (value + 0x1.8p23f) - gcv_sp_float_bits (0x1.8p23f);
 }
 
 GCV_INLINE guint32
 gcv_sp_pack (gfloat l, gfloat a, gfloat b)
 {
-  return gcv_sp_round (l) | gcv_sp_round (a) << 10 | gcv_sp_round (b) << 20;
+  return gcv_sp_round (l) + (gcv_sp_round (a) << 10) + (gcv_sp_round (b) << 20);
 }
 
 GCV_INLINE gint

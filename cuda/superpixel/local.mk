@@ -1,10 +1,13 @@
 cuda_libgcv_la_SOURCES += \
   cuda/superpixel/evidence.h \
   cuda/superpixel/lab.h \
+  cuda/superpixel/lattice.h \
   cuda/superpixel/memory.c cuda/superpixel/memory.h \
   cuda/superpixel/model.h \
   cuda/superpixel/motion-cpu.c cuda/superpixel/motion.h \
   cuda/superpixel/pieces-cpu.c cuda/superpixel/pieces.h \
+  cuda/superpixel/runs.h \
+  cuda/superpixel/split-cpu.c cuda/superpixel/split.h \
   cuda/superpixel/stages.h \
   cuda/superpixel/sums-cpu.h \
   cuda/superpixel/superpixel.c cuda/superpixel/superpixel.h \
@@ -14,9 +17,12 @@ cuda_libgcv_la_SOURCES += \
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
+  cuda/superpixel/items.cuh \
   cuda/superpixel/motion.cu \
   cuda/superpixel/pieces.cu \
+  cuda/superpixel/split.cu \
   cuda/superpixel/sums.cuh \
   cuda/superpixel/survey.cu \
-  cuda/superpixel/sweep.cu
+  cuda/superpixel/sweep.cu \
+  cuda/superpixel/tiles.cu cuda/superpixel/tiles.cuh
 endif

@@ -36,20 +36,17 @@ take_planes (GcvSpMemory *self, GcvBackend backend)
   const gint pixels = work->stride * work->height, tiles = work->tile_columns * work->tile_rows;
 
   work->colours = gcv_arena_array (self->arena, guint32, pixels);
+  work->lumas = gcv_arena_array (self->arena, guint8, pixels);
   work->labels = gcv_arena_array (self->arena, gint, pixels);
   work->claims = gcv_arena_array (self->arena, guint32, pixels);
   work->parents = gcv_arena_array (self->arena, guint32, pixels);
   work->cell_shifts =
       gcv_arena_array (self->arena, GcvSpShift, work->cell_columns * work->cell_rows);
-  for (gsize i = 0; i < G_N_ELEMENTS (self->lumas); i++) {
-    self->lumas[i].fine = gcv_arena_array (self->arena, guint8, pixels);
-    self->lumas[i].coarse =
+  for (gsize i = 0; i < G_N_ELEMENTS (self->coarse); i++)
+    self->coarse[i] =
         gcv_arena_array (self->arena, guint8, work->coarse_width * work->coarse_height);
-  }
-  if (backend == GCV_BACKEND_CUDA) {
-    work->tile_pieces = gcv_arena_array (self->arena, guint32, tiles * GCV_SP_TILE * GCV_SP_TILE);
-    work->tile_piece_counts = gcv_arena_array (self->arena, gint, tiles);
-  }
+  if (backend == GCV_BACKEND_CUDA)
+    work->tiles = gcv_arena_array (self->arena, GcvSpTileRuns, tiles);
 }
 
 static void
@@ -65,7 +62,10 @@ take_tables (GcvSpMemory *self)
   work->report = gcv_arena_pinned (self->arena, GcvSpReport, 1);
   work->edges = gcv_arena_array (self->arena, GcvSpEdge, gcv_sp_max_edges (work->capacity));
   work->models = gcv_arena_array (self->arena, GcvSpModel, work->capacity);
-  work->cuts = gcv_arena_array (self->arena, GcvSpCut, work->capacity);
+  work->wholes = gcv_arena_array (self->arena, GcvSpPart, work->capacity);
+  work->lattices = gcv_arena_array (self->arena, GcvSpLattice, work->capacity);
+  work->lattice_lumas = gcv_arena_array (self->arena, guint8, work->capacity * GCV_SP_SAMPLES);
+  work->splits = gcv_arena_array (self->arena, GcvSpSplit, work->capacity);
   work->routes = gcv_arena_array (self->arena, GcvSpRoute, work->capacity);
   work->found_shifts = gcv_arena_array (self->arena, GcvSpShift, work->capacity);
   work->past = gcv_arena_array (self->arena, GcvSpHistory, work->capacity);
@@ -92,7 +92,7 @@ lay_out_tallies (GcvSpMemory *self)
 
   self->tally_size = 0;
   work->moments = next_tally (self, sizeof (GcvSpMoments), capacity);
-  work->halves = next_tally (self, sizeof (GcvSpTotals), 2 * capacity);
+  work->rgb_sums = next_tally (self, sizeof (gint64), 3 * capacity);
   work->largest = next_tally (self, sizeof (guint64), 3 * capacity);
   work->numbering = next_tally (self, sizeof (GcvSpNumbering), 1);
   work->offers = next_tally (self, sizeof (guint64), capacity);

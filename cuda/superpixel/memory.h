@@ -9,8 +9,8 @@ typedef struct
 {
   GcvArena *arena;
   GcvSpWork work;
-  /* Of the last frame and of this one, in turn. */
-  GcvSpLuma lumas[2];
+  /* The shrunk lumas of the last frame and of this one, in turn. */
+  guint8 *coarse[2];
   /* The block that each round zeroes. */
   guint8 *tallies;
   gsize tally_size;

@@ -72,38 +72,17 @@ gcv_sp_model (const gint64 *sums, const GcvSpWeights *weights, gfloat calm)
   return model;
 }
 
-/* A line through the centroid, which turns from round to round. The side that leaves is the one
- * behind, because that is where a moving region meets new ground. */
-GCV_INLINE GcvSpCut
-gcv_sp_propose_cut (const GcvSpModel *model, gint turn, GcvSpShift shift)
-{
-  const gint direction = turn % 4;
-  GcvSpCut cut = { direction == 1 ? 0.0f : 1.0f, direction == 0 ? 0.0f : 1.0f, 0 };
-
-  if (direction == 3)
-    cut.y = -1;
-  if (cut.x * shift.x + cut.y * shift.y > 0) {
-    cut.x = -cut.x;
-    cut.y = -cut.y;
-  }
-  cut.offset = -(cut.x * model->x + cut.y * model->y);
-  return cut;
-}
-
 GCV_INLINE void
 gcv_sp_estimate (const GcvSpWork *work, const GcvSpWeights *weights, gint region)
 {
-  const GcvSpHistory history = work->present[region];
-  const GcvSpModel model = gcv_sp_model (work->moments[region].of, weights, history.calm);
-
-  work->models[region] = model;
-  work->cuts[region] = gcv_sp_propose_cut (&model, work->state->turn + region, history.shift);
+  work->models[region] =
+      gcv_sp_model (work->moments[region].of, weights, work->present[region].calm);
 }
 
 GCV_INLINE gint
 gcv_sp_side (GcvSpCut cut, gint x, gint y)
 {
-  return fmaf (cut.x, (gfloat) x, fmaf (cut.y, (gfloat) y, cut.offset)) > 0;
+  return cut.x * x + cut.y * y > cut.limit;
 }
 
 typedef struct
@@ -158,6 +137,14 @@ gcv_sp_is_simple (guint mask)
   return gcv_sp_count_bits (mask & GCV_SP_RING_EDGES & ~(twice >> 1 & twice >> 2)) == 1;
 }
 
+GCV_INLINE gint
+gcv_sp_first_untried (const gint ring[8], guint untried)
+{
+  const gint first = untried & 1 ? ring[0] : ring[2], second = untried & 16 ? ring[4] : ring[6];
+
+  return untried & 5 ? first : second;
+}
+
 /* The best label for the pixel at (@x, @y), whose label is at @at, in rows of @stride. */
 GCV_INLINE gint
 gcv_sp_choose (const GcvSpModel *models, const GcvSpWeights *weights, const gint *at, gint stride,
@@ -169,37 +156,35 @@ gcv_sp_choose (const GcvSpModel *models, const GcvSpWeights *weights, const gint
   guint untried = ~own_mask & GCV_SP_RING_EDGES;
   gint best = *at;
 
+  GCV_UNROLL
+  for (gint i = 0; i < 8; i += 2)
+    untried &= ring[i] == GCV_SP_OUTSIDE ? ~(1u << i) : ~0u;
   if (!untried || !gcv_sp_is_simple (own_mask))
     return best;
 
   const GcvSpPixel pixel = { (gfloat) gcv_sp_channel (colour, 0),
     (gfloat) gcv_sp_channel (colour, 1), (gfloat) gcv_sp_channel (colour, 2), (gfloat) x,
     (gfloat) y };
+  gint label = gcv_sp_first_untried (ring, untried);
   const GcvSpModel own = models[best];
+  GcvSpModel other = models[label];
   gfloat lowest = gcv_sp_cost (&own, weights, &pixel, gcv_sp_count_bits (own_mask));
 
-  while (untried) {
-    const gint label = untried & 1 ? ring[0]
-        : untried & 4              ? ring[2]
-        : untried & 16             ? ring[4]
-                                   : ring[6];
+  for (;;) {
     const guint mask = gcv_sp_ring_mask (ring, label);
-
-    untried &= ~mask;
-    if (label == GCV_SP_OUTSIDE)
-      continue;
-
     /* Noise sways the costs in proportion to the contrast between the two regions. */
-    const GcvSpModel other = models[label];
     const gfloat contrast =
         fabsf (other.l - own.l) + fabsf (other.a - own.a) + fabsf (other.b - own.b);
     const gfloat cost = fmaf (MIN (own.inertia, other.inertia), fmaf (contrast, weights->colour, 1),
         gcv_sp_cost (&other, weights, &pixel, gcv_sp_count_bits (mask)));
 
-    if (cost < lowest) {
-      lowest = cost;
-      best = label;
-    }
+    best = cost < lowest ? label : best;
+    lowest = MIN (cost, lowest);
+    untried &= ~mask;
+    if (!untried)
+      break;
+    label = gcv_sp_first_untried (ring, untried);
+    other = models[label];
   }
   return best;
 }

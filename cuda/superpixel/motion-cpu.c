@@ -12,7 +12,8 @@ typedef struct
 {
   const GcvSpWork *work;
   const GcvFrame *frame;
-  GcvSpLuma before, now;
+  const guint8 *before, *now;
+  guint8 *coarse;
 } Job;
 
 GCV_VECTORISED static void
@@ -22,7 +23,7 @@ convert_row (const Job *job, gint y)
   const gfloat *linear_light = work->linear_light;
   const gint width = work->width;
   guint32 *colours = work->colours + gcv_sp_index (work, 0, y);
-  guint8 *luma = job->now.fine + gcv_sp_index (work, 0, y);
+  guint8 *luma = work->lumas + gcv_sp_index (work, 0, y);
   gfloat red[GCV_MAX_FRAME_SIDE], green[GCV_MAX_FRAME_SIDE], blue[GCV_MAX_FRAME_SIDE];
 
   gcv_frame_read_rgb_row (job->frame, y, red, green, blue);
@@ -56,20 +57,20 @@ convert_coarse_rows (gpointer data, gint begin, gint end, gint worker)
   const GcvSpWork *work = job->work;
 
   for (gint row = begin; row < end; row++) {
-    guint8 *coarse = job->now.coarse + (gsize) row * work->coarse_width;
+    guint8 *coarse = job->coarse + (gsize) row * work->coarse_width;
 
     for (gint y = row << work->shrink; y < MIN ((row + 1) << work->shrink, work->height); y++)
       convert_row (job, y);
     for (gint column = 0; column < work->coarse_width; column++)
-      coarse[column] = shrunk (work, job->now.fine, column, row);
+      coarse[column] = shrunk (work, work->lumas, column, row);
   }
 }
 
 void
 gcv_sp_convert_cpu (
-    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, GcvSpLuma luma)
+    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
 {
-  Job job = { .work = work, .frame = frame, .now = luma };
+  Job job = { .work = work, .frame = frame, .coarse = coarse };
 
   gcv_context_for_rows (context, work->coarse_height, 4, convert_coarse_rows, &job);
 }
@@ -104,8 +105,8 @@ match_cell (const Job *job, gint cell)
   guint8 strip[GCV_SP_SEARCH_AREA * GCV_SP_WINDOW];
   guint best = G_MAXUINT;
 
-  read_around_cell (&work, job->before.coarse, cell, GCV_SP_WINDOW, window);
-  read_around_cell (&work, job->now.coarse, cell, GCV_SP_SEARCH_AREA, area);
+  read_around_cell (&work, job->before, cell, GCV_SP_WINDOW, window);
+  read_around_cell (&work, job->now, cell, GCV_SP_SEARCH_AREA, area);
   for (gsize x = 0; x <= 2 * GCV_SP_RANGE; x++) {
     for (gsize y = 0; y < GCV_SP_SEARCH_AREA; y++)
       memcpy (strip + y * GCV_SP_WINDOW, area + y * GCV_SP_SEARCH_AREA + x, GCV_SP_WINDOW);
@@ -136,11 +137,11 @@ typedef struct
 GCV_INLINE void
 sample_region (const Job *job, gint region, Lattice *lattice)
 {
-  lattice->spread = gcv_sp_spread (job->work, region);
+  lattice->spread = job->work->lattices[region].spread;
   lattice->count = 0;
-  for (gint i = 0; i < GCV_SP_SAMPLES; i++) {
-    lattice->count += gcv_sp_sample (job->work, job->before.fine, &lattice->spread, region, i,
-        &lattice->samples[lattice->count]);
+  for (guint64 bits = job->work->lattices[region].inside; bits; bits &= bits - 1) {
+    lattice->samples[lattice->count++] =
+        gcv_sp_sample (job->work, &lattice->spread, region, __builtin_ctzll (bits));
   }
 }
 
@@ -165,7 +166,7 @@ try_shifts (const Job *job, const Lattice *lattice, const GcvSpShift trials[GCV_
   const gint height = (GCV_SP_TRIAL_SIDE - 1) * step;
   guint16 spans[GCV_SP_TRIAL_SIDE][SPAN] = { 0 };
 
-  for (gint s = 0; s < lattice->count; s++) {
+  for (gint s = 0; s < lattice->count; s += gcv_sp_sample_skip (step)) {
     const GcvSpSample sample = lattice->samples[s];
     const gint x = sample.x + trials[0].x, y = sample.y + trials[0].y;
     const gboolean by_spans = height < SPAN && gcv_sp_is_inside (work, x, y) &&
@@ -173,9 +174,9 @@ try_shifts (const Job *job, const Lattice *lattice, const GcvSpShift trials[GCV_
 
     for (gint row = 0; by_spans && row < GCV_SP_TRIAL_SIDE; row++)
       add_span (
-          spans[row], job->now.fine + gcv_sp_index (work, x, y + row * step), (guint8) sample.luma);
+          spans[row], work->lumas + gcv_sp_index (work, x, y + row * step), (guint8) sample.luma);
     for (gint i = by_spans ? GCV_SP_SQUARE_TRIALS : 0; i < GCV_SP_TRIALS; i++)
-      differences[i] += gcv_sp_difference (work, job->now.fine, sample, trials[i]);
+      differences[i] += gcv_sp_difference (work, sample, trials[i]);
   }
   for (gint i = 0; height < SPAN && i < GCV_SP_SQUARE_TRIALS; i++)
     differences[i] += spans[i / GCV_SP_TRIAL_SIDE][i % GCV_SP_TRIAL_SIDE * step];
@@ -200,8 +201,10 @@ search_region (const Job *job, gint region)
     try_shifts (job, &lattice, trials, step, differences);
     best = G_MAXUINT;
     for (gint i = 0; i < GCV_SP_TRIALS; i++) {
-      best = MIN (best, gcv_sp_trial_score (i, differences[i]));
-      worst = MAX (worst, gcv_sp_trial_score (i, differences[i]));
+      const guint score = gcv_sp_trial_score (i, differences[i] * gcv_sp_sample_skip (step));
+
+      best = MIN (best, score);
+      worst = MAX (worst, score);
     }
     shift = trials[best & 0xff];
   }
@@ -239,13 +242,14 @@ settle_region (const Job *job, gint region)
   Lattice lattice;
 
   sample_region (job, region, &lattice);
+  const gint luck = gcv_sp_luck (work, region, lattice.count);
   for (gint i = 0; i < GCV_SP_CHOICES; i++) {
     const GcvSpShift shift = gcv_sp_choice (work, &lattice.spread, region, i);
     gint difference = 0;
 
     for (gint s = 0; s < lattice.count; s++)
-      difference += gcv_sp_choice_difference (work, job->now.fine, lattice.samples[s], shift, i);
-    best = MIN (best, gcv_sp_choice_score (i, difference, lattice.count));
+      difference += gcv_sp_choice_difference (work, lattice.samples[s], shift, i);
+    best = MIN (best, gcv_sp_choice_score (i, difference, lattice.count, luck));
   }
   gcv_sp_settle (work, &lattice.spread,
       gcv_sp_choice (work, &lattice.spread, region, gcv_sp_chosen_index (best)), best,
@@ -266,7 +270,8 @@ settle_regions (gpointer job, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sp_track_cpu (GcvContext *context, const GcvSpWork *work, GcvSpLuma before, GcvSpLuma now)
+gcv_sp_track_cpu (
+    GcvContext *context, const GcvSpWork *work, const guint8 *before, const guint8 *now)
 {
   Job job = { .work = work, .before = before, .now = now };
 

@@ -3,77 +3,90 @@
 #include "cuda/superpixel/motion.h"
 
 #include "cuda/pixel.h"
+#include "cuda/superpixel/items.cuh"
 #include "cuda/superpixel/stages.h"
-#include "cuda/superpixel/sums.cuh"
 
-/* A thread converts a square of pixels, which no coarse pixel is smaller than. */
-#define SQUARE 4
-#define CONVERT_COLUMNS 32
-#define CONVERT_ROWS 8
+/* A thread converts four pixels of two rows. A block is as high as the largest coarse pixel. */
+#define QUAD 4
+#define THREAD_ROWS 2
+#define CONVERT_COLUMNS 16
+#define CONVERT_ROWS 16
+#define CONVERT_THREADS (CONVERT_COLUMNS * CONVERT_ROWS)
 
 #define CELL_THREADS 320
-#define REGION_WARPS 4
-#define REGION_BLOCKS_PER_MULTIPROCESSOR 8
-#define LANE_SAMPLES (GCV_SP_SAMPLES / GCV_WARP)
 
 static_assert (CELL_THREADS >= GCV_SP_CELL_SHIFTS, "a thread for each shift");
 
 /* Pixels @x to @x + 3. Returns the sum of the lumas of those in the frame. */
 static __device__ __forceinline__ guint
 convert_quad (const GcvSpWork &work, const GcvFrame &frame, const gfloat *linear_light,
-    guint8 *fine, gint x, gint y)
+    const gfloat (&samples)[QUAD][3], gint x, gint y)
 {
   const gint index = gcv_sp_index (&work, x, y);
-  guint colours[4], lumas = 0;
-  GcvRgb rgb[4];
+  guint colours[QUAD], lumas = 0;
 
-  gcv_frame_rgb4 (&frame, x, y, rgb);
   GCV_UNROLL
   for (gint i = 0; i < 4; i++) {
-    colours[i] = gcv_sp_lab (linear_light, rgb[i].r, rgb[i].g, rgb[i].b);
+    const GcvRgb rgb =
+        gcv_frame_samples_to_rgb (&frame, samples[i][0], samples[i][1], samples[i][2]);
+
+    colours[i] = gcv_sp_lab (linear_light, rgb.r, rgb.g, rgb.b);
     lumas |= gcv_sp_luma (colours[i]) << 8 * i;
   }
   *(uint4 *) (work.colours + index) = make_uint4 (colours[0], colours[1], colours[2], colours[3]);
-  *(guint *) (fine + index) = lumas;
+  *(guint *) (work.lumas + index) = lumas;
   return __dp4a (lumas, 0x01010101u >> 8 * max (x + 4 - work.width, 0), 0u);
 }
 
 static __global__ void
-convert_frame (GcvSpWork work, GcvFrame frame, GcvSpLuma luma)
+__launch_bounds__ (CONVERT_THREADS, 4)
+    convert_frame (GcvSpWork work, GcvFrame frame, guint8 *coarse)
 {
-  __shared__ gfloat linear_light[CONVERT_ROWS * CONVERT_COLUMNS];
-  __shared__ guint sums[CONVERT_ROWS][CONVERT_COLUMNS];
-  const gint column = lane_index (), row = warp_index ();
-  const gint x = ((gint) blockIdx.x * CONVERT_COLUMNS + column) * SQUARE;
-  const gint y = ((gint) blockIdx.y * CONVERT_ROWS + row) * SQUARE;
+  __shared__ gfloat linear_light[CONVERT_THREADS];
+  __shared__ guint sums[CONVERT_THREADS];
+  const gint column = (gint) (threadIdx.x % CONVERT_COLUMNS),
+             row = (gint) (threadIdx.x / CONVERT_COLUMNS);
+  const gint left = (gint) blockIdx.x * CONVERT_COLUMNS * QUAD,
+             top = (gint) blockIdx.y * CONVERT_ROWS * THREAD_ROWS;
+  const gfloat level = work.linear_light[threadIdx.x];
+  gint x = left + column * QUAD, y = top + row * THREAD_ROWS;
+  gfloat samples[THREAD_ROWS][QUAD][3];
   guint sum = 0;
 
-  linear_light[threadIdx.x] = work.linear_light[threadIdx.x];
+  GCV_UNROLL
+  for (gint i = 0; i < THREAD_ROWS; i++)
+    gcv_frame_samples4 (&frame, x < work.width ? x : 0, min (y + i, work.height - 1), samples[i]);
+  linear_light[threadIdx.x] = level;
+  sums[threadIdx.x] = 0;
   __syncthreads ();
-  for (gint i = y; x < work.width && i < min (y + SQUARE, work.height); i++)
-    sum += convert_quad (work, frame, linear_light, luma.fine, x, i);
-  sums[row][column] = sum;
+  GCV_UNROLL
+  for (gint i = 0; i < THREAD_ROWS; i++) {
+    if (gcv_sp_is_inside (&work, x, y + i))
+      sum += convert_quad (work, frame, linear_light, samples[i], x, y + i);
+  }
+  atomicAdd (
+      &sums[((y - top) >> work.shrink) * CONVERT_COLUMNS + ((x - left) >> work.shrink)], sum);
   __syncthreads ();
 
   const gint side = 1 << work.shrink;
-  if ((x | y) & (side - 1) || !gcv_sp_is_inside (&work, x, y))
+  x = left + column * side;
+  y = top + row * side;
+  if (x - left >= CONVERT_COLUMNS * QUAD || y - top >= CONVERT_ROWS * THREAD_ROWS ||
+      !gcv_sp_is_inside (&work, x, y))
     return;
-  sum = 0;
-  for (gint i = 0; i < side / SQUARE; i++) {
-    for (gint j = 0; j < side / SQUARE; j++)
-      sum += sums[row + i][column + j];
-  }
-  luma.coarse[(y >> work.shrink) * work.coarse_width + (x >> work.shrink)] =
+  sum = sums[threadIdx.x];
+  coarse[(y >> work.shrink) * work.coarse_width + (x >> work.shrink)] =
       (guint8) (sum / (min (side, work.width - x) * min (side, work.height - y)));
 }
 
 void
 gcv_sp_convert_cuda (
-    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, GcvSpLuma luma)
+    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
 {
   gcv_launch (context, convert_frame,
-      gcv_grid (work->width, work->height, dim3 (CONVERT_COLUMNS * SQUARE, CONVERT_ROWS * SQUARE)),
-      CONVERT_COLUMNS * CONVERT_ROWS, 0, *work, *frame, luma);
+      gcv_grid (
+          work->width, work->height, dim3 (CONVERT_COLUMNS * QUAD, CONVERT_ROWS * THREAD_ROWS)),
+      CONVERT_THREADS, 0, *work, *frame, coarse);
 }
 
 /* Bytes by rows, and a spare word for reading them unaligned. */
@@ -145,49 +158,68 @@ match_cells (GcvSpWork work, const guint8 *before, const guint8 *now)
   }
 }
 
-/* Puts the lattice's points that are in @region into @samples, and returns how many there are. */
-static __device__ __forceinline__ gint
-gather_samples (const GcvSpWork &work, const guint8 *before, const GcvSpSpread &spread, gint region,
-    GcvSpSample *samples)
+/* Lists the points of @lattice that are in its region. */
+static __device__ __forceinline__ void
+gather_samples (
+    const GcvSpWork &work, const GcvSpLattice &lattice, gint region, GcvSpSample *samples)
 {
-  gint count = 0;
-
   __syncwarp ();
   GCV_UNROLL
-  for (gint i = 0; i < LANE_SAMPLES; i++) {
-    GcvSpSample sample;
-    const gboolean inside =
-        gcv_sp_sample (&work, before, &spread, region, i * GCV_WARP + lane_index (), &sample);
-    const guint lanes = __ballot_sync (GCV_ALL_LANES, inside);
+  for (gint i = lane_index (), s = 0; s < LANE_SAMPLES; i += GCV_WARP, s++) {
+    const GcvSpSample sample = gcv_sp_sample (&work, &lattice.spread, region, i);
 
-    if (inside)
-      samples[count + __popc (lanes & ((1u << lane_index ()) - 1))] = sample;
-    count += __popc (lanes);
+    if (lattice.inside >> i & 1)
+      samples[__popcll (lattice.inside << (63 - i)) - 1] = sample;
   }
   __syncwarp ();
-  return count;
+}
+
+/* The sum of gcv_sp_difference() over every second sample before @end. All loads
+ * start before any is used. */
+static __device__ __forceinline__ guint
+try_half (const GcvSpWork &work, const GcvSpSample *samples, gint end, GcvSpShift shift)
+{
+  const guint both = (guint16) shift.x | (guint) shift.y << 16;
+  const guint last = (guint) (work.width - 1) | (guint) (work.height - 1) << 16;
+  guint8 found[GCV_SP_SAMPLES / 2];
+  guint sum = 0;
+
+  GCV_UNROLL
+  for (gint i = 0; i < GCV_SP_SAMPLES / 2; i++) {
+    const guint point = __viaddmin_s16x2_relu (*(const guint *) &samples[2 * i], both, last);
+
+    found[i] = 2 * i < end ? work.lumas[point + (point >> 16) * (work.stride - 0x10000)] : 0;
+  }
+  GCV_UNROLL
+  for (gint i = 0; i < GCV_SP_SAMPLES / 2; i++) {
+    if (2 * i < end)
+      sum += min (__usad (samples[2 * i].luma, found[i], 0), GCV_SP_MAX_DIFFERENCE);
+  }
+  return sum;
 }
 
 /* A lane for each trial. */
 static __device__ __forceinline__ void
-search_region (const GcvSpWork &work, const guint8 *before, const guint8 *now, gint region)
+search_region (const GcvSpWork &work, gint region)
 {
   __shared__ GcvSpSample all_samples[REGION_WARPS][GCV_SP_SAMPLES];
   GcvSpSample *samples = all_samples[warp_index ()];
   const GcvSpShift last = work.past[region].shift;
-  const GcvSpSpread spread = gcv_sp_spread (&work, region);
-  GcvSpShift shift = gcv_sp_first_guess (&work, &spread);
-  const gint count = gather_samples (work, before, spread, region, samples);
-  const gint index = min (lane_index (), GCV_SP_TRIALS - 1);
+  const GcvSpLattice lattice = work.lattices[region];
+  const gint count = __popcll (lattice.inside), index = min (lane_index (), GCV_SP_TRIALS - 1);
+  GcvSpShift shift = gcv_sp_first_guess (&work, &lattice.spread);
   guint best = 0, worst = 0;
 
+  gather_samples (work, lattice, region, samples);
   for (gint step = gcv_sp_first_step (&work); step > 0; step /= 2) {
     const GcvSpShift trial = gcv_sp_trial (index, shift, step, last);
+    const gint skip = gcv_sp_sample_skip (step);
     gint difference = 0;
 
-#pragma unroll 8
-    for (gint s = 0; s < count; s++)
-      difference += gcv_sp_difference (&work, now, samples[s], trial);
+    /* In one pass over the even samples and, at the last step, one over the odd. */
+#pragma unroll 1
+    for (gint first = 0; first < 2; first += skip)
+      difference += skip * (gint) try_half (work, samples + first, count - first, trial);
 
     const guint score = gcv_sp_trial_score (index, difference);
     best = warp_min (score);
@@ -204,13 +236,9 @@ search_region (const GcvSpWork &work, const guint8 *before, const guint8 *now, g
 }
 
 static __global__ void
-search_regions (GcvSpWork work, const guint8 *before, const guint8 *now)
+__launch_bounds__ (REGION_THREADS, 4) search_regions (GcvSpWork work)
 {
-  const gint count = work.state->count;
-
-  for (gint region = (gint) blockIdx.x * REGION_WARPS + warp_index (); region < count;
-       region += (gint) gridDim.x * REGION_WARPS)
-    search_region (work, before, now, region);
+  for_region (work, [&] (gint region) { search_region (work, region); });
 }
 
 static __device__ __forceinline__ GcvSpShift
@@ -222,22 +250,26 @@ shift_of_lane (GcvSpShift shift, gint lane)
 
 /* The lanes share the samples out. */
 static __device__ __forceinline__ void
-settle_region (const GcvSpWork &work, const guint8 *before, const guint8 *now, gint region)
+settle_region (const GcvSpWork &work, gint region)
 {
-  const GcvSpSpread spread = gcv_sp_spread (&work, region);
-  const gint tolerance = gcv_sp_tolerance (&work, region);
+  const GcvSpLattice lattice = work.lattices[region];
+  const GcvSpSpread &spread = lattice.spread;
+  const gint count = __popcll (lattice.inside);
+  const gint tolerance = gcv_sp_tolerance (&work, region),
+             luck = gcv_sp_luck (&work, region, count);
   const guint32 colour = work.past[region].colour;
   const GcvSpShift choice =
       gcv_sp_choice (&work, &spread, region, min (lane_index (), GCV_SP_CHOICES - 1));
-  GcvSpSample samples[LANE_SAMPLES] = {};
-  gint inside[LANE_SAMPLES], count = 0;
+  GcvSpSample samples[LANE_SAMPLES];
+  gint inside[LANE_SAMPLES];
   guint best = G_MAXUINT, misfits = 0;
 
   GCV_UNROLL
   for (gint s = 0; s < LANE_SAMPLES; s++) {
-    inside[s] =
-        gcv_sp_sample (&work, before, &spread, region, s * GCV_WARP + lane_index (), &samples[s]);
-    count += __popc (__ballot_sync (GCV_ALL_LANES, inside[s]));
+    const gint index = s * GCV_WARP + lane_index ();
+
+    inside[s] = (gint) (lattice.inside >> index & 1);
+    samples[s] = gcv_sp_sample (&work, &spread, region, index);
   }
   GCV_UNROLL
   for (gint i = 0; i < GCV_SP_CHOICES; i++) {
@@ -246,8 +278,8 @@ settle_region (const GcvSpWork &work, const guint8 *before, const guint8 *now, g
 
     GCV_UNROLL
     for (gint s = 0; s < LANE_SAMPLES; s++)
-      difference += inside[s] * gcv_sp_choice_difference (&work, now, samples[s], shift, i);
-    best = min (best, gcv_sp_choice_score (i, (gint) warp_sum (difference), count));
+      difference += inside[s] * gcv_sp_choice_difference (&work, samples[s], shift, i);
+    best = min (best, gcv_sp_choice_score (i, (gint) warp_sum (difference), count, luck));
   }
 
   const GcvSpShift shift = shift_of_lane (choice, gcv_sp_chosen_index (best));
@@ -264,25 +296,19 @@ settle_region (const GcvSpWork &work, const guint8 *before, const guint8 *now, g
 }
 
 static __global__ void
-settle_regions (GcvSpWork work, const guint8 *before, const guint8 *now)
+settle_regions (GcvSpWork work)
 {
-  const gint count = work.state->count;
-
-  for (gint region = (gint) blockIdx.x * REGION_WARPS + warp_index (); region < count;
-       region += (gint) gridDim.x * REGION_WARPS)
-    settle_region (work, before, now, region);
+  for_region (work, [&] (gint region) { settle_region (work, region); });
 }
 
 void
-gcv_sp_track_cuda (GcvContext *context, const GcvSpWork *work, GcvSpLuma before, GcvSpLuma now)
+gcv_sp_track_cuda (
+    GcvContext *context, const GcvSpWork *work, const guint8 *before, const guint8 *now)
 {
-  const gint blocks = MIN (gcv_div_up (work->capacity, REGION_WARPS),
-      gcv_resident_blocks (context, REGION_BLOCKS_PER_MULTIPROCESSOR));
+  const gint blocks = region_blocks (context, work);
 
   gcv_launch (context, match_cells, work->cell_columns * work->cell_rows, CELL_THREADS, 0, *work,
-      before.coarse, now.coarse);
-  gcv_launch (
-      context, search_regions, blocks, REGION_WARPS * GCV_WARP, 0, *work, before.fine, now.fine);
-  gcv_launch (
-      context, settle_regions, blocks, REGION_WARPS * GCV_WARP, 0, *work, before.fine, now.fine);
+      before, now);
+  gcv_launch (context, search_regions, blocks, REGION_THREADS, 0, *work);
+  gcv_launch (context, settle_regions, blocks, REGION_THREADS, 0, *work);
 }

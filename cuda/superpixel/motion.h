@@ -6,7 +6,7 @@
  * its own shift or a neighbour's is clearly better: so flat regions move with the scene. */
 #pragma once
 
-#include "cuda/superpixel/evidence.h"
+#include "cuda/superpixel/lattice.h"
 
 /* In coarse pixels: a cell, the window around it that is matched, and how far it is searched. */
 #define GCV_SP_CELL 8
@@ -15,8 +15,6 @@
 #define GCV_SP_CELL_SHIFTS ((2 * GCV_SP_RANGE + 1) * (2 * GCV_SP_RANGE + 1))
 #define GCV_SP_SEARCH_AREA (GCV_SP_WINDOW + 2 * GCV_SP_RANGE)
 
-#define GCV_SP_LATTICE 8
-#define GCV_SP_SAMPLES (GCV_SP_LATTICE * GCV_SP_LATTICE)
 /* A square of shifts, no shift, and the last frame's. */
 #define GCV_SP_TRIAL_SIDE 5
 #define GCV_SP_SQUARE_TRIALS (GCV_SP_TRIAL_SIDE * GCV_SP_TRIAL_SIDE)
@@ -40,11 +38,6 @@ gcv_sp_shift (gint x, gint y)
 
   return shift;
 }
-
-typedef struct
-{
-  gint x, y;
-} GcvSpPoint;
 
 /* Of the square of @side that is centred on a cell. */
 GCV_INLINE GcvSpPoint
@@ -79,37 +72,6 @@ gcv_sp_cell_score (gint index, guint difference)
   return (difference + 8 * (guint) (ABS (shift.x) + ABS (shift.y))) << 16 | (guint) index;
 }
 
-/* Maps the square from -1 to 1 onto a region, by the Cholesky factor of its covariance. */
-typedef struct
-{
-  gfloat x, y;
-  gfloat xu, yu, yv;
-} GcvSpSpread;
-
-GCV_INLINE GcvSpSpread
-gcv_sp_spread (const GcvSpWork *work, gint region)
-{
-  const gint64 *sums = work->moments[region].of;
-  const gdouble per_pixel = 1 / (gdouble) sums[GCV_SP_AREA];
-  const GcvSpScatter scatter = gcv_sp_position_scatter (sums, per_pixel);
-  const gfloat scale = 3.5f * (gfloat) per_pixel;
-  GcvSpSpread spread = { work->models[region].x, work->models[region].y, 0, 0, 0 };
-
-  spread.xu = sqrtf (fmaf (scatter.xx, scale, 0.25f));
-  spread.yu = scatter.xy * scale / spread.xu;
-  spread.yv = sqrtf (fabsf (scatter.yy * scale - spread.yu * spread.yu) + 0.25f);
-  return spread;
-}
-
-GCV_INLINE GcvSpPoint
-gcv_sp_spread_point (const GcvSpSpread *spread, gfloat u, gfloat v)
-{
-  const GcvSpPoint point = { (gint) (fmaf (spread->xu, u, spread->x) + 0.5f),
-    (gint) (fmaf (spread->yu, u, fmaf (spread->yv, v, spread->y)) + 0.5f) };
-
-  return point;
-}
-
 /* A pixel of the last frame. */
 typedef struct __attribute__ ((aligned (8)))
 {
@@ -117,31 +79,30 @@ typedef struct __attribute__ ((aligned (8)))
   gint luma;
 } GcvSpSample;
 
-/* FALSE if point @index of the lattice is not in @region. */
-GCV_INLINE gboolean
-gcv_sp_sample (const GcvSpWork *work, const guint8 *before, const GcvSpSpread *spread, gint region,
-    gint index, GcvSpSample *sample)
+/* Its luma means something only if point @index is in the region. */
+GCV_INLINE GcvSpSample
+gcv_sp_sample (const GcvSpWork *work, const GcvSpSpread *spread, gint region, gint index)
 {
-  const gint column = index % GCV_SP_LATTICE, row = index / GCV_SP_LATTICE;
-  const GcvSpPoint point = gcv_sp_spread_point (spread,
-      (gfloat) (2 * column + 1) / GCV_SP_LATTICE - 1, (gfloat) (2 * row + 1) / GCV_SP_LATTICE - 1);
+  const GcvSpPoint point = gcv_sp_lattice_point (spread, index);
+  const GcvSpSample sample = { (gint16) point.x, (gint16) point.y,
+    work->lattice_lumas[region * GCV_SP_SAMPLES + index] };
 
-  if (!gcv_sp_is_inside (work, point.x, point.y))
-    return FALSE;
-  sample->x = (gint16) point.x;
-  sample->y = (gint16) point.y;
-  sample->luma = before[gcv_sp_index (work, point.x, point.y)];
-  return work->labels[gcv_sp_index (work, point.x, point.y)] == region;
+  return sample;
 }
 
 GCV_INLINE gint
-gcv_sp_difference (const GcvSpWork *work, const guint8 *now, GcvSpSample sample, GcvSpShift shift)
+gcv_sp_capped_difference (gint first, gint second)
 {
-  const gint difference = sample.luma -
-      now[gcv_sp_index (work, gcv_clamp (sample.x + shift.x, 0, work->width - 1),
-          gcv_clamp (sample.y + shift.y, 0, work->height - 1))];
+  return MIN (ABS (first - second), GCV_SP_MAX_DIFFERENCE);
+}
 
-  return MIN (ABS (difference), GCV_SP_MAX_DIFFERENCE);
+GCV_INLINE gint
+gcv_sp_difference (const GcvSpWork *work, GcvSpSample sample, GcvSpShift shift)
+{
+  const gint x = gcv_clamp (sample.x + shift.x, 0, work->width - 1);
+  const gint y = gcv_clamp (sample.y + shift.y, 0, work->height - 1);
+
+  return gcv_sp_capped_difference (sample.luma, work->lumas[gcv_sp_index (work, x, y)]);
 }
 
 GCV_INLINE GcvSpShift
@@ -157,6 +118,13 @@ GCV_INLINE gint
 gcv_sp_first_step (const GcvSpWork *work)
 {
   return MAX (1 << work->shrink >> 2, 2);
+}
+
+/* Long steps only need to come near, so one sample in this many stands for the rest. */
+GCV_INLINE gint
+gcv_sp_sample_skip (gint step)
+{
+  return step > 1 ? 2 : 1;
 }
 
 /* In steps from the centre of the square. */
@@ -229,22 +197,30 @@ gcv_sp_choice (const GcvSpWork *work, const GcvSpSpread *spread, gint region, gi
 
 /* Pixels that leave the frame with the scene do not count against it. */
 GCV_INLINE gint
-gcv_sp_choice_difference (
-    const GcvSpWork *work, const guint8 *now, GcvSpSample sample, GcvSpShift shift, gint index)
+gcv_sp_choice_difference (const GcvSpWork *work, GcvSpSample sample, GcvSpShift shift, gint index)
 {
   if (index == 0 && !gcv_sp_is_inside (work, sample.x + shift.x, sample.y + shift.y))
     return 0;
-  return gcv_sp_difference (work, now, sample, shift);
+  return gcv_sp_difference (work, sample, shift);
+}
+
+/* What the best of many shifts gains on noise alone. In a small region, samples share pixels. */
+GCV_INLINE gint
+gcv_sp_luck (const GcvSpWork *work, gint region, gint samples)
+{
+  const gfloat distinct = MIN ((gfloat) MAX (samples, 1), work->wholes[region].area);
+
+  return 8 + (gint) (1.5f * GCV_SP_NOISE * (gfloat) samples / sqrtf (distinct));
 }
 
 /* The lowest is the best. Below the handicapped difference come @index and the plain one. The
  * poorer a match, the likelier it is chance, so the more it must beat the scene's shift by. */
 GCV_INLINE guint
-gcv_sp_choice_score (gint index, gint difference, gint samples)
+gcv_sp_choice_score (gint index, gint difference, gint samples, gint luck)
 {
   const gint handicap = index == 0 ? 0
-      : index == 1                 ? 4 + samples / 4
-                                   : 8 + samples / 2 + difference * difference / (16 * samples + 1);
+      : index == 1                 ? luck / 2
+                                   : luck + difference * difference / (32 * MAX (samples, 1));
 
   return (guint) (difference + handicap) << 16 | (guint) index << 12 | (guint) difference;
 }
@@ -285,14 +261,10 @@ gcv_sp_settle (const GcvSpWork *work, const GcvSpSpread *spread, GcvSpShift shif
 GCV_INLINE gint
 gcv_sp_tolerance (const GcvSpWork *work, gint region)
 {
-  const GcvSpTotals totals = gcv_sp_region_totals (work, region);
-  const gdouble per_pixel = 1 / (gdouble) totals.of[GCV_SP_AREA];
-  gfloat scatter = 0;
+  const GcvSpPart whole = work->wholes[region];
+  const gfloat scatter = whole.scatter[0] + whole.scatter[1] + whole.scatter[2];
 
-  GCV_UNROLL
-  for (gint c = 0; c < 3; c++)
-    scatter += gcv_sp_colour_scatter (&totals, c, per_pixel);
-  return (gint) (3 * scatter * (gfloat) per_pixel) + 25 * GCV_SP_LAB_STEPS * GCV_SP_LAB_STEPS;
+  return (gint) (3 * scatter / whole.area) + 25 * GCV_SP_LAB_STEPS * GCV_SP_LAB_STEPS;
 }
 
 GCV_INLINE gboolean

@@ -75,7 +75,8 @@ tag_rows (gpointer data, gint begin, gint end, gint worker)
     gint last = GCV_SP_OUTSIDE, start = 0;
 
     for (gint x = 0, pixel = gcv_sp_index (&work, 0, y); x < work.width; x++, pixel++) {
-      const gint tag = gcv_sp_tag (&work, job->ground, count, work.claims[pixel], x, y);
+      const gint tag = work.claims[pixel] ? gcv_sp_claimed_tag (work.claims[pixel])
+                                          : gcv_sp_gap_tag (&work, job->ground, count, x, y);
 
       start = tag == last ? start : pixel;
       work.labels[pixel] = last = tag;

@@ -8,10 +8,11 @@
 #pragma once
 
 #include "cuda/superpixel/model.h"
+#include "cuda/superpixel/runs.h"
 
 #define GCV_SP_TAG_BITS 24
-/* In @parents: the piece is a region, and the other bits are its label. */
-#define GCV_SP_KEPT 0x80000000u
+/* How far regions grow into the gaps that open between them. */
+#define GCV_SP_GAP_REACH 4
 /* How far an orphan looks for a way out of itself. */
 #define GCV_SP_MAX_WALK 4
 
@@ -63,18 +64,23 @@ gcv_sp_claim_at (const GcvSpWork *work, gint x, gint y)
   return gcv_sp_is_inside (work, x, y) ? work->claims[gcv_sp_index (work, x, y)] : 0;
 }
 
-/* @claim is the pixel's own, and @count the number of old regions. */
+/* For a pixel that no region claims. @count is the number of old regions. */
 GCV_INLINE gint
-gcv_sp_tag (
-    const GcvSpWork *work, const GcvSpGround *ground, gint count, guint32 claim, gint x, gint y)
+gcv_sp_gap_tag (const GcvSpWork *work, const GcvSpGround *ground, gint count, gint x, gint y)
 {
-  for (gint step = 1; !claim && step <= ground->reach; step++) {
-    const guint32 left = gcv_sp_claim_at (work, x - step, y);
-    const guint32 right = gcv_sp_claim_at (work, x + step, y);
-    const guint32 above = gcv_sp_claim_at (work, x, y - step);
-    const guint32 below = gcv_sp_claim_at (work, x, y + step);
+  guint32 claim = 0;
 
-    claim = MAX (MAX (left, right), MAX (above, below));
+  if (count > 0) {
+    GCV_UNROLL
+    for (gint step = GCV_SP_GAP_REACH; step > 0; step--) {
+      const guint32 left = gcv_sp_claim_at (work, x - step, y);
+      const guint32 right = gcv_sp_claim_at (work, x + step, y);
+      const guint32 above = gcv_sp_claim_at (work, x, y - step);
+      const guint32 below = gcv_sp_claim_at (work, x, y + step);
+      const guint32 best = MAX (MAX (left, right), MAX (above, below));
+
+      claim = best ? best : claim;
+    }
   }
   return claim ? gcv_sp_claimed_tag (claim) : 2 * count + gcv_sp_hexagon (ground, x, y);
 }
@@ -112,16 +118,36 @@ gcv_sp_keep (const GcvSpWork *work, gint count, gint tag, guint32 root, gint lab
   work->parents[root] = GCV_SP_KEPT | (guint32) label;
 }
 
-/* The root of @pixel's piece, or GCV_SP_KEPT and its label. */
-GCV_INLINE guint32
-gcv_sp_find (const guint32 *parents, guint32 pixel)
+typedef struct
 {
-  for (guint32 parent = parents[pixel]; parent != pixel; parent = parents[pixel]) {
-    pixel = parent;
-    if (pixel & GCV_SP_KEPT)
-      break;
+  guint32 piece;
+  /* The squared difference of colour across the border. */
+  gint edge;
+} GcvSpWayOut;
+
+/* The first other piece from the root at (@x, @y) on, or its own. */
+GCV_INLINE GcvSpWayOut
+gcv_sp_way_out (const GcvSpWork *work, gint x, gint y, gint dx, gint dy)
+{
+  const guint32 root = gcv_sp_index (work, x, y);
+  GcvSpWayOut way = { root, 0 };
+  gint met = root, last = root;
+
+  /* No pixel before a root is of its piece. */
+  GCV_UNROLL
+  for (gint step = dx + dy < 0 ? 1 : GCV_SP_MAX_WALK; step > 0; step--) {
+    const gint u = gcv_clamp (x + step * dx, 0, work->width - 1);
+    const gint v = gcv_clamp (y + step * dy, 0, work->height - 1);
+    const guint32 piece = gcv_sp_piece_at (work, u, v);
+
+    if (piece != root) {
+      way.piece = piece;
+      met = gcv_sp_index (work, u, v);
+      last = gcv_sp_index (work, u - dx, v - dy);
+    }
   }
-  return pixel;
+  way.edge = gcv_sp_distance (work->colours[met], work->colours[last]);
+  return way;
 }
 
 /* The piece that the orphan at @root joins: of the regions met on leaving it in four directions,
@@ -130,29 +156,21 @@ gcv_sp_find (const guint32 *parents, guint32 pixel)
 GCV_INLINE guint32
 gcv_sp_adopter (const GcvSpWork *work, guint32 root)
 {
+  const gint x = (gint) (root % (guint) work->stride), y = (gint) (root / (guint) work->stride);
   guint32 adopter = root;
   gint weakest = G_MAXINT;
+  GcvSpWayOut ways[4];
 
-  for (gint direction = 0; direction < 4; direction++) {
-    const gint dx = direction % 2 ? 0 : direction - 1, dy = direction % 2 ? direction - 2 : 0;
-    gint x = (gint) root % work->stride, y = (gint) root / work->stride;
-    guint32 piece = root;
-
-    for (gint step = 0; step < GCV_SP_MAX_WALK && piece == root; step++) {
-      if (!gcv_sp_is_inside (work, x + dx, y + dy))
-        break;
-      x += dx;
-      y += dy;
-      piece = gcv_sp_find (work->parents, gcv_sp_index (work, x, y));
-    }
-    if (piece & GCV_SP_KEPT) {
-      const gint edge = gcv_sp_distance (work->colours[gcv_sp_index (work, x, y)],
-          work->colours[gcv_sp_index (work, x - dx, y - dy)]);
-
-      adopter = edge < weakest ? piece : adopter;
-      weakest = MIN (edge, weakest);
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++)
+    ways[i] = gcv_sp_way_out (work, x, y, i % 2 ? 0 : i - 1, i % 2 ? i - 2 : 0);
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++) {
+    if (ways[i].piece & GCV_SP_KEPT) {
+      adopter = ways[i].edge < weakest ? ways[i].piece : adopter;
+      weakest = MIN (ways[i].edge, weakest);
     } else if (weakest == G_MAXINT) {
-      adopter = MIN (adopter, piece);
+      adopter = MIN (adopter, ways[i].piece);
     }
   }
   return adopter;
@@ -168,7 +186,6 @@ gcv_sp_finish_numbering (const GcvSpWork *work, const GcvSpGround *ground, gint 
   if (work->parents[0] == 0 && gcv_sp_adopter (work, 0) == 0)
     gcv_sp_keep (work, 0, 0, 0, count++);
   work->state->count = count;
-  work->state->turn++;
 }
 
 GCV_INLINE gint

@@ -10,35 +10,38 @@ G_BEGIN_DECLS
 /* For work beside that of lane 0. */
 #define GCV_SP_SIDE_LANE 1
 
-/* Frame -> colours, @luma. */
+/* Frame -> colours, lumas, @coarse. */
 typedef void GcvSpConvert (
-    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, GcvSpLuma luma);
-/* Lumas, labels -> the shift and calm of past, and the state's misfits. */
+    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse);
+/* Two coarse pictures, lumas, lattices -> the shift and calm of past, and the state's misfits. */
 typedef void GcvSpTrack (
-    GcvContext *context, const GcvSpWork *work, GcvSpLuma before, GcvSpLuma now);
-/* Halves, edges -> routes. */
+    GcvContext *context, const GcvSpWork *work, const guint8 *before, const guint8 *now);
+/* Labels, moments -> wholes, lattices, splits. */
+typedef void GcvSpPropose (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal);
+/* Wholes, splits, edges -> routes. */
 typedef void GcvSpPlan (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal);
 /* Labels, routes and, if @moving, shifts -> claims. */
 typedef void GcvSpClaim (GcvContext *context, const GcvSpWork *work, gboolean moving);
 /* Claims -> labels, moments, present and the count. */
 typedef void GcvSpConnect (GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground);
-/* Moments -> models, cuts. */
+/* Moments -> models. */
 typedef void GcvSpEstimate (
     GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights);
 /* Models -> labels, moments. Tiles start @offset pixels before the frame, a multiple of 4. The
  * first row and column of each stay as they are, so that tiles do not depend on one another. */
 typedef void GcvSpSweep (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights,
     gint offset, gint sweeps);
-/* Labels, cuts -> halves, edges. With a @frame, also its colours' sums and the result's @labels. */
+/* Labels -> edges. With a @frame, also the sums of its colours, and the result's @labels. */
 typedef void GcvSpSurvey (
     GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels);
-/* Halves, edges, present -> @output, past, the report. */
+/* Wholes, colour sums, edges, present -> @output, past, the report. */
 typedef void GcvSpPublish (GcvContext *context, const GcvSpWork *work, const GcvSpOutput *output);
 
 typedef struct
 {
   GcvSpConvert *convert;
   GcvSpTrack *track;
+  GcvSpPropose *propose;
   GcvSpPlan *plan;
   GcvSpClaim *claim;
   GcvSpConnect *connect;
@@ -50,6 +53,7 @@ typedef struct
 
 GcvSpConvert gcv_sp_convert_cpu, gcv_sp_convert_cuda;
 GcvSpTrack gcv_sp_track_cpu, gcv_sp_track_cuda;
+GcvSpPropose gcv_sp_propose_cpu, gcv_sp_propose_cuda;
 GcvSpPlan gcv_sp_plan_cpu, gcv_sp_plan_cuda;
 GcvSpClaim gcv_sp_claim_cpu, gcv_sp_claim_cuda;
 GcvSpConnect gcv_sp_connect_cpu, gcv_sp_connect_cuda;

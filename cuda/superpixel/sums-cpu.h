@@ -14,7 +14,7 @@ typedef struct
   gint64 *table;
   gint columns;
   gint rows[GCV_SP_CACHED_SUMS];
-  gint64 sums[GCV_SP_CACHED_SUMS][GCV_SP_TOTALS];
+  gint64 sums[GCV_SP_CACHED_SUMS][GCV_SP_MOMENTS];
 } GcvSpSumCache;
 
 static inline void

@@ -17,13 +17,13 @@
 static __device__ __forceinline__ gint
 lane_index (void)
 {
-  return (gint) threadIdx.x % GCV_WARP;
+  return (gint) (threadIdx.x % GCV_WARP);
 }
 
 static __device__ __forceinline__ gint
 warp_index (void)
 {
-  return (gint) threadIdx.x / GCV_WARP;
+  return (gint) (threadIdx.x / GCV_WARP);
 }
 
 static __device__ __forceinline__ guint
@@ -66,10 +66,11 @@ warp_running_sum (gint value)
 }
 
 /* Returns @total plus the values of the threads before this one, and adds all values to @total. */
+template <gint THREADS = TABLE_THREADS>
 static __device__ __forceinline__ gint
 block_place (gint value, gint *total)
 {
-  __shared__ gint warp_sums[TABLE_THREADS / GCV_WARP];
+  __shared__ gint warp_sums[THREADS / GCV_WARP];
   const gint within_warp = warp_running_sum (value);
 
   __syncthreads ();
@@ -77,7 +78,7 @@ block_place (gint value, gint *total)
     warp_sums[warp_index ()] = within_warp;
   __syncthreads ();
 
-  const gint warp_total = lane_index () < TABLE_THREADS / GCV_WARP ? warp_sums[lane_index ()] : 0;
+  const gint warp_total = lane_index () < THREADS / GCV_WARP ? warp_sums[lane_index ()] : 0;
   const gint before = *total + (gint) warp_sum (lane_index () < warp_index () ? warp_total : 0);
   *total += (gint) warp_sum (warp_total);
   return before + within_warp - value;
@@ -144,33 +145,59 @@ warp_add_row (gint64 *row, const T (&values)[N])
     atomic_add (row + lane_index (), own);
 }
 
+/* From sums whose positions count from (@left, @top). */
+static __device__ __forceinline__ GcvSpMoments
+moments_in_frame (const gint (&local)[GCV_SP_MOMENTS], gint left, gint top)
+{
+  const gint x = local[GCV_SP_X] + local[GCV_SP_AREA] * left;
+  const gint y = local[GCV_SP_Y] + local[GCV_SP_AREA] * top;
+
+  return { { local[GCV_SP_AREA], x, y, local[GCV_SP_L], local[GCV_SP_A], local[GCV_SP_B],
+      (gint64) left * (x + local[GCV_SP_X]) + local[GCV_SP_XX],
+      (gint64) left * y + (top * local[GCV_SP_X] + local[GCV_SP_XY]),
+      (gint64) top * (y + local[GCV_SP_Y]) + local[GCV_SP_YY] } };
+}
+
+/* Adds @item (bit) to a list in shared memory for each of @bits, in no set order among threads. */
+template <typename Item>
+static __device__ __forceinline__ void
+append_bits (guint16 *list, gint *count, guint bits, Item item)
+{
+  if (!bits)
+    return;
+  list += atomicAdd (count, __popc (bits));
+  for (; bits; bits &= bits - 1)
+    *list++ = (guint16) item (__ffs ((gint) bits) - 1);
+}
+
 /* Within its patch. */
 static __device__ __forceinline__ gint
-pixel_x (gint pixel)
+pixel_x (gint pixel, gint lane = lane_index ())
 {
-  return lane_index () % 4 * 4 + pixel % 4;
+  return lane % 4 * 4 + pixel % 4;
 }
 
 static __device__ __forceinline__ gint
-pixel_y (gint pixel)
+pixel_y (gint pixel, gint lane = lane_index ())
 {
-  return lane_index () / 4 * 2 + pixel / 4;
+  return lane / 4 * 2 + pixel / 4;
 }
 
 /* A lane's pixels of @plane. Rows past the last repeat it, and columns past it are undefined. */
 template <typename T>
 static __device__ __forceinline__ void
-load_patch (const GcvSpWork &work, const T *plane, gint left, gint top, T (&pixels)[LANE_PIXELS])
+load_patch (
+    const GcvSpWork &work, const T *plane, gint left, gint top, guint32 (&pixels)[LANE_PIXELS])
 {
   GCV_UNROLL
   for (gint i = 0; i < LANE_PIXELS; i += 4) {
     const uint4 quad = *(const uint4 *) (plane +
         gcv_sp_index (&work, left + pixel_x (i), min (top + pixel_y (i), work.height - 1)));
 
-    pixels[i] = (T) quad.x;
-    pixels[i + 1] = (T) quad.y;
-    pixels[i + 2] = (T) quad.z;
-    pixels[i + 3] = (T) quad.w;
+    pixels[i] = quad.x;
+    pixels[i + 1] = quad.y;
+    pixels[i + 2] = quad.z;
+    pixels[i + 3] = quad.w;
   }
 }
 

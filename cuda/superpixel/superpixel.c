@@ -13,21 +13,20 @@
 
 /* A still starts with this many hexagons to a superpixel, or more if they would be larger than a
  * border can cross in a round. */
-#define START_SURPLUS 3
+#define START_SURPLUS 2.5
 #define MAX_START_AREA 1024
 /* The share of the regions that a round of a still keeps, until it is down to the count. */
-#define ROUND_SURVIVAL 0.67
+#define ROUND_SURVIVAL 0.63
 
-#define STILL_PASSES 2
-#define VIDEO_PASSES 3
-#define SWEEPS 3
+#define PASSES 2
+#define SWEEPS 4
 
 #define POSITION_WEIGHT 0.02
 #define VIDEO_INERTIA 8
+/* For each pixel of the mean area. Without it, a speck is merged to split even a calm region. */
+#define VIDEO_TOLL 0.001
 /* A reluctance that allows only the splits or merges that the count needs. */
 #define NO_EXCHANGE 1e15f
-/* How far regions grow into the gaps that open between them. */
-#define GAP_REACH 4
 /* The share of pixels that no longer fit their region at a scene cut. */
 #define CUT_MISFITS 0.4
 /* A count that changes by more than this share from one frame to the next starts afresh. */
@@ -45,21 +44,22 @@ struct _GcvSuperpixel
   GcvSuperpixelParams params;
   /* The memory holds the last frame's regions. */
   gboolean can_follow;
-  gint current_luma;
-  gint passes_done;
+  /* Which of the coarse pictures is this frame's. */
+  gint current;
+  gint tile_grid;
   gint64 next_id;
 };
 
 const GcvSpStages *
 gcv_sp_get_stages (const GcvContext *context)
 {
-  static const GcvSpStages cpu = { gcv_sp_convert_cpu, gcv_sp_track_cpu, gcv_sp_plan_cpu,
-    gcv_sp_claim_cpu, gcv_sp_connect_cpu, gcv_sp_estimate_cpu, gcv_sp_sweep_cpu, gcv_sp_survey_cpu,
-    gcv_sp_publish_cpu };
+  static const GcvSpStages cpu = { gcv_sp_convert_cpu, gcv_sp_track_cpu, gcv_sp_propose_cpu,
+    gcv_sp_plan_cpu, gcv_sp_claim_cpu, gcv_sp_connect_cpu, gcv_sp_estimate_cpu, gcv_sp_sweep_cpu,
+    gcv_sp_survey_cpu, gcv_sp_publish_cpu };
 #ifdef HAVE_CUDA
-  static const GcvSpStages cuda = { gcv_sp_convert_cuda, gcv_sp_track_cuda, gcv_sp_plan_cuda,
-    gcv_sp_claim_cuda, gcv_sp_connect_cuda, gcv_sp_estimate_cuda, gcv_sp_sweep_cuda,
-    gcv_sp_survey_cuda, gcv_sp_publish_cuda };
+  static const GcvSpStages cuda = { gcv_sp_convert_cuda, gcv_sp_track_cuda, gcv_sp_propose_cuda,
+    gcv_sp_plan_cuda, gcv_sp_claim_cuda, gcv_sp_connect_cuda, gcv_sp_estimate_cuda,
+    gcv_sp_sweep_cuda, gcv_sp_survey_cuda, gcv_sp_publish_cuda };
 
   if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
     return &cuda;
@@ -117,7 +117,7 @@ gcv_superpixel_result_clear (GcvSuperpixelResult *result)
 static gint
 start_count (const GcvSuperpixelParams *params, gint width, gint height)
 {
-  const gint wanted = MAX (START_SURPLUS * params->count, width * height / MAX_START_AREA);
+  const gint wanted = MAX ((gint) (START_SURPLUS * params->count), width * height / MAX_START_AREA);
 
   return params->split_merge ? MIN (wanted, gcv_superpixel_get_max_count (width, height))
                              : params->count;
@@ -125,12 +125,11 @@ start_count (const GcvSuperpixelParams *params, gint width, gint height)
 
 /* About @count hexagons, as nearly regular as the frame allows. */
 static GcvSpGround
-hexagons (const GcvSpWork *work, gint count, gint reach)
+hexagons (const GcvSpWork *work, gint count)
 {
   const gint width = work->width, height = work->height;
   const gdouble row_height = sqrt ((gdouble) width * height / count * sqrt (3) / 2);
-  GcvSpGround ground = { .reach = reach,
-    .min_area = MAX (width * height / count / 4, 1),
+  GcvSpGround ground = { .min_area = MAX (width * height / count / 4, 1),
     .max_regions = work->capacity - 1 };
 
   ground.rows = gcv_clamp ((gint) lround (height / row_height), 1, count);
@@ -177,7 +176,7 @@ static void
 claim_and_connect (GcvSuperpixel *self, gboolean moving)
 {
   const GcvSpWork *work = &self->memory->work;
-  GcvSpGround ground = hexagons (work, self->params.count, GAP_REACH);
+  GcvSpGround ground = hexagons (work, self->params.count);
 
   if (moving)
     ground.max_regions = (gint) (self->params.count * MAX_VIDEO_SURPLUS);
@@ -190,9 +189,8 @@ claim_and_connect (GcvSuperpixel *self, gboolean moving)
   self->stages->connect (self->context, work, &ground);
 }
 
-/* Leaves the models true to the labels. */
 static void
-move_borders (GcvSuperpixel *self, gint count, gint passes, gfloat inertia)
+move_borders (GcvSuperpixel *self, gint count, gfloat inertia)
 {
   /* With three grids of tiles, no pixel is on the rim of a tile in all. */
   static const gint offsets[] = { 4, 44, 24 };
@@ -201,12 +199,25 @@ move_borders (GcvSuperpixel *self, gint count, gint passes, gfloat inertia)
   const GcvSpWeights weights = { (gfloat) (1 / (deviation * deviation)),
     (gfloat) self->params.smoothness, inertia, mean_area (self, count) };
 
-  for (gint pass = 0; pass < passes; pass++) {
+  for (gint pass = 0; pass < PASSES; pass++) {
     self->stages->estimate (self->context, work, &weights);
-    self->stages->sweep (self->context, work, &weights,
-        offsets[self->passes_done++ % G_N_ELEMENTS (offsets)], SWEEPS);
+    self->stages->sweep (self->context, work, &weights, offsets[self->tile_grid], SWEEPS);
+    self->tile_grid = (self->tile_grid + 1) % (gint) G_N_ELEMENTS (offsets);
   }
-  self->stages->estimate (self->context, work, &weights);
+}
+
+/* What the next round plans by. Only the last of a frame has a @frame and @labels. */
+static void
+take_stock (GcvSuperpixel *self, const GcvFrame *frame, gint *labels)
+{
+  const GcvSpWork *work = &self->memory->work;
+  const GcvSpGoal goal = goal_for (self, self->params.count, 1);
+
+  gcv_context_fork (self->context, GCV_SP_SIDE_LANE);
+  self->stages->propose (self->context, work, &goal);
+  gcv_context_resume (self->context, 0);
+  self->stages->survey (self->context, work, frame, labels);
+  gcv_context_join (self->context, GCV_SP_SIDE_LANE);
 }
 
 static void
@@ -215,10 +226,10 @@ record_still_round (GcvSuperpixel *self, gint count, gfloat reluctance)
   const GcvSpWork *work = &self->memory->work;
   const GcvSpGoal goal = goal_for (self, count, reluctance);
 
-  self->stages->survey (self->context, work, NULL, NULL);
+  take_stock (self, NULL, NULL);
   self->stages->plan (self->context, work, &goal);
   claim_and_connect (self, FALSE);
-  move_borders (self, count, STILL_PASSES, 0);
+  move_borders (self, count, 0);
 }
 
 static void
@@ -228,15 +239,16 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
   const gint target = self->params.count;
   const gfloat reluctance = reluctance_of (&self->params);
   gint count = start_count (&self->params, work->width, work->height);
-  const GcvSpGround ground = hexagons (work, count, 0);
+  const GcvSpGround ground = hexagons (work, count);
 
+  self->tile_grid = 0;
   gcv_context_fill (self->context, work->state, 0, sizeof *work->state / sizeof (guint32));
   gcv_context_fill (
       self->context, work->past, 0, work->capacity * sizeof *work->past / sizeof (guint32));
   zero_tallies (self);
-  self->stages->convert (self->context, work, frame, self->memory->lumas[self->current_luma]);
+  self->stages->convert (self->context, work, frame, self->memory->coarse[self->current]);
   self->stages->connect (self->context, work, &ground);
-  move_borders (self, count, STILL_PASSES, 0);
+  move_borders (self, count, 0);
 
   while (count > target) {
     count = MAX ((gint) (count * ROUND_SURVIVAL), target);
@@ -249,18 +261,19 @@ static void
 record_video (GcvSuperpixel *self, const GcvFrame *frame)
 {
   const GcvSpWork *work = &self->memory->work;
-  const GcvSpLuma *lumas = self->memory->lumas;
+  guint8 *const *coarse = self->memory->coarse;
   GcvSpGoal goal = goal_for (self, self->params.count, reluctance_of (&self->params));
 
   goal.moving = TRUE;
+  goal.toll = (gfloat) VIDEO_TOLL * mean_area (self, goal.count);
   gcv_context_fork (self->context, GCV_SP_SIDE_LANE);
   self->stages->plan (self->context, work, &goal);
   gcv_context_resume (self->context, 0);
-  self->stages->convert (self->context, work, frame, lumas[self->current_luma]);
-  self->stages->track (self->context, work, lumas[!self->current_luma], lumas[self->current_luma]);
+  self->stages->convert (self->context, work, frame, coarse[self->current]);
+  self->stages->track (self->context, work, coarse[!self->current], coarse[self->current]);
   gcv_context_join (self->context, GCV_SP_SIDE_LANE);
   claim_and_connect (self, TRUE);
-  move_borders (self, self->params.count, VIDEO_PASSES, VIDEO_INERTIA);
+  move_borders (self, self->params.count, VIDEO_INERTIA);
 }
 
 static gboolean
@@ -271,12 +284,11 @@ run (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow, GcvSuperpixelR
   const GcvSpOutput output = { result->regions->data, result->ids->data, result->neighbours->data,
     self->next_id, !follow };
 
-  self->passes_done = 0;
   if (follow)
     record_video (self, frame);
   else
     record_still (self, frame);
-  self->stages->survey (self->context, work, frame, result->labels->data);
+  take_stock (self, frame, result->labels->data);
   self->stages->publish (self->context, work, &output);
   return gcv_context_wait (self->context, error);
 }
@@ -347,7 +359,7 @@ segment (GcvSuperpixel *self, const GcvFrame *frame, GcvSuperpixelResult *result
 {
   const GcvSpState *state = &self->memory->work.report->state;
 
-  self->current_luma = !self->current_luma;
+  self->current = !self->current;
   if (self->can_follow) {
     if (!run (self, frame, TRUE, result, error))
       return FALSE;

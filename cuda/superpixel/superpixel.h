@@ -30,7 +30,7 @@ typedef struct
 
 #define GCV_SUPERPIXEL_PARAMS_DEFAULT \
   { \
-    .count = 1000, .smoothness = 8, .colour_sigma = 0.018, .alpha = 0.5, .split_merge = TRUE, \
+    .count = 1000, .smoothness = 7, .colour_sigma = 0.018, .alpha = 0.5, .split_merge = TRUE, \
     .temporal = TRUE \
   }
 

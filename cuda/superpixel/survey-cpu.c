@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Measuring the regions, planning their splits and merges, and the result, on the CPU. */
+/* Which regions touch, and the result, on the CPU. */
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/sums-cpu.h"
 #include "cuda/superpixel/survey.h"
@@ -48,51 +48,35 @@ find_edges (const GcvSpWork *work, gint y)
 
     const GcvSpCorner corner = { gcv_sp_label_at (work, x - 1, y - 1),
       gcv_sp_label_at (work, x, y - 1), gcv_sp_label_at (work, x + 1, y - 1),
-      gcv_sp_label_at (work, x - 1, y), labels[x] };
-    if (gcv_sp_starts_border (&corner, corner.left))
+      gcv_sp_label_at (work, x - 1, y), labels[x], gcv_sp_label_at (work, x + 1, y) };
+    if (gcv_sp_starts_left_border (&corner))
       add_edge (work, corner.own, corner.left);
-    if (gcv_sp_starts_border (&corner, corner.above))
+    if (gcv_sp_starts_top_border (&corner))
       add_edge (work, corner.own, corner.above);
   }
 }
 
-/* Adds pixels @begin to @end of row @y. @rgb is NULL, or the row's three channels. */
 GCV_INLINE void
-add_run (gint64 *sums, const guint32 *colours, gfloat (*rgb)[GCV_MAX_FRAME_SIDE], gint begin,
-    gint end, gint y)
+add_colours (const Job *job, GcvSpSumCache *cache, gint y)
 {
-  gint64 run[GCV_SP_TOTALS] = { end - begin, (end - begin) * (begin + end - 1) / 2,
-    (gint64) (end - begin) * y };
+  const gint width = job->work->width;
+  const gint *labels = job->work->labels + gcv_sp_index (job->work, 0, y);
+  gfloat rgb[3][GCV_MAX_FRAME_SIDE];
 
-  for (gint x = begin; x < end; x++) {
-    GCV_UNROLL
-    for (gint c = 0; c < 3; c++) {
-      const gint64 value = gcv_sp_channel (colours[x], c);
+  gcv_frame_read_rgb_row (job->frame, y, rgb[0], rgb[1], rgb[2]);
+  for (gint x = 0; x < width;) {
+    const gint label = labels[x];
+    gint64 *sums = gcv_sp_sum_cache_get (cache, label);
+    guint32 run[3] = { 0 };
 
-      run[GCV_SP_L + c] += value;
-      run[GCV_SP_LL + c] += value * value;
-      if (rgb)
-        run[GCV_SP_RED + c] += gcv_sp_round (rgb[c][x]);
+    for (; x < width && labels[x] == label; x++) {
+      for (gint c = 0; c < 3; c++)
+        run[c] += gcv_sp_round (rgb[c][x]);
     }
+    for (gint c = 0; c < 3; c++)
+      sums[c] += run[c];
   }
-  GCV_UNROLL
-  for (gint i = 0; i < GCV_SP_TOTALS; i++)
-    sums[i] += run[i];
-}
-
-GCV_INLINE void
-add_row (const GcvSpWork *work, GcvSpSumCache *cache, gfloat (*rgb)[GCV_MAX_FRAME_SIDE], gint y)
-{
-  const gint *labels = work->labels + gcv_sp_index (work, 0, y);
-  gint halves[GCV_MAX_FRAME_SIDE];
-
-  for (gint x = 0; x < work->width; x++)
-    halves[x] = 2 * labels[x] + gcv_sp_side (work->cuts[labels[x]], x, y);
-  for (gint x = 0, next; x < work->width; x = next) {
-    next = gcv_sp_run_end (halves, x, work->width);
-    add_run (gcv_sp_sum_cache_get (cache, halves[x]), work->colours + gcv_sp_index (work, 0, y),
-        rgb, x, next, y);
-  }
+  memcpy (job->labels + (gsize) y * width, labels, width * sizeof *labels);
 }
 
 GCV_VECTORISED static void
@@ -100,20 +84,13 @@ survey_rows (gpointer data, gint begin, gint end, gint worker)
 {
   const Job *job = data;
   const GcvSpWork work = *job->work;
-  gfloat rgb[3][GCV_MAX_FRAME_SIDE];
   GcvSpSumCache cache;
 
-  gcv_sp_sum_cache_init (&cache, work.halves, GCV_SP_TOTALS);
+  gcv_sp_sum_cache_init (&cache, work.rgb_sums, 3);
   for (gint y = begin; y < end; y++) {
     find_edges (&work, y);
-    if (!job->frame) {
-      add_row (&work, &cache, NULL, y);
-      continue;
-    }
-    gcv_frame_read_rgb_row (job->frame, y, rgb[0], rgb[1], rgb[2]);
-    add_row (&work, &cache, rgb, y);
-    memcpy (job->labels + (gsize) y * work.width, work.labels + gcv_sp_index (&work, 0, y),
-        work.width * sizeof (gint));
+    if (job->frame)
+      add_colours (job, &cache, y);
   }
   gcv_sp_sum_cache_flush (&cache);
 }
@@ -124,48 +101,6 @@ gcv_sp_survey_cpu (GcvContext *context, const GcvSpWork *work, const GcvFrame *f
   Job job = { work, frame, labels };
 
   gcv_context_for_rows (context, work->height, ROW_GRAIN, survey_rows, &job);
-}
-
-/* The lowest threshold with @rank keys at or below it. */
-static guint32
-find_threshold (const GcvSpWork *work, gint rank)
-{
-  guint32 threshold = 0;
-
-  for (guint32 bit = 1u << 31; bit; bit >>= 1) {
-    gint below = 0;
-
-    for (gint region = 0; region < work->state->count; region++) {
-      below += (work->split_keys[region] < (threshold | bit)) +
-          (gcv_sp_merge_key (work, region) < (threshold | bit));
-    }
-    threshold |= below < rank ? bit : 0;
-  }
-  return threshold;
-}
-
-GCV_VECTORISED static void
-rate_moves (const GcvSpWork *work, const GcvSpGoal *goal)
-{
-  for (gint region = 0; region < work->state->count; region++)
-    work->split_keys[region] = gcv_sp_split_key (work, goal, region);
-  for (gint i = 0; i < *work->edge_count; i++) {
-    gint from;
-    const guint64 offer = gcv_sp_offer (work, goal, work->edges[i], &from);
-
-    work->offers[from] = MAX (work->offers[from], offer);
-  }
-}
-
-void
-gcv_sp_plan_cpu (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
-{
-  const gint count = work->state->count;
-
-  rate_moves (work, goal);
-  const guint32 threshold = find_threshold (work, gcv_sp_threshold_rank (count, goal));
-  for (gint region = 0; region < count; region++)
-    work->routes[region] = gcv_sp_route (work, threshold, region);
 }
 
 void

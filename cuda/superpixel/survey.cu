@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Measuring the regions, planning their splits and merges, and the result. */
+/* Which regions touch, and the result. */
 #include "cuda/superpixel/survey.h"
 
 #include "cuda/pixel.h"
+#include "cuda/superpixel/items.cuh"
 #include "cuda/superpixel/stages.h"
-#include "cuda/superpixel/sums.cuh"
 
 #define SURVEY_WARPS 4
-#define ITEM_THREADS 128
-#define DIGIT_BITS 8
-#define DIGITS (1 << DIGIT_BITS)
+#define SURVEY_THREADS (SURVEY_WARPS * GCV_WARP)
 
 static __device__ __forceinline__ void
 add_edge (const GcvSpWork &work, gint first, gint second)
@@ -33,50 +31,57 @@ add_edge (const GcvSpWork &work, gint first, gint second)
 
 /* Two bits for each of the lane's pixels, which start at (@x, @y): for its left and its top. */
 static __device__ __forceinline__ guint
-find_border_starts (const GcvSpWork &work, const gint (&labels)[LANE_PIXELS], gint x, gint y)
+find_border_starts (const GcvSpWork &work, const guint (&labels)[LANE_PIXELS], gint x, gint y)
 {
-  gint around[3][6];
+  const gint *row = work.labels + gcv_sp_index (&work, x, min (y, work.height - 1));
+  const gint rows[3] = { y > 0 ? -work.stride : 0, 0, y + 1 < work.height ? work.stride : 0 };
+  const int4 top = *(const int4 *) (row + rows[0]);
+  gint around[3][6] = { { 0, top.x, top.y, top.z, top.w } };
   guint starts = 0;
 
+  /* Rows beyond the frame repeat the nearest, so every border in the first row is a start. */
   GCV_UNROLL
-  for (gint row = 0; row < 3; row++) {
-    GCV_UNROLL
-    for (gint column = 0; column < 6; column++) {
-      around[row][column] = row > 0 && column % 5
-          ? labels[4 * row + column - 5]
-          : gcv_sp_label_at (&work, x + column - 1, y + row - 1);
-    }
+  for (gint i = 0; i < 3; i++) {
+    around[i][0] = x > 0 ? row[rows[i] - 1] : GCV_SP_OUTSIDE;
+    around[i][5] = x + 4 < work.width ? row[rows[i] + 4] : GCV_SP_OUTSIDE;
   }
+  GCV_UNROLL
+  for (gint i = 0; i < LANE_PIXELS; i++)
+    around[i / 4 + 1][i % 4 + 1] = (gint) labels[i];
   GCV_UNROLL
   for (gint i = 0; i < LANE_PIXELS; i++) {
     const gint *above = &around[i / 4][i % 4 + 1], *own = &around[i / 4 + 1][i % 4 + 1];
-    const GcvSpCorner corner = { above[-1], above[0], above[1], own[-1], own[0] };
+    const GcvSpCorner corner = { above[-1], above[0], above[1], own[-1], own[0], own[1] };
+    const gboolean on_top = i < 4 && y == 0 && own[0] != own[-1] && own[-1] != GCV_SP_OUTSIDE;
 
-    if (gcv_sp_is_inside (&work, x + i % 4, y + i / 4)) {
-      starts |= (gcv_sp_starts_border (&corner, corner.left) ? 1u << 2 * i : 0) |
-          (gcv_sp_starts_border (&corner, corner.above) ? 2u << 2 * i : 0);
+    starts |= (on_top | gcv_sp_starts_left_border (&corner) ? 1u << 2 * i : 0) |
+        (gcv_sp_starts_top_border (&corner) ? 2u << 2 * i : 0);
+  }
+
+  const guint columns = (1u << 2 * gcv_clamp (work.width - x, 0, 4)) - 1;
+  return starts & ((y < work.height ? columns : 0) | (y + 1 < work.height ? columns << 8 : 0));
+}
+
+/* A ragged border starts many times in one place, so the block shares the starts out. */
+struct BorderStarts
+{
+  /* Each is a thread's number times 16, plus the bit of find_border_starts(). */
+  guint16 items[SURVEY_THREADS * 2 * LANE_PIXELS];
+  gint count;
+
+  __device__ void add_edges (const GcvSpWork &work) const
+  {
+    for (gint i = (gint) threadIdx.x; i < count; i += SURVEY_THREADS) {
+      const gint thread = items[i] / 16, lane = thread % GCV_WARP, bit = items[i] % 16;
+      const gint left = ((gint) blockIdx.x * SURVEY_WARPS + thread / GCV_WARP) * PATCH;
+      const gint *at = work.labels +
+          gcv_sp_index (&work, left + pixel_x (bit / 2, lane),
+              (gint) blockIdx.y * PATCH + pixel_y (bit / 2, lane));
+
+      add_edge (work, *at, at[bit % 2 ? -work.stride : -1]);
     }
   }
-  return starts;
-}
-
-static __global__ void
-find_edges (GcvSpWork work)
-{
-  const gint left = ((gint) blockIdx.x * SURVEY_WARPS + warp_index ()) * PATCH;
-  const gint top = (gint) blockIdx.y * PATCH, x = left + pixel_x (0), y = top + pixel_y (0);
-  gint labels[LANE_PIXELS];
-
-  if (left >= work.width)
-    return;
-  load_patch (work, work.labels, left, top, labels);
-  for (guint starts = find_border_starts (work, labels, x, y); starts; starts &= starts - 1) {
-    const gint bit = __ffs ((gint) starts) - 1;
-    const gint *at = work.labels + gcv_sp_index (&work, x + bit / 2 % 4, y + bit / 8);
-
-    add_edge (work, *at, at[bit % 2 ? -work.stride : -1]);
-  }
-}
+};
 
 /* Red and green share a word, which has room for their sums over a patch. */
 struct LaneRgb
@@ -102,179 +107,81 @@ load_rgb (const GcvFrame &frame, gint x, gint y, LaneRgb &lane)
 
 static __device__ __forceinline__ void
 store_labels (
-    const GcvSpWork &work, const gint (&labels)[LANE_PIXELS], gint x, gint y, gint *result)
+    const GcvSpWork &work, const guint (&labels)[LANE_PIXELS], gint x, gint y, gint *result)
 {
   GCV_UNROLL
-  for (gint i = 0; i < LANE_PIXELS; i++) {
-    gint *at = result + (gsize) (y + i / 4) * work.width + x + i % 4;
+  for (gint i = 0; i < LANE_PIXELS; i += 4) {
+    gint *at = result + (gsize) (y + i / 4) * work.width + x;
 
-    if (!gcv_sp_is_inside (&work, x + i % 4, y + i / 4))
+    if (!gcv_sp_is_inside (&work, x, y + i / 4))
       continue;
-    if (work.width % 4 != 0)
-      *at = labels[i];
-    else if (i % 4 == 0)
-      *(int4 *) at = make_int4 (labels[i], labels[i + 1], labels[i + 2], labels[i + 3]);
+    if (work.width % 4 == 0) {
+      *(uint4 *) at = make_uint4 (labels[i], labels[i + 1], labels[i + 2], labels[i + 3]);
+      continue;
+    }
+    GCV_UNROLL
+    for (gint j = 0; j < 4; j++) {
+      if (x + j < work.width)
+        at[j] = (gint) labels[i + j];
+    }
   }
 }
 
-template <bool WITH_RGB>
 static __device__ __forceinline__ void
-add_halves (const GcvSpWork &work, const guint (&halves)[LANE_PIXELS],
-    const guint32 (&colours)[LANE_PIXELS], const LaneRgb &rgb, gint left, gint top)
+add_colours (const GcvSpWork &work, const guint (&labels)[LANE_PIXELS], const LaneRgb &rgb)
 {
-  sum_by_key<WITH_RGB ? 9 : 7> (
-      halves,
+  sum_by_key<2> (
+      labels,
       [&] (gint i, guint *sums) {
-        sums[0] += pack_position (i);
-        GCV_UNROLL
-        for (gint c = 0; c < 3; c++) {
-          const guint value = gcv_sp_channel (colours[i], c);
-
-          sums[1 + c] += value;
-          sums[4 + c] += value * value;
-        }
-        if constexpr (WITH_RGB) {
-          sums[7] += rgb.red_green[i];
-          sums[8] += rgb.blue[i];
-        }
+        sums[0] += rgb.red_green[i];
+        sums[1] += rgb.blue[i];
       },
-      [&] (guint half, const guint *sums) {
-        const PositionSums local = unpack_positions (sums[0]);
-        const guint totals[GCV_SP_TOTALS] = { (guint) local.area,
-          (guint) (local.x + local.area * left), (guint) (local.y + local.area * top), sums[1],
-          sums[2], sums[3], sums[4], sums[5], sums[6], WITH_RGB ? sums[7] & 0xffff : 0,
-          WITH_RGB ? sums[7] >> 16 : 0, WITH_RGB ? sums[8] : 0 };
+      [&] (guint label, const guint *sums) {
+        const guint channels[] = { sums[0] & 0xffff, sums[0] >> 16, sums[1] };
 
-        warp_add_row (work.halves[half].of, totals);
+        warp_add_row (work.rgb_sums + 3 * label, channels);
       });
 }
 
 /* Only the @LAST survey of a frame has a @frame and a @result. */
 template <bool LAST>
 static __global__ void
-survey_patches (GcvSpWork work, GcvFrame frame, gint *result)
+__launch_bounds__ (SURVEY_THREADS, 8) survey_patches (GcvSpWork work, GcvFrame frame, gint *result)
 {
+  __shared__ BorderStarts starts;
   const gint left = ((gint) blockIdx.x * SURVEY_WARPS + warp_index ()) * PATCH;
   const gint top = (gint) blockIdx.y * PATCH, x = left + pixel_x (0), y = top + pixel_y (0);
-  gint labels[LANE_PIXELS];
-  guint32 colours[LANE_PIXELS];
-  guint halves[LANE_PIXELS];
+  guint labels[LANE_PIXELS];
   LaneRgb rgb;
 
-  if (left >= work.width)
-    return;
-  load_patch (work, work.labels, left, top, labels);
-  load_patch (work, work.colours, left, top, colours);
-
-  if (LAST) {
-    load_rgb (frame, x, y, rgb);
+  if (threadIdx.x == 0)
+    starts.count = 0;
+  __syncthreads ();
+  if (left < work.width) {
+    load_patch (work, work.labels, left, top, labels);
+    append_bits (starts.items, &starts.count, find_border_starts (work, labels, x, y),
+        [] (gint bit) { return threadIdx.x * 16 + bit; });
+  }
+  if (LAST && left < work.width) {
     store_labels (work, labels, x, y, result);
+    load_rgb (frame, x, y, rgb);
+    GCV_UNROLL
+    for (gint i = 0; i < LANE_PIXELS; i++)
+      labels[i] = y + i / 4 < work.height ? labels[i] : NO_KEY;
+    add_colours (work, labels, rgb);
   }
-  GCV_UNROLL
-  for (gint i = 0; i < LANE_PIXELS; i++) {
-    const gint side = gcv_sp_side (work.cuts[max (labels[i], 0)], x + i % 4, y + i / 4);
-
-    halves[i] = gcv_sp_is_inside (&work, x + i % 4, y + i / 4) ? 2 * labels[i] + side : NO_KEY;
-  }
-  add_halves<LAST> (work, halves, colours, rgb, left, top);
+  __syncthreads ();
+  starts.add_edges (work);
 }
 
 void
 gcv_sp_survey_cuda (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
 {
   static const GcvFrame no_frame = {};
-  const dim3 grid = gcv_grid (work->width, work->height, dim3 (SURVEY_WARPS * PATCH, PATCH));
 
-  gcv_context_fork (context, GCV_SP_SIDE_LANE);
-  gcv_launch (context, find_edges, grid, SURVEY_WARPS * GCV_WARP, 0, *work);
-  gcv_context_resume (context, 0);
-  gcv_launch (context, frame ? survey_patches<true> : survey_patches<false>, grid,
-      SURVEY_WARPS * GCV_WARP, 0, *work, frame ? *frame : no_frame, labels);
-  gcv_context_join (context, GCV_SP_SIDE_LANE);
-}
-
-/* The first row of blocks has a thread for each region, and the other three one for each edge. */
-static dim3
-item_grid (const GcvSpWork *work)
-{
-  return dim3 (gcv_div_up (work->capacity, ITEM_THREADS), 4);
-}
-
-template <typename OnRegion, typename OnEdge>
-static __device__ __forceinline__ void
-for_item (const GcvSpWork &work, OnRegion on_region, OnEdge on_edge)
-{
-  const gint region = (gint) (blockIdx.x * ITEM_THREADS + threadIdx.x);
-  const gint edge = region + ((gint) blockIdx.y - 1) * (gint) gridDim.x * ITEM_THREADS;
-
-  if (blockIdx.y == 0 && region < work.state->count)
-    on_region (region);
-  if (blockIdx.y > 0 && edge < *work.edge_count)
-    on_edge (edge);
-}
-
-static __global__ void
-rate_moves (GcvSpWork work, GcvSpGoal goal)
-{
-  for_item (
-      work,
-      [&] (gint region) { work.split_keys[region] = gcv_sp_split_key (&work, &goal, region); },
-      [&] (gint edge) {
-        gint from;
-        const guint64 offer = gcv_sp_offer (&work, &goal, work.edges[edge], &from);
-
-        atomic_max (&work.offers[from], offer);
-      });
-}
-
-/* The lowest threshold with @rank keys at or below it, a digit at a time. */
-static __device__ __forceinline__ guint32
-find_threshold (const GcvSpWork &work, gint count, gint rank)
-{
-  __shared__ gint histogram[DIGITS];
-  const gint digit = (gint) threadIdx.x;
-  guint32 threshold = 0;
-  gint below = 0;
-
-  for (gint shift = 32 - DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
-    const auto tally = [&] (guint32 key) {
-      if (key >= threshold && (key - threshold) >> shift < DIGITS)
-        atomicAdd (&histogram[(key - threshold) >> shift], 1);
-    };
-
-    if (digit < DIGITS)
-      histogram[digit] = 0;
-    __syncthreads ();
-    for (gint region = (gint) threadIdx.x; region < count; region += TABLE_THREADS) {
-      tally (work.split_keys[region]);
-      tally (gcv_sp_merge_key (&work, region));
-    }
-    __syncthreads ();
-
-    const gint keys = digit < DIGITS ? histogram[digit] : 0;
-    gint total = below;
-    const gboolean too_few = block_place (keys, &total) + keys < rank;
-    threshold += (guint32) __syncthreads_count (too_few) << shift;
-    block_place (too_few ? keys : 0, &below);
-  }
-  return threshold;
-}
-
-static __global__ void
-__launch_bounds__ (TABLE_THREADS) choose_moves (GcvSpWork work, GcvSpGoal goal)
-{
-  const gint count = work.state->count;
-  const guint32 threshold = find_threshold (work, count, gcv_sp_threshold_rank (count, &goal));
-
-  for (gint region = (gint) threadIdx.x; region < count; region += TABLE_THREADS)
-    work.routes[region] = gcv_sp_route (&work, threshold, region);
-}
-
-void
-gcv_sp_plan_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
-{
-  gcv_launch (context, rate_moves, item_grid (work), ITEM_THREADS, 0, *work, *goal);
-  gcv_launch (context, choose_moves, 1, TABLE_THREADS, 0, *work, *goal);
+  gcv_launch (context, frame ? survey_patches<true> : survey_patches<false>,
+      gcv_grid (work->width, work->height, dim3 (SURVEY_WARPS * PATCH, PATCH)), SURVEY_THREADS, 0,
+      *work, frame ? *frame : no_frame, labels);
 }
 
 /* The first row of blocks gives out the ids, and the second the places of the edges. */

@@ -9,28 +9,33 @@
  */
 #define GCV_SP_MAX_COLOUR_JUMP (22 * GCV_SP_LAB_STEPS)
 
-/* The labels of a pixel and of those before it. */
+/* The labels of a pixel and of those around it. */
 typedef struct
 {
   gint above_left, above, above_right;
-  gint left, own;
+  gint left, own, right;
 } GcvSpCorner;
 
+/* Whether the border on the pixel's left may be the first between its two regions. Most only
+ * continue another that is above or further left. */
 GCV_INLINE gboolean
-gcv_sp_same_pair (gint a, gint b, gint c, gint d)
+gcv_sp_starts_left_border (const GcvSpCorner *at)
 {
-  return (a == c && b == d) || (a == d && b == c);
+  const gboolean left = at->left == at->above_left, own = at->own == at->above;
+  const gboolean above = at->above_left == at->above;
+
+  return (at->own != at->left) & (at->left != GCV_SP_OUTSIDE) &
+      !((left & own) | (above & (left | own)));
 }
 
-/* Whether the border between the pixel and @other, its label to the left or above, may be the
- * first between the two regions. Most borders only continue one in the row above or to the left. */
 GCV_INLINE gboolean
-gcv_sp_starts_border (const GcvSpCorner *corner, gint other)
+gcv_sp_starts_top_border (const GcvSpCorner *at)
 {
-  return other != corner->own && other != GCV_SP_OUTSIDE &&
-      !gcv_sp_same_pair (corner->own, other, corner->above_left, corner->above) &&
-      !gcv_sp_same_pair (corner->own, other, corner->above_left, corner->left) &&
-      !gcv_sp_same_pair (corner->own, other, corner->above, corner->above_right);
+  const gboolean from_left =
+      (at->own == at->left) & ((at->above_left == at->above) | (at->left == at->above_left));
+  const gboolean from_right = (at->own == at->right) & (at->right == at->above_right);
+
+  return (at->own != at->above) & (at->above != GCV_SP_OUTSIDE) & !(from_left | from_right);
 }
 
 /* Never 0, which marks a free place in the set. */
@@ -59,14 +64,6 @@ gcv_sp_publish_edge (const GcvSpWork *work, const GcvSpOutput *output, gint inde
     row += work->edges[other - 1].high < edge.high;
   output->neighbours[2 * row] = edge.low;
   output->neighbours[2 * row + 1] = edge.high;
-}
-
-GCV_INLINE guint32
-gcv_sp_region_colour (const GcvSpWork *work, gint region)
-{
-  const GcvSpModel *model = &work->models[region];
-
-  return gcv_sp_pack (model->l, model->a, model->b);
 }
 
 GCV_INLINE gboolean
@@ -99,14 +96,14 @@ gcv_sp_publish_id (const GcvSpWork *work, const GcvSpOutput *output, gint region
 GCV_INLINE void
 gcv_sp_publish_region (const GcvSpWork *work, const GcvSpOutput *output, gint region)
 {
-  const GcvSpTotals totals = gcv_sp_region_totals (work, region);
-  const gdouble per_pixel = 1 / (gdouble) totals.of[GCV_SP_AREA];
+  const GcvSpPart *whole = &work->wholes[region];
+  const gdouble per_pixel = 1 / (gdouble) work->moments[region].of[GCV_SP_AREA];
   gfloat *row = output->regions + (gsize) GCV_SP_REGION_COLUMNS * region;
 
-  row[0] = (gfloat) ((gdouble) totals.of[GCV_SP_X] * per_pixel);
-  row[1] = (gfloat) ((gdouble) totals.of[GCV_SP_Y] * per_pixel);
-  row[2] = (gfloat) totals.of[GCV_SP_AREA];
+  row[0] = whole->x;
+  row[1] = whole->y;
+  row[2] = whole->area;
   GCV_UNROLL
   for (gint c = 0; c < 3; c++)
-    row[3 + c] = (gfloat) ((gdouble) totals.of[GCV_SP_RED + c] * per_pixel);
+    row[3 + c] = (gfloat) ((gdouble) work->rgb_sums[3 * region + c] * per_pixel);
 }

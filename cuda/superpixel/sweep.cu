@@ -15,8 +15,10 @@
 /* Pixels whose x and y have the same parities are not neighbours, and form a class. A phase does
  * the class whose parities are its two low bits. */
 #define CLASSES 4
-/* A phase's masks are cleared during the next, while those of the three after that are filled. */
-#define MASK_SETS 8
+/* The regions whose sums a tile holds back. Those that find their place taken go straight out. */
+#define HELD_REGIONS 64
+/* In a colour: the pixel is among the tile's changes. */
+#define CHANGED 0x80000000u
 
 /* With five, an H100 holds all the tiles of a 1080p frame at once. */
 #if __CUDA_ARCH__ >= 800
@@ -43,13 +45,27 @@ gcv_sp_estimate_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpWei
       ESTIMATE_THREADS, 0, *work, *weights);
 }
 
+struct HeldSums
+{
+  gint region;
+  gint moments[GCV_SP_MOMENTS];
+};
+
+/* Lists hold a pixel's row times TILE, plus its column. */
 struct __align__ (16) Tile
 {
   gint labels[ROWS * STRIDE];
   guint32 colours[TILE * TILE];
-  /* For a phase and a row of its class, a bit for each pixel that is on a border, and has not been
-   * looked at since its neighbours last changed. The last row takes marks that fall outside. */
-  guint pending[MASK_SETS][TILE / 2 + 1];
+  /* For a class and a row of it, a bit for each pixel that is on a border, and has not been looked
+   * at since its neighbours last changed. The last row takes marks that fall outside. */
+  guint pending[CLASSES][TILE / 2 + 1];
+  guint16 changes[TILE * TILE];
+  union
+  {
+    guint16 visits[TILE * TILE / CLASSES];
+    HeldSums held[HELD_REGIONS];
+  };
+  gint visit_counts[CLASSES], change_count;
 };
 
 static __device__ __forceinline__ void
@@ -71,8 +87,10 @@ load_tile (const GcvSpWork &work, Tile &tile, gint left, gint top)
     if (row < ROWS)
       *(int4 *) &tile.labels[4 * quad] = labels;
   }
-  for (gint i = (gint) threadIdx.x; i < CLASSES * (TILE / 2 + 1); i += THREADS)
-    tile.pending[CLASSES + i % CLASSES][i / CLASSES] = 0;
+  if (threadIdx.x < CLASSES)
+    tile.visit_counts[threadIdx.x] = 0;
+  if (threadIdx.x == 0)
+    tile.change_count = 0;
 }
 
 /* A lane has two columns. What this finds for the tile's first row and column is never used. */
@@ -100,99 +118,118 @@ find_borders (Tile &tile)
   }
 }
 
-/* Marks the eight neighbours of a pixel of this @phase, for the next phases of their classes. */
 static __device__ __forceinline__ void
-mark_neighbours (Tile &tile, gint phase, gint column, gint row)
+mark_neighbours (Tile &tile, guint own_class, guint column, guint row)
 {
   const guint same = 1u << column / 2, beside = 3u << (column - 1) / 2;
-  const auto masks = [&] (gint flip) {
-    return tile.pending[(phase + ((phase ^ flip) - phase & (CLASSES - 1))) % MASK_SETS];
-  };
 
-  atomicOr (&masks (1)[row / 2], beside);
+  atomicOr (&tile.pending[own_class ^ 1][row / 2], beside);
   GCV_UNROLL
-  for (gint dy = -1; dy <= 1; dy += 2) {
-    atomicOr (&masks (2)[(row + dy) / 2], same);
-    atomicOr (&masks (3)[(row + dy) / 2], beside);
+  for (guint other = row - 1, i = 0; i < 2; other += 2, i++) {
+    atomicOr (&tile.pending[own_class ^ 2][other / 2], same);
+    atomicOr (&tile.pending[own_class ^ 3][other / 2], beside);
+  }
+}
+
+/* Moves a class's pending pixels to the visits. A thread has four of a row. */
+static __device__ __forceinline__ void
+list_visits (Tile &tile, guint own_class)
+{
+  const guint odd_x = own_class & 1, row = threadIdx.x / 8 * 2 + own_class / 2;
+  const guint first = threadIdx.x % 8 * 4;
+  guint &pending = tile.pending[own_class][row / 2];
+  const guint bits = row == 0 ? 0 : (pending & ~(guint) !odd_x) >> first & 0xf;
+
+  __syncwarp ();
+  if (first == 0)
+    pending = 0;
+  if (threadIdx.x == 0)
+    tile.visit_counts[own_class ^ 2] = 0;
+  if (!bits)
+    return;
+
+  guint16 *visit = tile.visits + atomicAdd (&tile.visit_counts[own_class], __popc (bits));
+  GCV_UNROLL
+  for (guint i = 0; i < 4; i++) {
+    if (bits >> i & 1)
+      *visit++ = (guint16) (row * TILE + 2 * (first + i) + odd_x);
   }
 }
 
 static __device__ __forceinline__ void
-move_moments (const GcvSpWork &work, gint from, gint to, gint x, gint y, guint32 colour)
+visit_pixel (const GcvSpWork &work, const GcvSpWeights &weights, Tile &tile, GcvSpPoint corner,
+    guint own_class, guint pixel)
 {
+  const guint column = pixel % TILE, row = pixel / TILE;
+  const guint32 colour = tile.colours[pixel];
+  gint *at = &tile.labels[row * STRIDE + column];
+  const gint old = *at;
+
+  if (old == GCV_SP_OUTSIDE)
+    return;
+
+  const gint label =
+      gcv_sp_choose (work.models, &weights, at, STRIDE, colour, corner.x + column, corner.y + row);
+  if (label == old)
+    return;
+  *at = label;
+  mark_neighbours (tile, own_class, column, row);
+  if (!(colour & CHANGED)) {
+    tile.colours[pixel] = colour | CHANGED;
+    tile.changes[atomicAdd (&tile.change_count, 1)] = (guint16) pixel;
+  }
+}
+
+static __device__ __forceinline__ void
+add_to_region (
+    const GcvSpWork &work, gint region, const gint (&local)[GCV_SP_MOMENTS], GcvSpPoint corner)
+{
+  const GcvSpMoments moments = moments_in_frame (local, corner.x, corner.y);
+
+  GCV_UNROLL
+  for (gint i = 0; i < GCV_SP_MOMENTS; i++)
+    atomic_add (&work.moments[region].of[i], moments.of[i]);
+}
+
+static __device__ __forceinline__ void
+hold_pixel (
+    const GcvSpWork &work, Tile &tile, GcvSpPoint corner, guint pixel, gint region, gint sign)
+{
+  HeldSums &held = tile.held[(guint) region * 0x9e3779b1u / (G_MAXUINT / HELD_REGIONS + 1)];
+  const gint holder = atomicCAS (&held.region, GCV_SP_OUTSIDE, region);
   gint moments[GCV_SP_MOMENTS];
 
-  gcv_sp_pixel_moments (x, y, colour, moments);
+  gcv_sp_pixel_moments (pixel % TILE, pixel / TILE, tile.colours[pixel], moments);
   GCV_UNROLL
-  for (gint i = 0; i < GCV_SP_MOMENTS; i++) {
-    atomic_add (&work.moments[from].of[i], -moments[i]);
-    atomic_add (&work.moments[to].of[i], moments[i]);
+  for (gint i = 0; i < GCV_SP_MOMENTS; i++)
+    moments[i] *= sign;
+  if (holder != GCV_SP_OUTSIDE && holder != region) {
+    add_to_region (work, region, moments, corner);
+    return;
   }
-}
-
-/* The position of set bit number @rank, counted from 0. */
-static __device__ __forceinline__ gint
-select_bit (guint bits, gint rank)
-{
-  gint position = 0;
-
   GCV_UNROLL
-  for (gint width = 16; width > 0; width /= 2) {
-    const gint below = __popc (bits >> position & ((1u << width) - 1));
-
-    position += rank >= below ? width : 0;
-    rank -= rank >= below ? below : 0;
-  }
-  return position;
-}
-
-/* Where pending pixel number @item is in its class. Each lane holds a row: its @bits, and the @end
- * of its items. */
-static __device__ __forceinline__ int2
-locate (gint item, guint bits, gint end)
-{
-  gint row = 0;
-
-  GCV_UNROLL
-  for (gint step = GCV_WARP / 2; step > 0; step /= 2)
-    row += __shfl_sync (GCV_ALL_LANES, end, row + step - 1) <= item ? step : 0;
-  bits = __shfl_sync (GCV_ALL_LANES, bits, row);
-  end = __shfl_sync (GCV_ALL_LANES, end, row);
-  return make_int2 (select_bit (bits, item - end + __popc (bits)), row);
+  for (gint i = 0; i < GCV_SP_MOMENTS; i++)
+    atomicAdd (&held.moments[i], moments[i]);
 }
 
 static __device__ __forceinline__ void
-sweep_class (
-    const GcvSpWork &work, const GcvSpWeights &weights, Tile &tile, gint left, gint top, gint phase)
+store_changes (const GcvSpWork &work, Tile &tile, GcvSpPoint corner)
 {
-  const gint odd_x = phase & 1, odd_y = phase >> 1 & 1;
-  const guint bits = lane_index () + odd_y == 0
-      ? 0
-      : tile.pending[phase % MASK_SETS][lane_index ()] & ~(guint) !odd_x;
-  const gint total = (gint) warp_sum (__popc (bits));
-  /* The warps take turns to be first, which spreads the work over the schedulers. */
-  const gint turn = (warp_index () + phase + (gint) blockIdx.x) % (THREADS / GCV_WARP);
+  if (threadIdx.x < HELD_REGIONS)
+    tile.held[threadIdx.x] = { GCV_SP_OUTSIDE };
+  __syncthreads ();
+  for (gint i = (gint) threadIdx.x; i < tile.change_count; i += THREADS) {
+    const guint pixel = tile.changes[i], column = pixel % TILE, row = pixel / TILE;
+    gint *stored = work.labels + gcv_sp_index (&work, corner.x + column, corner.y + row);
+    const gint old = *stored, label = tile.labels[row * STRIDE + column];
 
-  if (turn == THREADS / GCV_WARP - 1)
-    tile.pending[(phase + MASK_SETS - 1) % MASK_SETS][lane_index ()] = 0;
-  for (gint first = turn * GCV_WARP; first < total; first += THREADS) {
-    const gint item = first + lane_index ();
-    const int2 place = locate (item, bits, warp_running_sum (__popc (bits)));
-    const gint column = 2 * place.x + odd_x, row = 2 * place.y + odd_y;
-    gint *at = &tile.labels[row * STRIDE + column];
-
-    if (item >= total || *at == GCV_SP_OUTSIDE)
-      continue;
-
-    const guint32 colour = tile.colours[row * TILE + column];
-    const gint x = left + column, y = top + row, old = *at;
-    const gint label = gcv_sp_choose (work.models, &weights, at, STRIDE, colour, x, y);
-    if (label != old) {
-      *at = work.labels[gcv_sp_index (&work, x, y)] = label;
-      mark_neighbours (tile, phase, column, row);
-      move_moments (work, old, label, x, y, colour);
-    }
+    hold_pixel (work, tile, corner, pixel, label, 1);
+    hold_pixel (work, tile, corner, pixel, old, -1);
+    *stored = label;
   }
+  __syncthreads ();
+  if (threadIdx.x < HELD_REGIONS && tile.held[threadIdx.x].region != GCV_SP_OUTSIDE)
+    add_to_region (work, tile.held[threadIdx.x].region, tile.held[threadIdx.x].moments, corner);
 }
 
 static __global__ void
@@ -200,15 +237,30 @@ __launch_bounds__ (THREADS, RESIDENT_TILES)
     sweep_tiles (GcvSpWork work, GcvSpWeights weights, gint offset, gint sweeps)
 {
   __shared__ Tile tile;
-  const gint left = (gint) blockIdx.x * TILE - offset, top = (gint) blockIdx.y * TILE - offset;
+  const GcvSpPoint corner = { (gint) blockIdx.x * TILE - offset,
+    (gint) blockIdx.y * TILE - offset };
+  /* Blocks differ in which warp is first, which spreads short lists over the schedulers. */
+  const gint place = (gint) ((threadIdx.x + (blockIdx.x + blockIdx.y) * GCV_WARP) % THREADS);
 
-  load_tile (work, tile, left, top);
+  load_tile (work, tile, corner.x, corner.y);
   __syncthreads ();
   find_borders (tile);
-  for (gint phase = 0; phase < CLASSES * sweeps; phase++) {
+  __syncthreads ();
+  for (gint phase = 0, idle = 0; phase < CLASSES * sweeps && idle < CLASSES; phase++) {
+    const guint own_class = phase % CLASSES;
+
+    list_visits (tile, own_class);
     __syncthreads ();
-    sweep_class (work, weights, tile, left, top, phase);
+
+    const gint count = tile.visit_counts[own_class];
+    idle = count ? 0 : idle + 1;
+    for (gint i = place; i < count; i += THREADS)
+      visit_pixel (work, weights, tile, corner, own_class, tile.visits[i]);
+    if (count)
+      __syncthreads ();
   }
+  if (tile.change_count)
+    store_changes (work, tile, corner);
 }
 
 void

@@ -9,9 +9,17 @@
 
 /* The side of the tiles in which pixels are swept and pieces are found. */
 #define GCV_SP_TILE 64
+#define GCV_SP_TILE_PIXELS (GCV_SP_TILE * GCV_SP_TILE)
+/* The pixels of a row whose runs one word describes. */
+#define GCV_SP_STRETCH 16
 /* The label of what lies beyond the frame. */
 #define GCV_SP_OUTSIDE (-1)
 #define GCV_SP_NO_ID (-1)
+
+typedef struct
+{
+  gint x, y;
+} GcvSpPoint;
 
 /* Sums over a region's pixels, from which its model is estimated. */
 enum
@@ -28,27 +36,32 @@ enum
   GCV_SP_MOMENTS,
 };
 
-/* Sums over half a region, for its evidence and its result. The first six are as above. */
-enum
-{
-  GCV_SP_LL = GCV_SP_B + 1,
-  GCV_SP_AA,
-  GCV_SP_BB,
-  GCV_SP_RED,
-  GCV_SP_GREEN,
-  GCV_SP_BLUE,
-  GCV_SP_TOTALS,
-};
-
 typedef struct
 {
   gint64 of[GCV_SP_MOMENTS];
 } GcvSpMoments;
 
+/* What the evidence needs to know of a region, or of half of one. */
 typedef struct GCV_SP_ALIGNED
 {
-  gint64 of[GCV_SP_TOTALS];
-} GcvSpTotals;
+  gfloat area, x, y;
+  /* The means, and the sums of squares about them. */
+  gfloat colour[3], scatter[3];
+} GcvSpPart;
+
+/* Maps the square from -1 to 1 onto a region, by the Cholesky factor of its covariance. */
+typedef struct
+{
+  gfloat x, y;
+  gfloat xu, yu, yv;
+} GcvSpSpread;
+
+typedef struct GCV_SP_ALIGNED
+{
+  /* A bit for each point that is in the region. */
+  guint64 inside;
+  GcvSpSpread spread;
+} GcvSpLattice;
 
 /* A region's Gaussians. */
 typedef struct GCV_SP_ALIGNED
@@ -62,14 +75,22 @@ typedef struct GCV_SP_ALIGNED
   gfloat xx, xy, yy;
 } GcvSpModel;
 
-/* A proposed split: the pixels where this function of position is positive leave. */
-typedef struct GCV_SP_ALIGNED
+/* A proposed split: the pixels whose position times (@x, @y) is above @limit leave. */
+typedef struct
 {
-  gfloat x, y, offset;
+  gint16 x, y;
+  gint limit;
 } GcvSpCut;
 
-/* What becomes of a region's pixels in the next round. */
 typedef struct
+{
+  GcvSpCut cut;
+  /* 0 if the region cannot split. */
+  gfloat gain;
+} GcvSpSplit;
+
+/* What becomes of a region's pixels in the next round. */
+typedef struct GCV_SP_ALIGNED
 {
   GcvSpCut cut;
   /* The region they join, which may be their own. */
@@ -99,11 +120,21 @@ typedef struct
   gint next;
 } GcvSpEdge;
 
+/* A tile's runs, numbered by rows, and its pieces. Pixels go by their index within the tile. */
+typedef struct GCV_SP_ALIGNED
+{
+  /* The number of runs that start before it, above a bit for each pixel that starts one. */
+  guint32 stretches[GCV_SP_TILE_PIXELS / GCV_SP_STRETCH];
+  /* For each run, the first pixel of its piece; beyond the frame, GCV_SP_TILE_PIXELS. */
+  guint16 firsts[GCV_SP_TILE_PIXELS];
+  /* Each is its area times GCV_SP_TILE_PIXELS, plus its first pixel. */
+  guint32 pieces[GCV_SP_TILE_PIXELS];
+  gint run_count, piece_count;
+} GcvSpTileRuns;
+
 typedef struct
 {
   gint count;
-  /* Rounds since the last start. It varies the proposed splits. */
-  gint turn;
   /* Of the pixels that the regions were matched by, those that no longer fit their region. */
   gint samples, misfits;
 } GcvSpState;
@@ -120,12 +151,6 @@ typedef struct
   gint edge_count;
   gint64 next_id;
 } GcvSpReport;
-
-/* Lightness as bytes, in full and shrunk. */
-typedef struct
-{
-  guint8 *fine, *coarse;
-} GcvSpLuma;
 
 typedef struct
 {
@@ -146,19 +171,23 @@ typedef struct
 
   /* For each pixel. @claims is all zeros between rounds. */
   guint32 *colours;
+  guint8 *lumas;
   gint *labels;
   guint32 *claims;
   guint32 *parents;
-  /* For each tile, the pieces that it holds. Only CUDA needs them. */
-  guint32 *tile_pieces;
-  gint *tile_piece_counts;
+  /* Only CUDA needs them. */
+  GcvSpTileRuns *tiles;
 
   GcvSpShift *cell_shifts;
   GcvSpEdge *edges;
 
   /* For each region. @past is by the last frame's labels, and @present by the current ones. */
   GcvSpModel *models;
-  GcvSpCut *cuts;
+  GcvSpPart *wholes;
+  GcvSpLattice *lattices;
+  /* GCV_SP_SAMPLES for each. */
+  guint8 *lattice_lumas;
+  GcvSpSplit *splits;
   GcvSpRoute *routes;
   GcvSpShift *found_shifts;
   GcvSpHistory *past, *present;
@@ -167,8 +196,8 @@ typedef struct
 
   /* The rest is one block, which is zeroed in the middle of every round. */
   GcvSpMoments *moments;
-  /* Two for each region: either side of its cut. */
-  GcvSpTotals *halves;
+  /* Three for each region. */
+  gint64 *rgb_sums;
   /* For each tag, its largest piece. */
   guint64 *largest;
   GcvSpNumbering *numbering;
@@ -198,15 +227,15 @@ typedef struct
   gfloat position_weight;
   /* A merge makes room for a split only if the split gains this many times what the merge loses. */
   gfloat reluctance;
+  /* What a merge loses besides evidence: an id. */
+  gfloat toll;
   gboolean moving;
 } GcvSpGoal;
 
-/* What happens to pixels that no region claims. */
+/* What happens to pixels that no region claims, or is near to. */
 typedef struct
 {
-  /* Within this distance of a claimed pixel they join it. */
-  gint reach;
-  /* The rest fall into hexagons, of which those with @min_area pixels become regions. */
+  /* They fall into hexagons, of which those with @min_area pixels become regions. */
   gint columns, rows;
   gfloat cell_width, cell_height;
   gint min_area;

@@ -39,16 +39,16 @@ region_count (GcvContext *context, const GcvSpWork *work)
       offsetof (Type, last) + sizeof (records)->last, sizeof (Type), region_count (context, work))
 
 static void
-convert (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, GcvSpLuma luma)
+convert (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
 {
-  gcv_sp_get_stages (context)->convert (context, work, frame, luma);
+  gcv_sp_get_stages (context)->convert (context, work, frame, coarse);
   NOTE_PLANE (work->colours);
-  NOTE_PLANE (luma.fine);
-  NOTE_ITEMS (luma.coarse, work->coarse_width * work->coarse_height);
+  NOTE_PLANE (work->lumas);
+  NOTE_ITEMS (coarse, work->coarse_width * work->coarse_height);
 }
 
 static void
-track (GcvContext *context, const GcvSpWork *work, GcvSpLuma before, GcvSpLuma now)
+track (GcvContext *context, const GcvSpWork *work, const guint8 *before, const guint8 *now)
 {
   gcv_sp_get_stages (context)->track (context, work, before, now);
   NOTE_ITEMS (work->cell_shifts, work->cell_columns * work->cell_rows);
@@ -56,6 +56,15 @@ track (GcvContext *context, const GcvSpWork *work, GcvSpLuma before, GcvSpLuma n
   NOTE_ITEMS (work->top_vote, 1);
   NOTE_RECORDS (work->past, GcvSpHistory, calm);
   NOTE_ITEMS (work->state, 1);
+}
+
+static void
+propose (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
+{
+  gcv_sp_get_stages (context)->propose (context, work, goal);
+  NOTE_RECORDS (work->lattices, GcvSpLattice, spread);
+  NOTE_RECORDS (work->wholes, GcvSpPart, scatter);
+  NOTE_ITEMS (work->splits, region_count (context, work));
 }
 
 static void
@@ -88,7 +97,6 @@ estimate (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weight
 {
   gcv_sp_get_stages (context)->estimate (context, work, weights);
   NOTE_RECORDS (work->models, GcvSpModel, yy);
-  NOTE_ITEMS (work->cuts, region_count (context, work));
 }
 
 static void
@@ -104,7 +112,7 @@ static void
 survey (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
 {
   gcv_sp_get_stages (context)->survey (context, work, frame, labels);
-  NOTE_ITEMS (work->halves, 2 * region_count (context, work));
+  NOTE_ITEMS (work->rgb_sums, 3 * region_count (context, work));
   NOTE_ITEMS (work->degrees, region_count (context, work));
 }
 
@@ -182,8 +190,8 @@ assert_same_traces (GPtrArray *cpu, GPtrArray *cuda)
 static void
 test_stages (GcvContext *cpu, GcvContext *cuda)
 {
-  static const GcvSpStages noting = { convert, track, plan, claim, connect, estimate, sweep, survey,
-    publish };
+  static const GcvSpStages noting = { convert, track, propose, plan, claim, connect, estimate,
+    sweep, survey, publish };
   static const Case cases[] = { { 200, 140, 60, GCV_FORMAT_NV12 }, { 131, 67, 500, GCV_FORMAT_RGB },
     { 128, 128, 1, GCV_FORMAT_BGRX }, { 1100, 9, 30, GCV_FORMAT_GRAY8 },
     { 1, 70, 3, GCV_FORMAT_Y444 }, { 1, 1, 1, GCV_FORMAT_RGBA } };
