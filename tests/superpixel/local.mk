@@ -1,4 +1,5 @@
 check_PROGRAMS += \
+  tests/superpixel/element-test \
   tests/superpixel/model-test \
   tests/superpixel/stages-test \
   tests/superpixel/still-test \
@@ -9,3 +10,5 @@ tests_superpixel_still_test_SOURCES = tests/superpixel/still-test.c $(superpixel
 tests_superpixel_video_test_SOURCES = tests/superpixel/video-test.c $(superpixel_soundness)
 
 tests_bench_bench_SOURCES += tests/superpixel/bench.c
+
+python_tests += tests/superpixel/test_superpixel_quality.py
