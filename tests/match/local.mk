@@ -9,6 +9,6 @@ check_PROGRAMS += tests/match/element-test
 tests_match_element_test_LDADD = $(element_test_libs)
 
 python_tests += tests/match/conftest.py tests/match/test_colmap.py tests/match/test_cudamatch.py \
-  tests/match/test_scripts.py
+  tests/match/test_match_scripts.py
 
 tests_bench_bench_SOURCES += tests/match/match-bench.c $(match_test_support)
