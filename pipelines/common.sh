@@ -149,11 +149,25 @@ run_pipeline() {
     words+=("${BASH_REMATCH[1]}")
     rest=${BASH_REMATCH[4]}
   done
-  gst-launch-1.0 --quiet "${flags[@]}" "${words[@]}"
+  gst-launch-1.0 "${flags[@]}" "${words[@]}"
 }
 
-# launch [FLAG...] PIPELINE. Ctrl-C ends the stream properly, so that files are complete.
+# Of what gst-launch prints, keeps the plugin's warnings, which --quiet would hide, the progress and
+# JSON lines. It outlives Ctrl-C, which gst-launch handles.
+drop_chatter() {
+  local line
+  trap '' INT
+  while IFS= read -r line; do
+    case $line in
+      '{'* | *\ \(??:??:??\):\ *) printf '%s\n' "$line" ;;
+      *'(): '*) ;;
+      */GstPipeline:*/GstCuda*) printf '%s\n' "$line" >&2 ;;
+    esac
+  done
+}
+
+# launch PIPELINE. Ctrl-C ends the stream properly, so that files are complete.
 launch() {
   has_element cudavisionwriter || die "GStreamer does not find the cudavision plugin: run ./bootstrap build"
-  run_pipeline --eos-on-shutdown "$@"
+  run_pipeline --eos-on-shutdown "$1" | drop_chatter
 }

@@ -74,6 +74,13 @@ def test_a_file_and_an_address(run_job, require_elements, request, tmp_path, nam
     assert ("(00:00:0" in output) == (video == "pan"), "progress is for files"
 
 
+def test_only_the_fallback_and_the_progress_are_shown(script, pan):
+    done = script("live-overlay.sh", pan, "out.avi", env={"CUDA_VISIBLE_DEVICES": ""})
+    shown = [line for line in done.stdout.splitlines() if not line.startswith("progress (")]
+    assert sum("Running on the CPU" in line for line in shown) == 1
+    assert not any("pipeline to" in line or "Additional" in line for line in shown)
+
+
 def test_a_stream_that_the_server_does_not_have(script, rtsp):
     done = script("live-overlay.sh", f"{rtsp}-missing", "out.avi", check=False)
     assert done.returncode == 1 and "Not Found (404)" in done.stdout
