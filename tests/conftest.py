@@ -69,7 +69,7 @@ def run_command(command, folder, check=True, env=None, timeout=120):
 
 @pytest.fixture
 def launch(tmp_path):
-    """launch("videotestsrc ! ...") runs gst-launch in tmp_path. Unless check=False, it must succeed.
+    """launch("videotestsrc ! ...") runs gst-launch in tmp_path. It must succeed, if `check`.
 
     Returns the CompletedProcess, with all it printed in stdout.
     """
@@ -146,7 +146,10 @@ def programs():
 @pytest.fixture
 def system_python():
     """Skips the test unless this Python's GStreamer is the one that the plugin is tested with."""
-    probe = "import gi; gi.require_version('Gst', '1.0'); from gi.repository import Gst; print(Gst.version_string())"
+    probe = (
+        "import gi; gi.require_version('Gst', '1.0');"
+        "from gi.repository import Gst; print(Gst.version_string())"
+    )
     done = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True)
     version = subprocess.check_output(["gst-inspect-1.0", "--version"], text=True)
     if done.returncode != 0 or done.stdout not in version:

@@ -90,7 +90,7 @@ gcv_cropper_update (GcvCropper *self, const GcvAttentionMap *map, const GcvSalie
   const gfloat half = (gfloat) (length - 1) / 2;
   const gboolean jump =
       map->interval < 0 || crop.width != self->width || crop.height != self->height;
-  Profile profile;
+  Profile profile = { 0 };
 
   profile_init (&profile, map, sideways, length);
   self->width = crop.width;

@@ -80,7 +80,7 @@ load_file (const gchar *path, GError **error)
   const gint failure = !stream || ferror (stream) ? errno : 0;
 
   if (stream)
-    fclose (stream);
+    (void) fclose (stream);
   if (failure || size == LARGEST_FILE) {
     g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID,
         failure ? g_strerror (failure) : _ ("it is too large for this network"));

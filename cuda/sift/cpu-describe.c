@@ -54,7 +54,7 @@ ballot_add (Ballot *restrict ballot, const Votes *restrict votes, gint count)
       .row_fraction = votes->fractions[0][i],
       .column_fraction = votes->fractions[1][i],
       .direction_fraction = votes->fractions[2][i] };
-    guint32 *shares = ballot->shares[votes->bins[i]];
+    guint32 *shares = ballot->shares[votes->bins[i]]; /* NOLINT: @count of them are set */
 
 #pragma omp simd
     for (gint corner = 0; corner < CORNERS; corner++)

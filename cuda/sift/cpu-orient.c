@@ -27,7 +27,7 @@ vote_in_window (const GcvSiftSpot spot, guint32 votes[BINS + 1])
           &spot, &row[i], window.left + i - window.x, y - window.y, &bins[i]);
     }
     for (gint i = 0; i < width; i++)
-      votes[bins[i]] += weights[i];
+      votes[bins[i]] += weights[i]; /* NOLINT: the loop above goes at least as far */
   }
 }
 

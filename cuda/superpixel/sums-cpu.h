@@ -63,7 +63,7 @@ gcv_sp_run_end (const gint *values, gint x, gint width)
 {
   const gint value = values[x];
 
-  while (++x < width && values[x] == value)
-    ;
+  while (x < width && values[x] == value)
+    x++;
   return x;
 }

@@ -284,7 +284,7 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   Demo demo = { 0 };
 
-  setlocale (LC_ALL, "");
+  (void) setlocale (LC_ALL, "");
   gst_init (NULL, NULL);
   g_option_context_add_main_entries (parser, options, NULL);
   if (!g_option_context_parse (parser, &argc, &argv, &error) || argc > 2) {

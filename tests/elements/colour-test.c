@@ -52,7 +52,7 @@ test_any_coding (const TableCase *tested)
   const GstVideoInfo rgb = test_video_info (GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
   g_autoptr (GstBuffer) expected = process (tested, &rgb);
 
-  for (guint i = 0; i < G_N_ELEMENTS (codings); i++) {
+  for (guint i = 0; i < G_N_ELEMENTS (codings); i += table_is_quick () ? 8 : 1) {
     const GstVideoInfo info = get_coding (i);
     g_autoptr (GstBuffer) actual = process (tested, &info);
     const gdouble distance = tested->row->distance (

@@ -4,7 +4,7 @@
 guint8 *
 synthetic_descriptors (GRand *rand, gint rows, gint length)
 {
-  guint8 *values = g_malloc ((gsize) rows * length + 1);
+  guint8 *values = g_malloc0 ((gsize) rows * length + 1);
 
   for (gsize i = 0; i < (gsize) rows * length; i++) {
     const guint32 bits = g_rand_int (rand);

@@ -73,13 +73,12 @@ def test_one_error(launch, properties, env, causes):
 
 
 def test_delay_does_not_grow(launch, read_lines):
-    """A CPU cannot analyse 240 large frames a second, so most are dropped and the rest are fresh."""
-    source = "videotestsrc is-live=true pattern=snow num-buffers=1 ! imagefreeze is-live=true num-buffers=480"
+    """A CPU cannot analyse 240 large frames a second, so most are dropped."""
+    source = "videotestsrc pattern=snow num-buffers=1 ! imagefreeze is-live=true num-buffers=480"
     caps = "video/x-raw,format=GRAY8,width=1280,height=720,framerate=240/1"
     sink = "fakesink sync=true qos=true max-lateness=20000000"
-    launch(
-        f"{source} ! {caps} ! cudasift backend=cpu profile=opencv ! cudavisionwriter location=a.jsonl ! {sink}"
-    )
+    slow = "cudasift backend=cpu profile=opencv"
+    launch(f"{source} ! {caps} ! {slow} ! cudavisionwriter location=a.jsonl ! {sink}")
     assert 1 <= len(read_lines("a.jsonl")) < 240
 
 

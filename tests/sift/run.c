@@ -31,6 +31,7 @@ found_new (GcvSiftFeatures features)
   Found *found = g_new (Found, 1);
 
   *found = (Found){ features.count, features.truncated, .features = features };
+  g_assert_nonnull (features.keypoints);
   g_assert_cmpint (features.keypoints->rows, ==, features.count);
   g_assert_cmpint (features.descriptors->rows, ==, features.count);
   found->points = gcv_array_read (features.keypoints, &error);

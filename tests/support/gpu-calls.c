@@ -53,11 +53,12 @@ static gboolean
 is_due_to_fail (const gchar *function)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  const gboolean due = until_failure == 1;
 
-  if (until_failure == 0 || --until_failure > 0)
-    return FALSE;
-  failed = function;
-  return TRUE;
+  until_failure = MAX (until_failure - 1, 0);
+  if (due)
+    failed = function;
+  return due;
 }
 
 static void

@@ -3,7 +3,10 @@
  * code that is not instrumented, so the sanitizer has to be told what they order. */
 #include <dlfcn.h>
 #include <gst/gst.h>
-#include <sanitizer/tsan_interface.h>
+
+/* From <sanitizer/tsan_interface.h>, which not every compiler ships. */
+void __tsan_acquire (void *address);
+void __tsan_release (void *address);
 
 #define REAL(function) \
   static __typeof__ (function) *real; \
