@@ -63,41 +63,6 @@ ballot_add (Ballot *restrict ballot, const Votes *restrict votes, gint count)
   }
 }
 
-GCV_VECTORISED static void
-vote_in_window (const GcvSiftSpot spot, Ballot *ballot)
-{
-  const GcvSiftWindow window = gcv_sift_descriptor_window (&spot);
-  Votes votes;
-
-  gcv_sift_prefetch_window (&spot.plane, &window);
-  for (gint y = window.top; y <= window.bottom; y++) {
-    const gfloat *row = gcv_sift_plane_row (&spot.plane, y);
-    gint first;
-    const gint count = gcv_sift_window_span (&spot, &window, y, &first);
-
-    for (gint i = 0; i < gcv_sift_whole_vectors (count); i++) {
-      votes_set (&votes, i,
-          gcv_sift_window_vote (&spot, &row[first + i], first + i - window.x, y - window.y));
-    }
-    ballot_add (ballot, &votes, count);
-  }
-}
-
-GCV_VECTORISED static void
-vote_in_patch (const GcvSiftSpot *spot, Ballot *ballot)
-{
-  const gfloat step = GCV_SIFT_DESCRIPTOR_SPACING * spot->sigma;
-  GcvSiftPatch patch;
-  Votes votes;
-
-  gcv_sift_cpu_sample_patch (spot, step * spot->cosine, step * spot->sine, &patch);
-  for (gint row = 0; row < GCV_SIFT_PATCH_GRADIENTS; row++) {
-    for (gint i = 0; i < GCV_SIFT_PATCH; i++)
-      votes_set (&votes, i, gcv_sift_patch_vote (patch.samples, i, row));
-    ballot_add (ballot, &votes, GCV_SIFT_PATCH_GRADIENTS);
-  }
-}
-
 GCV_INLINE guint32
 ballot_count (const Ballot *ballot, gint row, gint column, gint direction)
 {
@@ -112,18 +77,59 @@ ballot_count (const Ballot *ballot, gint row, gint column, gint direction)
 }
 
 GCV_VECTORISED static void
-write_descriptor (const Ballot *ballot, GcvSiftDescriptorKind kind, guint8 *descriptor)
+vote_in_window (const GcvSiftSpot spot, guint32 *bins)
 {
-  guint32 bins[GCV_SIFT_DESCRIPTOR_SIZE];
-  guint64 squares = 0, total = 0;
+  const GcvSiftWindow window = gcv_sift_descriptor_window (&spot);
+  Ballot ballot = { 0 };
+  Votes votes;
 
+  gcv_sift_prefetch_window (&spot.plane, &window);
+  for (gint y = window.top; y <= window.bottom; y++) {
+    const gfloat *row = gcv_sift_plane_row (&spot.plane, y);
+    gint first;
+    const gint count = gcv_sift_window_span (&spot, &window, y, &first);
+
+    for (gint i = 0; i < gcv_sift_whole_vectors (count); i++) {
+      votes_set (&votes, i,
+          gcv_sift_window_vote (&spot, &row[first + i], first + i - window.x, y - window.y));
+    }
+    ballot_add (&ballot, &votes, count);
+  }
   for (gint cell = 0; cell < GCV_SIFT_CELLS * GCV_SIFT_CELLS; cell++) {
     GCV_UNROLL
     for (gint direction = 0; direction < GCV_SIFT_DIRECTIONS; direction++) {
       bins[cell * GCV_SIFT_DIRECTIONS + direction] =
-          ballot_count (ballot, cell / GCV_SIFT_CELLS, cell % GCV_SIFT_CELLS, direction);
+          ballot_count (&ballot, cell / GCV_SIFT_CELLS, cell % GCV_SIFT_CELLS, direction);
     }
   }
+}
+
+GCV_VECTORISED static void
+vote_in_patch (const GcvSiftSpot *spot, guint32 *bins)
+{
+  const gfloat step = GCV_SIFT_DESCRIPTOR_SPACING * spot->sigma;
+  GcvSiftPatch patch;
+  GcvSiftColumnSums sums;
+
+  gcv_sift_cpu_sample_patch (spot, step * spot->cosine, step * spot->sine, &patch);
+  for (gboolean opposites = FALSE; opposites <= TRUE; opposites++) {
+    for (gint column = 0; column < GCV_SIFT_PATCH; column++)
+      gcv_sift_sum_column (patch.samples, column, opposites, &sums);
+  }
+  for (gint index = 0; index < GCV_SIFT_CELLS * GCV_SIFT_DIRECTIONS; index++) {
+    guint32 votes[GCV_SIFT_CELLS];
+
+    gcv_sift_sum_row (&sums, index, votes);
+    for (gint cell = 0; cell < GCV_SIFT_CELLS; cell++)
+      bins[gcv_sift_patch_bin (index, cell)] = votes[cell];
+  }
+}
+
+GCV_VECTORISED static void
+write_descriptor (guint32 *restrict bins, GcvSiftDescriptorKind kind, guint8 *descriptor)
+{
+  guint64 squares = 0, total = 0;
+
   for (gint i = 0; i < GCV_SIFT_DESCRIPTOR_SIZE; i++)
     squares += (guint64) bins[i] * bins[i];
 
@@ -142,13 +148,13 @@ describe_point (gpointer data, gint index)
   const Job *job = data;
   const GcvSiftPyramid *pyramid = &job->work->pyramid;
   const GcvSiftSpot spot = gcv_sift_locate (pyramid->profile, pyramid, &job->keypoints[index]);
-  Ballot ballot = { 0 };
+  guint32 bins[GCV_SIFT_DESCRIPTOR_SIZE];
 
   if (pyramid->profile == GCV_SIFT_PROFILE_OPENCV)
-    vote_in_window (spot, &ballot);
+    vote_in_window (spot, bins);
   else
-    vote_in_patch (&spot, &ballot);
-  write_descriptor (&ballot, job->work->search.params.descriptor_kind,
+    vote_in_patch (&spot, bins);
+  write_descriptor (bins, job->work->search.params.descriptor_kind,
       &job->descriptors[(gsize) index * GCV_SIFT_DESCRIPTOR_SIZE]);
 }
 

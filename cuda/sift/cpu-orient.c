@@ -34,15 +34,19 @@ vote_in_window (const GcvSiftSpot spot, guint32 votes[BINS + 1])
 GCV_VECTORISED static void
 vote_in_patch (const GcvSiftSpot *spot, guint32 votes[BINS + 1])
 {
+  gfloat falloffs[GCV_SIFT_PATCH];
   GcvSiftPatch patch;
 
+  for (gint i = 0; i < GCV_SIFT_PATCH; i++)
+    falloffs[i] = gcv_sift_orientation_falloff (i);
   gcv_sift_cpu_sample_patch (spot, GCV_SIFT_ORIENTATION_SPACING * spot->sigma, 0, &patch);
   for (gint row = 0; row < GCV_SIFT_PATCH_GRADIENTS; row++) {
     guint32 first[GCV_SIFT_PATCH], second[GCV_SIFT_PATCH];
     gint bins[GCV_SIFT_PATCH];
 
     for (gint i = 0; i < GCV_SIFT_PATCH; i++)
-      first[i] = gcv_sift_patch_orientation (patch.samples, i, row, &bins[i], &second[i]);
+      first[i] = gcv_sift_patch_orientation (
+          patch.samples, i, row, falloffs[i] * falloffs[row], &bins[i], &second[i]);
     for (gint i = 0; i < GCV_SIFT_PATCH_GRADIENTS; i++) {
       votes[bins[i]] += first[i];
       votes[bins[i] + 1] += second[i];
@@ -54,8 +58,8 @@ vote_in_patch (const GcvSiftSpot *spot, guint32 votes[BINS + 1])
 GCV_VECTORISED static gint
 find_angles (const GcvSiftWork *work, const GcvSiftKeypoint *point, gfloat ratio, gfloat *angles)
 {
-  guint32 votes[BINS + 1] = { 0 };
-  gfloat heights[BINS], highest = 0;
+  guint32 padded_votes[BINS + 4] = { 0 }, *votes = &padded_votes[2];
+  gfloat padded_heights[BINS + 2], *heights = &padded_heights[1], highest = 0;
   gint count = 0;
 
   angles[0] = 0;
@@ -68,14 +72,18 @@ find_angles (const GcvSiftWork *work, const GcvSiftKeypoint *point, gfloat ratio
   else
     vote_in_patch (&spot, votes);
   votes[0] += votes[BINS];
+  memcpy (&votes[-2], &votes[BINS - 2], 2 * sizeof *votes);
+  memcpy (&votes[BINS], &votes[0], 2 * sizeof *votes);
 
   for (gint bin = 0; bin < BINS; bin++) {
-    heights[bin] = gcv_sift_smooth_bin (votes, bin);
+    heights[bin] = gcv_sift_smooth_bin (&votes[bin]);
     highest = MAX (highest, heights[bin]);
   }
+  heights[-1] = heights[BINS - 1];
+  heights[BINS] = heights[0];
   for (gint bin = 0; bin < BINS; bin++) {
-    if (gcv_sift_is_peak (heights, bin, ratio * highest))
-      angles[count++] = gcv_sift_peak_angle (heights, bin);
+    if (gcv_sift_is_peak (&heights[bin], ratio * highest))
+      angles[count++] = gcv_sift_peak_angle (&heights[bin], bin);
   }
   return MAX (count, 1);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How the CPU goes through keypoints, and samples their patches. */
+/* How the CPU collects keypoints, goes through them, and samples their patches. */
 #include "cuda/sift/cpu.h"
 
 #define BANDS 32
@@ -12,6 +12,27 @@ typedef struct
   GcvSiftPointFunc func;
   gpointer data;
 } Job;
+
+void
+gcv_sift_cpu_clear_search (const GcvSiftWork *work)
+{
+  memset (work->search.tally, 0, sizeof (GcvSiftTally));
+  memset (work->search.claimed, 0, gcv_sift_claimed_words (&work->pyramid) * sizeof (guint32));
+}
+
+GCV_VECTORISED void
+gcv_sift_cpu_examine (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cube)
+{
+  const GcvSiftSearch *search = &work->search;
+  GcvSiftCandidate candidate;
+
+  if (!gcv_sift_examine (work->pyramid.profile, &work->pyramid, search, site, cube, &candidate))
+    return;
+
+  const gint index = g_atomic_int_add (&search->tally->found, 1);
+  if (index < search->room)
+    search->candidates[index] = candidate;
+}
 
 static void
 visit_bands (gpointer data, gint begin, gint end, gint worker)
@@ -44,14 +65,14 @@ GCV_VECTORISED void
 gcv_sift_cpu_sample_patch (
     const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, GcvSiftPatch *restrict patch)
 {
-  const GcvSiftSpot local = *spot;
-  const gfloat *data = local.plane.data;
-  gfloat across[SAMPLES], down[SAMPLES], upper[SAMPLES][2], lower[SAMPLES][2];
-  gint offsets[SAMPLES];
+  const GcvSiftLattice local = gcv_sift_lattice (spot, step_x, step_y);
+  const guint16 *data = local.plane.levels;
+  guint16 upper[SAMPLES][2], lower[SAMPLES][2];
+  gint offsets[SAMPLES], across[SAMPLES], down[SAMPLES];
 
   for (gint i = 0; i < SAMPLES; i++) {
-    offsets[i] = gcv_sift_patch_place (
-        &local, step_x, step_y, i % GCV_SIFT_PATCH, i / GCV_SIFT_PATCH, &across[i], &down[i]);
+    offsets[i] =
+        gcv_sift_patch_place (&local, i % GCV_SIFT_PATCH, i / GCV_SIFT_PATCH, &across[i], &down[i]);
   }
   for (gint i = 0; i < SAMPLES; i++) {
     memcpy (upper[i], &data[offsets[i]], sizeof upper[i]);

@@ -2,11 +2,12 @@
 /* What the CPU back end's stages share. */
 #pragma once
 
-#include "cuda/sift/gradients.h"
+#include "cuda/sift/extremum.h"
+#include "cuda/sift/patch.h"
 
 /* Floats on either side of a scratch row, for mirrored values. */
 #define GCV_SIFT_SCRATCH_MARGIN 16
-#define GCV_SIFT_SCRATCH_ROWS 20
+#define GCV_SIFT_SCRATCH_ROWS 84
 
 static inline gsize
 gcv_sift_scratch_stride (const GcvSiftPyramid *pyramid)
@@ -27,9 +28,9 @@ gcv_sift_scratch_row (const GcvSiftWork *work, gint worker, gint row)
       row * gcv_sift_scratch_stride (&work->pyramid) + GCV_SIFT_SCRATCH_MARGIN;
 }
 
-/* Row @y of @from, blurred, by way of the scratch row @between. */
-void gcv_sift_cpu_blur_row (
-    const GcvSiftFilter *filter, const GcvSiftPlane *from, gint y, gfloat *between, gfloat *to);
+void gcv_sift_cpu_clear_search (const GcvSiftWork *work);
+/* Adds @site's candidate to the search's list, if it gives one. */
+void gcv_sift_cpu_examine (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cube);
 
 /* Rows of gradients are worked out in whole vectors, and the surplus is ignored. */
 static inline gint

@@ -9,16 +9,17 @@
 #define PADDED_CELLS (GCV_SIFT_CELLS + 2)
 #define PADDED_DIRECTIONS (GCV_SIFT_DIRECTIONS + 1)
 
-template <GcvSiftProfile PROFILE>
-struct Workspace
+using WindowTeam = GcvSiftTeam<GCV_SIFT_PROFILE_OPENCV>;
+using PatchTeam = GcvSiftTeam<GCV_SIFT_PROFILE_FAST>;
+
+struct Ballot
 {
-  using Team = GcvSiftTeam<PROFILE>;
+  using Team = WindowTeam;
   /* Neighbouring gradients mostly vote alike, so neighbouring threads have copies of their own. */
-  static constexpr gint COPIES = Team::PATCHES ? 4 : 8;
+  static constexpr gint COPIES = 8;
 
   alignas (16) guint32 copies[PADDED_CELLS][PADDED_CELLS][PADDED_DIRECTIONS][COPIES];
   alignas (16) guint32 bins[GCV_SIFT_DESCRIPTOR_SIZE];
-  gfloat patch[Team::PATCH_SIZE];
 
   __device__ __forceinline__ void clear ()
   {
@@ -59,9 +60,7 @@ struct Workspace
 
   __device__ __forceinline__ void merge_copies ()
   {
-    GCV_UNROLL
-    for (gint first = 0; first < GCV_SIFT_DESCRIPTOR_SIZE; first += Team::SIZE) {
-      const guint bin = first + threadIdx.x;
+    for (guint bin = threadIdx.x; bin < GCV_SIFT_DESCRIPTOR_SIZE; bin += Team::SIZE) {
       const guint cell = bin / GCV_SIFT_DIRECTIONS, direction = bin % GCV_SIFT_DIRECTIONS;
       const auto &directions = copies[1 + cell / GCV_SIFT_CELLS][1 + cell % GCV_SIFT_CELLS];
 
@@ -71,31 +70,20 @@ struct Workspace
   }
 };
 
-template <GcvSiftProfile PROFILE>
 static __device__ __forceinline__ void
-cast_votes (const GcvSiftSpot &spot, Workspace<PROFILE> &space)
+cast_votes (const GcvSiftSpot &spot, Ballot &ballot)
 {
-  using Team = GcvSiftTeam<PROFILE>;
+  const GcvSiftWindow window = gcv_sift_descriptor_window (&spot);
 
-  if constexpr (Team::PATCHES) {
-    const gfloat step = GCV_SIFT_DESCRIPTOR_SPACING * spot.sigma;
+  gcv_sift_prefetch_window (spot.plane, window);
+  for (gint y = window.top + threadIdx.x / ROW_THREADS; y <= window.bottom;
+       y += WindowTeam::SIZE / ROW_THREADS) {
+    const gfloat *row = gcv_sift_plane_row (&spot.plane, y);
+    gint first;
+    const gint count = gcv_sift_window_span (&spot, &window, y, &first);
 
-    Team::visit_patch (
-        spot, step * spot.cosine, step * spot.sine, space.patch, [&] (gint column, gint row) {
-          space.add (gcv_sift_patch_vote (space.patch, column, row));
-        });
-  } else {
-    const GcvSiftWindow window = gcv_sift_descriptor_window (&spot);
-
-    for (gint y = window.top + threadIdx.x / ROW_THREADS; y <= window.bottom;
-         y += Team::SIZE / ROW_THREADS) {
-      const gfloat *row = gcv_sift_plane_row (&spot.plane, y);
-      gint first;
-      const gint count = gcv_sift_window_span (&spot, &window, y, &first);
-
-      for (gint x = first + threadIdx.x % ROW_THREADS; x < first + count; x += ROW_THREADS)
-        space.add (gcv_sift_window_vote (&spot, &row[x], x - window.x, y - window.y));
-    }
+    for (gint x = first + threadIdx.x % ROW_THREADS; x < first + count; x += ROW_THREADS)
+      ballot.add (gcv_sift_window_vote (&spot, &row[x], x - window.x, y - window.y));
   }
 }
 
@@ -123,30 +111,59 @@ normalise (uint4 quad, GcvSiftDescriptorKind kind)
   return bytes;
 }
 
-template <GcvSiftProfile PROFILE>
 static __global__ void
 __launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
-    describe (const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftTally *tally,
-        const GcvSiftKeypoint *keypoints, GcvSiftDescriptorKind kind, guint32 *descriptors)
+    describe_windows (const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftTally *tally,
+        const GcvSiftKeypoint *keypoints, GcvSiftDescriptorKind kind, guint8 *descriptors)
 {
-  using Team = GcvSiftTeam<PROFILE>;
-  __shared__ Workspace<PROFILE> spaces[Team::PER_BLOCK];
-  Workspace<PROFILE> &space = spaces[threadIdx.y];
+  using Team = WindowTeam;
+  __shared__ Ballot ballot;
   const gint count = tally->rows;
 
   for (gint i = Team::index (); i < count; i += Team::count ()) {
-    const GcvSiftSpot spot = gcv_sift_locate (PROFILE, &pyramid, &keypoints[i]);
+    const GcvSiftSpot spot = gcv_sift_locate (Team::PROFILE, &pyramid, &keypoints[i]);
 
-    space.clear ();
+    ballot.clear ();
     Team::sync ();
-    cast_votes (spot, space);
+    cast_votes (spot, ballot);
     Team::sync ();
-    space.merge_copies ();
+    ballot.merge_copies ();
     Team::sync ();
     if (threadIdx.x < GCV_WARP) {
-      descriptors[(gsize) i * GCV_WARP + threadIdx.x] =
-          normalise (((const uint4 *) space.bins)[threadIdx.x], kind);
+      ((guint32 *) descriptors)[(gsize) i * GCV_WARP + threadIdx.x] =
+          normalise (((const uint4 *) ballot.bins)[threadIdx.x], kind);
     }
+  }
+}
+
+static __global__ void
+__launch_bounds__ (GCV_SIFT_TEAM_BLOCK, 8)
+    describe_patches (const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftTally *tally,
+        const GcvSiftKeypoint *keypoints, GcvSiftDescriptorKind kind, guint8 *descriptors)
+{
+  using Team = PatchTeam;
+  __shared__ gfloat patches[Team::PER_BLOCK][GCV_SIFT_PATCH * GCV_SIFT_PATCH];
+  __shared__ GcvSiftColumnSums column_sums[Team::PER_BLOCK];
+  const gint count = tally->rows, column = threadIdx.x % GCV_SIFT_PATCH;
+
+  for (gint i = Team::index (); i < count; i += Team::count ()) {
+    const GcvSiftSpot spot = gcv_sift_locate (Team::PROFILE, &pyramid, &keypoints[i]);
+    const gfloat step = GCV_SIFT_DESCRIPTOR_SPACING * spot.sigma;
+    guint32 votes[GCV_SIFT_CELLS];
+
+    gcv_sift_sample_patch<8> (
+        gcv_sift_lattice (&spot, step * spot.cosine, step * spot.sine), patches[threadIdx.y]);
+    if (column < GCV_SIFT_PATCH_GRADIENTS)
+      gcv_sift_sum_column (
+          patches[threadIdx.y], column, threadIdx.x >= GCV_SIFT_PATCH, &column_sums[threadIdx.y]);
+    Team::sync ();
+    gcv_sift_sum_row (&column_sums[threadIdx.y], threadIdx.x, votes);
+
+    const guint32 bytes = normalise (make_uint4 (votes[0], votes[1], votes[2], votes[3]), kind);
+    guint8 *descriptor = &descriptors[(gsize) i * GCV_SIFT_DESCRIPTOR_SIZE];
+    GCV_UNROLL
+    for (gint cell = 0; cell < GCV_SIFT_CELLS; cell++)
+      descriptor[gcv_sift_patch_bin (threadIdx.x, cell)] = (guint8) (bytes >> 8 * cell);
   }
 }
 
@@ -155,7 +172,8 @@ gcv_sift_cuda_describe (
     const GcvSiftWork *work, const GcvSiftKeypoint *keypoints, guint8 *descriptors, gint rows)
 {
   gcv_sift_with_team (work, [&] (auto team) {
-    team.launch (work->context, describe<team.PROFILE>, rows, work->pyramid, work->search.tally,
-        keypoints, work->search.params.descriptor_kind, (guint32 *) descriptors);
+    team.launch (work->context, team.PATCHES ? describe_patches : describe_windows, rows,
+        work->pyramid, work->search.tally, keypoints, work->search.params.descriptor_kind,
+        descriptors);
   });
 }

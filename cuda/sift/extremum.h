@@ -3,15 +3,10 @@
 #pragma once
 
 #include "cuda/pixel.h"
-#include "cuda/sift/maths.h"
+#include "cuda/sift/fast.h"
 #include "cuda/sift/stages.h"
 
 #define GCV_SIFT_MAX_FITS 5
-/* Brings the fast profile's differences, whose layers are further apart, to OpenCV's scale. */
-#define GCV_SIFT_FAST_GAIN 0.6275f
-/* Its response also grows with the fourth root of sigma over this, because coarse keypoints
- * survive more blur, noise and distance. */
-#define GCV_SIFT_FAST_NEUTRAL_SIGMA 3.0f
 
 typedef struct
 {
@@ -33,22 +28,12 @@ typedef struct
   gfloat offset[3];
 } GcvSiftFit;
 
-GCV_INLINE gfloat
-gcv_sift_fast_gain (gfloat sigma)
+/* The opencv profile refines only differences of a greater magnitude. The lower bound keeps
+ * rounding errors out. */
+static inline gfloat
+gcv_sift_least_difference (const GcvSiftParams *params)
 {
-  return GCV_SIFT_FAST_GAIN * sqrtf (sqrtf (sigma * (1 / GCV_SIFT_FAST_NEUTRAL_SIGMA)));
-}
-
-/* Only differences of a greater magnitude are worth refining. */
-GCV_INLINE gfloat
-gcv_sift_least_difference (const GcvSiftParams *params, gint octave)
-{
-  const gfloat contrast = params->contrast_threshold * (255.0f / 3);
-
-  if (params->profile == GCV_SIFT_PROFILE_OPENCV)
-    return floorf (0.5f * contrast);
-  /* Refinement adds little. The lower bound keeps rounding errors out. */
-  return MAX (0.75f * contrast / gcv_sift_fast_gain ((gfloat) (2 << octave)), 0.01f);
+  return MAX (floorf (0.5f * (params->contrast_threshold * (255.0f / 3))), 1e-3f);
 }
 
 GCV_INLINE gboolean
@@ -59,7 +44,8 @@ gcv_sift_is_inside (const GcvSiftPlane *plane, gint x, gint y)
 }
 
 /* Whether the centre beats its rivals: all 26 neighbours in the opencv profile, and in the fast one
- * the 8 of its layer and the 2 of its pixel. There, of two equals, the first wins. */
+ * the 8 of its layer and the 2 of its pixel. There, of two equals, the first counts as the greater.
+ */
 GCV_INLINE gboolean
 gcv_sift_is_extremum (GcvSiftProfile profile, const GcvSiftCube *cube)
 {
@@ -74,7 +60,7 @@ gcv_sift_is_extremum (GcvSiftProfile profile, const GcvSiftCube *cube)
     if (profile == GCV_SIFT_PROFILE_OPENCV)
       wins &= centre >= rival;
     else if (i / 9 == 1 || i % 9 == 4)
-      wins &= i < 13 ? centre > rival : centre >= rival;
+      wins &= i != 13 && (i < 13) == (sign > 0) ? centre > rival : centre >= rival;
   }
   return wins;
 }

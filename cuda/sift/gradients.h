@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From the gradients around a keypoint to its angles and its descriptor, on either back end.
  *
- * The opencv profile takes every pixel of a window. The fast one resamples a patch of a fixed
- * size, so its cost does not depend on the keypoint. Votes are integers, so their order does not
- * matter. */
+ * The opencv profile takes every pixel of a window. The fast one is in patch.h. Votes are integers,
+ * so their order does not matter. */
 #pragma once
 
 #include "cuda/sift/maths.h"
@@ -18,14 +17,6 @@
 #define GCV_SIFT_CELLS 4
 #define GCV_SIFT_DIRECTIONS 8
 #define GCV_SIFT_PEAK_RATIO 0.8f
-
-/* Samples along a patch, and the central differences that they give. */
-#define GCV_SIFT_PATCH 16
-#define GCV_SIFT_PATCH_GRADIENTS (GCV_SIFT_PATCH - 2)
-#define GCV_SIFT_PATCH_SAMPLES_PER_CELL 3
-/* Sigmas from one sample to the next. */
-#define GCV_SIFT_ORIENTATION_SPACING 0.65f
-#define GCV_SIFT_DESCRIPTOR_SPACING (4.0f / GCV_SIFT_PATCH_SAMPLES_PER_CELL)
 
 /* A keypoint in the pixels of the layer that describes it. */
 typedef struct
@@ -103,43 +94,14 @@ gcv_sift_descriptor_window (const GcvSiftSpot *spot)
   return gcv_sift_window (spot, 7.5f * (fabsf (spot->sine) + fabsf (spot->cosine)));
 }
 
-/* Sample (@column, @row) of the patch whose rows run along (@step_x, @step_y) lies @across and
- * @down from the plane's float with the returned number. */
-GCV_INLINE gint
-gcv_sift_patch_place (const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, gint column, gint row,
-    gfloat *across, gfloat *down)
-{
-  const GcvSiftPlane *plane = &spot->plane;
-  const gfloat u = (gfloat) column - 0.5f * (GCV_SIFT_PATCH - 1);
-  const gfloat v = (gfloat) row - 0.5f * (GCV_SIFT_PATCH - 1);
-  const gfloat x =
-      gcv_clampf (fmaf (-v, step_y, fmaf (u, step_x, spot->x)), 0, (gfloat) (plane->width - 1));
-  const gfloat y =
-      gcv_clampf (fmaf (v, step_x, fmaf (u, step_y, spot->y)), 0, (gfloat) (plane->height - 1));
-  const gint left = (gint) x, top = (gint) y;
-
-  *across = x - (gfloat) left;
-  *down = y - (gfloat) top;
-  return top * plane->stride + left;
-}
-
+/* The gradient at @at times @weight, in votes. */
 GCV_INLINE gfloat
-gcv_sift_interpolate (const gfloat upper[2], const gfloat lower[2], gfloat across, gfloat down)
-{
-  const gfloat above = fmaf (across, upper[1] - upper[0], upper[0]);
-  const gfloat below = fmaf (across, lower[1] - lower[0], lower[0]);
-
-  return fmaf (down, below - above, above);
-}
-
-/* The gradient at @at times exp (-@falloff), in votes. */
-GCV_INLINE gfloat
-gcv_sift_gradient (const gfloat *at, gint stride, gfloat falloff, gfloat *degrees)
+gcv_sift_gradient (const gfloat *at, gint stride, gfloat weight, gfloat *degrees)
 {
   const gfloat x = at[1] - at[-1], y = at[stride] - at[-stride];
 
   *degrees = gcv_sift_direction (x, y);
-  return gcv_sift_root (fmaf (x, x, y * y)) * (GCV_SIFT_VOTE_UNIT * gcv_sift_exp (-falloff));
+  return gcv_sift_root (fmaf (x, x, y * y)) * (GCV_SIFT_VOTE_UNIT * weight);
 }
 
 /* The votes of the pixel at @at, which is (@dx, @dy) from the centre, for @bin of 0 to 36. */
@@ -148,77 +110,52 @@ gcv_sift_window_orientation (const GcvSiftSpot *spot, const gfloat *at, gint dx,
 {
   const gfloat falloff = (gfloat) (dx * dx + dy * dy) * (1 / (4.5f * spot->sigma * spot->sigma));
   gfloat degrees;
-  const gfloat weight = gcv_sift_gradient (at, spot->plane.stride, MIN (falloff, 10.0f), &degrees);
+  const gfloat weight =
+      gcv_sift_gradient (at, spot->plane.stride, gcv_sift_exp (-MIN (falloff, 10.0f)), &degrees);
 
   *bin = (gint) gcv_sift_round_product (degrees, GCV_SIFT_ORIENTATION_BINS / 360.0f);
   return gcv_sift_round_product (weight, 1);
 }
 
-/* The votes of a patch's gradient (@column, @row) for @bin of 0 to 35, and for the next one. */
-GCV_INLINE guint32
-gcv_sift_patch_orientation (
-    const gfloat *patch, gint column, gint row, gint *bin, guint32 *next_votes)
-{
-  const gfloat u = (gfloat) column - 0.5f * (GCV_SIFT_PATCH_GRADIENTS - 1);
-  const gfloat v = (gfloat) row - 0.5f * (GCV_SIFT_PATCH_GRADIENTS - 1);
-  gfloat degrees;
-  const gfloat weight = gcv_sift_gradient (&patch[(row + 1) * GCV_SIFT_PATCH + column + 1],
-      GCV_SIFT_PATCH, fmaf (u, u, v * v) * (1.0f / 18), &degrees);
-  const gfloat position = degrees * (GCV_SIFT_ORIENTATION_BINS / 360.0f);
-
-  *bin = MIN ((gint) position, GCV_SIFT_ORIENTATION_BINS - 1);
-  const gfloat fraction = MIN (position - (gfloat) *bin, 1.0f);
-  *next_votes = gcv_sift_round_product (weight, fraction);
-  return gcv_sift_round_product (weight, 1 - fraction);
-}
-
-GCV_INLINE gint
-gcv_sift_wrap_bin (gint bin)
-{
-  return bin < 0 ? bin + GCV_SIFT_ORIENTATION_BINS
-                 : bin - (bin >= GCV_SIFT_ORIENTATION_BINS ? GCV_SIFT_ORIENTATION_BINS : 0);
-}
-
+/* These three take a bin of a histogram that has its neighbours on both sides. */
 GCV_INLINE gfloat
-gcv_sift_smooth_bin (const guint32 *votes, gint bin)
+gcv_sift_smooth_bin (const guint32 *votes)
 {
-  const gfloat outer =
-      (gfloat) votes[gcv_sift_wrap_bin (bin - 2)] + (gfloat) votes[gcv_sift_wrap_bin (bin + 2)];
-  const gfloat inner =
-      (gfloat) votes[gcv_sift_wrap_bin (bin - 1)] + (gfloat) votes[gcv_sift_wrap_bin (bin + 1)];
-
-  return fmaf (6, (gfloat) votes[bin], fmaf (4, inner, outer));
+  return fmaf (6, (gfloat) votes[0],
+      fmaf (4, (gfloat) votes[-1] + (gfloat) votes[1], (gfloat) votes[-2] + (gfloat) votes[2]));
 }
 
 /* Of two equal neighbours the first is the peak, so only a flat histogram has none. */
 GCV_INLINE gboolean
-gcv_sift_is_peak (const gfloat *heights, gint bin, gfloat least)
+gcv_sift_is_peak (const gfloat *height, gfloat least)
 {
-  return heights[bin] >= least && heights[bin] > heights[gcv_sift_wrap_bin (bin - 1)] &&
-      heights[bin] >= heights[gcv_sift_wrap_bin (bin + 1)];
+  return (height[0] >= least) & (height[0] > height[-1]) & (height[0] >= height[1]);
 }
 
 GCV_INLINE gfloat
-gcv_sift_peak_angle (const gfloat *heights, gint bin)
+gcv_sift_peak_angle (const gfloat *height, gint bin)
 {
-  const gfloat before = heights[bin] - heights[gcv_sift_wrap_bin (bin - 1)];
-  const gfloat after = heights[bin] - heights[gcv_sift_wrap_bin (bin + 1)];
+  const gfloat before = height[0] - height[-1], after = height[0] - height[1];
 
   return gcv_sift_wrap_degrees (((gfloat) bin + 0.5f * (before - after) / (before + after)) *
       (360.0f / GCV_SIFT_ORIENTATION_BINS));
 }
 
-/* (@u, @v) is in cells from the centre, and the descriptor's x axis points along @axis degrees.
- * Outside the cells the weight is 0. */
+/* For the pixel at @at, which is (@dx, @dy) from the centre. Outside the cells the weight is 0. */
 GCV_INLINE GcvSiftVote
-gcv_sift_vote (const gfloat *at, gint stride, gfloat u, gfloat v, gfloat axis)
+gcv_sift_window_vote (const GcvSiftSpot *spot, const gfloat *at, gint dx, gint dy)
 {
+  const gfloat scale = 1 / (3 * spot->sigma);
+  const gfloat sine = spot->sine * scale, cosine = spot->cosine * scale;
+  const gfloat u = fmaf ((gfloat) dx, cosine, (gfloat) dy * sine);
+  const gfloat v = fmaf ((gfloat) -dx, sine, (gfloat) dy * cosine);
   const gfloat reach = 0.5f * (GCV_SIFT_CELLS + 1);
   const gboolean inside = (fabsf (u) < reach) & (fabsf (v) < reach);
   const gfloat column = inside ? u + reach : 0, row = inside ? v + reach : 0;
   gfloat degrees;
-  const gfloat weight = gcv_sift_gradient (at, stride, fmaf (u, u, v * v) * (1.0f / 8), &degrees);
-  const gfloat direction = (axis - degrees + 360) * (GCV_SIFT_DIRECTIONS / 360.0f);
+  const gfloat weight = gcv_sift_gradient (
+      at, spot->plane.stride, gcv_sift_exp (fmaf (u, u, v * v) * (-1.0f / 8)), &degrees);
+  const gfloat direction = (spot->angle - degrees + 360) * (GCV_SIFT_DIRECTIONS / 360.0f);
   GcvSiftVote vote;
 
   vote.weight = inside ? weight : 0;
@@ -229,16 +166,6 @@ gcv_sift_vote (const gfloat *at, gint stride, gfloat u, gfloat v, gfloat axis)
   vote.column_fraction = column - (gfloat) vote.column;
   vote.direction_fraction = direction - (gfloat) (gint) direction;
   return vote;
-}
-
-GCV_INLINE GcvSiftVote
-gcv_sift_window_vote (const GcvSiftSpot *spot, const gfloat *at, gint dx, gint dy)
-{
-  const gfloat scale = 1 / (3 * spot->sigma);
-  const gfloat sine = spot->sine * scale, cosine = spot->cosine * scale;
-
-  return gcv_sift_vote (at, spot->plane.stride, fmaf ((gfloat) dx, cosine, (gfloat) dy * sine),
-      fmaf ((gfloat) -dx, sine, (gfloat) dy * cosine), spot->angle);
 }
 
 /* Narrows [@left, @right] to the offsets that have |@start + offset * @slope| < @reach, give or
@@ -264,16 +191,6 @@ gcv_sift_window_span (const GcvSiftSpot *spot, const GcvSiftWindow *window, gint
   gcv_sift_clip_span (dy * spot->cosine, -spot->sine, reach, &left, &right);
   *first = window->x + (gint) ceilf (left);
   return MAX ((gint) floorf (right) - (gint) ceilf (left) + 1, 0);
-}
-
-GCV_INLINE GcvSiftVote
-gcv_sift_patch_vote (const gfloat *patch, gint column, gint row)
-{
-  const gfloat middle = 0.5f * (GCV_SIFT_PATCH_GRADIENTS - 1);
-  const gfloat scale = 1.0f / GCV_SIFT_PATCH_SAMPLES_PER_CELL;
-
-  return gcv_sift_vote (&patch[(row + 1) * GCV_SIFT_PATCH + column + 1], GCV_SIFT_PATCH,
-      ((gfloat) column - middle) * scale, ((gfloat) row - middle) * scale, 0);
 }
 
 /* What goes to one of the eight bins around a vote. Each of the three is 0 for the bin before the

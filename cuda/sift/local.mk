@@ -1,23 +1,32 @@
 cuda_libgcv_la_SOURCES += \
-  cuda/sift/cpu.h \
-  cuda/sift/cpu-blur.c \
   cuda/sift/cpu-describe.c \
-  cuda/sift/cpu-detect.c \
+  cuda/sift/cpu-fast.c \
+  cuda/sift/cpu-opencv-blur.c \
+  cuda/sift/cpu-opencv-detect.c \
   cuda/sift/cpu-orient.c \
   cuda/sift/cpu-points.c \
+  cuda/sift/cpu.h \
   cuda/sift/extremum.h \
+  cuda/sift/fast.h \
   cuda/sift/gradients.h \
   cuda/sift/maths.h \
-  cuda/sift/pyramid.c cuda/sift/pyramid.h \
-  cuda/sift/sift.c cuda/sift/sift.h \
+  cuda/sift/patch.h \
+  cuda/sift/pyramid.c \
+  cuda/sift/pyramid.h \
+  cuda/sift/sift.c \
+  cuda/sift/sift.h \
   cuda/sift/stages.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
-  cuda/sift/blur.cu \
   cuda/sift/describe.cu \
-  cuda/sift/detect.cu \
+  cuda/sift/fast-detect.cu \
+  cuda/sift/fast-filter.cuh \
+  cuda/sift/fast-pyramid.cu \
+  cuda/sift/opencv-blur.cu \
+  cuda/sift/opencv-detect.cu \
   cuda/sift/orient.cu \
+  cuda/sift/search.cuh \
   cuda/sift/select.cu \
   cuda/sift/team.cuh
 endif

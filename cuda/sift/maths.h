@@ -31,6 +31,15 @@ gcv_sift_bits_float (guint32 bits)
   return value;
 }
 
+/* For numbers only. GCC vectorises the comparisons, and a GPU has the functions as instructions. */
+#ifdef __CUDA_ARCH__
+#define gcv_sift_lesser fminf
+#define gcv_sift_greater fmaxf
+#else
+#define gcv_sift_lesser MIN
+#define gcv_sift_greater MAX
+#endif
+
 /* Newton's method from a guess made of the bits. Unlike an exact division or root, these two have
  * no branches on a GPU. For @x from 0 up; good to six and five digits. */
 GCV_INLINE gfloat
@@ -71,7 +80,8 @@ GCV_INLINE gfloat
 gcv_sift_direction (gfloat x, gfloat y)
 {
   const gfloat across = fabsf (x), down = fabsf (y);
-  const gfloat t = MIN (across, down) * gcv_sift_reciprocal (MAX (across, down) + 1e-16f);
+  const gfloat t = gcv_sift_lesser (across, down) *
+      gcv_sift_reciprocal (gcv_sift_greater (across, down) + 1e-16f);
   const gfloat u = t * t;
   gfloat angle = t * fmaf (u, fmaf (u, fmaf (u, -2.5397246f, 8.9140005f), -18.667446f), 57.283627f);
 

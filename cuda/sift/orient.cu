@@ -7,10 +7,9 @@
 template <GcvSiftProfile PROFILE>
 struct Workspace
 {
-  gfloat patch[GcvSiftTeam<PROFILE>::PATCH_SIZE];
-  guint32 votes[BINS];
-  gfloat heights[BINS];
-  gfloat angles[GCV_SIFT_MAX_ANGLES];
+  gfloat patch[GcvSiftTeam<PROFILE>::PATCHES ? GCV_SIFT_PATCH * GCV_SIFT_PATCH : 1];
+  /* The last one belongs to the first. */
+  alignas (8) guint32 votes[BINS + 1];
 };
 
 template <GcvSiftProfile PROFILE>
@@ -19,24 +18,39 @@ cast_votes (const GcvSiftSpot &spot, Workspace<PROFILE> &space)
 {
   using Team = GcvSiftTeam<PROFILE>;
 
-  for (gint bin = threadIdx.x; bin < BINS; bin += Team::SIZE)
-    space.votes[bin] = 0;
+  GCV_UNROLL
+  for (gint first = 0; first <= BINS; first += Team::SIZE) {
+    if (first + threadIdx.x <= BINS)
+      space.votes[first + threadIdx.x] = 0;
+  }
 
   if constexpr (Team::PATCHES) {
-    Team::visit_patch (spot, GCV_SIFT_ORIENTATION_SPACING * spot.sigma, 0, space.patch,
-        [&] (gint column, gint row) {
-          guint32 second;
-          gint bin;
-          const guint32 first =
-              gcv_sift_patch_orientation (space.patch, column, row, &bin, &second);
+    const bool voting = threadIdx.x % GCV_SIFT_PATCH < GCV_SIFT_PATCH_GRADIENTS;
+    const gint column = voting ? threadIdx.x % GCV_SIFT_PATCH : 0;
+    const gfloat falloff = gcv_sift_orientation_falloff (column);
 
-          atomicAdd (&space.votes[bin], first);
-          atomicAdd (&space.votes[gcv_sift_wrap_bin (bin + 1)], second);
-        });
+    gcv_sift_sample_patch<GCV_SIFT_PATCH> (
+        gcv_sift_lattice (&spot, GCV_SIFT_ORIENTATION_SPACING * spot.sigma, 0), space.patch);
+    /* Half of the warp works upwards, so that both halves are at rows of the same weight. */
+    GCV_UNROLL
+    for (gint i = 0; i < GCV_SIFT_PATCH_GRADIENTS / 2; i++) {
+      const gint row = threadIdx.x < GCV_SIFT_PATCH ? i : GCV_SIFT_PATCH_GRADIENTS - 1 - i;
+      const gfloat weight = falloff * __shfl_sync (GCV_ALL_LANES, falloff, i);
+      guint32 second;
+      gint bin;
+      const guint32 first =
+          gcv_sift_patch_orientation (space.patch, column, row, weight, &bin, &second);
+
+      if (voting) {
+        atomicAdd (&space.votes[bin], first);
+        atomicAdd (&space.votes[bin + 1], second);
+      }
+    }
   } else {
     const GcvSiftWindow window = gcv_sift_orientation_window (&spot);
     const gint width = max (window.right - window.left + 1, 0);
 
+    gcv_sift_prefetch_window (spot.plane, window);
     Team::sync ();
     for (gint i = threadIdx.x; i < width * (window.bottom - window.top + 1); i += Team::SIZE) {
       const gint x = window.left + i % width, y = window.top + i / width;
@@ -44,58 +58,64 @@ cast_votes (const GcvSiftSpot &spot, Workspace<PROFILE> &space)
       const guint32 votes = gcv_sift_window_orientation (
           &spot, gcv_sift_plane_row (&spot.plane, y) + x, x - window.x, y - window.y, &bin);
 
-      atomicAdd (&space.votes[gcv_sift_wrap_bin (bin)], votes);
+      atomicAdd (&space.votes[bin], votes);
     }
   }
   Team::sync ();
 }
 
-/* For one warp. Leaves the angles of the peaks that reach @ratio of the highest. */
-template <GcvSiftProfile PROFILE>
-static __device__ __forceinline__ gint
-find_peaks (Workspace<PROFILE> &space, gfloat ratio)
+/* For one warp. Returns the lanes that have an @angle: that of a peak which reaches @ratio of the
+ * highest. A lane takes two bins, of which one at most is a peak. */
+static __device__ __forceinline__ guint
+find_peaks (const guint32 *histogram, gfloat ratio, gfloat *angle)
 {
-  const gint lane = threadIdx.x;
-  gfloat highest = 0;
+  constexpr gint PAIRS = BINS / 2;
+  const gint own = min (threadIdx.x, PAIRS - 1);
+  const gint pairs[3] = { own == 0 ? PAIRS - 1 : own - 1, own, own == PAIRS - 1 ? 0 : own + 1 };
+  guint32 votes[6];
 
-  for (gint bin = lane; bin < BINS; bin += GCV_WARP) {
-    space.heights[bin] = gcv_sift_smooth_bin (space.votes, bin);
-    highest = fmaxf (highest, space.heights[bin]);
+  GCV_UNROLL
+  for (gint i = 0; i < 3; i++) {
+    const uint2 pair = ((const uint2 *) histogram)[pairs[i]];
+
+    votes[2 * i] = pair.x + (pairs[i] == 0 ? histogram[BINS] : 0);
+    votes[2 * i + 1] = pair.y;
   }
-  __syncwarp ();
-  highest = gcv_sift_over_warp (highest, [] (gfloat a, gfloat b) { return fmaxf (a, b); });
 
-  /* Of two neighbouring bins, one at most is a peak. */
-  gint peak = -1;
-  for (gint bin = 2 * lane; bin < min (2 * lane + 2, BINS); bin++)
-    peak = gcv_sift_is_peak (space.heights, bin, ratio * highest) ? bin : peak;
+  const gfloat first = gcv_sift_smooth_bin (&votes[2]), second = gcv_sift_smooth_bin (&votes[3]);
+  const gfloat before = __shfl_sync (GCV_ALL_LANES, second, pairs[0]);
+  const gfloat after = __shfl_sync (GCV_ALL_LANES, first, pairs[2]);
+  const gfloat highest =
+      gcv_sift_over_warp (fmaxf (first, second), [] (gfloat a, gfloat b) { return fmaxf (a, b); });
+  const bool later = second > first;
+  const gfloat heights[3] = { later ? first : before, later ? second : first,
+    later ? after : second };
+  const bool peak = threadIdx.x < PAIRS && gcv_sift_is_peak (&heights[1], ratio * highest);
 
-  const guint peaks = __ballot_sync (GCV_ALL_LANES, peak >= 0);
-  if (peak >= 0)
-    space.angles[__popc (peaks & ((1u << lane) - 1))] = gcv_sift_peak_angle (space.heights, peak);
-  __syncwarp ();
-  return __popc (peaks);
+  if (peak)
+    *angle = gcv_sift_peak_angle (&heights[1], 2 * own + later);
+  return __ballot_sync (GCV_ALL_LANES, peak);
 }
 
-/* Returns the number of angles, and gives each of the team's first threads one of them. */
+/* Returns, to the team's first warp, the lanes that have an @angle: one at least. */
 template <GcvSiftProfile PROFILE>
-static __device__ __forceinline__ gint
+static __device__ __forceinline__ guint
 find_angles (const GcvSiftPyramid &pyramid, const GcvSiftKeypoint &point, bool upright,
     gfloat ratio, gfloat *angle)
 {
   using Team = GcvSiftTeam<PROFILE>;
   __shared__ Workspace<PROFILE> spaces[Team::PER_BLOCK];
   Workspace<PROFILE> &space = spaces[threadIdx.y];
-  gint count = 0;
+  guint lanes = 0;
 
+  *angle = 0;
   if (!upright) {
     cast_votes (gcv_sift_locate (PROFILE, &pyramid, &point), space);
-    if (threadIdx.x < GCV_WARP)
-      count = find_peaks (space, ratio);
+    if (Team::PATCHES || threadIdx.x < GCV_WARP)
+      lanes = find_peaks (space.votes, ratio, angle);
   }
-  *angle = (gint) threadIdx.x < count ? space.angles[threadIdx.x] : 0;
   Team::sync ();
-  return max (count, 1);
+  return max (lanes, 1);
 }
 
 /* Counts the greater keys in the candidate's bucket, and gives up at the limit. */
@@ -132,13 +152,13 @@ __launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
       continue;
 
     gfloat angle;
-    const gint angles =
+    const guint lanes =
         find_angles<PROFILE> (pyramid, candidate.point, upright, GCV_SIFT_PEAK_RATIO, &angle);
-    if ((gint) threadIdx.x < angles)
-      ranking.angles[rank][threadIdx.x] = angle;
+    if (threadIdx.x < GCV_WARP && lanes >> threadIdx.x & 1)
+      ranking.angles[rank][__popc (lanes & ((1u << threadIdx.x) - 1))] = angle;
     if (threadIdx.x == 0) {
       ranking.ranked[rank] = candidate;
-      ranking.angle_counts[rank] = angles;
+      ranking.angle_counts[rank] = __popc (lanes);
     }
   }
 }
@@ -153,9 +173,9 @@ __launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
 
   for (gint i = Team::index (); i < count; i += Team::count ()) {
     gfloat angle;
+    const guint lanes = find_angles<PROFILE> (pyramid, keypoints[i], upright, 1, &angle);
 
-    find_angles<PROFILE> (pyramid, keypoints[i], upright, 1, &angle);
-    if (threadIdx.x == 0)
+    if (threadIdx.x < GCV_WARP && (gint) threadIdx.x == __ffs (lanes) - 1)
       keypoints[i].angle = angle;
   }
 }

@@ -3,38 +3,86 @@
 
 /* The blur that a frame is taken to have already. */
 #define FRAME_SIGMA 0.5
-#define FAST_MAX_OCTAVES 5
 #define ROW_ALIGNMENT 32
+/* Moves each row of levels on to other banks of a GPU's cache. */
+#define BANK_SHIFT 16
 
-static void
-filter_init (GcvSiftFilter *filter, gdouble sigma, gint radius)
+static gint
+round_up (gint value, gint multiple)
+{
+  return gcv_div_up (value, multiple) * multiple;
+}
+
+/* Tap @distance of the filter that adds @variance. */
+static gdouble
+gaussian (gdouble variance, gint radius, gint distance)
 {
   gdouble sum = 0;
 
   for (gint i = -radius; i <= radius; i++)
-    sum += exp (-0.5 * i * i / (sigma * sigma));
-  filter->radius = radius;
-  for (gint i = 0; i <= radius; i++)
-    filter->taps[i] = (gfloat) (exp (-0.5 * i * i / (sigma * sigma)) / sum);
+    sum += exp (-0.5 * i * i / variance);
+  return exp (-0.5 * distance * distance / variance) / sum;
+}
+
+static gdouble
+layer_variance (GcvSiftProfile profile, gint layer)
+{
+  return pow (gcv_sift_base_sigma (profile), 2) * exp2 (2.0 * layer / gcv_sift_layers (profile));
 }
 
 static void
-init_filters (GcvSiftPyramid *pyramid)
+init_opencv_filters (GcvSiftFilter *filters)
 {
-  const GcvSiftProfile profile = pyramid->profile;
-  const gint layers = gcv_sift_layers (profile);
-  gdouble source = FRAME_SIGMA / gcv_sift_pixel_size (profile, 0);
+  gdouble source = pow (2 * FRAME_SIGMA, 2);
 
-  for (gint i = 0; i < layers + 3; i++) {
-    const gdouble target = gcv_sift_base_sigma (profile) * exp2 ((gdouble) i / layers);
-    const gdouble sigma = sqrt (target * target - source * source);
+  for (gint layer = 0; layer < GCV_SIFT_FILTERS; layer++) {
+    const gdouble variance = layer_variance (GCV_SIFT_PROFILE_OPENCV, layer) - source;
+    GcvSiftFilter *filter = &filters[layer];
 
-    filter_init (&pyramid->filters[i], sigma,
-        profile == GCV_SIFT_PROFILE_OPENCV ? (gint) lrint (8 * sigma + 1) / 2
-                                           : gcv_sift_fast_radius (i));
-    if (i == 0 || profile == GCV_SIFT_PROFILE_OPENCV)
-      source = target;
+    filter->radius = (gint) lrint (8 * sqrt (variance) + 1) / 2;
+    for (gint i = 0; i <= filter->radius; i++)
+      filter->taps[i] = (gfloat) gaussian (variance, filter->radius, i);
+    source += variance;
   }
+}
+
+/* The centre takes up the rounding, so that a flat picture stays as it is. */
+static void
+init_fast_filter (GcvSiftFilter *filter, gdouble variance)
+{
+  const gint total = 1 << GCV_SIFT_WEIGHT_BITS;
+
+  filter->radius = MIN ((gint) lrint (3 * sqrt (variance)), GCV_SIFT_FAST_RADIUS);
+  filter->weights[0] = total;
+  for (gint i = 1; i <= filter->radius; i++) {
+    filter->weights[i] = (guint16) lrint (total * gaussian (variance, filter->radius, i));
+    filter->weights[0] -= 2 * filter->weights[i];
+  }
+}
+
+static void
+init_fast_filters (GcvSiftFilter *filters)
+{
+  const gdouble frame = pow (FRAME_SIGMA, 2), base = layer_variance (GCV_SIFT_PROFILE_FAST, 0);
+
+  init_fast_filter (&filters[0], base - frame);
+  for (gint layer = 1; layer < GCV_SIFT_FAST_LAYERS + 3; layer++)
+    init_fast_filter (&filters[layer], layer_variance (GCV_SIFT_PROFILE_FAST, layer) - base);
+  init_fast_filter (&filters[GCV_SIFT_FAST_FRAME_HALVING], 4 * base - frame);
+}
+
+static const GcvSiftBand *
+upload_bands (const GcvSiftFilter *filters, GcvArena *arena)
+{
+  GcvSiftBand bands[GCV_SIFT_FILTERS] = { 0 };
+
+  for (gint index = 0; index < GCV_SIFT_FILTERS; index++) {
+    guint16 (*centre)[2] = &bands[index].pairs[GCV_SIFT_BAND_REACH];
+
+    for (gint i = -filters[index].radius; i <= filters[index].radius; i++)
+      centre[i][0] = centre[i - 1][1] = filters[index].weights[abs (i)];
+  }
+  return gcv_arena_upload (arena, bands, sizeof bands);
 }
 
 void
@@ -42,22 +90,29 @@ gcv_sift_pyramid_init (
     GcvSiftPyramid *pyramid, GcvSiftProfile profile, gint width, gint height, GcvArena *arena)
 {
   const gboolean opencv = profile == GCV_SIFT_PROFILE_OPENCV;
-  const gint stored_layers = opencv ? GCV_SIFT_OPENCV_LAYERS + 3 : 1;
-  const gint max_octaves = opencv ? GCV_SIFT_MAX_OCTAVES : FAST_MAX_OCTAVES;
+  const gint max_octaves = opencv ? GCV_SIFT_MAX_OCTAVES : GCV_SIFT_FAST_OCTAVES;
+  const gsize pixel_size = opencv ? sizeof (gfloat) : sizeof (guint16);
 
   *pyramid = (GcvSiftPyramid){ .profile = profile, .frame_width = width, .frame_height = height };
-  init_filters (pyramid);
+  if (opencv) {
+    init_opencv_filters (pyramid->filters);
+  } else {
+    init_fast_filters (pyramid->filters);
+    pyramid->bands = upload_bands (pyramid->filters, arena);
+  }
 
   width *= opencv ? 2 : 1;
   height *= opencv ? 2 : 1;
   do {
     GcvSiftOctave *octave = &pyramid->octaves[pyramid->octave_count++];
-    const gint stride = gcv_div_up (width, ROW_ALIGNMENT) * ROW_ALIGNMENT;
+    const gint stride = opencv ? round_up (width, ROW_ALIGNMENT)
+                               : round_up (width + 1, GCV_SIFT_FAST_TILE_WIDTH) + BANK_SHIFT;
+    const gint rows =
+        opencv ? GCV_SIFT_FILTERS * height + 2 : round_up (height + 1, GCV_SIFT_FAST_TILE_HEIGHT);
 
     octave->layer_step = stride * height;
     octave->base = (GcvSiftPlane){ .width = width, .height = height, .stride = stride };
-    octave->base.data =
-        gcv_arena_array (arena, gfloat, (gsize) stored_layers * octave->layer_step + 2 * stride);
+    octave->base.data = gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, pixel_size * rows * stride);
     octave->first_site = pyramid->site_count;
     pyramid->site_count += (guint32) gcv_sift_layers (profile) * width * height;
     width /= 2;

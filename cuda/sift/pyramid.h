@@ -15,28 +15,55 @@ G_BEGIN_DECLS
 
 #define GCV_SIFT_MAX_OCTAVES 11
 #define GCV_SIFT_MAX_RADIUS 13
-/* Every radius that a filter has, for code that wants it as a constant. */
-#define GCV_SIFT_FOR_EACH_RADIUS(X) X (3) X (5) X (6) X (8) X (10) X (13)
+/* Every radius of the opencv profile's filters, for code that wants it as a constant. */
+#define GCV_SIFT_FOR_EACH_RADIUS(X) X (5) X (6) X (8) X (10) X (13)
 /* No keypoint is nearer than this to its octave's edge. */
 #define GCV_SIFT_BORDER 5
 
 /* The difference layers that are searched. There is one more on either side. */
 #define GCV_SIFT_OPENCV_LAYERS 3
 #define GCV_SIFT_FAST_LAYERS 2
+#define GCV_SIFT_FILTERS (GCV_SIFT_OPENCV_LAYERS + 3)
 #define GCV_SIFT_FAST_RADIUS 8
+#define GCV_SIFT_FAST_OCTAVES 5
+/* Its planes have room for whole tiles, so that kernels write without checking. */
+#define GCV_SIFT_FAST_TILE_WIDTH 128
+#define GCV_SIFT_FAST_TILE_HEIGHT 32
+/* The filter that makes the fast profile's second base straight from the frame. */
+#define GCV_SIFT_FAST_FRAME_HALVING (GCV_SIFT_FAST_LAYERS + 3)
+
+/* The fast profile's grey values and filters are integers under 2048. */
+#define GCV_SIFT_LEVELS_PER_GREY 8
+#define GCV_SIFT_WEIGHT_BITS 12
 
 typedef struct
 {
   gint radius;
-  /* From the centre outwards. */
-  gfloat taps[GCV_SIFT_MAX_RADIUS + 1];
+  /* From the centre outwards: for the opencv profile, and for the fast one. */
+  union
+  {
+    gfloat taps[GCV_SIFT_MAX_RADIUS + 1];
+    guint16 weights[GCV_SIFT_MAX_RADIUS + 1];
+  };
 } GcvSiftFilter;
 
-/* Grey values from 0 to 255. Rows are aligned for vectors, and one more column and row than the
- * size says may be read. */
+/* A fast filter as a row of a band matrix: the weights at each distance and at the next. */
+#define GCV_SIFT_BAND_REACH (3 * GCV_SIFT_FAST_RADIUS)
+
 typedef struct
 {
-  gfloat *data;
+  guint16 pairs[2 * GCV_SIFT_BAND_REACH][2];
+} __attribute__ ((aligned (4))) GcvSiftBand;
+
+/* Rows are aligned for vectors, and one more column and row than the size says may be read. */
+typedef struct
+{
+  /* The opencv profile's grey values from 0 to 255, or the fast one's levels. */
+  union
+  {
+    gfloat *data;
+    guint16 *levels;
+  };
   gint width, height;
   gint stride;
 } GcvSiftPlane;
@@ -58,7 +85,9 @@ typedef struct
   guint32 site_count;
   GcvSiftOctave octaves[GCV_SIFT_MAX_OCTAVES];
   /* Filter 0 makes the first base from the frame, and filter n makes layer n. */
-  GcvSiftFilter filters[GCV_SIFT_OPENCV_LAYERS + 3];
+  GcvSiftFilter filters[GCV_SIFT_FILTERS];
+  /* The same in device memory, for the fast profile. */
+  const GcvSiftBand *bands;
 } GcvSiftPyramid;
 
 /* The caller checks @arena. */
@@ -76,13 +105,6 @@ GCV_INLINE gfloat
 gcv_sift_base_sigma (GcvSiftProfile profile)
 {
   return profile == GCV_SIFT_PROFILE_OPENCV ? 1.6f : 1.0f;
-}
-
-/* Three sigmas, as far as a row's neighbouring lanes can supply them. */
-GCV_INLINE gint
-gcv_sift_fast_radius (gint filter)
-{
-  return filter < 2 ? 3 : filter == 2 ? 5 : GCV_SIFT_FAST_RADIUS;
 }
 
 /* Pixel i of @octave is at i * pixel_size + origin in the frame. */
@@ -111,6 +133,12 @@ GCV_INLINE gfloat *
 gcv_sift_plane_row (const GcvSiftPlane *plane, gint y)
 {
   return plane->data + (gssize) y * plane->stride;
+}
+
+GCV_INLINE guint16 *
+gcv_sift_plane_levels (const GcvSiftPlane *plane, gint y)
+{
+  return plane->levels + (gssize) y * plane->stride;
 }
 
 /* Mirrors without repeating the edge, twice at most. Always inside [0, @size). */

@@ -10,11 +10,12 @@
 #define MIN_CAPACITY 1024
 /* Results start with room for this many rows, and grow when a frame needs it. */
 #define FIRST_RESULT_ROWS 8192
-#define CLEARING_LANE (GCV_LANES - 1)
 
 #define STAGES(backend) \
   { \
-    gcv_sift_##backend##_make_base, gcv_sift_##backend##_blur, gcv_sift_##backend##_detect, \
+    gcv_sift_##backend##_fast_make_bases, gcv_sift_##backend##_fast_halve, \
+        gcv_sift_##backend##_fast_detect, gcv_sift_##backend##_opencv_make_base, \
+        gcv_sift_##backend##_opencv_blur, gcv_sift_##backend##_opencv_detect, \
         gcv_sift_##backend##_sort, gcv_sift_##backend##_rank, gcv_sift_##backend##_list, \
         gcv_sift_##backend##_orient, gcv_sift_##backend##_describe \
   }
@@ -38,7 +39,7 @@ struct _GcvSift
 };
 
 G_STATIC_ASSERT (sizeof (GcvSiftKeypoint) == GCV_SIFT_KEYPOINT_COLUMNS * sizeof (gfloat));
-G_STATIC_ASSERT (GCV_SIFT_MAX_OCTAVES <= CLEARING_LANE);
+G_STATIC_ASSERT (GCV_SIFT_MAX_OCTAVES <= GCV_LANES);
 
 void
 gcv_sift_params_init (GcvSiftParams *params, GcvSiftProfile profile)
@@ -112,12 +113,6 @@ check_keypoints (const GcvSiftKeypoint *keypoints, gint count, GError **error)
   return count >= 0 || refuse (error, _ ("The number of keypoints must be 0 or more."));
 }
 
-static gsize
-claimed_words (const GcvSiftPyramid *pyramid)
-{
-  return pyramid->profile == GCV_SIFT_PROFILE_OPENCV ? pyramid->site_count / 32 + 1 : 0;
-}
-
 /* Leaves @self as it was on failure. */
 static gboolean
 allocate (GcvSift *self, GcvSiftProfile profile, gint limit, GError **error)
@@ -129,7 +124,7 @@ allocate (GcvSift *self, GcvSiftProfile profile, gint limit, GError **error)
 
   gcv_sift_pyramid_init (&work.pyramid, profile, self->width, self->height, arena);
   search->room = 2 * limit;
-  search->claimed = gcv_arena_array (arena, guint32, claimed_words (&work.pyramid));
+  search->claimed = gcv_arena_array (arena, guint32, gcv_sift_claimed_words (&work.pyramid));
   search->tally = gcv_arena_array (arena, GcvSiftTally, 1);
   search->candidates = gcv_arena_array (arena, GcvSiftCandidate, search->room);
   ranking->ranked = gcv_arena_array (arena, GcvSiftCandidate, limit);
@@ -210,21 +205,15 @@ gcv_sift_get_work (GcvSift *self)
   return &self->work;
 }
 
-static void
-detect (const GcvSift *self, gint first, gint end)
-{
-  gcv_context_join (self->work.context, CLEARING_LANE);
-  self->stages->detect (&self->work, first, end);
-}
-
 /* Each octave has a lane, which starts as soon as the octave before has made its base. */
 static void
-run_opencv_octaves (const GcvSift *self, gboolean detecting)
+run_opencv_octaves (const GcvSift *self, const GcvFrame *frame, gboolean detecting)
 {
   const GcvSiftWork *work = &self->work;
   const GcvSiftPyramid *pyramid = &work->pyramid;
   const gint last_layer = GCV_SIFT_OPENCV_LAYERS + (detecting ? 2 : 0);
 
+  self->stages->opencv_make_base (work, frame);
   for (gint index = 0; index < pyramid->octave_count; index++) {
     const GcvSiftOctave *octave = &pyramid->octaves[index];
 
@@ -232,13 +221,14 @@ run_opencv_octaves (const GcvSift *self, gboolean detecting)
       const gboolean halves = layer == GCV_SIFT_OPENCV_LAYERS && index + 1 < pyramid->octave_count;
 
       gcv_context_resume (work->context, index);
-      self->stages->blur (work, &pyramid->filters[layer], gcv_sift_octave_layer (octave, layer - 1),
-          gcv_sift_octave_layer (octave, layer), halves ? octave[1].base : (GcvSiftPlane){ 0 });
+      self->stages->opencv_blur (work, &pyramid->filters[layer],
+          gcv_sift_octave_layer (octave, layer - 1), gcv_sift_octave_layer (octave, layer),
+          halves ? octave[1].base : (GcvSiftPlane){ 0 });
       if (halves)
         gcv_context_fork (work->context, index + 1);
     }
     if (detecting)
-      detect (self, index, index + 1);
+      self->stages->opencv_detect (work, index);
   }
 
   gcv_context_resume (work->context, 0);
@@ -247,36 +237,24 @@ run_opencv_octaves (const GcvSift *self, gboolean detecting)
 }
 
 static void
-run_fast_octaves (const GcvSift *self, gboolean detecting)
+run_fast_octaves (const GcvSift *self, const GcvFrame *frame, gboolean detecting)
 {
   const GcvSiftWork *work = &self->work;
-  const GcvSiftPyramid *pyramid = &work->pyramid;
 
-  for (gint index = 1; index < pyramid->octave_count; index++) {
-    self->stages->blur (work, &pyramid->filters[GCV_SIFT_FAST_LAYERS],
-        pyramid->octaves[index - 1].base, (GcvSiftPlane){ 0 }, pyramid->octaves[index].base);
-  }
+  self->stages->fast_make_bases (work, frame);
+  for (gint octave = 2; octave < work->pyramid.octave_count; octave++)
+    self->stages->fast_halve (work, octave);
   if (detecting)
-    detect (self, 0, pyramid->octave_count);
+    self->stages->fast_detect (work);
 }
 
 static void
 run_pyramid (const GcvSift *self, const GcvFrame *frame, gboolean detecting)
 {
-  self->stages->make_base (&self->work, frame);
   if (self->work.pyramid.profile == GCV_SIFT_PROFILE_OPENCV)
-    run_opencv_octaves (self, detecting);
+    run_opencv_octaves (self, frame, detecting);
   else
-    run_fast_octaves (self, detecting);
-}
-
-static void
-clear_search (const GcvSiftWork *work)
-{
-  gcv_context_resume (work->context, CLEARING_LANE);
-  gcv_context_fill (work->context, work->search.tally, 0, sizeof (GcvSiftTally) / sizeof (gint));
-  gcv_context_fill (work->context, work->search.claimed, 0, claimed_words (&work->pyramid));
-  gcv_context_resume (work->context, 0);
+    run_fast_octaves (self, frame, detecting);
 }
 
 static gboolean
@@ -300,7 +278,6 @@ run_extraction (GcvSift *self, const GcvFrame *frame, GcvSiftFeatures *features,
   if (!features_init (features, work->context, rows, error))
     return FALSE;
 
-  clear_search (work);
   run_pyramid (self, frame, TRUE);
   self->stages->sort (work);
   self->stages->rank (work);
@@ -376,8 +353,8 @@ gcv_sift_describe (GcvSift *self, const GcvFrame *frame, const GcvSiftKeypoint *
           gcv_array_get_size (given.keypoints), error))
     return FALSE;
 
-  gcv_context_fill (work->context, &work->search.tally->rows, count, 1);
   run_pyramid (self, frame, FALSE);
+  gcv_context_fill (work->context, &work->search.tally->rows, count, 1);
   if (orient)
     self->stages->orient (work, given.keypoints->data, count);
   self->stages->describe (work, given.keypoints->data, given.descriptors->data, count);

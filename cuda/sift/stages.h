@@ -70,6 +70,12 @@ typedef struct
   gint room;
 } GcvSiftSearch;
 
+GCV_INLINE guint
+gcv_sift_claimed_words (const GcvSiftPyramid *pyramid)
+{
+  return pyramid->profile == GCV_SIFT_PROFILE_OPENCV ? pyramid->site_count / 32 + 1 : 0;
+}
+
 typedef struct
 {
   /* The strongest @limit candidates at most, in order. */
@@ -105,13 +111,21 @@ typedef struct
 
 typedef struct
 {
-  /* The first octave's base. */
-  void (*make_base) (const GcvSiftWork *work, const GcvFrame *frame);
-  /* Writes the blurred @from to @to, and its even pixels to @half. Either may be without data. */
-  void (*blur) (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
+  /* Makes the first two bases, and clears the search. */
+  void (*fast_make_bases) (const GcvSiftWork *work, const GcvFrame *frame);
+  /* Makes the base of @octave from the one before. */
+  void (*fast_halve) (const GcvSiftWork *work, gint octave);
+  /* Adds the candidates of all octaves to the search's list. */
+  void (*fast_detect) (const GcvSiftWork *work);
+
+  /* Makes the first base, and clears the search. */
+  void (*opencv_make_base) (const GcvSiftWork *work, const GcvFrame *frame);
+  /* Writes the blurred @from to @to, and its even pixels to @half, which may be without data. */
+  void (*opencv_blur) (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
       GcvSiftPlane to, GcvSiftPlane half);
-  /* Adds the candidates of octaves [@first, @end) to the search's list. */
-  void (*detect) (const GcvSiftWork *work, gint first, gint end);
+  /* Adds the candidates of @octave to the search's list. */
+  void (*opencv_detect) (const GcvSiftWork *work, gint octave);
+
   /* Puts the strongest first: exactly, or on CUDA by bucket unless the ranking merges. */
   void (*sort) (const GcvSiftWork *work);
   /* Fills the ranking, with one angle or more for each candidate. */
@@ -126,10 +140,13 @@ typedef struct
 } GcvSiftStages;
 
 #define GCV_SIFT_DECLARE_STAGES(backend) \
-  void gcv_sift_##backend##_make_base (const GcvSiftWork *work, const GcvFrame *frame); \
-  void gcv_sift_##backend##_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, \
+  void gcv_sift_##backend##_fast_make_bases (const GcvSiftWork *work, const GcvFrame *frame); \
+  void gcv_sift_##backend##_fast_halve (const GcvSiftWork *work, gint octave); \
+  void gcv_sift_##backend##_fast_detect (const GcvSiftWork *work); \
+  void gcv_sift_##backend##_opencv_make_base (const GcvSiftWork *work, const GcvFrame *frame); \
+  void gcv_sift_##backend##_opencv_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, \
       GcvSiftPlane from, GcvSiftPlane to, GcvSiftPlane half); \
-  void gcv_sift_##backend##_detect (const GcvSiftWork *work, gint first, gint end); \
+  void gcv_sift_##backend##_opencv_detect (const GcvSiftWork *work, gint octave); \
   void gcv_sift_##backend##_sort (const GcvSiftWork *work); \
   void gcv_sift_##backend##_rank (const GcvSiftWork *work); \
   void gcv_sift_##backend##_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows); \

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "cuda/launch.cuh"
-#include "cuda/sift/gradients.h"
+#include "cuda/sift/patch.h"
 
-#define GCV_SIFT_TEAM_BLOCK 64
-#define GCV_SIFT_TEAM_BLOCKS_PER_MULTIPROCESSOR 32
+#define GCV_SIFT_TEAM_BLOCK 128
+#define GCV_SIFT_TEAM_BLOCKS_PER_MULTIPROCESSOR 16
 
 template <GcvSiftProfile PROFILE_>
 struct GcvSiftTeam
@@ -15,7 +15,6 @@ struct GcvSiftTeam
   static constexpr bool PATCHES = PROFILE == GCV_SIFT_PROFILE_FAST;
   static constexpr gint SIZE = PATCHES ? GCV_WARP : GCV_SIFT_TEAM_BLOCK;
   static constexpr gint PER_BLOCK = GCV_SIFT_TEAM_BLOCK / SIZE;
-  static constexpr gint PATCH_SIZE = PATCHES ? GCV_SIFT_PATCH * GCV_SIFT_PATCH : 1;
 
   /* Starts teams that loop over @count keypoints at most. */
   template <typename Kernel, typename... Arguments>
@@ -44,40 +43,61 @@ struct GcvSiftTeam
     else
       __syncthreads ();
   }
-
-  /* Samples a patch, and calls @visit (column, row) for each of its gradients. */
-  template <typename Visit>
-  static __device__ __forceinline__ void visit_patch (
-      const GcvSiftSpot &spot, gfloat step_x, gfloat step_y, gfloat *patch, Visit visit)
-  {
-    constexpr gint STEPS = GCV_SIFT_PATCH * GCV_SIFT_PATCH / SIZE;
-    gfloat samples[STEPS];
-
-    /* Eight by four samples at a time, which touch few rows of the plane at any angle. */
-    const auto column_of = [] (gint step) { return threadIdx.x % 8 + step % 2 * 8; };
-    const auto row_of = [] (gint step) { return threadIdx.x / 8 + step / 2 * 4; };
-    GCV_UNROLL
-    for (gint i = 0; i < STEPS; i++) {
-      gfloat across, down;
-      const gfloat *upper = spot.plane.data +
-          gcv_sift_patch_place (&spot, step_x, step_y, column_of (i), row_of (i), &across, &down);
-
-      samples[i] = gcv_sift_interpolate (upper, upper + spot.plane.stride, across, down);
-    }
-    GCV_UNROLL
-    for (gint i = 0; i < STEPS; i++)
-      patch[row_of (i) * GCV_SIFT_PATCH + column_of (i)] = samples[i];
-    sync ();
-
-    constexpr gint ROWS_AT_ONCE = SIZE / GCV_SIFT_PATCH;
-    const gint column = threadIdx.x % GCV_SIFT_PATCH, first_row = threadIdx.x / GCV_SIFT_PATCH;
-    if (column < GCV_SIFT_PATCH_GRADIENTS) {
-      GCV_UNROLL
-      for (gint i = 0; i < GCV_SIFT_PATCH_GRADIENTS / ROWS_AT_ONCE; i++)
-        visit (column, first_row + ROWS_AT_ONCE * i);
-    }
-  }
 };
+
+/* For a block. Asks for all of @window at once, which would otherwise come from memory bit by bit.
+ */
+static __device__ __forceinline__ void
+gcv_sift_prefetch_window (const GcvSiftPlane &plane, const GcvSiftWindow &window)
+{
+  constexpr gint ROW_THREADS = 4, FLOATS = 16;
+
+  if (window.left > window.right)
+    return;
+  for (gint y = window.top - 1 + threadIdx.x / ROW_THREADS;
+       y <= window.bottom + 1 && window.top <= window.bottom;
+       y += GCV_SIFT_TEAM_BLOCK / ROW_THREADS) {
+    for (gint x = (window.left & -FLOATS) + threadIdx.x % ROW_THREADS * FLOATS; x <= window.right;
+         x += ROW_THREADS * FLOATS)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(gcv_sift_plane_row (&plane, y) + x));
+  }
+}
+
+/* For a warp, which takes @ACROSS samples of a row at a time: as many as touch the fewest rows of
+ * the plane. */
+template <gint ACROSS>
+static __device__ __forceinline__ void
+gcv_sift_sample_patch (const GcvSiftLattice &lattice, gfloat *patch)
+{
+  constexpr gint STEPS = GCV_SIFT_PATCH * GCV_SIFT_PATCH / GCV_WARP,
+                 STEPS_ACROSS = GCV_SIFT_PATCH / ACROSS;
+  const auto column_of = [] (gint step) {
+    return threadIdx.x % ACROSS + step % STEPS_ACROSS * ACROSS;
+  };
+  const auto row_of = [] (gint step) {
+    return threadIdx.x / ACROSS + step / STEPS_ACROSS * (GCV_WARP / ACROSS);
+  };
+  guint16 upper[STEPS][2], lower[STEPS][2];
+  gint across[STEPS], down[STEPS];
+
+  GCV_UNROLL
+  for (gint i = 0; i < STEPS; i++) {
+    const guint offset =
+        gcv_sift_patch_place (&lattice, column_of (i), row_of (i), &across[i], &down[i]);
+    const guint16 *first = &lattice.plane.levels[offset],
+                  *second = &lattice.plane.levels[offset + lattice.plane.stride];
+
+    upper[i][0] = __ldg (first);
+    upper[i][1] = __ldg (first + 1);
+    lower[i][0] = __ldg (second);
+    lower[i][1] = __ldg (second + 1);
+  }
+  GCV_UNROLL
+  for (gint i = 0; i < STEPS; i++)
+    patch[row_of (i) * GCV_SIFT_PATCH + column_of (i)] =
+        gcv_sift_interpolate (upper[i], lower[i], across[i], down[i]);
+  __syncwarp ();
+}
 
 /* Calls @use with the team of @work's profile. */
 template <typename Use>

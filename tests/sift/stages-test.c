@@ -7,16 +7,17 @@ static void
 compare_plane (const GcvSiftWork *cpu, const GcvSiftWork *cuda, gint octave, gint layer)
 {
   const GcvSiftPlane expected = gcv_sift_octave_layer (&cpu->pyramid.octaves[octave], layer);
-  GcvSiftPlane actual = gcv_sift_octave_layer (&cuda->pyramid.octaves[octave], layer);
-  g_autofree gfloat *copy =
-      test_download (cuda->context, actual.data, sizeof (gfloat) * actual.stride * actual.height);
+  const GcvSiftPlane actual = gcv_sift_octave_layer (&cuda->pyramid.octaves[octave], layer);
+  const gsize pixel =
+      cpu->pyramid.profile == GCV_SIFT_PROFILE_OPENCV ? sizeof *actual.data : sizeof *actual.levels;
+  g_autofree guint8 *copy =
+      test_download (cuda->context, actual.data, pixel * actual.stride * actual.height);
 
-  actual.data = copy;
   for (gint y = 0; y < actual.height; y++) {
-    for (gint x = 0; x < actual.width; x++) {
-      if (gcv_sift_plane_row (&actual, y)[x] != gcv_sift_plane_row (&expected, y)[x])
-        g_error ("layer %d of octave %d differs at (%d, %d)", layer, octave, x, y);
-    }
+    const gsize offset = pixel * actual.stride * y;
+
+    if (memcmp (copy + offset, (const guint8 *) expected.data + offset, pixel * actual.width) != 0)
+      g_error ("layer %d of octave %d differs in row %d", layer, octave, y);
   }
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Gaussian layers on the CPU. */
+/* The opencv profile's Gaussian layers on the CPU. */
 #include "cuda/sift/cpu.h"
 
 #define ROW_GRAIN 32
@@ -9,12 +9,11 @@
 enum
 {
   SCRATCH_BETWEEN = RING_ROWS,
-  SCRATCH_FIRST,
-  SCRATCH_SECOND,
-  SCRATCH_THIRD,
+  SCRATCH_NEAR,
+  SCRATCH_FAR,
 };
 
-G_STATIC_ASSERT (SCRATCH_THIRD < GCV_SIFT_SCRATCH_ROWS);
+G_STATIC_ASSERT (SCRATCH_FAR < GCV_SIFT_SCRATCH_ROWS);
 
 typedef struct
 {
@@ -70,32 +69,22 @@ filter_rows (
   }
 }
 
-void
-gcv_sift_cpu_blur_row (
-    const GcvSiftFilter *filter, const GcvSiftPlane *from, gint y, gfloat *between, gfloat *to)
-{
-  const gfloat *rows[2 * GCV_SIFT_MAX_RADIUS + 1];
-
-  for (gint i = -filter->radius; i <= filter->radius; i++)
-    rows[GCV_SIFT_MAX_RADIUS + i] =
-        gcv_sift_plane_row (from, gcv_sift_mirror (y + i, from->height));
-  filter_rows (filter, &rows[GCV_SIFT_MAX_RADIUS], from->width, between, to);
-}
-
 static void
 blur_rows (gpointer data, gint begin, gint end, gint worker)
 {
   const BlurJob *job = data;
+  const GcvSiftPlane *from = &job->from;
   gfloat *between = gcv_sift_scratch_row (job->work, worker, SCRATCH_BETWEEN);
+  const gfloat *rows[2 * GCV_SIFT_MAX_RADIUS + 1];
 
   for (gint y = begin; y < end; y++) {
-    const gboolean halved = job->half.data && y % 2 == 0 && y / 2 < job->half.height;
-    gfloat *row = job->to.data ? gcv_sift_plane_row (&job->to, y)
-                               : gcv_sift_scratch_row (job->work, worker, SCRATCH_FIRST);
+    gfloat *row = gcv_sift_plane_row (&job->to, y);
 
-    if (job->to.data || halved)
-      gcv_sift_cpu_blur_row (job->filter, &job->from, y, between, row);
-    if (halved) {
+    for (gint i = -job->filter->radius; i <= job->filter->radius; i++)
+      rows[GCV_SIFT_MAX_RADIUS + i] =
+          gcv_sift_plane_row (from, gcv_sift_mirror (y + i, from->height));
+    filter_rows (job->filter, &rows[GCV_SIFT_MAX_RADIUS], from->width, between, row);
+    if (job->half.data && y % 2 == 0 && y / 2 < job->half.height) {
       gfloat *half_row = gcv_sift_plane_row (&job->half, y / 2);
 
       for (gssize x = 0; x < job->half.width; x++)
@@ -105,7 +94,7 @@ blur_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sift_cpu_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
+gcv_sift_cpu_opencv_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
     GcvSiftPlane to, GcvSiftPlane half)
 {
   BlurJob job = { work, filter, from, to, half };
@@ -133,13 +122,9 @@ static void
 read_unblurred_row (const BaseJob *job, gint y, gint worker, gfloat *to)
 {
   const GcvFrame *frame = job->frame;
-  gfloat *near = gcv_sift_scratch_row (job->work, worker, SCRATCH_SECOND);
-  gfloat *far = gcv_sift_scratch_row (job->work, worker, SCRATCH_THIRD);
+  gfloat *near = gcv_sift_scratch_row (job->work, worker, SCRATCH_NEAR);
+  gfloat *far = gcv_sift_scratch_row (job->work, worker, SCRATCH_FAR);
 
-  if (job->work->pyramid.profile == GCV_SIFT_PROFILE_FAST) {
-    gcv_frame_read_grey_row (frame, y, to);
-    return;
-  }
   gcv_frame_read_grey_row (frame, y / 2, near);
   gcv_frame_read_grey_row (frame, gcv_sift_far_source (y, frame->height), far);
   double_row (near, far, frame->width, to);
@@ -168,10 +153,11 @@ make_base_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sift_cpu_make_base (const GcvSiftWork *work, const GcvFrame *frame)
+gcv_sift_cpu_opencv_make_base (const GcvSiftWork *work, const GcvFrame *frame)
 {
   BaseJob job = { work, frame };
 
+  gcv_sift_cpu_clear_search (work);
   gcv_context_for_rows (
       work->context, work->pyramid.octaves[0].base.height, ROW_GRAIN, make_base_rows, &job);
 }

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Gaussian layers. Each thread filters a column in registers; then the block filters the rows of
- * that in shared memory. */
-#include "cuda/launch.cuh"
-#include "cuda/pixel.h"
-#include "cuda/sift/stages.h"
+/* The opencv profile's Gaussian layers. Each thread filters a column in registers; then the block
+ * filters the rows of that in shared memory. */
+#include "cuda/sift/search.cuh"
 
 #define THREADS 256
 /* Tall tiles read the least, and short ones finish a small plane soonest. */
@@ -46,25 +44,24 @@ struct Tile
 static __device__ __forceinline__ void
 store_four (const GcvSiftPlane &to, const GcvSiftPlane &half, guint x, guint y, float4 values)
 {
-  if (to.data && x < (guint) to.width && y < (guint) to.height)
+  if (x < (guint) to.width && y < (guint) to.height)
     *(float4 *) &to.data[y * to.stride + x] = values;
   if (half.data && y % 2 == 0 && x / 2 < (guint) half.width && y / 2 < (guint) half.height)
     *(float2 *) &half.data[y / 2 * half.stride + x / 2] = make_float2 (values.x, values.z);
 }
 
-/* With @EVERY of 2, only the even rows are filtered. */
-template <typename T, gint EVERY>
+template <typename T>
 static __device__ __forceinline__ void
 filter_tile (const gfloat (&column)[T::READ_ROWS], const GcvSiftFilter &filter,
     const GcvSiftPlane &to, const GcvSiftPlane &half)
 {
   constexpr gint QUADS = THREADS / 4;
-  __shared__ float4 between[T::ROWS / EVERY][QUADS];
+  __shared__ float4 between[T::ROWS][QUADS];
 
   GCV_UNROLL
-  for (gint row = 0; row < T::ROWS / EVERY; row++) {
+  for (gint row = 0; row < T::ROWS; row++) {
     ((gfloat *) between[row])[threadIdx.x] =
-        gcv_sift_convolve (&column[T::RADIUS + EVERY * row], filter.taps, T::RADIUS);
+        gcv_sift_convolve (&column[T::RADIUS + row], filter.taps, T::RADIUS);
   }
   __syncthreads ();
 
@@ -73,7 +70,7 @@ filter_tile (const gfloat (&column)[T::READ_ROWS], const GcvSiftFilter &filter,
     return;
 
 #pragma unroll 2
-  for (gint row = threadIdx.x / QUADS; row < T::ROWS / EVERY; row += THREADS / QUADS) {
+  for (gint row = threadIdx.x / QUADS; row < T::ROWS; row += THREADS / QUADS) {
     gfloat values[2 * T::MARGIN + 4];
 
     GCV_UNROLL
@@ -84,11 +81,11 @@ filter_tile (const gfloat (&column)[T::READ_ROWS], const GcvSiftFilter &filter,
       return gcv_sift_convolve (&values[T::MARGIN + i], filter.taps, T::RADIUS);
     };
     store_four (to, half, (gint) blockIdx.x * T::COLUMNS + 4 * quad,
-        (gint) blockIdx.y * T::ROWS + EVERY * row, make_float4 (at (0), at (1), at (2), at (3)));
+        (gint) blockIdx.y * T::ROWS + row, make_float4 (at (0), at (1), at (2), at (3)));
   }
 }
 
-template <typename T, bool HALF_ONLY>
+template <typename T>
 static __global__ void
 __launch_bounds__ (THREADS) blur (const __grid_constant__ GcvSiftFilter filter,
     const GcvSiftPlane from, const GcvSiftPlane to, const GcvSiftPlane half)
@@ -109,7 +106,7 @@ __launch_bounds__ (THREADS) blur (const __grid_constant__ GcvSiftFilter filter,
     for (gint i = 0; i < T::READ_ROWS; i++)
       column[i] = __ldg ((const gfloat *) (first + (gssize) i * (4 * from.stride)));
   }
-  filter_tile<T, HALF_ONLY ? 2 : 1> (column, filter, HALF_ONLY ? GcvSiftPlane{} : to, half);
+  filter_tile<T> (column, filter, to, half);
 }
 
 /* The frame's grey values from (@left, @top) on, where @left is a multiple of 4. */
@@ -123,20 +120,19 @@ struct GreyWindow
     constexpr gint QUADS = COLUMNS / 4, ROWS_AT_ONCE = THREADS / QUADS;
     const gint quad = threadIdx.x % QUADS, first_row = threadIdx.x / QUADS;
     const gint x = gcv_clamp (left + 4 * quad, 0, (frame->width - 1) & ~3);
-    const auto load_row = [&] (gint row) {
+    const auto load_row = [&] (const GcvFrame *source, gint row) {
       gfloat grey[4];
 
-      gcv_frame_grey4 (frame, x, gcv_clamp (top + row, 0, frame->height - 1), grey);
+      gcv_frame_grey4 (source, x, gcv_clamp (top + row, 0, frame->height - 1), grey);
       return make_float4 (grey[0], grey[1], grey[2], grey[3]);
     };
 
-    if (frame->packing == GCV_PACKING_NV12 && x + 4 <= frame->width) {
-      /* Known to have no branches, so all of a thread's reads can be under way at once. */
+    if (GcvFrame plain; gcv_sift_is_plain (frame, x, &plain)) {
       float4 loaded[(ROWS - 1) / ROWS_AT_ONCE + 1];
 
       GCV_UNROLL
       for (gint i = 0; i * ROWS_AT_ONCE < ROWS; i++)
-        loaded[i] = load_row (first_row + i * ROWS_AT_ONCE);
+        loaded[i] = load_row (&plain, first_row + i * ROWS_AT_ONCE);
       GCV_UNROLL
       for (gint i = 0; i * ROWS_AT_ONCE < ROWS; i++) {
         if (first_row < ROWS_AT_ONCE && first_row + i * ROWS_AT_ONCE < ROWS)
@@ -145,7 +141,7 @@ struct GreyWindow
     } else if (first_row < ROWS_AT_ONCE) {
 #pragma unroll 1
       for (gint row = first_row; row < ROWS; row += ROWS_AT_ONCE)
-        quads[row][quad] = load_row (row);
+        quads[row][quad] = load_row (frame, row);
     }
     __syncthreads ();
   }
@@ -160,31 +156,9 @@ struct GreyWindow
 
 template <typename T>
 static __global__ void
-__launch_bounds__ (THREADS) make_base (const __grid_constant__ GcvFrame frame,
-    const __grid_constant__ GcvSiftFilter filter, const GcvSiftPlane base)
-{
-  __shared__ GreyWindow<T::READ_ROWS, THREADS> window;
-  const gint left = T::first_read_column (), top = T::first_read_row ();
-  const gint x = gcv_sift_mirror (left + threadIdx.x, base.width) - left;
-  gfloat column[T::READ_ROWS];
-
-  window.load (&frame, left, top);
-  if (T::mirrors_rows (base.height)) {
-#pragma unroll
-    for (gint i = 0; i < T::READ_ROWS; i++)
-      column[i] = window.at (x, gcv_sift_mirror (top + i, base.height) - top);
-  } else {
-#pragma unroll
-    for (gint i = 0; i < T::READ_ROWS; i++)
-      column[i] = window.at (x, i);
-  }
-  filter_tile<T, 1> (column, filter, base, GcvSiftPlane{});
-}
-
-template <typename T>
-static __global__ void
 __launch_bounds__ (THREADS) make_doubled_base (const __grid_constant__ GcvFrame frame,
-    const __grid_constant__ GcvSiftFilter filter, const GcvSiftPlane base)
+    const __grid_constant__ GcvSiftFilter filter, const GcvSiftPlane base, GcvSiftTally *tally,
+    guint32 *claimed, guint claimed_words)
 {
   static_assert (T::RADIUS % 2 == 1, "the first row read is the second of a pair");
   __shared__ GreyWindow<T::READ_ROWS / 2 + 1, THREADS / 2 + 8> window;
@@ -196,6 +170,8 @@ __launch_bounds__ (THREADS) make_doubled_base (const __grid_constant__ GcvFrame 
   };
   gfloat column[T::READ_ROWS];
 
+  gcv_sift_clear (tally, 1);
+  gcv_sift_clear (claimed, claimed_words);
   window.load (&frame, left, top);
   if (T::mirrors_rows (base.height)) {
 #pragma unroll
@@ -210,31 +186,30 @@ __launch_bounds__ (THREADS) make_doubled_base (const __grid_constant__ GcvFrame 
     for (gint i = 0; i < T::READ_ROWS; i++)
       column[i] = gcv_sift_double (across ((i + 1) / 2), across (i / 2 + (i % 2 == 0)));
   }
-  filter_tile<T, 1> (column, filter, base, GcvSiftPlane{});
+  filter_tile<T> (column, filter, base, GcvSiftPlane{});
 }
 
 void
-gcv_sift_cuda_make_base (const GcvSiftWork *work, const GcvFrame *frame)
+gcv_sift_cuda_opencv_make_base (const GcvSiftWork *work, const GcvFrame *frame)
 {
-  using Plain = Tile<3, MEDIUM_ROWS>;
-  using Doubled = Tile<5, TALL_ROWS>;
-  const GcvSiftPlane base = work->pyramid.octaves[0].base;
-  const bool doubled = work->pyramid.profile == GCV_SIFT_PROFILE_OPENCV;
+  using T = Tile<5, TALL_ROWS>;
+  const GcvSiftPyramid *pyramid = &work->pyramid;
+  const GcvSiftPlane base = pyramid->octaves[0].base;
 
-  g_assert (work->pyramid.filters[0].radius == (doubled ? Doubled::RADIUS : Plain::RADIUS));
-  gcv_launch (work->context, doubled ? make_doubled_base<Doubled> : make_base<Plain>,
-      doubled ? Doubled::grid (base) : Plain::grid (base), THREADS, 0, *frame,
-      work->pyramid.filters[0], base);
+  g_assert (pyramid->filters[0].radius == T::RADIUS);
+  gcv_launch (work->context, make_doubled_base<T>, T::grid (base), THREADS, 0, *frame,
+      pyramid->filters[0], base, work->search.tally, work->search.claimed,
+      gcv_sift_claimed_words (pyramid));
 }
 
-template <gint RADIUS, bool HALF_ONLY>
+template <gint RADIUS>
 static void
 launch_blur (GcvContext *context, const GcvSiftFilter *filter, const GcvSiftPlane &from,
     const GcvSiftPlane &to, const GcvSiftPlane &half)
 {
   const auto launch = [&] (auto tile) {
     using T = decltype (tile);
-    gcv_launch (context, blur<T, HALF_ONLY>, T::grid (from), THREADS, 0, *filter, from, to, half);
+    gcv_launch (context, blur<T>, T::grid (from), THREADS, 0, *filter, from, to, half);
   };
 
   g_assert (filter->radius == RADIUS);
@@ -243,22 +218,17 @@ launch_blur (GcvContext *context, const GcvSiftFilter *filter, const GcvSiftPlan
   else if (from.width * from.height >= MEDIUM_FROM_PIXELS)
     launch (Tile<RADIUS, MEDIUM_ROWS> ());
   else
-    launch (Tile<RADIUS, (HALF_ONLY ? 2 : 1) * SHORT_ROWS> ());
+    launch (Tile<RADIUS, SHORT_ROWS> ());
 }
 
 void
-gcv_sift_cuda_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
+gcv_sift_cuda_opencv_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
     GcvSiftPlane to, GcvSiftPlane half)
 {
-  if (!to.data) {
-    launch_blur<5, true> (work->context, filter, from, to, half);
-    return;
-  }
-
   switch (filter->radius) {
 #define CASE(radius) \
   case radius: \
-    launch_blur<radius, false> (work->context, filter, from, to, half); \
+    launch_blur<radius> (work->context, filter, from, to, half); \
     break;
     GCV_SIFT_FOR_EACH_RADIUS (CASE)
 #undef CASE

@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The fast profile's extrema. A block filters one tile after another into every difference layer,
+ * and notes the pixels that look like extrema. Examining one takes long, so that waits until there
+ * is a note for every thread, or no tile is left. */
+#include "cuda/sift/fast-filter.cuh"
+#include "cuda/sift/search.cuh"
+
+#define WARPS 8
+#define THREADS (WARPS * GCV_WARP)
+#define BLOCKS_PER_MULTIPROCESSOR 3
+#define STRIP_BLOCKS 4
+#define ROWS (STRIP_BLOCKS * GCV_SIFT_BLOCK_ROWS)
+#define COLUMNS (WARPS * GCV_SIFT_STRIP)
+/* The padding spreads a strip's rows over the banks. */
+#define STRIDE (COLUMNS + 8)
+#define SEARCHED_ROWS (ROWS - 2)
+/* Tiles start at whole vectors, so four columns on either side go unsearched. */
+#define MARGIN 4
+#define SEARCHED_COLUMNS (COLUMNS - 2 * MARGIN)
+/* A thread searches this many rows of a vector's width, in one layer. */
+#define THREAD_ROWS 4
+#define VECTORS (COLUMNS / 8)
+
+/* Differences are held with GCV_SIFT_STEP_LIMIT added. That leaves the top bit of each half of a
+ * word clear, so one subtraction compares two pairs. */
+#define BOTH_HALVES 0x10001u
+#define TOP_BITS (0x8000 * BOTH_HALVES)
+
+static_assert (2 * GCV_SIFT_STEP_LIMIT == 0x8000, "differences take 15 bits");
+static_assert (THREADS * THREAD_ROWS == GCV_SIFT_FAST_LAYERS * ROWS * VECTORS, "one pass");
+static_assert (MARGIN < GCV_SIFT_BORDER, "the first tile starts at the plane's edge");
+
+/* A promising pixel, with the differences that examining needs. */
+struct alignas (16) Note
+{
+  guint16 around[3][3], below, above;
+  guint16 octave, layer, x, y;
+};
+
+struct Tile
+{
+  alignas (16) guint16 differences[GCV_SIFT_FAST_DIFFERENCES][ROWS][STRIDE];
+  GcvSiftBand bands[GCV_SIFT_FAST_DIFFERENCES];
+  Note notes[THREADS];
+  /* Goes on counting when there is no room. */
+  gint noted;
+};
+
+/* The tiles of all octaves, numbered in one run. */
+struct Tiling
+{
+  struct
+  {
+    gint first, columns, least;
+  } octaves[GCV_SIFT_FAST_OCTAVES];
+  gint count;
+};
+
+/* Where a tile lies. */
+struct Place
+{
+  gint octave, left, top;
+};
+
+static __device__ __forceinline__ Place
+find_place (const Tiling &tiling, gint number)
+{
+  gint octave = 0;
+
+  GCV_UNROLL
+  for (gint i = 1; i < GCV_SIFT_FAST_OCTAVES; i++)
+    octave += number >= tiling.octaves[i].first;
+
+  const guint tile = number - tiling.octaves[octave].first;
+  const guint columns = tiling.octaves[octave].columns;
+  return { octave, (gint) (tile % columns) * SEARCHED_COLUMNS,
+    GCV_SIFT_BORDER - 1 + (gint) (tile / columns) * SEARCHED_ROWS };
+}
+
+/* The first difference still lacks the base, which only examining needs. */
+static __device__ __forceinline__ void
+make_differences (Tile &tile, const GcvSiftPyramid &pyramid, Place place)
+{
+  const GcvSiftPlane base = pyramid.octaves[place.octave].base;
+  GcvSiftStrip<STRIP_BLOCKS> strip;
+  const gint left = place.left + threadIdx.y * GCV_SIFT_STRIP;
+  const gint column = threadIdx.y * GCV_SIFT_STRIP + strip.column ();
+  guint below[STRIP_BLOCKS][2] = {};
+
+  strip.load (base, left, place.top);
+  GCV_UNROLL
+  for (gint layer = 0; layer < GCV_SIFT_FAST_DIFFERENCES; layer++) {
+    GcvSiftWeights (&tile.bands[layer])
+        .filter<GCV_SIFT_TO_STEPS> (strip, [&] (gint block, guint upper, guint lower) {
+          const guint above[2] = { upper, lower };
+
+          GCV_UNROLL
+          for (gint i = 0; i < 2; i++) {
+            *(guint *) &tile
+                 .differences[layer][GCV_SIFT_BLOCK_ROWS * block + strip.row () + i][column] =
+                GCV_SIFT_STEP_LIMIT * BOTH_HALVES + above[i] - below[block][i];
+            below[block][i] = above[i];
+          }
+        });
+  }
+}
+
+/* Sets the top bit of each half in which @a is at least @b. */
+static __device__ __forceinline__ guint
+reaches (guint a, guint b)
+{
+  return TOP_BITS + a - b;
+}
+
+/* The pairs that start half a word further on. */
+static __device__ __forceinline__ guint
+straddle (guint word, guint next)
+{
+  return __byte_perm (word, next, 0x5432);
+}
+
+/* A bit for each of the thread's pixels that is further from 0 than @least, and that beats its four
+ * nearest neighbours and the one in the next layer as gcv_sift_is_extremum() has it. The odd
+ * columns are in the upper half. */
+static __device__ __forceinline__ guint
+find_promising (const guint16 *corner, gint least)
+{
+  const guint high = (GCV_SIFT_STEP_LIMIT + least + 1) * BOTH_HALVES;
+  const guint low = (GCV_SIFT_STEP_LIMIT - least) * BOTH_HALVES;
+  guint rows[THREAD_ROWS + 2][5], beaten = 0;
+
+  GCV_UNROLL
+  for (gint row = 0; row < THREAD_ROWS + 2; row++) {
+    const uint4 words = *(const uint4 *) (corner + (row - 1) * STRIDE);
+
+    memcpy (rows[row], &words, sizeof words);
+  }
+
+  GCV_UNROLL
+  for (gint row = 1; row <= THREAD_ROWS; row++) {
+    const uint4 next_layer = *(const uint4 *) (corner + (ROWS + row - 1) * STRIDE);
+    const guint above[4] = { next_layer.x, next_layer.y, next_layer.z, next_layer.w };
+    guint *own = rows[row], rightwards[5];
+
+    own[4] = __shfl_down_sync (GCV_ALL_LANES, own[0], 1);
+    GCV_UNROLL
+    for (gint i = 0; i < 4; i++)
+      rightwards[i + 1] = reaches (own[i], straddle (own[i], own[i + 1]));
+    rightwards[0] = __shfl_up_sync (GCV_ALL_LANES, rightwards[4], 1);
+
+    /* At a maximum all of these are set, and at a minimum none. */
+    GCV_UNROLL
+    for (gint i = 0; i < 4; i++) {
+      const guint right = rightwards[i + 1], left = ~straddle (rightwards[i], right);
+      const guint down = reaches (own[i], rows[row + 1][i]),
+                  up = ~reaches (rows[row - 1][i], own[i]);
+      const guint mixed = (right ^ left) | (right ^ down) | (right ^ up) |
+          (right ^ reaches (own[i], above[i])) | (right ^ reaches (own[i], high)) |
+          (right ^ reaches (own[i], low));
+
+      beaten = beaten >> 1 | (mixed & TOP_BITS);
+    }
+  }
+  return ~beaten;
+}
+
+/* The pixels that a thread searches. Each layer's first row is left out, so its last threads reach
+ * into the next. */
+struct Share
+{
+  gint layer, row, column;
+
+  __device__ explicit Share (gint thread)
+      : layer (1 + thread / VECTORS * THREAD_ROWS / ROWS),
+        row (1 + thread / VECTORS * THREAD_ROWS % ROWS), column (thread % VECTORS * 8)
+  {
+  }
+
+  __device__ __forceinline__ const guint16 *corner (const Tile &tile) const
+  {
+    return &tile.differences[layer][row][column];
+  }
+
+  /* Of find_promising()'s bits, those that no other tile searches. */
+  __device__ __forceinline__ guint own_pixels () const
+  {
+    return (column == 0                    ? 0xccccccccu
+                   : column == COLUMNS - 8 ? 0x33333333u
+                                           : ~0u) &
+        (row + THREAD_ROWS > ROWS ? 0x00ff00ffu : ~0u);
+  }
+};
+
+/* Returns those of the @found pixels that there was no room for. */
+static __device__ __forceinline__ guint
+take_notes (Tile &tile, Place place, Share share, guint found)
+{
+  for (; found; found &= found - 1) {
+    const gint index = atomicAdd (&tile.noted, 1);
+
+    if (index >= THREADS)
+      break;
+
+    const guint bit = __ffs (found) - 1;
+    const gint row = bit / 4 % THREAD_ROWS, column = bit % 4 * 2 + bit / 16;
+    const guint16 *at = share.corner (tile) + row * STRIDE + column;
+    Note note = { {}, at[-ROWS * STRIDE], at[ROWS * STRIDE], (guint16) place.octave,
+      (guint16) share.layer, (guint16) (place.left + share.column + column),
+      (guint16) (place.top + share.row + row) };
+
+    GCV_UNROLL
+    for (gint i = 0; i < 9; i++)
+      note.around[i / 3][i % 3] = at[(i / 3 - 1) * STRIDE + i % 3 - 1];
+    tile.notes[index] = note;
+  }
+  return found;
+}
+
+static __device__ __forceinline__ void
+examine (const GcvSiftPyramid &pyramid, const GcvSiftSearch &search, const Note note)
+{
+  const GcvSiftSite site = { note.octave, note.layer, note.x, note.y };
+  const GcvSiftPlane &base = pyramid.octaves[site.octave].base;
+  const auto to_grey = [] (gint held) {
+    return gcv_sift_steps_to_grey (held - GCV_SIFT_STEP_LIMIT);
+  };
+  GcvSiftCandidate candidate;
+  GcvSiftCube cube = {};
+
+  if (!gcv_sift_is_inside (&base, site.x, site.y))
+    return;
+
+  const gint lacking = site.layer == 1 ? __ldg (&base.levels[site.y * base.stride + site.x]) : 0;
+  GCV_UNROLL
+  for (gint i = 0; i < 9; i++)
+    cube.at[1][i / 3][i % 3] = to_grey (note.around[i / 3][i % 3]);
+  cube.at[0][1][1] = to_grey (note.below - GCV_SIFT_STEPS_PER_LEVEL * lacking);
+  cube.at[2][1][1] = to_grey (note.above);
+  if (gcv_sift_examine (GCV_SIFT_PROFILE_FAST, &pyramid, &search, site, &cube, &candidate))
+    gcv_sift_add_candidate (search, candidate);
+}
+
+static __global__ void
+__launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
+    detect (const __grid_constant__ GcvSiftPyramid pyramid,
+        const __grid_constant__ GcvSiftSearch search, const __grid_constant__ Tiling tiling)
+{
+  __shared__ Tile tile;
+  const gint thread = threadIdx.y * GCV_WARP + threadIdx.x;
+  const Share share (thread);
+
+  if (thread == 0)
+    tile.noted = 0;
+  if (thread < (gint) (sizeof tile.bands / sizeof (guint)))
+    ((guint *) tile.bands)[thread] = ((const guint *) &pyramid.bands[1])[thread];
+  __syncthreads ();
+
+  for (gint number = blockIdx.x; number < tiling.count; number += gridDim.x) {
+    const Place place = find_place (tiling, number);
+    const bool last = number + (gint) gridDim.x >= tiling.count;
+
+    make_differences (tile, pyramid, place);
+    __syncthreads ();
+
+    guint found = find_promising (share.corner (tile), tiling.octaves[place.octave].least) &
+        share.own_pixels ();
+    for (bool full = true; full;) {
+      found = take_notes (tile, place, share, found);
+      full = __syncthreads_or (found);
+      if ((full || last) && thread < tile.noted)
+        examine (pyramid, search, tile.notes[thread]);
+      if (full) {
+        __syncthreads ();
+        if (thread == 0)
+          tile.noted = 0;
+        __syncthreads ();
+      }
+    }
+  }
+}
+
+void
+gcv_sift_cuda_fast_detect (const GcvSiftWork *work)
+{
+  Tiling tiling = {};
+
+  /* An octave that does not exist has a size of 0. */
+  for (gint octave = 0; octave < GCV_SIFT_FAST_OCTAVES; octave++) {
+    const GcvSiftPlane *base = &work->pyramid.octaves[octave].base;
+    const dim3 grid = gcv_grid (MAX (base->width - GCV_SIFT_BORDER - MARGIN, 0),
+        MAX (base->height - 2 * GCV_SIFT_BORDER, 0), dim3 (SEARCHED_COLUMNS, SEARCHED_ROWS));
+
+    tiling.octaves[octave] = { tiling.count, (gint) grid.x,
+      gcv_sift_least_steps (&work->search.params, octave) };
+    tiling.count += grid.x * grid.y;
+  }
+  gcv_launch (work->context, detect,
+      MIN (tiling.count, gcv_resident_blocks (work->context, BLOCKS_PER_MULTIPROCESSOR)),
+      dim3 (GCV_WARP, WARPS), 0, work->pyramid, work->search, tiling);
+}

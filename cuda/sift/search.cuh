@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the two profiles' searches share. */
+#pragma once
+
+#include "cuda/launch.cuh"
+#include "cuda/sift/extremum.h"
+
+static __device__ __forceinline__ void
+gcv_sift_add_candidate (const GcvSiftSearch &search, const GcvSiftCandidate &candidate)
+{
+  const gint index = atomicAdd (&search.tally->found, 1);
+
+  if (index < search.room) {
+    search.candidates[index] = candidate;
+    atomicAdd (&search.tally->buckets[gcv_sift_bucket (candidate.key)], 1);
+  }
+}
+
+/* Whether @frame is NV12 and has all of the four pixels from @x on. If so, @known becomes a copy
+ * that tells the compiler as much, so that reads of it have no branches and can be under way
+ * together. */
+static __device__ __forceinline__ bool
+gcv_sift_is_plain (const GcvFrame *frame, gint x, GcvFrame *known)
+{
+  *known = *frame;
+  known->packing = GCV_PACKING_NV12;
+  known->width = G_MAXINT;
+  return frame->packing == GCV_PACKING_NV12 && x + 4 <= frame->width;
+}
+
+/* Zeroes @count @items, as a side job for all threads of a kernel that runs before the search. */
+template <typename T>
+static __device__ __forceinline__ void
+gcv_sift_clear (T *items, guint count)
+{
+  const guint threads = blockDim.x * blockDim.y, block = blockIdx.y * gridDim.x + blockIdx.x;
+
+  for (guint i = block * threads + threadIdx.y * blockDim.x + threadIdx.x;
+       i < count * (sizeof (T) / sizeof (guint32)); i += gridDim.x * gridDim.y * threads)
+    ((guint32 *) items)[i] = 0;
+}
