@@ -6,9 +6,9 @@
 #include "cuda/superpixel/sums.cuh"
 
 #define ITEM_THREADS 128
-#define REGION_WARPS 4
+#define REGION_WARPS 8
 #define REGION_THREADS (REGION_WARPS * GCV_WARP)
-#define REGION_BLOCKS_PER_MULTIPROCESSOR 8
+#define REGION_BLOCKS_PER_MULTIPROCESSOR 4
 #define LANE_SAMPLES (GCV_SP_SAMPLES / GCV_WARP)
 
 static inline gint
@@ -28,6 +28,28 @@ for_region (const GcvSpWork &work, OnRegion on_region)
   for (gint region = (gint) blockIdx.x * REGION_WARPS + warp_index (); region < count;
        region += (gint) gridDim.x * REGION_WARPS)
     on_region (region);
+}
+
+/* The same, but a block's first warp then calls @gather (value), with what @on_region returned for
+ * one region in each lane, and @none in the other lanes. That spares atomics on one address. */
+template <typename OnRegion, typename Gather>
+static __device__ __forceinline__ void
+gather_regions (const GcvSpWork &work, gint none, OnRegion on_region, Gather gather)
+{
+  __shared__ gint values[REGION_WARPS];
+  const gint count = work.state->count;
+
+  for (gint first = (gint) blockIdx.x * REGION_WARPS; first < count;
+       first += (gint) gridDim.x * REGION_WARPS) {
+    const gint value = first + warp_index () < count ? on_region (first + warp_index ()) : none;
+
+    __syncthreads ();
+    if (lane_index () == 0)
+      values[warp_index ()] = value;
+    __syncthreads ();
+    if (warp_index () == 0)
+      gather (lane_index () < REGION_WARPS ? values[lane_index ()] : none);
+  }
 }
 
 /* The first row of blocks has a thread for each region, and the other three one for each edge. */

@@ -75,33 +75,32 @@ take_tables (GcvSpMemory *self)
 }
 
 static gpointer
-next_tally (GcvSpMemory *self, gsize item_size, gsize count)
+next_tally (GcvSpWork *work, gsize item_size, gsize count)
 {
-  gpointer tally = self->tallies ? self->tallies + self->tally_size : NULL;
+  gpointer tally = work->tallies ? work->tallies + work->tally_size : NULL;
 
-  self->tally_size += (item_size * count + TALLY_ALIGNMENT - 1) / TALLY_ALIGNMENT * TALLY_ALIGNMENT;
+  work->tally_size += (item_size * count + TALLY_ALIGNMENT - 1) / TALLY_ALIGNMENT * TALLY_ALIGNMENT;
   return tally;
 }
 
 /* Without a block yet, this only finds its size. */
 static void
-lay_out_tallies (GcvSpMemory *self)
+lay_out_tallies (GcvSpWork *work)
 {
-  GcvSpWork *work = &self->work;
   const gsize capacity = work->capacity;
 
-  self->tally_size = 0;
-  work->moments = next_tally (self, sizeof (GcvSpMoments), capacity);
-  work->rgb_sums = next_tally (self, sizeof (gint64), 3 * capacity);
-  work->largest = next_tally (self, sizeof (guint64), 3 * capacity);
-  work->numbering = next_tally (self, sizeof (GcvSpNumbering), 1);
-  work->offers = next_tally (self, sizeof (guint64), capacity);
-  work->edge_set = next_tally (self, sizeof (guint64), (gsize) work->edge_mask + 1);
-  work->edge_heads = next_tally (self, sizeof (gint), capacity);
-  work->degrees = next_tally (self, sizeof (gint), capacity);
-  work->edge_count = next_tally (self, sizeof (gint), 1);
-  work->votes = next_tally (self, sizeof (guint32), (gsize) GCV_SP_VOTE_SIDE * GCV_SP_VOTE_SIDE);
-  work->top_vote = next_tally (self, sizeof (guint64), 1);
+  work->tally_size = 0;
+  work->moments = next_tally (work, sizeof (GcvSpMoments), capacity);
+  work->rgb_sums = next_tally (work, sizeof (gint64), 3 * capacity);
+  work->largest = next_tally (work, sizeof (guint64), 3 * capacity);
+  work->numbering = next_tally (work, sizeof (GcvSpNumbering), 1);
+  work->offers = next_tally (work, sizeof (guint64), capacity);
+  work->edge_set = next_tally (work, sizeof (guint64), (gsize) work->edge_mask + 1);
+  work->edge_heads = next_tally (work, sizeof (gint), capacity);
+  work->degrees = next_tally (work, sizeof (gint), capacity);
+  work->edge_count = next_tally (work, sizeof (gint), 1);
+  work->votes = next_tally (work, sizeof (guint32), (gsize) GCV_SP_VOTE_SIDE * GCV_SP_VOTE_SIDE);
+  work->top_vote = next_tally (work, sizeof (guint64), 1);
 }
 
 GcvSpMemory *
@@ -113,9 +112,9 @@ gcv_sp_memory_new (GcvContext *context, gint width, gint height, gint capacity, 
   set_sizes (&self->work, width, height, capacity);
   take_planes (self, gcv_context_get_backend (context));
   take_tables (self);
-  lay_out_tallies (self);
-  self->tallies = gcv_arena_array (self->arena, guint8, self->tally_size);
-  lay_out_tallies (self);
+  lay_out_tallies (&self->work);
+  self->work.tallies = gcv_arena_array (self->arena, guint8, self->work.tally_size);
+  lay_out_tallies (&self->work);
 
   if (!gcv_arena_check (self->arena, error))
     g_clear_pointer (&self, gcv_sp_memory_free);

@@ -11,9 +11,6 @@ typedef struct
   GcvSpWork work;
   /* The shrunk lumas of the last frame and of this one, in turn. */
   guint8 *coarse[2];
-  /* The block that each round zeroes. */
-  guint8 *tallies;
-  gsize tally_size;
 } GcvSpMemory;
 
 GcvSpMemory *gcv_sp_memory_new (

@@ -198,8 +198,8 @@ try_half (const GcvSpWork &work, const GcvSpSample *samples, gint end, GcvSpShif
   return sum;
 }
 
-/* A lane for each trial. */
-static __device__ __forceinline__ void
+/* A lane for each trial. Returns the region's ballot. */
+static __device__ __forceinline__ gint
 search_region (const GcvSpWork &work, gint region)
 {
   __shared__ GcvSpSample all_samples[REGION_WARPS][GCV_SP_SAMPLES];
@@ -227,18 +227,23 @@ search_region (const GcvSpWork &work, gint region)
     shift = gcv_sp_trial ((gint) (best & 0xff), shift, step, last);
   }
 
-  const gint ballot = gcv_sp_ballot (shift, best, ~warp_min (~worst));
-  if (lane_index () == 0) {
+  if (lane_index () == 0)
     work.found_shifts[region] = shift;
-    if (ballot >= 0)
-      atomic_max (work.top_vote, gcv_sp_vote_rank (ballot, atomicAdd (&work.votes[ballot], 1) + 1));
-  }
+  return gcv_sp_ballot (shift, best, ~warp_min (~worst));
 }
 
 static __global__ void
-__launch_bounds__ (REGION_THREADS, 4) search_regions (GcvSpWork work)
+__launch_bounds__ (REGION_THREADS, 2) search_regions (GcvSpWork work)
 {
-  for_region (work, [&] (gint region) { search_region (work, region); });
+  gather_regions (
+      work, -1, [&] (gint region) { return search_region (work, region); },
+      [&] (gint ballot) {
+        const guint alike = __match_any_sync (GCV_ALL_LANES, ballot), votes = __popc (alike);
+
+        if (ballot >= 0 && alike >> lane_index () == 1)
+          atomic_max (work.top_vote,
+              gcv_sp_vote_rank (ballot, atomicAdd (&work.votes[ballot], votes) + votes));
+      });
 }
 
 static __device__ __forceinline__ GcvSpShift
@@ -248,8 +253,8 @@ shift_of_lane (GcvSpShift shift, gint lane)
       __shfl_sync (GCV_ALL_LANES, (gint) shift.y, lane));
 }
 
-/* The lanes share the samples out. */
-static __device__ __forceinline__ void
+/* The lanes share the samples out. Returns their number, with that of the misfits 16 bits up. */
+static __device__ __forceinline__ gint
 settle_region (const GcvSpWork &work, gint region)
 {
   const GcvSpLattice lattice = work.lattices[region];
@@ -286,19 +291,24 @@ settle_region (const GcvSpWork &work, gint region)
   GCV_UNROLL
   for (gint s = 0; s < LANE_SAMPLES; s++)
     misfits += inside[s] & gcv_sp_is_misfit (&work, samples[s], shift, colour, tolerance);
-  misfits = warp_sum (misfits);
-  if (lane_index () == 0) {
+  if (lane_index () == 0)
     gcv_sp_settle (&work, &spread, shift, best, count, &work.past[region]);
-    atomicAdd (&work.state->samples, count);
-    if (misfits)
-      atomicAdd (&work.state->misfits, (gint) misfits);
-  }
+  return count | (gint) warp_sum (misfits) << 16;
 }
 
 static __global__ void
 settle_regions (GcvSpWork work)
 {
-  for_region (work, [&] (gint region) { settle_region (work, region); });
+  gather_regions (
+      work, 0, [&] (gint region) { return settle_region (work, region); },
+      [&] (gint counts) {
+        const gint sums = (gint) warp_sum (counts);
+
+        if (lane_index () == 0) {
+          atomicAdd (&work.state->samples, sums & 0xffff);
+          atomicAdd (&work.state->misfits, sums >> 16);
+        }
+      });
 }
 
 void

@@ -58,6 +58,7 @@ gcv_sp_claim_cpu (GcvContext *context, const GcvSpWork *work, gboolean moving)
 {
   Job job = { .work = work, .moving = moving };
 
+  memset (work->tallies, 0, work->tally_size);
   for (gint region = 0; moving && region < work->state->count; region++)
     job.reach = MAX (job.reach, ABS (work->past[region].shift.y));
   gcv_context_for_rows (context, work->height, ROW_GRAIN + 4 * job.reach, claim_rows, &job);

@@ -3,7 +3,7 @@
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/tiles.cuh"
 
-#define TILE_WARPS (TILE_THREADS / GCV_WARP)
+#include <cuda_pipeline_primitives.h>
 #define CLAIM_WARPS 8
 #define CLAIM_ROWS 4
 
@@ -15,6 +15,9 @@ claim_pixels (GcvSpWork work, gboolean moving)
   gint labels[CLAIM_ROWS], targets[CLAIM_ROWS];
   guint32 claims[CLAIM_ROWS];
 
+  for (gsize i = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+       i < work.tally_size / sizeof (uint4); i += gridDim.y * gridDim.x * blockDim.x)
+    ((uint4 *) work.tallies)[i] = make_uint4 (0, 0, 0, 0);
   if (x >= work.width)
     return;
   GCV_UNROLL
@@ -114,50 +117,118 @@ number_regions (GcvSpWork work, GcvSpGround ground)
   }
 }
 
+/* Two words have room for the sums over a lane's pixels, with positions from its first. The first
+ * holds L and a. The second holds b, and from these bits on the rest. */
+enum
+{
+  AREA_BIT = 13,
+  X_BIT = 17,
+  Y_BIT = 21,
+  XX_BIT = 24,
+  XY_BIT = 29,
+};
+
+static __device__ __forceinline__ uint2
+pack_moments (guint32 colour, guint x, guint y)
+{
+  return make_uint2 (gcv_sp_channel (colour, 0) | gcv_sp_channel (colour, 1) << 16,
+      gcv_sp_channel (colour, 2) | 1u << AREA_BIT | x << X_BIT | y << Y_BIT | x * x << XX_BIT |
+          x * y << XY_BIT);
+}
+
+static __device__ __forceinline__ guint
+bits_between (guint word, gint begin, gint end)
+{
+  return word >> begin & ((1u << (end - begin)) - 1);
+}
+
+/* From the lanes' packed sums to the patch's, with positions from its first pixel. */
+static __device__ __forceinline__ void
+sum_over_patch (uint2 packed, guint (&sums)[GCV_SP_MOMENTS])
+{
+  const guint left = pixel_x (0), top = pixel_y (0),
+              area = bits_between (packed.y, AREA_BIT, X_BIT);
+  const guint dx = bits_between (packed.y, X_BIT, Y_BIT),
+              dy = bits_between (packed.y, Y_BIT, XX_BIT);
+  const guint x = area * left + dx, y = area * top + dy;
+  const guint xx = left * (x + dx) + bits_between (packed.y, XX_BIT, XY_BIT),
+              yy = top * (y + dy) + dy;
+  const guint first = warp_sum (area + (x << 9) + (y << 20)), second = warp_sum (xx + (yy << 16));
+
+  sums[GCV_SP_AREA] = bits_between (first, 0, 9);
+  sums[GCV_SP_X] = bits_between (first, 9, 20);
+  sums[GCV_SP_Y] = first >> 20;
+  sums[GCV_SP_L] = warp_sum (packed.x & 0xffff);
+  sums[GCV_SP_A] = warp_sum (packed.x >> 16);
+  sums[GCV_SP_B] = warp_sum (bits_between (packed.y, 0, AREA_BIT));
+  sums[GCV_SP_XX] = second & 0xffff;
+  sums[GCV_SP_XY] = warp_sum (left * y + top * dx + (packed.y >> XY_BIT));
+  sums[GCV_SP_YY] = second >> 16;
+}
+
+/* A lane for each moment. Moved to the frame's origin, it gains multiples of the first three. */
 static __device__ __forceinline__ void
 add_moments (const GcvSpWork &work, const guint (&labels)[LANE_PIXELS],
-    const guint32 (&colours)[LANE_PIXELS], gint left, gint top)
+    const guint32 (&colours)[LANE_PIXELS], guint left, guint top)
 {
-  sum_by_key<6> (
-      labels,
-      [&] (gint i, guint *sums) {
-        sums[0] += pack_position (i);
-        sums[1] += pixel_x (i) * pixel_x (i) | pixel_y (i) * pixel_y (i) << 16;
-        sums[2] += pixel_x (i) * pixel_y (i);
-        GCV_UNROLL
-        for (gint c = 0; c < 3; c++)
-          sums[3 + c] += gcv_sp_channel (colours[i], c);
-      },
-      [&] (guint label, const guint *sums) {
-        const PositionSums local = unpack_positions (sums[0]);
-        const gint own[GCV_SP_MOMENTS] = { local.area, local.x, local.y, (gint) sums[3],
-          (gint) sums[4], (gint) sums[5], (gint) (sums[1] & 0xffff), (gint) sums[2],
-          (gint) (sums[1] >> 16) };
-        const GcvSpMoments moments = moments_in_frame (own, left, top);
+  const guint per_area = value_of_lane<GCV_SP_MOMENTS> (
+      { 0u, left, top, 0u, 0u, 0u, left * left, left * top, top * top });
+  const guint per_x = lane_index () == GCV_SP_XX ? 2 * left : lane_index () == GCV_SP_XY ? top : 0;
+  const guint per_y = lane_index () == GCV_SP_YY ? 2 * top : lane_index () == GCV_SP_XY ? left : 0;
+  uint2 packed[LANE_PIXELS];
 
-        warp_add_row (work.moments[label].of, moments.of);
-      });
+  GCV_UNROLL
+  for (gint i = 0; i < LANE_PIXELS; i++)
+    packed[i] = pack_moments (colours[i], i % 4, i / 4);
+  sum_by_key (labels, packed, [&] (guint label, uint2 lane_sums) {
+    guint sums[GCV_SP_MOMENTS];
+
+    sum_over_patch (lane_sums, sums);
+
+    const guint rest = value_of_lane (sums) + per_x * sums[GCV_SP_X] + per_y * sums[GCV_SP_Y];
+    if (lane_index () < GCV_SP_MOMENTS)
+      atomic_add (&work.moments[label].of[lane_index ()],
+          (gint64) ((guint64) per_area * sums[GCV_SP_AREA] + rest));
+  });
 }
 
 struct __align__ (16) TileLabels
 {
   guint32 stretches[TILE_THREADS];
   guint16 firsts[TILE_PIXELS];
+  /* Each thread's own. They arrive while the orphans are adopted. */
+  uint4 colours[WARP_PATCHES][LANE_PIXELS / 4][TILE_THREADS];
   /* By the first pixels of the pieces. */
   gint labels[TILE_PIXELS + 1];
 };
 
-/* The patch starts at pixel @corner of the tile. */
 static __device__ __forceinline__ void
-label_patch (const GcvSpWork &work, const TileLabels &tile, guint corner)
+fetch_colours (const GcvSpWork &work, TileLabels &tile)
 {
+  GCV_UNROLL
+  for (gint patch = 0; patch < WARP_PATCHES; patch++) {
+    GCV_UNROLL
+    for (gint i = 0; i < LANE_PIXELS; i += 4) {
+      const GcvSpPoint at = frame_point (patch_corner (patch) + pixel_y (i) * TILE + pixel_x (i));
+
+      if (gcv_sp_is_inside (&work, at.x, at.y))
+        __pipeline_memcpy_async (&tile.colours[patch][i / 4][threadIdx.x],
+            work.colours + gcv_sp_index (&work, at.x, at.y), sizeof (uint4));
+    }
+  }
+  __pipeline_commit ();
+}
+
+static __device__ __forceinline__ void
+label_patch (const GcvSpWork &work, const TileLabels &tile, gint patch)
+{
+  const guint corner = patch_corner (patch);
   const gint left = frame_point (corner).x, top = frame_point (corner).y;
   guint32 colours[LANE_PIXELS];
   guint labels[LANE_PIXELS];
 
   if (!gcv_sp_is_inside (&work, left, top))
     return;
-  load_patch (work, work.colours, left, top, colours);
   GCV_UNROLL
   for (gint i = 0; i < LANE_PIXELS; i += 4) {
     const guint local = corner + pixel_y (i) * TILE + pixel_x (i);
@@ -165,6 +236,7 @@ label_patch (const GcvSpWork &work, const TileLabels &tile, guint corner)
     const gint index = gcv_sp_index (&work, left + pixel_x (i), top + pixel_y (i));
     gint run = gcv_sp_run_at (tile.stretches, local);
 
+    unpack_quad (tile.colours[patch][i / 4][threadIdx.x], colours + i);
     labels[i] = tile.labels[tile.firsts[run]];
     GCV_UNROLL
     for (gint j = 1; j < 4; j++) {
@@ -187,6 +259,7 @@ __launch_bounds__ (TILE_THREADS, 4) label_pixels (GcvSpWork work)
   const GcvSpTileRuns &runs = own_tile (work);
   const gint run_count = runs.run_count, piece_count = runs.piece_count;
 
+  fetch_colours (work, tile);
   tile.stretches[threadIdx.x] = runs.stretches[threadIdx.x];
   if (threadIdx.x == 0)
     tile.labels[TILE_PIXELS] = GCV_SP_OUTSIDE;
@@ -198,10 +271,11 @@ __launch_bounds__ (TILE_THREADS, 4) label_pixels (GcvSpWork work)
   }
   for (gint i = TILE_THREADS - 1 - (gint) threadIdx.x; 8 * i < run_count; i += TILE_THREADS)
     ((uint4 *) tile.firsts)[i] = ((const uint4 *) runs.firsts)[i];
+  __pipeline_wait_prior (0);
   __syncthreads ();
 
-  for (guint patch = warp_index (); patch < TILE_PIXELS / (PATCH * PATCH); patch += TILE_WARPS)
-    label_patch (work, tile, (patch / (TILE / PATCH) * TILE + patch % (TILE / PATCH)) * PATCH);
+  for (gint patch = 0; patch < WARP_PATCHES; patch++)
+    label_patch (work, tile, patch);
 }
 
 void

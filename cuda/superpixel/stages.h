@@ -7,9 +7,6 @@
 
 G_BEGIN_DECLS
 
-/* For work beside that of lane 0. */
-#define GCV_SP_SIDE_LANE 1
-
 /* Frame -> colours, lumas, @coarse. */
 typedef void GcvSpConvert (
     GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse);
@@ -20,17 +17,16 @@ typedef void GcvSpTrack (
 typedef void GcvSpPropose (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal);
 /* Wholes, splits, edges -> routes. */
 typedef void GcvSpPlan (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal);
-/* Labels, routes and, if @moving, shifts -> claims. */
+/* Labels, routes and, if @moving, shifts -> claims. Also zeroes the tallies. */
 typedef void GcvSpClaim (GcvContext *context, const GcvSpWork *work, gboolean moving);
 /* Claims -> labels, moments, present and the count. */
 typedef void GcvSpConnect (GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground);
 /* Moments -> models. */
 typedef void GcvSpEstimate (
     GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights);
-/* Models -> labels, moments. Tiles start @offset pixels before the frame, a multiple of 4. The
- * first row and column of each stay as they are, so that tiles do not depend on one another. */
-typedef void GcvSpSweep (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights,
-    gint offset, gint sweeps);
+/* Models -> labels, moments. */
+typedef void GcvSpSweep (
+    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass);
 /* Labels -> edges. With a @frame, also the sums of its colours, and the result's @labels. */
 typedef void GcvSpSurvey (
     GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels);

@@ -131,33 +131,6 @@ atomic_max (guint64 *highest, guint64 value)
   atomicMax ((unsigned long long *) highest, (unsigned long long) value);
 }
 
-/* All lanes hold the same @values. One instruction adds them, and touches few sectors. */
-template <typename T, gint N>
-static __device__ __forceinline__ void
-warp_add_row (gint64 *row, const T (&values)[N])
-{
-  T own = 0;
-
-  GCV_UNROLL
-  for (gint i = 0; i < N; i++)
-    own |= values[i] & (lane_index () == i ? ~T (0) : 0);
-  if (own)
-    atomic_add (row + lane_index (), own);
-}
-
-/* From sums whose positions count from (@left, @top). */
-static __device__ __forceinline__ GcvSpMoments
-moments_in_frame (const gint (&local)[GCV_SP_MOMENTS], gint left, gint top)
-{
-  const gint x = local[GCV_SP_X] + local[GCV_SP_AREA] * left;
-  const gint y = local[GCV_SP_Y] + local[GCV_SP_AREA] * top;
-
-  return { { local[GCV_SP_AREA], x, y, local[GCV_SP_L], local[GCV_SP_A], local[GCV_SP_B],
-      (gint64) left * (x + local[GCV_SP_X]) + local[GCV_SP_XX],
-      (gint64) left * y + (top * local[GCV_SP_X] + local[GCV_SP_XY]),
-      (gint64) top * (y + local[GCV_SP_Y]) + local[GCV_SP_YY] } };
-}
-
 /* Adds @item (bit) to a list in shared memory for each of @bits, in no set order among threads. */
 template <typename Item>
 static __device__ __forceinline__ void
@@ -172,58 +145,45 @@ append_bits (guint16 *list, gint *count, guint bits, Item item)
 
 /* Within its patch. */
 static __device__ __forceinline__ gint
-pixel_x (gint pixel, gint lane = lane_index ())
+pixel_x (gint pixel)
 {
-  return lane % 4 * 4 + pixel % 4;
+  return lane_index () % 4 * 4 + pixel % 4;
 }
 
 static __device__ __forceinline__ gint
-pixel_y (gint pixel, gint lane = lane_index ())
+pixel_y (gint pixel)
 {
-  return lane / 4 * 2 + pixel / 4;
+  return lane_index () / 4 * 2 + pixel / 4;
 }
 
-/* A lane's pixels of @plane. Rows past the last repeat it, and columns past it are undefined. */
-template <typename T>
 static __device__ __forceinline__ void
-load_patch (
-    const GcvSpWork &work, const T *plane, gint left, gint top, guint32 (&pixels)[LANE_PIXELS])
+unpack_quad (uint4 quad, guint32 pixels[4])
 {
-  GCV_UNROLL
-  for (gint i = 0; i < LANE_PIXELS; i += 4) {
-    const uint4 quad = *(const uint4 *) (plane +
-        gcv_sp_index (&work, left + pixel_x (i), min (top + pixel_y (i), work.height - 1)));
-
-    pixels[i] = quad.x;
-    pixels[i + 1] = quad.y;
-    pixels[i + 2] = quad.z;
-    pixels[i + 3] = quad.w;
-  }
+  pixels[0] = quad.x;
+  pixels[1] = quad.y;
+  pixels[2] = quad.z;
+  pixels[3] = quad.w;
 }
 
-/* A pixel's count and position in one word, which has room for their sums over a patch. */
+/* All lanes hold the same @values, and each gets that of its index, or 0. One atomic can then add a
+ * whole row, and touches few sectors. */
+template <gint N>
 static __device__ __forceinline__ guint
-pack_position (gint pixel)
+value_of_lane (const guint (&values)[N])
 {
-  return 1u | (guint) pixel_x (pixel) << 9 | (guint) pixel_y (pixel) << 20;
+  guint own = 0;
+
+  GCV_UNROLL
+  for (gint i = 0; i < N; i++)
+    own |= values[i] & (lane_index () == i ? ~0u : 0);
+  return own;
 }
 
-struct PositionSums
-{
-  gint area, x, y;
-};
-
-static __device__ __forceinline__ PositionSums
-unpack_positions (guint sum)
-{
-  return { (gint) (sum & 0x1ff), (gint) (sum >> 9 & 0x7ff), (gint) (sum >> 20) };
-}
-
-/* For each distinct key in the patch, calls @add (pixel, sums) for the pixels that have it, and
- * then @finish (key, sums) with the sums of the whole warp. */
-template <gint N, typename Add, typename Finish>
+/* For each distinct key in the patch, calls @finish (key, sums) with the sums of the @values of the
+ * lane's pixels that have it. */
+template <typename Finish>
 static __device__ __forceinline__ void
-sum_by_key (const guint (&keys)[LANE_PIXELS], Add add, Finish finish)
+sum_by_key (const guint (&keys)[LANE_PIXELS], const uint2 (&values)[LANE_PIXELS], Finish finish)
 {
   for (guint lowest = 0;;) {
     /* Keys that are done wrap round, to above NO_KEY's distance. */
@@ -237,15 +197,14 @@ sum_by_key (const guint (&keys)[LANE_PIXELS], Add add, Finish finish)
     if (key == NO_KEY)
       return;
 
-    guint sums[N] = {};
+    uint2 sums = {};
     GCV_UNROLL
     for (gint i = 0; i < LANE_PIXELS; i++) {
-      if (keys[i] == key)
-        add (i, sums);
+      const guint counts = keys[i] == key;
+
+      sums.x += counts * values[i].x;
+      sums.y += counts * values[i].y;
     }
-    GCV_UNROLL
-    for (gint i = 0; i < N; i++)
-      sums[i] = warp_sum (sums[i]);
     finish (key, sums);
     lowest = key + 1;
   }

@@ -19,7 +19,6 @@
 #define ROUND_SURVIVAL 0.63
 
 #define PASSES 2
-#define SWEEPS 4
 
 #define POSITION_WEIGHT 0.02
 #define VIDEO_INERTIA 8
@@ -34,6 +33,9 @@
 
 /* New ground may lift the count this far for a frame. */
 #define MAX_VIDEO_SURPLUS 1.04
+
+/* Planning runs beside tracking. A fork anywhere else costs more than it saves. */
+#define SIDE_LANE 1
 
 struct _GcvSuperpixel
 {
@@ -166,13 +168,6 @@ goal_for (const GcvSuperpixel *self, gint count, gfloat reluctance)
 }
 
 static void
-zero_tallies (GcvSuperpixel *self)
-{
-  gcv_context_fill (
-      self->context, self->memory->tallies, 0, self->memory->tally_size / sizeof (guint32));
-}
-
-static void
 claim_and_connect (GcvSuperpixel *self, gboolean moving)
 {
   const GcvSpWork *work = &self->memory->work;
@@ -181,27 +176,29 @@ claim_and_connect (GcvSuperpixel *self, gboolean moving)
   if (moving)
     ground.max_regions = (gint) (self->params.count * MAX_VIDEO_SURPLUS);
 
-  gcv_context_fork (self->context, GCV_SP_SIDE_LANE);
-  zero_tallies (self);
-  gcv_context_resume (self->context, 0);
   self->stages->claim (self->context, work, moving);
-  gcv_context_join (self->context, GCV_SP_SIDE_LANE);
   self->stages->connect (self->context, work, &ground);
 }
 
 static void
-move_borders (GcvSuperpixel *self, gint count, gfloat inertia)
+move_borders (GcvSuperpixel *self, gint count, gboolean moving)
 {
   /* With three grids of tiles, no pixel is on the rim of a tile in all. */
   static const gint offsets[] = { 4, 44, 24 };
   const GcvSpWork *work = &self->memory->work;
   const gdouble deviation = self->params.colour_sigma / 2 * GCV_SP_LAB_RANGE;
   const GcvSpWeights weights = { (gfloat) (1 / (deviation * deviation)),
-    (gfloat) self->params.smoothness, inertia, mean_area (self, count) };
+    (gfloat) self->params.smoothness, moving ? VIDEO_INERTIA : 0, mean_area (self, count) };
+  GcvSpPass pass = { 0 };
 
-  for (gint pass = 0; pass < PASSES; pass++) {
+  for (gint i = 0; i < PASSES; i++) {
+    const gint offset = offsets[self->tile_grid];
+
+    /* In video, most borders are in place after one pass. */
+    pass.seam = moving && i > 0 ? (offset - pass.offset + GCV_SP_TILE) % GCV_SP_TILE : 0;
+    pass.offset = offset;
     self->stages->estimate (self->context, work, &weights);
-    self->stages->sweep (self->context, work, &weights, offsets[self->tile_grid], SWEEPS);
+    self->stages->sweep (self->context, work, &weights, &pass);
     self->tile_grid = (self->tile_grid + 1) % (gint) G_N_ELEMENTS (offsets);
   }
 }
@@ -213,11 +210,8 @@ take_stock (GcvSuperpixel *self, const GcvFrame *frame, gint *labels)
   const GcvSpWork *work = &self->memory->work;
   const GcvSpGoal goal = goal_for (self, self->params.count, 1);
 
-  gcv_context_fork (self->context, GCV_SP_SIDE_LANE);
   self->stages->propose (self->context, work, &goal);
-  gcv_context_resume (self->context, 0);
   self->stages->survey (self->context, work, frame, labels);
-  gcv_context_join (self->context, GCV_SP_SIDE_LANE);
 }
 
 static void
@@ -229,7 +223,7 @@ record_still_round (GcvSuperpixel *self, gint count, gfloat reluctance)
   take_stock (self, NULL, NULL);
   self->stages->plan (self->context, work, &goal);
   claim_and_connect (self, FALSE);
-  move_borders (self, count, 0);
+  move_borders (self, count, FALSE);
 }
 
 static void
@@ -245,10 +239,10 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
   gcv_context_fill (self->context, work->state, 0, sizeof *work->state / sizeof (guint32));
   gcv_context_fill (
       self->context, work->past, 0, work->capacity * sizeof *work->past / sizeof (guint32));
-  zero_tallies (self);
+  gcv_context_fill (self->context, work->tallies, 0, work->tally_size / sizeof (guint32));
   self->stages->convert (self->context, work, frame, self->memory->coarse[self->current]);
   self->stages->connect (self->context, work, &ground);
-  move_borders (self, count, 0);
+  move_borders (self, count, FALSE);
 
   while (count > target) {
     count = MAX ((gint) (count * ROUND_SURVIVAL), target);
@@ -266,14 +260,14 @@ record_video (GcvSuperpixel *self, const GcvFrame *frame)
 
   goal.moving = TRUE;
   goal.toll = (gfloat) VIDEO_TOLL * mean_area (self, goal.count);
-  gcv_context_fork (self->context, GCV_SP_SIDE_LANE);
+  self->stages->convert (self->context, work, frame, coarse[self->current]);
+  gcv_context_fork (self->context, SIDE_LANE);
   self->stages->plan (self->context, work, &goal);
   gcv_context_resume (self->context, 0);
-  self->stages->convert (self->context, work, frame, coarse[self->current]);
   self->stages->track (self->context, work, coarse[!self->current], coarse[self->current]);
-  gcv_context_join (self->context, GCV_SP_SIDE_LANE);
+  gcv_context_join (self->context, SIDE_LANE);
   claim_and_connect (self, TRUE);
-  move_borders (self, self->params.count, VIDEO_INERTIA);
+  move_borders (self, self->params.count, TRUE);
 }
 
 static gboolean
@@ -389,7 +383,7 @@ gcv_superpixel_process (GcvSuperpixel *self, const GcvFrame *frame,
   self->next_id = result->next_id = report->next_id;
   result->count = report->state.count;
   gcv_array_shrink (result->regions, result->count, GCV_SP_REGION_COLUMNS);
-  gcv_array_shrink (result->ids, result->count, 0);
+  gcv_array_shrink (result->ids, result->count, FALSE);
   gcv_array_shrink (result->neighbours, report->edge_count, 2);
   return TRUE;
 }

@@ -46,13 +46,16 @@ find_edges (const GcvSpWork *work, gint y)
     if (x > 0 && labels[x] == labels[x - 1] && above[x] == above[x - 1])
       continue;
 
-    const GcvSpCorner corner = { gcv_sp_label_at (work, x - 1, y - 1),
-      gcv_sp_label_at (work, x, y - 1), gcv_sp_label_at (work, x + 1, y - 1),
-      gcv_sp_label_at (work, x - 1, y), labels[x], gcv_sp_label_at (work, x + 1, y) };
-    if (gcv_sp_starts_left_border (&corner))
-      add_edge (work, corner.own, corner.left);
-    if (gcv_sp_starts_top_border (&corner))
-      add_edge (work, corner.own, corner.above);
+    const gint own = labels[x], top = gcv_sp_label_at (work, x, y - 1);
+    const gint left = gcv_sp_label_at (work, x - 1, y),
+               corner = gcv_sp_label_at (work, x - 1, y - 1);
+    const GcvSpLikeness like = { own == left, own == top, left == corner, top == corner,
+      own == gcv_sp_label_at (work, x + 1, y) && own == gcv_sp_label_at (work, x + 1, y - 1) };
+
+    if (x > 0 && gcv_sp_left_starts (&like) & 1)
+      add_edge (work, own, left);
+    if (y > 0 && gcv_sp_top_starts (&like) & 1)
+      add_edge (work, own, top);
   }
 }
 

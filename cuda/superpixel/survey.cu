@@ -5,9 +5,7 @@
 #include "cuda/pixel.h"
 #include "cuda/superpixel/items.cuh"
 #include "cuda/superpixel/stages.h"
-
-#define SURVEY_WARPS 4
-#define SURVEY_THREADS (SURVEY_WARPS * GCV_WARP)
+#include "cuda/superpixel/tiles.cuh"
 
 static __device__ __forceinline__ void
 add_edge (const GcvSpWork &work, gint first, gint second)
@@ -29,86 +27,89 @@ add_edge (const GcvSpWork &work, gint first, gint second)
   atomicAdd (&work.degrees[low], 1);
 }
 
-/* Two bits for each of the lane's pixels, which start at (@x, @y): for its left and its top. */
+/* Within the tile, the lane's first pixel of one of its warp's patches. */
 static __device__ __forceinline__ guint
-find_border_starts (const GcvSpWork &work, const guint (&labels)[LANE_PIXELS], gint x, gint y)
+lane_corner (gint patch)
 {
-  const gint *row = work.labels + gcv_sp_index (&work, x, min (y, work.height - 1));
-  const gint rows[3] = { y > 0 ? -work.stride : 0, 0, y + 1 < work.height ? work.stride : 0 };
-  const int4 top = *(const int4 *) (row + rows[0]);
-  gint around[3][6] = { { 0, top.x, top.y, top.z, top.w } };
-  guint starts = 0;
+  return patch_corner (patch) + pixel_y (0) * TILE + pixel_x (0);
+}
 
-  /* Rows beyond the frame repeat the nearest, so every border in the first row is a start. */
+/* A bit for each of four pixels that has the label of the one in @others. */
+static __device__ __forceinline__ guint
+compare_quads (const guint *pixels, const guint *others)
+{
+  guint same = 0;
+
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++)
+    same |= pixels[i] == others[i] ? 1u << i : 0;
+  return same;
+}
+
+/* Reads the lane's @labels, from pixel @first on; beyond the frame they are NO_KEY. Returns a bit
+ * for each that starts a border on its left, and eight bits up, on its top. */
+static __device__ __forceinline__ guint
+read_patch (const GcvSpWork &work, GcvSpPoint first, guint (&labels)[LANE_PIXELS])
+{
+  guint rows[3][6];
+  GcvSpLikeness like = {};
+
   GCV_UNROLL
   for (gint i = 0; i < 3; i++) {
-    around[i][0] = x > 0 ? row[rows[i] - 1] : GCV_SP_OUTSIDE;
-    around[i][5] = x + 4 < work.width ? row[rows[i] + 4] : GCV_SP_OUTSIDE;
+    const gboolean inside = gcv_sp_is_inside (&work, first.x, first.y + i - 1);
+    const gint *at = work.labels + (inside ? gcv_sp_index (&work, first.x, first.y + i - 1) : 0);
+
+    unpack_quad (
+        inside ? *(const uint4 *) at : make_uint4 (NO_KEY, NO_KEY, NO_KEY, NO_KEY), &rows[i][1]);
+    rows[i][0] = inside && first.x > 0 ? at[-1] : NO_KEY;
+    rows[i][5] = inside && first.x + 4 < work.width ? at[4] : NO_KEY;
   }
   GCV_UNROLL
-  for (gint i = 0; i < LANE_PIXELS; i++)
-    around[i / 4 + 1][i % 4 + 1] = (gint) labels[i];
-  GCV_UNROLL
-  for (gint i = 0; i < LANE_PIXELS; i++) {
-    const gint *above = &around[i / 4][i % 4 + 1], *own = &around[i / 4 + 1][i % 4 + 1];
-    const GcvSpCorner corner = { above[-1], above[0], above[1], own[-1], own[0], own[1] };
-    const gboolean on_top = i < 4 && y == 0 && own[0] != own[-1] && own[-1] != GCV_SP_OUTSIDE;
+  for (gint i = 0; i < 2; i++) {
+    const guint *above = rows[i], *own = rows[i + 1];
+    const guint to_above = compare_quads (own + 1, above + 1),
+                to_left = compare_quads (own + 1, own);
 
-    starts |= (on_top | gcv_sp_starts_left_border (&corner) ? 1u << 2 * i : 0) |
-        (gcv_sp_starts_top_border (&corner) ? 2u << 2 * i : 0);
+    like.own_to_left |= to_left << 4 * i;
+    like.own_to_above |= to_above << 4 * i;
+    like.left_to_above |= ((to_above & 7) << 1 | (own[0] == above[0])) << 4 * i;
+    like.right_to_both |=
+        ((to_above & to_left) >> 1 | (own[5] == own[4] && own[5] == above[5] ? 8 : 0)) << 4 * i;
+    GCV_UNROLL
+    for (gint j = 0; j < 4; j++)
+      labels[4 * i + j] = own[j + 1];
   }
+  like.above_to_left = compare_quads (rows[0] + 1, rows[0]) | (like.own_to_left & 0xf) << 4;
 
-  const guint columns = (1u << 2 * gcv_clamp (work.width - x, 0, 4)) - 1;
-  return starts & ((y < work.height ? columns : 0) | (y + 1 < work.height ? columns << 8 : 0));
+  const guint columns = (1u << gcv_clamp (work.width - first.x, 0, 4)) - 1;
+  const guint inside = columns * ((first.y < work.height) | (first.y + 1 < work.height) << 4);
+  return (gcv_sp_left_starts (&like) & inside & (first.x > 0 ? 0xff : 0xee)) |
+      (gcv_sp_top_starts (&like) & inside & (first.y > 0 ? 0xff : 0xf0)) << 8;
 }
 
 /* A ragged border starts many times in one place, so the block shares the starts out. */
 struct BorderStarts
 {
-  /* Each is a thread's number times 16, plus the bit of find_border_starts(). */
-  guint16 items[SURVEY_THREADS * 2 * LANE_PIXELS];
+  /* Each is twice a pixel of the tile, plus 1 if the border is on its top. */
+  guint16 items[2 * TILE_PIXELS];
   gint count;
 
   __device__ void add_edges (const GcvSpWork &work) const
   {
-    for (gint i = (gint) threadIdx.x; i < count; i += SURVEY_THREADS) {
-      const gint thread = items[i] / 16, lane = thread % GCV_WARP, bit = items[i] % 16;
-      const gint left = ((gint) blockIdx.x * SURVEY_WARPS + thread / GCV_WARP) * PATCH;
-      const gint *at = work.labels +
-          gcv_sp_index (&work, left + pixel_x (bit / 2, lane),
-              (gint) blockIdx.y * PATCH + pixel_y (bit / 2, lane));
+    for (gint i = (gint) threadIdx.x; i < count; i += TILE_THREADS) {
+      const gint *at = work.labels + frame_index (work, items[i] / 2);
 
-      add_edge (work, *at, at[bit % 2 ? -work.stride : -1]);
+      add_edge (work, *at, at[items[i] % 2 ? -work.stride : -1]);
     }
   }
 };
-
-/* Red and green share a word, which has room for their sums over a patch. */
-struct LaneRgb
-{
-  guint red_green[LANE_PIXELS], blue[LANE_PIXELS];
-};
-
-static __device__ __forceinline__ void
-load_rgb (const GcvFrame &frame, gint x, gint y, LaneRgb &lane)
-{
-  GCV_UNROLL
-  for (gint row = 0; row < LANE_PIXELS / 4; row++) {
-    GcvRgb rgb[4];
-
-    gcv_frame_rgb4 (&frame, min (x, (frame.width - 1) & ~3), min (y + row, frame.height - 1), rgb);
-    GCV_UNROLL
-    for (gint i = 0; i < 4; i++) {
-      lane.red_green[4 * row + i] = gcv_sp_round (rgb[i].r) | gcv_sp_round (rgb[i].g) << 16;
-      lane.blue[4 * row + i] = gcv_sp_round (rgb[i].b);
-    }
-  }
-}
 
 static __device__ __forceinline__ void
 store_labels (
-    const GcvSpWork &work, const guint (&labels)[LANE_PIXELS], gint x, gint y, gint *result)
+    const GcvSpWork &work, const guint (&labels)[LANE_PIXELS], GcvSpPoint first, gint *result)
 {
+  const gint x = first.x, y = first.y;
+
   GCV_UNROLL
   for (gint i = 0; i < LANE_PIXELS; i += 4) {
     gint *at = result + (gsize) (y + i / 4) * work.width + x;
@@ -127,51 +128,63 @@ store_labels (
   }
 }
 
+/* Red and green share a word, which has room for their sums over a patch. */
 static __device__ __forceinline__ void
-add_colours (const GcvSpWork &work, const guint (&labels)[LANE_PIXELS], const LaneRgb &rgb)
+add_colours (const GcvSpWork &work, const GcvFrame &frame, const guint (&labels)[LANE_PIXELS],
+    GcvSpPoint first)
 {
-  sum_by_key<2> (
-      labels,
-      [&] (gint i, guint *sums) {
-        sums[0] += rgb.red_green[i];
-        sums[1] += rgb.blue[i];
-      },
-      [&] (guint label, const guint *sums) {
-        const guint channels[] = { sums[0] & 0xffff, sums[0] >> 16, sums[1] };
+  gfloat samples[LANE_PIXELS][3];
+  uint2 values[LANE_PIXELS];
 
-        warp_add_row (work.rgb_sums + 3 * label, channels);
-      });
+  GCV_UNROLL
+  for (gint i = 0; i < LANE_PIXELS; i += 4)
+    gcv_frame_samples4 (&frame, first.x < work.width ? first.x : 0,
+        min (first.y + i / 4, work.height - 1), samples + i);
+  GCV_UNROLL
+  for (gint i = 0; i < LANE_PIXELS; i++) {
+    const GcvRgb rgb =
+        gcv_frame_samples_to_rgb (&frame, samples[i][0], samples[i][1], samples[i][2]);
+
+    values[i] =
+        make_uint2 (gcv_sp_round (rgb.r) + (gcv_sp_round (rgb.g) << 16), gcv_sp_round (rgb.b));
+  }
+  sum_by_key (labels, values, [&] (guint label, uint2 sums) {
+    const guint red_green = warp_sum (sums.x);
+    const guint own = value_of_lane<3> ({ red_green & 0xffff, red_green >> 16, warp_sum (sums.y) });
+
+    if (lane_index () < 3)
+      atomic_add (&work.rgb_sums[3 * label + lane_index ()], own);
+  });
 }
 
-/* Only the @LAST survey of a frame has a @frame and a @result. */
+/* Only the @LAST survey of a frame has a @frame and a @result. The borders come first, so that the
+ * few warps that add the edges wait for memory while the others add the colours. */
 template <bool LAST>
 static __global__ void
-__launch_bounds__ (SURVEY_THREADS, 8) survey_patches (GcvSpWork work, GcvFrame frame, gint *result)
+__launch_bounds__ (TILE_THREADS, 4) survey_tiles (GcvSpWork work, GcvFrame frame, gint *result)
 {
   __shared__ BorderStarts starts;
-  const gint left = ((gint) blockIdx.x * SURVEY_WARPS + warp_index ()) * PATCH;
-  const gint top = (gint) blockIdx.y * PATCH, x = left + pixel_x (0), y = top + pixel_y (0);
-  guint labels[LANE_PIXELS];
-  LaneRgb rgb;
+  guint labels[WARP_PATCHES][LANE_PIXELS], bits[WARP_PATCHES];
 
   if (threadIdx.x == 0)
     starts.count = 0;
+  GCV_UNROLL
+  for (gint patch = 0; patch < WARP_PATCHES; patch++)
+    bits[patch] = read_patch (work, frame_point (lane_corner (patch)), labels[patch]);
   __syncthreads ();
-  if (left < work.width) {
-    load_patch (work, work.labels, left, top, labels);
-    append_bits (starts.items, &starts.count, find_border_starts (work, labels, x, y),
-        [] (gint bit) { return threadIdx.x * 16 + bit; });
-  }
-  if (LAST && left < work.width) {
-    store_labels (work, labels, x, y, result);
-    load_rgb (frame, x, y, rgb);
-    GCV_UNROLL
-    for (gint i = 0; i < LANE_PIXELS; i++)
-      labels[i] = y + i / 4 < work.height ? labels[i] : NO_KEY;
-    add_colours (work, labels, rgb);
+  GCV_UNROLL
+  for (gint patch = 0; patch < WARP_PATCHES; patch++) {
+    append_bits (starts.items, &starts.count, bits[patch], [&] (gint bit) {
+      return 2 * (lane_corner (patch) + bit % 4 + bit / 4 % 2 * TILE) + bit / 8;
+    });
+    if (LAST)
+      store_labels (work, labels[patch], frame_point (lane_corner (patch)), result);
   }
   __syncthreads ();
   starts.add_edges (work);
+  GCV_UNROLL
+  for (gint patch = 0; LAST && patch < WARP_PATCHES; patch++)
+    add_colours (work, frame, labels[patch], frame_point (lane_corner (patch)));
 }
 
 void
@@ -179,9 +192,9 @@ gcv_sp_survey_cuda (GcvContext *context, const GcvSpWork *work, const GcvFrame *
 {
   static const GcvFrame no_frame = {};
 
-  gcv_launch (context, frame ? survey_patches<true> : survey_patches<false>,
-      gcv_grid (work->width, work->height, dim3 (SURVEY_WARPS * PATCH, PATCH)), SURVEY_THREADS, 0,
-      *work, frame ? *frame : no_frame, labels);
+  gcv_launch (context, frame ? survey_tiles<true> : survey_tiles<false>,
+      dim3 (work->tile_columns, work->tile_rows), TILE_THREADS, 0, *work, frame ? *frame : no_frame,
+      labels);
 }
 
 /* The first row of blocks gives out the ids, and the second the places of the edges. */
@@ -203,12 +216,14 @@ number_rows (GcvSpWork work, GcvSpOutput output)
         gcv_sp_publish_id (&work, &output, region, is_new ? output.next_id + place : GCV_SP_NO_ID);
       });
   if (threadIdx.x == 0 && new_ids >= 0)
-    *work.report = { *work.state, *work.edge_count, output.next_id + new_ids };
+    work.numbering->new_ids = new_ids;
 }
 
 static __global__ void
 publish_rows (GcvSpWork work, GcvSpOutput output)
 {
+  if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1 && blockIdx.y == 0)
+    *work.report = { *work.state, *work.edge_count, output.next_id + work.numbering->new_ids };
   for_item (
       work, [&] (gint region) { gcv_sp_publish_region (&work, &output, region); },
       [&] (gint edge) { gcv_sp_publish_edge (&work, &output, edge); });

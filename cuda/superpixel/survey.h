@@ -9,33 +9,30 @@
  */
 #define GCV_SP_MAX_COLOUR_JUMP (22 * GCV_SP_LAB_STEPS)
 
-/* The labels of a pixel and of those around it. */
+/* Which labels around a pixel are equal, with a bit for each of several pixels. "Left to above"
+ * compares the pixel on the left with the one above that. */
 typedef struct
 {
-  gint above_left, above, above_right;
-  gint left, own, right;
-} GcvSpCorner;
+  guint own_to_left, own_to_above;
+  guint left_to_above, above_to_left;
+  /* The pixel on the right, with the one above that and with this one. */
+  guint right_to_both;
+} GcvSpLikeness;
 
-/* Whether the border on the pixel's left may be the first between its two regions. Most only
- * continue another that is above or further left. */
-GCV_INLINE gboolean
-gcv_sp_starts_left_border (const GcvSpCorner *at)
+/* Whether the border on a pixel's left may be the first between its two regions. Most only continue
+ * another that is above or further left. */
+GCV_INLINE guint
+gcv_sp_left_starts (const GcvSpLikeness *like)
 {
-  const gboolean left = at->left == at->above_left, own = at->own == at->above;
-  const gboolean above = at->above_left == at->above;
-
-  return (at->own != at->left) & (at->left != GCV_SP_OUTSIDE) &
-      !((left & own) | (above & (left | own)));
+  return ~(like->own_to_left | (like->left_to_above & like->own_to_above) |
+      (like->above_to_left & (like->left_to_above | like->own_to_above)));
 }
 
-GCV_INLINE gboolean
-gcv_sp_starts_top_border (const GcvSpCorner *at)
+GCV_INLINE guint
+gcv_sp_top_starts (const GcvSpLikeness *like)
 {
-  const gboolean from_left =
-      (at->own == at->left) & ((at->above_left == at->above) | (at->left == at->above_left));
-  const gboolean from_right = (at->own == at->right) & (at->right == at->above_right);
-
-  return (at->own != at->above) & (at->above != GCV_SP_OUTSIDE) & !(from_left | from_right);
+  return ~(like->own_to_above | like->right_to_both |
+      (like->own_to_left & (like->above_to_left | like->left_to_above)));
 }
 
 /* Never 0, which marks a free place in the set. */

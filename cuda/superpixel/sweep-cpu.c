@@ -12,7 +12,8 @@ typedef struct
 {
   const GcvSpWork *work;
   const GcvSpWeights *weights;
-  gint offset, sweeps, columns;
+  GcvSpPass pass;
+  gint columns;
 } Job;
 
 typedef struct
@@ -72,6 +73,26 @@ find_borders (Tile *tile)
 }
 
 GCV_INLINE void
+find_stirred (const GcvSpWork *work, Tile *tile, gint seam)
+{
+  const gint first = MAX (-tile->left, 1);
+  const gint end = MIN (work->width - tile->left, GCV_SP_TILE);
+
+  for (gint y = 0; y < SIDE; y++)
+    tile->pending[y] = y == seam ? G_MAXUINT64 : G_GUINT64_CONSTANT (1) << seam;
+  for (gint y = tile->first_row; y < tile->end_row; y++) {
+    const gint row = gcv_sp_index (work, tile->left, tile->top + y);
+    guint64 bits = 0;
+
+#pragma omp simd reduction(| : bits)
+    for (gint x = first; x < end; x++)
+      bits |= (guint64) (work->colours[row + x] / GCV_SP_STIRRED) << x;
+    for (gint i = y - 1; i <= y + 1; i++)
+      tile->pending[i] |= bits | bits << 1 | bits >> 1;
+  }
+}
+
+GCV_INLINE void
 visit (const Job *job, Tile *tile, GcvSpSumCache *cache, gint column, gint row)
 {
   const GcvSpWork *work = job->work;
@@ -93,6 +114,7 @@ visit (const Job *job, Tile *tile, GcvSpSumCache *cache, gint column, gint row)
     sums[i] += moments[i];
 
   work->labels[gcv_sp_index (work, x, y)] = *at = label;
+  work->colours[gcv_sp_index (work, x, y)] = colour | GCV_SP_STIRRED;
   tile->pending[row - 1] |= (guint64) 7 << (column - 1);
   tile->pending[row] |= (guint64) 5 << (column - 1);
   tile->pending[row + 1] |= (guint64) 7 << (column - 1);
@@ -122,22 +144,25 @@ sweep_tiles (gpointer data, gint begin, gint end, gint worker)
 
   gcv_sp_sum_cache_init (&cache, job->work->moments, GCV_SP_MOMENTS);
   for (gint i = begin; i < end; i++) {
-    tile.left = i % job->columns * GCV_SP_TILE - job->offset;
-    tile.top = i / job->columns * GCV_SP_TILE - job->offset;
+    tile.left = i % job->columns * GCV_SP_TILE - job->pass.offset;
+    tile.top = i / job->columns * GCV_SP_TILE - job->pass.offset;
     load_tile (job->work, &tile);
-    find_borders (&tile);
-    for (gint phase = 0; phase < 4 * job->sweeps; phase++)
+    if (job->pass.seam)
+      find_stirred (job->work, &tile, job->pass.seam);
+    else
+      find_borders (&tile);
+    for (gint phase = 0; phase < 4 * GCV_SP_SWEEPS; phase++)
       sweep_class (job, &tile, &cache, phase);
   }
   gcv_sp_sum_cache_flush (&cache);
 }
 
 void
-gcv_sp_sweep_cpu (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights,
-    gint offset, gint sweeps)
+gcv_sp_sweep_cpu (
+    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
 {
-  Job job = { work, weights, offset, sweeps, gcv_div_up (work->width + offset, GCV_SP_TILE) };
+  Job job = { work, weights, *pass, gcv_div_up (work->width + pass->offset, GCV_SP_TILE) };
 
-  gcv_context_for_rows (
-      context, job.columns * gcv_div_up (work->height + offset, GCV_SP_TILE), 2, sweep_tiles, &job);
+  gcv_context_for_rows (context,
+      job.columns * gcv_div_up (work->height + pass->offset, GCV_SP_TILE), 2, sweep_tiles, &job);
 }

@@ -131,28 +131,57 @@ mark_neighbours (Tile &tile, guint own_class, guint column, guint row)
   }
 }
 
-/* Moves a class's pending pixels to the visits. A thread has four of a row. */
+/* In place of find_borders(), in a pass with a @seam. A lane has two columns. */
+static __device__ __forceinline__ void
+find_stirred (Tile &tile, GcvSpPoint corner, gint width, gint height, gint seam)
+{
+  const gint x = 2 * lane_index (), top = warp_index () * WARP_ROWS;
+  const auto may_change = [] (gint at, gint start, gint end) {
+    return at > 0 && at < TILE && (guint) (start + at) < (guint) end;
+  };
+  const guint32 flags[2] = { may_change (x, corner.x, width) ? GCV_SP_STIRRED : 0,
+    may_change (x + 1, corner.x, width) ? GCV_SP_STIRRED : 0 };
+  uint2 rows[WARP_ROWS + 2];
+
+  GCV_UNROLL
+  for (gint i = 0; i < WARP_ROWS + 2; i++) {
+    const gint row = top + i - 1;
+
+    rows[i] = may_change (row, corner.y, height) ? *(const uint2 *) &tile.colours[row * TILE + x]
+                                                 : make_uint2 (0, 0);
+  }
+  GCV_UNROLL
+  for (gint i = 0; i < WARP_ROWS; i++) {
+    const guint even =
+        __ballot_sync (GCV_ALL_LANES, (rows[i].x | rows[i + 1].x | rows[i + 2].x) & flags[0]);
+    const guint odd =
+        __ballot_sync (GCV_ALL_LANES, (rows[i].y | rows[i + 1].y | rows[i + 2].y) & flags[1]);
+    const guint beside = lane_index () ? even >> 1 : odd << 1 | 1u << seam / 2;
+
+    if (lane_index () < 2)
+      tile.pending[i % 2 * 2 + lane_index ()][(top + i) / 2] =
+          top + i == seam ? G_MAXUINT : even | odd | beside;
+  }
+}
+
+/* Moves a class's pending pixels to the visits. A thread has eight of a row. */
 static __device__ __forceinline__ void
 list_visits (Tile &tile, guint own_class)
 {
-  const guint odd_x = own_class & 1, row = threadIdx.x / 8 * 2 + own_class / 2;
-  const guint first = threadIdx.x % 8 * 4;
-  guint &pending = tile.pending[own_class][row / 2];
-  const guint bits = row == 0 ? 0 : (pending & ~(guint) !odd_x) >> first & 0xf;
+  guint8 &pending = ((guint8 *) tile.pending[own_class])[threadIdx.x];
+  const guint bits = pending;
 
-  __syncwarp ();
-  if (first == 0)
-    pending = 0;
-  if (threadIdx.x == 0)
-    tile.visit_counts[own_class ^ 2] = 0;
   if (!bits)
     return;
+  pending = 0;
 
+  const guint first =
+      (threadIdx.x / 4 * 2 + own_class / 2) * TILE + threadIdx.x % 4 * 16 + own_class % 2;
   guint16 *visit = tile.visits + atomicAdd (&tile.visit_counts[own_class], __popc (bits));
   GCV_UNROLL
-  for (guint i = 0; i < 4; i++) {
+  for (guint i = 0; i < 8; i++) {
     if (bits >> i & 1)
-      *visit++ = (guint16) (row * TILE + 2 * (first + i) + odd_x);
+      *visit++ = (guint16) (first + 2 * i);
   }
 }
 
@@ -165,7 +194,7 @@ visit_pixel (const GcvSpWork &work, const GcvSpWeights &weights, Tile &tile, Gcv
   gint *at = &tile.labels[row * STRIDE + column];
   const gint old = *at;
 
-  if (old == GCV_SP_OUTSIDE)
+  if (old == GCV_SP_OUTSIDE || column == 0 || row == 0)
     return;
 
   const gint label =
@@ -178,6 +207,19 @@ visit_pixel (const GcvSpWork &work, const GcvSpWeights &weights, Tile &tile, Gcv
     tile.colours[pixel] = colour | CHANGED;
     tile.changes[atomicAdd (&tile.change_count, 1)] = (guint16) pixel;
   }
+}
+
+/* From sums whose positions count from (@left, @top). */
+static __device__ __forceinline__ GcvSpMoments
+moments_in_frame (const gint (&local)[GCV_SP_MOMENTS], gint left, gint top)
+{
+  const gint x = local[GCV_SP_X] + local[GCV_SP_AREA] * left;
+  const gint y = local[GCV_SP_Y] + local[GCV_SP_AREA] * top;
+
+  return { { local[GCV_SP_AREA], x, y, local[GCV_SP_L], local[GCV_SP_A], local[GCV_SP_B],
+      (gint64) left * (x + local[GCV_SP_X]) + local[GCV_SP_XX],
+      (gint64) left * y + (top * local[GCV_SP_X] + local[GCV_SP_XY]),
+      (gint64) top * (y + local[GCV_SP_Y]) + local[GCV_SP_YY] } };
 }
 
 static __device__ __forceinline__ void
@@ -220,12 +262,13 @@ store_changes (const GcvSpWork &work, Tile &tile, GcvSpPoint corner)
   __syncthreads ();
   for (gint i = (gint) threadIdx.x; i < tile.change_count; i += THREADS) {
     const guint pixel = tile.changes[i], column = pixel % TILE, row = pixel / TILE;
-    gint *stored = work.labels + gcv_sp_index (&work, corner.x + column, corner.y + row);
-    const gint old = *stored, label = tile.labels[row * STRIDE + column];
+    const gint index = gcv_sp_index (&work, corner.x + column, corner.y + row);
+    const gint old = work.labels[index], label = tile.labels[row * STRIDE + column];
 
     hold_pixel (work, tile, corner, pixel, label, 1);
     hold_pixel (work, tile, corner, pixel, old, -1);
-    *stored = label;
+    work.labels[index] = label;
+    work.colours[index] = (tile.colours[pixel] & ~CHANGED) | GCV_SP_STIRRED;
   }
   __syncthreads ();
   if (threadIdx.x < HELD_REGIONS && tile.held[threadIdx.x].region != GCV_SP_OUTSIDE)
@@ -234,22 +277,28 @@ store_changes (const GcvSpWork &work, Tile &tile, GcvSpPoint corner)
 
 static __global__ void
 __launch_bounds__ (THREADS, RESIDENT_TILES)
-    sweep_tiles (GcvSpWork work, GcvSpWeights weights, gint offset, gint sweeps)
+    sweep_tiles (GcvSpWork work, GcvSpWeights weights, GcvSpPass pass)
 {
   __shared__ Tile tile;
-  const GcvSpPoint corner = { (gint) blockIdx.x * TILE - offset,
-    (gint) blockIdx.y * TILE - offset };
+  const GcvSpPoint corner = { (gint) blockIdx.x * TILE - pass.offset,
+    (gint) blockIdx.y * TILE - pass.offset };
   /* Blocks differ in which warp is first, which spreads short lists over the schedulers. */
   const gint place = (gint) ((threadIdx.x + (blockIdx.x + blockIdx.y) * GCV_WARP) % THREADS);
 
   load_tile (work, tile, corner.x, corner.y);
   __syncthreads ();
-  find_borders (tile);
+  if (pass.seam)
+    find_stirred (tile, corner, work.width, work.height, pass.seam);
+  else
+    find_borders (tile);
   __syncthreads ();
-  for (gint phase = 0, idle = 0; phase < CLASSES * sweeps && idle < CLASSES; phase++) {
+  for (gint phase = 0, idle = 0; phase < CLASSES * GCV_SP_SWEEPS && idle < CLASSES; phase++) {
     const guint own_class = phase % CLASSES;
 
-    list_visits (tile, own_class);
+    if (threadIdx.x < TILE * TILE / CLASSES / 8)
+      list_visits (tile, own_class);
+    else if (threadIdx.x == THREADS - 1)
+      tile.visit_counts[own_class ^ 2] = 0;
     __syncthreads ();
 
     const gint count = tile.visit_counts[own_class];
@@ -264,10 +313,10 @@ __launch_bounds__ (THREADS, RESIDENT_TILES)
 }
 
 void
-gcv_sp_sweep_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights,
-    gint offset, gint sweeps)
+gcv_sp_sweep_cuda (
+    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
 {
   gcv_launch (context, sweep_tiles,
-      gcv_grid (work->width + offset, work->height + offset, dim3 (TILE, TILE)), THREADS, 0, *work,
-      *weights, offset, sweeps);
+      gcv_grid (work->width + pass->offset, work->height + pass->offset, dim3 (TILE, TILE)),
+      THREADS, 0, *work, *weights, *pass);
 }

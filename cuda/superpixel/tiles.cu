@@ -76,9 +76,9 @@ load_tags (const GcvSpWork &work, guint32 (&tags)[GCV_SP_STRETCH])
 
   GCV_UNROLL
   for (gint i = 0; i < GCV_SP_STRETCH; i += 4) {
-    const uint4 quad = quads[i / 4];
-    const guint32 claims[4] = { quad.x, quad.y, quad.z, quad.w };
+    guint32 claims[4];
 
+    unpack_quad (quads[i / 4], claims);
     GCV_UNROLL
     for (gint j = 0; j < 4; j++) {
       tags[i + j] = i + j < inside ? gcv_sp_claimed_tag (claims[j]) : NO_TAG;

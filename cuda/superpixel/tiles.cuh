@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the kernels that connect the regions share. Each has a block for each tile. */
+/* What the kernels with a block for each tile share. */
 #pragma once
 
 #include "cuda/superpixel/pieces.h"
@@ -8,6 +8,7 @@
 #define TILE GCV_SP_TILE
 #define TILE_PIXELS GCV_SP_TILE_PIXELS
 #define TILE_THREADS (TILE_PIXELS / GCV_SP_STRETCH)
+#define WARP_PATCHES (TILE_PIXELS / LANE_PIXELS / TILE_THREADS)
 
 /* Claims -> the tiles' runs, and the parents of their pieces. */
 void gcv_sp_find_tile_pieces (
@@ -30,6 +31,15 @@ static __device__ __forceinline__ guint32
 frame_index (const GcvSpWork &work, guint local)
 {
   return (guint32) gcv_sp_index (&work, frame_point (local).x, frame_point (local).y);
+}
+
+/* Within the tile, the first pixel of one of a warp's patches. */
+static __device__ __forceinline__ guint
+patch_corner (gint patch)
+{
+  const guint index = patch * (TILE_THREADS / GCV_WARP) + warp_index ();
+
+  return (index / (TILE / PATCH) * TILE + index % (TILE / PATCH)) * PATCH;
 }
 
 /* In a forest that other threads are changing, where parents only ever fall. The root with the

@@ -15,6 +15,9 @@
 /* The label of what lies beyond the frame. */
 #define GCV_SP_OUTSIDE (-1)
 #define GCV_SP_NO_ID (-1)
+#define GCV_SP_SWEEPS 4
+/* In a colour: a sweep has changed the pixel's label in this frame. */
+#define GCV_SP_STIRRED 0x40000000u
 
 typedef struct
 {
@@ -141,7 +144,7 @@ typedef struct
 
 typedef struct
 {
-  gint kept, blocks_done;
+  gint kept, blocks_done, new_ids;
 } GcvSpNumbering;
 
 /* For the host. */
@@ -195,6 +198,8 @@ typedef struct
   gint *edge_starts;
 
   /* The rest is one block, which is zeroed in the middle of every round. */
+  guint8 *tallies;
+  gsize tally_size;
   GcvSpMoments *moments;
   /* Three for each region. */
   gint64 *rgb_sums;
@@ -217,6 +222,17 @@ typedef struct
   gfloat inertia;
   gfloat prior_area;
 } GcvSpWeights;
+
+/* A few sweeps over each tile. The first row and column of a tile stay as they are, so that tiles
+ * do not depend on one another. */
+typedef struct
+{
+  /* Tiles start this many pixels before the frame, a multiple of 4. */
+  gint offset;
+  /* The pass starts only around the pixels that have changed in this frame, and on the first rows
+   * and columns of the pass before, which lie this far into its own tiles. 0 starts everywhere. */
+  gint seam;
+} GcvSpPass;
 
 /* What splits and merges are to achieve. */
 typedef struct

@@ -100,10 +100,10 @@ estimate (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weight
 }
 
 static void
-sweep (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, gint offset,
-    gint sweeps)
+sweep (
+    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
 {
-  gcv_sp_get_stages (context)->sweep (context, work, weights, offset, sweeps);
+  gcv_sp_get_stages (context)->sweep (context, work, weights, pass);
   NOTE_PLANE (work->labels);
   NOTE_ITEMS (work->moments, region_count (context, work));
 }
