@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The shared arithmetic against the published formulas, in double precision. */
-#include "cuda/superpixel/evidence.h"
+#include "cuda/superpixel/split.h"
 #include "tests/support/backends.h"
 
 static void
@@ -80,7 +80,7 @@ patch_pixel (gint index, gint lightness, gdouble pixel[5])
 }
 
 static void
-add_patch (gint lightness, GcvSpMoments *moments, GcvSpTotals *totals)
+add_patch (gint lightness, GcvSpMoments *moments)
 {
   for (gint i = 0; i < AREA; i++) {
     gdouble pixel[5];
@@ -89,10 +89,8 @@ add_patch (gint lightness, GcvSpMoments *moments, GcvSpTotals *totals)
     patch_pixel (i, lightness, pixel);
     gcv_sp_pixel_moments ((gint) pixel[0], (gint) pixel[1],
         gcv_sp_pack ((gfloat) pixel[2], (gfloat) pixel[3], (gfloat) pixel[4]), own);
-    for (gint j = 0; j < GCV_SP_MOMENTS; j++) {
+    for (gint j = 0; j < GCV_SP_MOMENTS; j++)
       moments->of[j] += own[j];
-      totals->of[j] += j < GCV_SP_LL ? own[j] : (gint64) own[j - 3] * own[j - 3];
-    }
   }
 }
 
@@ -130,9 +128,8 @@ test_cost (void)
   const GcvSpPixel pixel = { 120, 510, 541, 8031, 7104 };
   const Statistics truth = measure_patches (&lightness, 1);
   GcvSpMoments moments = { 0 };
-  GcvSpTotals totals = { 0 };
 
-  add_patch (lightness, &moments, &totals);
+  add_patch (lightness, &moments);
   const GcvSpModel model = gcv_sp_model (moments.of, &weights, 0);
 
   const gdouble divisor = AREA + 50 * 300 - 3, xy = truth.scatter[0][1] / divisor;
@@ -161,20 +158,50 @@ evidence_of_patches (const gint *lightnesses, gint count)
   return -1.5 * log (truth.area) - (10000 + truth.area / 2) * sum;
 }
 
+static GcvSpPart
+part_of_patch (gint lightness)
+{
+  const Statistics truth = measure_patches (&lightness, 1);
+  GcvSpPart part = { .area = AREA };
+
+  for (gint c = 0; c < 3; c++) {
+    part.colour[c] = (gfloat) truth.means[2 + c];
+    part.scatter[c] = (gfloat) truth.scatter[2 + c][2 + c];
+  }
+  return part;
+}
+
 static void
 test_gain (void)
 {
   const gint lightnesses[] = { 100, 160 };
   const GcvSpGoal goal = { .colour_scale = (gfloat) (0.5 / PRIOR_RATE) };
-  GcvSpMoments moments = { 0 };
-  GcvSpTotals first = { 0 }, second = { 0 };
+  const GcvSpPart first = part_of_patch (lightnesses[0]), second = part_of_patch (lightnesses[1]);
 
-  add_patch (lightnesses[0], &moments, &first);
-  add_patch (lightnesses[1], &moments, &second);
   g_assert_cmpfloat_with_epsilon (gcv_sp_gain (&first, &second, &goal),
       evidence_of_patches (lightnesses, 1) + evidence_of_patches (lightnesses + 1, 1) -
           evidence_of_patches (lightnesses, 2) + 2,
       1e-2);
+}
+
+/* The extremes of colour, whose squares only just fit. */
+static void
+test_points (void)
+{
+  GcvSpPointSums sums = { 0 };
+
+  for (gint i = 0; i < GCV_SP_SAMPLES; i++)
+    gcv_sp_add_point (
+        &sums, (GcvSpPoint){ 8191, i }, gcv_sp_pack (i % 2 ? 400 : 0, 1023, i ? 1023 : 0));
+
+  const GcvSpPart part = gcv_sp_part_of_points (&sums, 10);
+  g_assert_cmpfloat (part.area, ==, 640);
+  g_assert_cmpfloat (part.x, ==, 8191);
+  g_assert_cmpfloat (part.y, ==, 31.5);
+  g_assert_cmpfloat (part.colour[0], ==, 200);
+  g_assert_cmpfloat (part.scatter[0], ==, 640 * 200 * 200);
+  g_assert_cmpfloat (part.scatter[1], ==, 0);
+  g_assert_cmpfloat_with_epsilon (part.scatter[2], 10 * 1023.0 * 1023 * 63 / 64, 2);
 }
 
 int
@@ -186,5 +213,6 @@ main (int argc, char **argv)
   g_test_add_func ("/superpixel/model/simple-points", test_simple_points);
   g_test_add_func ("/superpixel/model/cost", test_cost);
   g_test_add_func ("/superpixel/model/gain", test_gain);
+  g_test_add_func ("/superpixel/model/points", test_points);
   return g_test_run ();
 }
