@@ -2,7 +2,12 @@
 /* Errors, and the macros that let C and CUDA compile the same header. */
 #pragma once
 
+/* Early releases of CUDA 12 make this a macro, on which GLib trips. */
+#pragma push_macro("__noinline__")
+#undef __noinline__
 #include <glib.h>
+#pragma pop_macro("__noinline__")
+
 #include <math.h>
 
 G_BEGIN_DECLS

@@ -6,6 +6,10 @@
  *     --forward-unknown-to-host-compiler \
  *     $(pkg-config --cflags --libs cudavision-1.0 gstreamer-app-1.0 gstreamer-cuda-1.0)
  */
+
+/* Early releases of CUDA 12 make this a macro, on which GLib trips. */
+#undef __noinline__
+
 #include <cudavision/cudavision.h>
 #include <dlfcn.h>
 #include <gst/app/app.h>
