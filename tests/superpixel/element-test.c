@@ -156,8 +156,9 @@ test_parameters_change_while_playing (const gchar *backend)
         g_memdup2 (test_read_array (stream.result, "labels", NULL), sizeof (gint[PIXELS]));
     gst_util_set_object_arg (G_OBJECT (stream.element), changes[i][0], changes[i][1]);
     show (&stream, 1);
-    g_assert_true (
-        memcmp (before, test_read_array (stream.result, "labels", NULL), sizeof (gint[PIXELS])));
+
+    const gint *after = test_read_array (stream.result, "labels", NULL);
+    g_assert_cmpint (memcmp (before, after, sizeof (gint[PIXELS])), !=, 0);
   }
 }
 
