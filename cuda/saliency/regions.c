@@ -5,8 +5,8 @@
 
 /* A region is the connected area above this share of its peak. */
 #define EDGE_LEVEL 0.3f
-/* On a gentle slope or a saddle a slight change moves an edge far, so an edge may stay anywhere
- * between the contours this factor above and below that level. */
+/* On a gentle slope or a saddle a slight change moves an edge far, so the first region's edges may
+ * stay anywhere between the contours this factor above and below that level. */
 #define EDGE_LATITUDE 1.15f
 /* A challenger must beat a region of the last frame by this factor to pass it, and the last frame's
  * first by its square. */
@@ -21,10 +21,8 @@ typedef struct
 {
   /* Along x and y, the first and the last cell. */
   gfloat edges[2][2];
-  /* The same for the higher and the lower contour. */
-  gfloat inner[2][2], outer[2][2];
   gfloat score, rank;
-  gint id;
+  gint summit, id;
 } Box;
 
 struct _GcvRegions
@@ -59,74 +57,36 @@ gcv_regions_free (GcvRegions *self)
   g_free (self);
 }
 
-/* Adds to the @taken cells of the queue all that they reach above @level, and returns the new
- * count. With @downhill, no step may climb. */
-static gint
-flood (GcvRegions *self, const gfloat *values, gint taken, gfloat level, gboolean downhill)
+/* Takes the cells around @summit that reach @edge_level, and the slopes that fall away from
+ * them, down to @lowest. Without the slopes, the next summit would be this one's shoulder. */
+static Box
+take_hill (GcvRegions *self, const gfloat *values, gint summit, gfloat edge_level, gfloat lowest)
 {
-  const gint columns = self->columns, cells = columns * self->rows;
+  const gint columns = self->columns;
+  gint low[2] = { G_MAXINT, G_MAXINT }, high[2] = { 0, 0 }, taken = 1;
 
+  self->queue[0] = summit;
+  self->remaining[summit] = 0;
   for (gint next = 0; next < taken; next++) {
-    const gint cell = self->queue[next], x = cell % columns;
-    const gint neighbours[] = { x > 0 ? cell - 1 : cell, x + 1 < columns ? cell + 1 : cell,
-      cell >= columns ? cell - columns : cell, cell + columns < cells ? cell + columns : cell };
-    const gfloat ceiling = downhill ? values[cell] : G_MAXFLOAT;
+    const gint cell = self->queue[next], at[2] = { cell % columns, cell / columns };
+    const gint neighbours[] = { at[0] > 0 ? cell - 1 : cell, at[0] + 1 < columns ? cell + 1 : cell,
+      at[1] > 0 ? cell - columns : cell, at[1] + 1 < self->rows ? cell + columns : cell };
+    const gfloat ceiling = values[cell] >= edge_level ? G_MAXFLOAT : values[cell];
 
+    for (gint axis = 0; axis < 2 && values[cell] >= edge_level; axis++) {
+      low[axis] = MIN (low[axis], at[axis]);
+      high[axis] = MAX (high[axis], at[axis]);
+    }
     for (gint i = 0; i < 4; i++) {
       const gfloat value = self->remaining[neighbours[i]];
 
-      if (value > level && value <= ceiling) {
+      if (value > MIN (lowest, edge_level) && value <= ceiling) {
         self->remaining[neighbours[i]] = 0;
         self->queue[taken++] = neighbours[i];
       }
     }
   }
-  return taken;
-}
-
-/* Of the first @taken cells of the queue. */
-static void
-find_edges (const GcvRegions *self, gint taken, gfloat edges[2][2])
-{
-  gint low[2] = { G_MAXINT, G_MAXINT }, high[2] = { 0, 0 };
-
-  for (gint i = 0; i < taken; i++) {
-    const gint at[2] = { self->queue[i] % self->columns, self->queue[i] / self->columns };
-
-    for (gint axis = 0; axis < 2; axis++) {
-      low[axis] = MIN (low[axis], at[axis]);
-      high[axis] = MAX (high[axis], at[axis]);
-    }
-  }
-  for (gint axis = 0; axis < 2; axis++) {
-    edges[axis][0] = (gfloat) low[axis];
-    edges[axis][1] = (gfloat) high[axis];
-  }
-}
-
-/* Takes the cells around @summit that reach its edge level, and the slopes that fall away from
- * them, down to @lowest. Without the slopes, the next summit would be this one's shoulder. */
-static Box
-take_hill (GcvRegions *self, const gfloat *values, gint summit, gfloat lowest)
-{
-  const gfloat edge_level = EDGE_LEVEL * values[summit];
-  Box box = { .id = -1 };
-
-  self->queue[0] = summit;
-  self->remaining[summit] = 0;
-
-  const gint inner = flood (self, values, 1, edge_level * EDGE_LATITUDE, FALSE);
-  const gint taken = flood (self, values, inner, edge_level, FALSE);
-  const gint outer = flood (self, values, taken, edge_level / EDGE_LATITUDE, FALSE);
-  find_edges (self, inner, box.inner);
-  find_edges (self, taken, box.edges);
-  find_edges (self, outer, box.outer);
-
-  /* The lower contour may hold other hills. */
-  for (gint i = taken; i < outer; i++)
-    self->remaining[self->queue[i]] = values[self->queue[i]];
-  flood (self, values, taken, lowest, TRUE);
-  return box;
+  return (Box){ .edges = { { low[0], high[0] }, { low[1], high[1] } }, .summit = summit };
 }
 
 static gint
@@ -143,8 +103,9 @@ find_candidates (
 
     if (self->remaining[summit] <= lowest)
       break;
-    out[count] = take_hill (self, map->values, summit, lowest);
+    out[count] = take_hill (self, map->values, summit, EDGE_LEVEL * map->values[summit], lowest);
     out[count].score = out[count].rank = map->values[summit] / map->peak;
+    out[count].id = -1;
   }
   return count;
 }
@@ -165,29 +126,63 @@ overlap (const Box *a, const Box *b)
   return common / (area_a + area_b - common);
 }
 
+static gboolean
+is_within_slack (const Box *candidate, const Box *earlier, gint axis, gint side)
+{
+  const gfloat *from = earlier->edges[axis];
+
+  return fabsf (candidate->edges[axis][side] - from[side]) <= 1 + EDGE_SLACK * (from[1] - from[0]);
+}
+
+static Box
+find_contour (GcvRegions *self, const gfloat *values, gint summit, gfloat level)
+{
+  memcpy (self->remaining, values, sizeof (gfloat) * self->columns * self->rows);
+  return take_hill (self, values, summit, level * values[summit], level * values[summit]);
+}
+
+/* Gives @candidate those edges of @earlier that lie within its latitude. A contour takes a while,
+ * so each is only found once an edge is about to move away from it. */
+static void
+hold_edges (GcvRegions *self, const gfloat *values, Box *candidate, const Box *earlier)
+{
+  const gfloat levels[2] = { EDGE_LEVEL * EDGE_LATITUDE, EDGE_LEVEL / EDGE_LATITUDE };
+  Box contours[2] = { { .summit = -1 }, { .summit = -1 } };
+
+  for (gint i = 0; i < 4; i++) {
+    const gint axis = i / 2, side = i % 2;
+    const gfloat from = earlier->edges[axis][side], to = candidate->edges[axis][side];
+    const gboolean shrinks = side ? to < from : to > from;
+
+    if (is_within_slack (candidate, earlier, axis, side))
+      continue;
+    if (contours[shrinks].summit < 0)
+      contours[shrinks] = find_contour (self, values, candidate->summit, levels[shrinks]);
+
+    const gfloat limit = contours[shrinks].edges[axis][side];
+    if (to > from ? limit <= from + 1 : limit >= from - 1)
+      candidate->edges[axis][side] = from;
+  }
+}
+
 /* Makes @candidate the continuation of @earlier. Its edges move @share of the way, if at all. */
 static void
 continue_box (Box *candidate, const Box *earlier, gfloat share)
 {
   candidate->id = earlier->id;
   for (gint axis = 0; axis < 2; axis++) {
-    const gfloat *from = earlier->edges[axis];
-    const gfloat slack = 1 + EDGE_SLACK * (from[1] - from[0]);
     gfloat *to = candidate->edges[axis];
 
     for (gint side = 0; side < 2; side++) {
-      const gfloat inner = candidate->inner[axis][side], outer = candidate->outer[axis][side];
-      const gboolean stays = fabsf (to[side] - from[side]) <= slack ||
-          (from[side] >= MIN (inner, outer) - 1 && from[side] <= MAX (inner, outer) + 1);
-
-      to[side] = gcv_lerp (from[side], to[side], stays ? 0 : share);
+      to[side] = gcv_lerp (earlier->edges[axis][side], to[side],
+          is_within_slack (candidate, earlier, axis, side) ? 0 : share);
     }
     to[1] = MAX (to[0], to[1]);
   }
 }
 
 static void
-match_candidates (GcvRegions *self, Box *candidates, gint count, gfloat share)
+match_candidates (GcvRegions *self, const gfloat *values, Box *candidates, gint count, gfloat share)
 {
   for (gint i = 0; i < self->count; i++) {
     Box *best = NULL;
@@ -202,6 +197,8 @@ match_candidates (GcvRegions *self, Box *candidates, gint count, gfloat share)
       }
     }
     if (best) {
+      if (i == 0)
+        hold_edges (self, values, best, &self->boxes[i]);
       continue_box (best, &self->boxes[i], share);
       best->rank *= i == 0 ? INCUMBENCY * INCUMBENCY : INCUMBENCY;
     }
@@ -243,8 +240,8 @@ gcv_regions_update (GcvRegions *self, const GcvAttentionMap *map, const GcvSalie
 
   /* The map already lags, so the edges must be quicker. */
   if (steady)
-    match_candidates (
-        self, candidates, count, gcv_smoothing_share (map->interval, params->smoothing / 4));
+    match_candidates (self, map->values, candidates, count,
+        gcv_smoothing_share (map->interval, params->smoothing / 4));
   self->count = 0;
   for (gint i = 0; i < count; i++) {
     if (candidates[i].rank >= threshold)
