@@ -141,24 +141,37 @@ lead (const GstCudaVisionPairingRequest *request, const GstCudaVisionSpan *side)
       overhang (&request->span, side);
 }
 
-/* No other frame can be nearer than one within this distance. */
-static GstClockTime
-unmistakable_distance (const GstCudaVisionSpan *own, const GstCudaVisionSpan *side)
+/* The partner is nearer than this. */
+static GstClockTimeDiff
+reach (const GstCudaVisionPairingRequest *request, const GstCudaVisionSpan *side)
 {
-  const GstClockTime duration = MIN (own->duration, side->duration);
+  const GstClockTime duration = MIN (request->span.duration, side->duration);
 
-  return GST_CLOCK_TIME_IS_VALID (duration) && !own->remnant && !side->remnant ? duration / 2
-                                                                               : ROUNDING;
+  if (request->tolerance)
+    return (GstClockTimeDiff) request->tolerance + 1;
+  if (!GST_CLOCK_TIME_IS_VALID (duration) || request->span.remnant || side->remnant)
+    return ROUNDING;
+  return (GstClockTimeDiff) (duration / 2);
+}
+
+/* But for rounding, @side has the main frame's time. Then no later frame is better, though a file
+ * with faulty timestamps may have more with that time. */
+static gboolean
+coincides (const GstCudaVisionPairingRequest *request, const GstCudaVisionSpan *side)
+{
+  GstCudaVisionPairingRequest strict = *request;
+
+  strict.tolerance = 0;
+  return ABS (lead (request, side)) <
+      MIN (ROUNDING, MIN (reach (request, side), reach (&strict, side)));
 }
 
 static gboolean
 is_in_gap (GstCudaVisionPairer *self, const GstCudaVisionPairingRequest *request)
 {
   const GstCudaVisionSpan next = { self->gap_end, GST_CLOCK_TIME_NONE, FALSE };
-  const GstClockTime reach =
-      request->tolerance ? request->tolerance : unmistakable_distance (&request->span, &next);
 
-  return self->gap_end > 0 && lead (request, &next) >= (GstClockTimeDiff) reach;
+  return self->gap_end > 0 && lead (request, &next) >= reach (request, &next);
 }
 
 static Decision
@@ -166,6 +179,7 @@ decide_by_time (
     GstCudaVisionPairer *self, const GstCudaVisionPairingRequest *request, gboolean final)
 {
   while (self->frames.length >= 2 && GST_CLOCK_TIME_IS_VALID (span_at (self, 1)->start) &&
+      !coincides (request, span_at (self, 0)) &&
       lead (request, span_at (self, 1)) < ABS (lead (request, span_at (self, 0))))
     drop_oldest (self);
 
@@ -175,11 +189,7 @@ decide_by_time (
     return final ? NO_PARTNER : UNDECIDED;
 
   const GstClockTimeDiff ahead = lead (request, oldest);
-  const GstClockTime distance = ABS (ahead);
-  const gboolean unmistakable = distance < unmistakable_distance (&request->span, oldest);
-  const gboolean near_enough = request->tolerance ? distance <= request->tolerance : unmistakable;
-
-  if (near_enough && (final || unmistakable || ahead >= 0))
+  if (ABS (ahead) < reach (request, oldest) && (final || ahead >= 0 || coincides (request, oldest)))
     return THE_OLDEST;
   /* A first frame may yet turn out to be a still. */
   return final || (ahead >= 0 && self->has_several) ? NO_PARTNER : UNDECIDED;
@@ -225,7 +235,7 @@ gst_cuda_vision_pairer_pair (GstCudaVisionPairer *self, const GstCudaVisionPairi
   if (decision == THE_OLDEST) {
     *partner = *(GstCudaVisionSideFrame *) g_queue_peek_head (&self->frames);
     gst_buffer_ref (partner->buffer);
-    if (by_order)
+    if (by_order || !request->tolerance)
       drop_oldest (self);
   }
   return decision != UNDECIDED;

@@ -35,7 +35,7 @@ typedef struct
   GstCudaVisionPairing pairing;
   /* Of the main frame. Without a start on either side, frames pair by order. */
   GstCudaVisionSpan span;
-  /* 0 is half the shorter of the two frames' durations. */
+  /* 0 is half the shorter of the two frames' durations, and lets no frame serve twice. */
   GstClockTime tolerance;
   /* Added to the second stream's running times. */
   GstClockTimeDiff offset;
