@@ -188,34 +188,34 @@ gcv_sift_make_point (GcvSiftProfile profile, const GcvSiftSite *site, const GcvS
   return point;
 }
 
-/* The nearest pixel in a picture of another size whose corner pixels lie on the frame's. */
 GCV_INLINE gint
-gcv_sift_gate_pixel (gfloat position, gint frame_size, gint gate_size)
+gcv_sift_gate_column (const GcvSiftGate *gate, const GcvSiftKeypoint *point)
 {
-  const gfloat scale = (gfloat) (gate_size - 1) / (gfloat) MAX (frame_size - 1, 1);
+  return gcv_clamp ((gint) fmaf (point->x, gate->scale_x, 0.5f), 0, gate->picture.width - 1);
+}
 
-  return gcv_clamp ((gint) fmaf (position, scale, 0.5f), 0, gate_size - 1);
+GCV_INLINE gint
+gcv_sift_gate_row (const GcvSiftGate *gate, const GcvSiftKeypoint *point)
+{
+  return gcv_clamp ((gint) fmaf (point->y, gate->scale_y, 0.5f), 0, gate->picture.height - 1);
 }
 
 /* Also sets the point's depth. */
 GCV_INLINE gboolean
-gcv_sift_passes_gates (
-    const GcvSiftPyramid *pyramid, const GcvSiftSearch *search, GcvSiftKeypoint *point)
+gcv_sift_passes_gates (const GcvSiftSearch *search, GcvSiftKeypoint *point)
 {
-  const GcvFrame *mask = &search->mask, *depth = &search->depth;
+  const GcvSiftGate *mask = &search->mask, *depth = &search->depth;
   const GcvSiftParams *params = &search->params;
-  const gint width = pyramid->frame_width, height = pyramid->frame_height;
 
-  if (mask->width &&
-      gcv_frame_grey (mask, gcv_sift_gate_pixel (point->x, width, mask->width),
-          gcv_sift_gate_pixel (point->y, height, mask->height)) < 0.5f)
+  if (mask->picture.width &&
+      gcv_frame_grey (&mask->picture, gcv_sift_gate_column (mask, point),
+          gcv_sift_gate_row (mask, point)) < 0.5f)
     return FALSE;
-  if (!depth->width)
+  if (!depth->picture.width)
     return TRUE;
 
-  const guint sample =
-      gcv_frame_sample (depth, 0, gcv_sift_gate_pixel (point->x, width, depth->width),
-          gcv_sift_gate_pixel (point->y, height, depth->height));
+  const guint sample = gcv_frame_sample (
+      &depth->picture, 0, gcv_sift_gate_column (depth, point), gcv_sift_gate_row (depth, point));
   point->depth = (gfloat) (sample * params->depth_scale);
   return sample > 0 && point->depth >= params->min_depth &&
       (params->max_depth == 0 || point->depth <= params->max_depth);
@@ -254,7 +254,6 @@ gcv_sift_examine (GcvSiftProfile profile, const GcvSiftPyramid *pyramid,
   candidate->point = gcv_sift_make_point (profile, &site, &fit);
   candidate->key = (guint64) gcv_sift_float_bits (candidate->point.response) << 32 | ~number;
   return candidate->point.response * 3 >= search->params.contrast_threshold &&
-      candidate->key >= search->least_key &&
-      gcv_sift_passes_gates (pyramid, search, &candidate->point) &&
+      candidate->key >= search->least_key && gcv_sift_passes_gates (search, &candidate->point) &&
       (!moves || gcv_sift_claim (search->claimed, number));
 }

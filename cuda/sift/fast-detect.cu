@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The fast profile's extrema. A block filters one tile after another into every difference layer,
- * and notes the pixels that look like extrema. Examining one takes long, so that waits until there
- * is a note for every thread, or no tile is left. */
+/* The fast profile's extrema. A block filters a tile of the base into every difference layer,
+ * queues the pixels that look like extrema, and then examines those with all its threads. */
 #include "cuda/sift/fast-filter.cuh"
 #include "cuda/sift/search.cuh"
 
@@ -30,20 +29,13 @@ static_assert (2 * GCV_SIFT_STEP_LIMIT == 0x8000, "differences take 15 bits");
 static_assert (THREADS * THREAD_ROWS == GCV_SIFT_FAST_LAYERS * ROWS * VECTORS, "one pass");
 static_assert (MARGIN < GCV_SIFT_BORDER, "the first tile starts at the plane's edge");
 
-/* A promising pixel, with the differences that examining needs. */
-struct alignas (16) Note
-{
-  guint16 around[3][3], below, above;
-  guint16 octave, layer, x, y;
-};
-
 struct Tile
 {
   alignas (16) guint16 differences[GCV_SIFT_FAST_DIFFERENCES][ROWS][STRIDE];
   GcvSiftBand bands[GCV_SIFT_FAST_DIFFERENCES];
-  Note notes[THREADS];
-  /* Goes on counting when there is no room. */
-  gint noted;
+  /* The numbers of differences. */
+  guint16 queue[GCV_SIFT_FAST_LAYERS * SEARCHED_ROWS * SEARCHED_COLUMNS];
+  gint queued;
 };
 
 /* The tiles of all octaves, numbered in one run. */
@@ -53,18 +45,19 @@ struct Tiling
   {
     gint first, columns, least;
   } octaves[GCV_SIFT_FAST_OCTAVES];
-  gint count;
 };
 
-/* Where a tile lies. */
+/* Where a block's tile lies. */
 struct Place
 {
   gint octave, left, top;
 };
 
 static __device__ __forceinline__ Place
-find_place (const Tiling &tiling, gint number)
+find_place (const Tiling &tiling)
 {
+  /* Coarse tiles have the most extrema, so they start first. */
+  const gint number = gridDim.x - 1 - blockIdx.x;
   gint octave = 0;
 
   GCV_UNROLL
@@ -85,9 +78,16 @@ make_differences (Tile &tile, const GcvSiftPyramid &pyramid, Place place)
   GcvSiftStrip<STRIP_BLOCKS> strip;
   const gint left = place.left + threadIdx.y * GCV_SIFT_STRIP;
   const gint column = threadIdx.y * GCV_SIFT_STRIP + strip.column ();
+  const guint word = threadIdx.y * GCV_WARP + threadIdx.x;
+  const bool copies = word < sizeof tile.bands / sizeof (guint);
+  const guint weights = copies ? __ldg ((const guint *) &pyramid.bands[1] + word) : 0;
   guint below[STRIP_BLOCKS][2] = {};
 
   strip.load (base, left, place.top);
+  if (copies)
+    ((guint *) tile.bands)[word] = weights;
+  __syncthreads ();
+
   GCV_UNROLL
   for (gint layer = 0; layer < GCV_SIFT_FAST_DIFFERENCES; layer++) {
     GcvSiftWeights (&tile.bands[layer])
@@ -164,80 +164,25 @@ find_promising (const guint16 *corner, gint least)
   return ~beaten;
 }
 
-/* The pixels that a thread searches. Each layer's first row is left out, so its last threads reach
- * into the next. */
-struct Share
-{
-  gint layer, row, column;
-
-  __device__ explicit Share (gint thread)
-      : layer (1 + thread / VECTORS * THREAD_ROWS / ROWS),
-        row (1 + thread / VECTORS * THREAD_ROWS % ROWS), column (thread % VECTORS * 8)
-  {
-  }
-
-  __device__ __forceinline__ const guint16 *corner (const Tile &tile) const
-  {
-    return &tile.differences[layer][row][column];
-  }
-
-  /* Of find_promising()'s bits, those that no other tile searches. */
-  __device__ __forceinline__ guint own_pixels () const
-  {
-    return (column == 0                    ? 0xccccccccu
-                   : column == COLUMNS - 8 ? 0x33333333u
-                                           : ~0u) &
-        (row + THREAD_ROWS > ROWS ? 0x00ff00ffu : ~0u);
-  }
-};
-
-/* Returns those of the @found pixels that there was no room for. */
-static __device__ __forceinline__ guint
-take_notes (Tile &tile, Place place, Share share, guint found)
-{
-  for (; found; found &= found - 1) {
-    const gint index = atomicAdd (&tile.noted, 1);
-
-    if (index >= THREADS)
-      break;
-
-    const guint bit = __ffs (found) - 1;
-    const gint row = bit / 4 % THREAD_ROWS, column = bit % 4 * 2 + bit / 16;
-    const guint16 *at = share.corner (tile) + row * STRIDE + column;
-    Note note = { {}, at[-ROWS * STRIDE], at[ROWS * STRIDE], (guint16) place.octave,
-      (guint16) share.layer, (guint16) (place.left + share.column + column),
-      (guint16) (place.top + share.row + row) };
-
-    GCV_UNROLL
-    for (gint i = 0; i < 9; i++)
-      note.around[i / 3][i % 3] = at[(i / 3 - 1) * STRIDE + i % 3 - 1];
-    tile.notes[index] = note;
-  }
-  return found;
-}
-
 static __device__ __forceinline__ void
-examine (const GcvSiftPyramid &pyramid, const GcvSiftSearch &search, const Note note)
+queue_promising (Tile &tile, gint thread, gint least)
 {
-  const GcvSiftSite site = { note.octave, note.layer, note.x, note.y };
-  const GcvSiftPlane &base = pyramid.octaves[site.octave].base;
-  const auto to_grey = [] (gint held) {
-    return gcv_sift_steps_to_grey (held - GCV_SIFT_STEP_LIMIT);
-  };
-  GcvSiftCandidate candidate;
-  GcvSiftCube cube = {};
+  /* Each layer's first row is skipped, and its threads reach one row into the next. */
+  const gint row = ROWS + 1 + thread / VECTORS * THREAD_ROWS, vector = thread % VECTORS;
+  const gint corner = row * STRIDE + 8 * vector;
+  const guint columns = vector == 0 ? 0xccccccccu : vector == VECTORS - 1 ? 0x33333333u : ~0u;
+  const guint rows = row % ROWS + THREAD_ROWS > ROWS ? 0x00ff00ffu : ~0u;
+  guint found = find_promising (&tile.differences[0][0][0] + corner, least) & columns & rows;
 
-  if (!gcv_sift_is_inside (&base, site.x, site.y))
+  if (!found)
     return;
 
-  const gint lacking = site.layer == 1 ? __ldg (&base.levels[site.y * base.stride + site.x]) : 0;
-  GCV_UNROLL
-  for (gint i = 0; i < 9; i++)
-    cube.at[1][i / 3][i % 3] = to_grey (note.around[i / 3][i % 3]);
-  cube.at[0][1][1] = to_grey (note.below - GCV_SIFT_STEPS_PER_LEVEL * lacking);
-  cube.at[2][1][1] = to_grey (note.above);
-  if (gcv_sift_examine (GCV_SIFT_PROFILE_FAST, &pyramid, &search, site, &cube, &candidate))
-    gcv_sift_add_candidate (search, candidate);
+  guint16 *entry = &tile.queue[atomicAdd (&tile.queued, __popc (found))];
+  for (; found; found &= found - 1) {
+    const guint bit = __ffs (found) - 1;
+
+    *entry++ = corner + bit / 4 % THREAD_ROWS * STRIDE + bit % 4 * 2 + bit / 16;
+  }
 }
 
 static __global__ void
@@ -245,44 +190,49 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
     detect (const __grid_constant__ GcvSiftPyramid pyramid,
         const __grid_constant__ GcvSiftSearch search, const __grid_constant__ Tiling tiling)
 {
-  __shared__ Tile tile;
+  extern __shared__ uint4 memory[];
+  Tile &tile = *(Tile *) memory;
+  const Place place = find_place (tiling);
   const gint thread = threadIdx.y * GCV_WARP + threadIdx.x;
-  const Share share (thread);
 
   if (thread == 0)
-    tile.noted = 0;
-  if (thread < (gint) (sizeof tile.bands / sizeof (guint)))
-    ((guint *) tile.bands)[thread] = ((const guint *) &pyramid.bands[1])[thread];
+    tile.queued = 0;
+  make_differences (tile, pyramid, place);
+  __syncthreads ();
+  queue_promising (tile, thread, tiling.octaves[place.octave].least);
   __syncthreads ();
 
-  for (gint number = blockIdx.x; number < tiling.count; number += gridDim.x) {
-    const Place place = find_place (tiling, number);
-    const bool last = number + (gint) gridDim.x >= tiling.count;
+  const GcvSiftPlane &base = pyramid.octaves[place.octave].base;
+#pragma unroll 1
+  for (gint i = thread; i < tile.queued; i += THREADS) {
+    const gint number = tile.queue[i];
+    const GcvSiftSite site = { place.octave, number / (ROWS * STRIDE), place.left + number % STRIDE,
+      place.top + number / STRIDE % ROWS };
+    const guint16 *corner = &tile.differences[0][0][0] + number - (ROWS + 1) * STRIDE - 1;
+    GcvSiftCandidate candidate;
+    GcvSiftCube cube;
 
-    make_differences (tile, pyramid, place);
-    __syncthreads ();
-
-    guint found = find_promising (share.corner (tile), tiling.octaves[place.octave].least) &
-        share.own_pixels ();
-    for (bool full = true; full;) {
-      found = take_notes (tile, place, share, found);
-      full = __syncthreads_or (found);
-      if ((full || last) && thread < tile.noted)
-        examine (pyramid, search, tile.notes[thread]);
-      if (full) {
-        __syncthreads ();
-        if (thread == 0)
-          tile.noted = 0;
-        __syncthreads ();
-      }
+    GCV_UNROLL
+    for (gint j = 0; j < 27; j++) {
+      cube.at[j / 9][j / 3 % 3][j % 3] = gcv_sift_steps_to_grey (
+          corner[(j / 9 * ROWS + j / 3 % 3) * STRIDE + j % 3] - GCV_SIFT_STEP_LIMIT);
     }
+    if (!gcv_sift_is_inside (&base, site.x, site.y))
+      continue;
+    if (site.layer == 1) {
+      cube.at[0][1][1] -= gcv_sift_steps_to_grey (
+          GCV_SIFT_STEPS_PER_LEVEL * __ldg (&base.levels[site.y * base.stride + site.x]));
+    }
+    if (gcv_sift_examine (GCV_SIFT_PROFILE_FAST, &pyramid, &search, site, &cube, &candidate))
+      gcv_sift_add_candidate (search, candidate);
   }
 }
 
 void
 gcv_sift_cuda_fast_detect (const GcvSiftWork *work)
 {
-  Tiling tiling = {};
+  Tiling tiling;
+  gint tiles = 0;
 
   /* An octave that does not exist has a size of 0. */
   for (gint octave = 0; octave < GCV_SIFT_FAST_OCTAVES; octave++) {
@@ -290,11 +240,10 @@ gcv_sift_cuda_fast_detect (const GcvSiftWork *work)
     const dim3 grid = gcv_grid (MAX (base->width - GCV_SIFT_BORDER - MARGIN, 0),
         MAX (base->height - 2 * GCV_SIFT_BORDER, 0), dim3 (SEARCHED_COLUMNS, SEARCHED_ROWS));
 
-    tiling.octaves[octave] = { tiling.count, (gint) grid.x,
+    tiling.octaves[octave] = { tiles, (gint) grid.x,
       gcv_sift_least_steps (&work->search.params, octave) };
-    tiling.count += grid.x * grid.y;
+    tiles += grid.x * grid.y;
   }
-  gcv_launch (work->context, detect,
-      MIN (tiling.count, gcv_resident_blocks (work->context, BLOCKS_PER_MULTIPROCESSOR)),
-      dim3 (GCV_WARP, WARPS), 0, work->pyramid, work->search, tiling);
+  gcv_launch (work->context, detect, tiles, dim3 (GCV_WARP, WARPS), sizeof (Tile), work->pyramid,
+      work->search, tiling);
 }

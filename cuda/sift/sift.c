@@ -39,7 +39,7 @@ struct _GcvSift
 };
 
 G_STATIC_ASSERT (sizeof (GcvSiftKeypoint) == GCV_SIFT_KEYPOINT_COLUMNS * sizeof (gfloat));
-G_STATIC_ASSERT (GCV_SIFT_MAX_OCTAVES <= GCV_LANES);
+G_STATIC_ASSERT (GCV_SIFT_MAX_OCTAVES < GCV_LANES);
 
 void
 gcv_sift_params_init (GcvSiftParams *params, GcvSiftProfile profile)
@@ -115,7 +115,7 @@ check_keypoints (const GcvSiftKeypoint *keypoints, gint count, GError **error)
 
 /* Leaves @self as it was on failure. */
 static gboolean
-allocate (GcvSift *self, GcvSiftProfile profile, gint limit, GError **error)
+allocate (GcvSift *self, GcvSiftProfile profile, gint limit, gint room, GError **error)
 {
   GcvSiftWork work = { .context = self->work.context };
   g_autoptr (GcvArena) arena = gcv_arena_new (work.context);
@@ -123,7 +123,7 @@ allocate (GcvSift *self, GcvSiftProfile profile, gint limit, GError **error)
   GcvSiftRanking *ranking = &work.ranking;
 
   gcv_sift_pyramid_init (&work.pyramid, profile, self->width, self->height, arena);
-  search->room = 2 * limit;
+  search->room = room;
   search->claimed = gcv_arena_array (arena, guint32, gcv_sift_claimed_words (&work.pyramid));
   search->tally = gcv_arena_array (arena, GcvSiftTally, 1);
   search->candidates = gcv_arena_array (arena, GcvSiftCandidate, search->room);
@@ -157,8 +157,10 @@ gcv_sift_set_params (GcvSift *self, const GcvSiftParams *params, GError **error)
   const gint pixels = self->width * self->height;
   const gint usual = MAX (pixels / PIXELS_PER_KEYPOINT, MIN_CAPACITY);
   const gint limit = params->max_features ? MIN (params->max_features, MAX (pixels, usual)) : usual;
+  /* Some to spare, so that a limit that is raised bit by bit seldom allocates. */
+  const gint generous = MAX (limit, MIN (2 * MAX (limit, FAST_MAX_FEATURES), usual));
   if ((limit > self->allocated || params->profile != self->work.pyramid.profile) &&
-      !allocate (self, params->profile, MAX (limit, usual), error))
+      !allocate (self, params->profile, generous, 2 * MAX (limit, usual), error))
     return FALSE;
 
   self->work.search.params = *params;
@@ -205,35 +207,49 @@ gcv_sift_get_work (GcvSift *self)
   return &self->work;
 }
 
-/* Each octave has a lane, which starts as soon as the octave before has made its base. */
+/* Makes layers @first to @last of an octave. */
+static void
+blur_layers (const GcvSift *self, gint index, gint first, gint last)
+{
+  const GcvSiftPyramid *pyramid = &self->work.pyramid;
+  const GcvSiftOctave *octave = &pyramid->octaves[index];
+
+  for (gint layer = first; layer <= last; layer++) {
+    const gboolean halves = layer == GCV_SIFT_OPENCV_LAYERS && index + 1 < pyramid->octave_count;
+
+    self->stages->opencv_blur (&self->work, &pyramid->filters[layer],
+        gcv_sift_octave_layer (octave, layer - 1), gcv_sift_octave_layer (octave, layer),
+        halves ? octave[1].base : (GcvSiftPlane){ 0 });
+  }
+}
+
+static void
+search_octave (const GcvSift *self, gint index)
+{
+  gcv_context_fork (self->work.context, 1 + index);
+  blur_layers (self, index, GCV_SIFT_OPENCV_LAYERS + 1, GCV_SIFT_OPENCV_LAYERS + 2);
+  self->stages->opencv_detect (&self->work, index);
+  gcv_context_resume (self->work.context, 0);
+}
+
+/* Lane 0 makes the layers that lead from one octave to the next. The rest of each has its own. */
 static void
 run_opencv_octaves (const GcvSift *self, const GcvFrame *frame, gboolean detecting)
 {
-  const GcvSiftWork *work = &self->work;
-  const GcvSiftPyramid *pyramid = &work->pyramid;
-  const gint last_layer = GCV_SIFT_OPENCV_LAYERS + (detecting ? 2 : 0);
+  const gint count = self->work.pyramid.octave_count;
+  /* Searching the first octave fills a GPU, and would hold up the way to the smaller ones. */
+  const gint late = MIN (2, count - 1);
 
-  self->stages->opencv_make_base (work, frame);
-  for (gint index = 0; index < pyramid->octave_count; index++) {
-    const GcvSiftOctave *octave = &pyramid->octaves[index];
-
-    for (gint layer = 1; layer <= last_layer; layer++) {
-      const gboolean halves = layer == GCV_SIFT_OPENCV_LAYERS && index + 1 < pyramid->octave_count;
-
-      gcv_context_resume (work->context, index);
-      self->stages->opencv_blur (work, &pyramid->filters[layer],
-          gcv_sift_octave_layer (octave, layer - 1), gcv_sift_octave_layer (octave, layer),
-          halves ? octave[1].base : (GcvSiftPlane){ 0 });
-      if (halves)
-        gcv_context_fork (work->context, index + 1);
-    }
-    if (detecting)
-      self->stages->opencv_detect (work, index);
+  self->stages->opencv_make_base (&self->work, frame);
+  for (gint index = 0; index < count; index++) {
+    blur_layers (self, index, 1, GCV_SIFT_OPENCV_LAYERS);
+    if (detecting && index > 0)
+      search_octave (self, index);
+    if (detecting && index == late)
+      search_octave (self, 0);
   }
-
-  gcv_context_resume (work->context, 0);
-  for (gint index = 1; index < pyramid->octave_count; index++)
-    gcv_context_join (work->context, index);
+  for (gint index = 0; index < count; index++)
+    gcv_context_join (self->work.context, 1 + index);
 }
 
 static void
@@ -313,11 +329,19 @@ conclude_extraction (GcvSift *self, GcvSiftFeatures *features)
   return !overflowed && features->count <= features->keypoints->rows;
 }
 
+static GcvSiftGate
+make_gate (const GcvSift *self, const GcvFrame *picture)
+{
+  if (!picture)
+    return (GcvSiftGate){ 0 };
+  return (GcvSiftGate){ *picture, (gfloat) (picture->width - 1) / (gfloat) MAX (self->width - 1, 1),
+    (gfloat) (picture->height - 1) / (gfloat) MAX (self->height - 1, 1) };
+}
+
 gboolean
 gcv_sift_extract (GcvSift *self, const GcvFrame *frame, const GcvSiftGates *gates,
     GcvSiftFeatures *features, GError **error)
 {
-  static const GcvFrame no_gate;
   GcvSiftSearch *search = &self->work.search;
   g_auto (GcvSiftFeatures) found = { 0 };
 
@@ -325,8 +349,8 @@ gcv_sift_extract (GcvSift *self, const GcvFrame *frame, const GcvSiftGates *gate
       (gates && gates->depth && !check_depth (&search->params, gates->depth, error)))
     return FALSE;
 
-  search->mask = gates && gates->mask ? *gates->mask : no_gate;
-  search->depth = gates && gates->depth ? *gates->depth : no_gate;
+  search->mask = make_gate (self, gates ? gates->mask : NULL);
+  search->depth = make_gate (self, gates ? gates->depth : NULL);
   search->least_key = 0;
   do {
     if (!run_extraction (self, frame, &found, error))

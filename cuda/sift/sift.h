@@ -87,7 +87,7 @@ GcvSift *gcv_sift_new (
     GcvContext *context, gint width, gint height, const GcvSiftParams *params, GError **error);
 void gcv_sift_free (GcvSift *sift);
 
-/* Takes effect from the next frame. Allocates only if the profile or the capacity changes. */
+/* Takes effect from the next frame. Allocates only if the profile changes or the capacity grows. */
 gboolean gcv_sift_set_params (GcvSift *sift, const GcvSiftParams *params, GError **error);
 /* The most keypoints that a frame can give. */
 gint gcv_sift_get_capacity (const GcvSift *sift);

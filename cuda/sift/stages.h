@@ -54,11 +54,19 @@ typedef struct
   gint fullest;
 } GcvSiftSummary;
 
+/* A mask or a depth picture, whose corner pixels lie on the frame's. */
+typedef struct
+{
+  /* A width of 0 if there is none. */
+  GcvFrame picture;
+  /* Its pixels for each of the frame's. */
+  gfloat scale_x, scale_y;
+} GcvSiftGate;
+
 typedef struct
 {
   GcvSiftParams params;
-  /* A width of 0 if there is none. */
-  GcvFrame mask, depth;
+  GcvSiftGate mask, depth;
   /* Candidates with a smaller key are ignored. */
   guint64 least_key;
   /* A bit for each site, zeroed before each search. The opencv profile's refinement moves, so

@@ -72,7 +72,7 @@ static void
 test_sizes (GcvContext *cpu, GcvContext *cuda)
 {
   static const gint sizes[][2] = { { 1, 1 }, { 2, 7 }, { 6, 6 }, { 11, 12 }, { 23, 22 },
-    { 125, 49 }, { 249, 33 }, { 40, 301 }, { 515, 131 } };
+    { 125, 49 }, { 128, 32 }, { 249, 33 }, { 257, 65 }, { 40, 301 }, { 515, 131 } };
 
   for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++) {
     g_autoptr (TestImage) image = test_image_new_scene (sizes[i][0], sizes[i][1], 0, 0, i);
@@ -117,6 +117,19 @@ test_crowd (GcvContext *cpu, GcvContext *cuda)
   g_assert_false (ranking->merges);
   g_autoptr (Found) counted = run_extract (run);
   found_assert_head (merged, counted, counted->count);
+}
+
+/* More extrema than a block can note, than a warp can queue, and than the search's list holds. */
+static void
+test_chequers (GcvContext *cpu, GcvContext *cuda)
+{
+  g_autoptr (TestImage) image = test_image_new (1920, 1080);
+
+  for (gint y = 0; y < image->height; y++) {
+    for (gint x = 0; x < image->width; x++)
+      memset (test_image_pixel (image, x, y), (x / 5 + y / 5) % 2 ? 240 : 10, 3);
+  }
+  compare (cpu, cuda, image, GCV_FORMAT_GRAY8, 3000);
 }
 
 /* Large planes have tiles of their own. */
@@ -164,6 +177,7 @@ main (int argc, char **argv)
   test_add_comparison ("/sift/stages/formats", test_formats);
   test_add_comparison ("/sift/stages/ties", test_ties);
   test_add_comparison ("/sift/stages/crowd", test_crowd);
+  test_add_comparison ("/sift/stages/chequers", test_chequers);
   test_add_comparison ("/sift/stages/given", test_given);
   test_add_comparison ("/sift/stages/full-hd", test_full_hd);
   return g_test_run ();
