@@ -59,9 +59,11 @@ gcv_sp_gain (const GcvSpPart *first, const GcvSpPart *second, const GcvSpGoal *g
 GCV_INLINE guint32
 gcv_sp_region_colour (const GcvSpWork *work, gint region)
 {
-  const GcvSpPart *whole = &work->wholes[region];
+  const gint64 *sums = work->moments[region].of;
+  const gfloat per_pixel = 1 / (gfloat) sums[GCV_SP_AREA];
 
-  return gcv_sp_pack (whole->colour[0], whole->colour[1], whole->colour[2]);
+  return gcv_sp_pack ((gfloat) sums[GCV_SP_L] * per_pixel, (gfloat) sums[GCV_SP_A] * per_pixel,
+      (gfloat) sums[GCV_SP_B] * per_pixel);
 }
 
 GCV_INLINE guint32

@@ -239,21 +239,27 @@ settle_region (const Job *job, gint region)
   GcvSpHistory *history = &work->past[region];
   guint best = G_MAXUINT;
   gint misfits = 0;
+  GcvSpShift shifts[GCV_SP_CHOICES];
   Lattice lattice;
 
   sample_region (job, region, &lattice);
   const gint luck = gcv_sp_luck (work, region, lattice.count);
   for (gint i = 0; i < GCV_SP_CHOICES; i++) {
-    const GcvSpShift shift = gcv_sp_choice (work, &lattice.spread, region, i);
+    gboolean repeats = FALSE;
     gint difference = 0;
 
+    /* A shift that has been tried had no greater handicap. */
+    shifts[i] = gcv_sp_choice (work, &lattice.spread, region, i);
+    for (gint j = 0; j < i; j++)
+      repeats |= shifts[j].x == shifts[i].x && shifts[j].y == shifts[i].y;
+    if (repeats)
+      continue;
     for (gint s = 0; s < lattice.count; s++)
-      difference += gcv_sp_choice_difference (work, lattice.samples[s], shift, i);
+      difference += gcv_sp_choice_difference (work, lattice.samples[s], shifts[i], i);
     best = MIN (best, gcv_sp_choice_score (i, difference, lattice.count, luck));
   }
-  gcv_sp_settle (work, &lattice.spread,
-      gcv_sp_choice (work, &lattice.spread, region, gcv_sp_chosen_index (best)), best,
-      lattice.count, history);
+  gcv_sp_settle (
+      work, &lattice.spread, shifts[gcv_sp_chosen_index (best)], best, lattice.count, history);
 
   for (gint s = 0; s < lattice.count; s++)
     misfits +=

@@ -11,41 +11,70 @@ typedef struct
   const GcvSpGoal *goal;
 } Job;
 
+/* By columns, so that the loops over them are vectorised. */
+typedef struct
+{
+  gint x[GCV_SP_SAMPLES], y[GCV_SP_SAMPLES], inside[GCV_SP_SAMPLES];
+  guint32 colours[GCV_SP_SAMPLES];
+} Points;
+
+GCV_INLINE void
+read_points (const GcvSpWork *work, gint region, GcvSpLattice *lattice, Points *points)
+{
+  guint8 *lumas = work->lattice_lumas + (gsize) region * GCV_SP_SAMPLES;
+
+  for (gint i = 0; i < GCV_SP_SAMPLES; i++) {
+    const GcvSpPoint point = gcv_sp_lattice_point (&lattice->spread, i);
+
+    points->x[i] = point.x;
+    points->y[i] = point.y;
+  }
+  for (gint i = 0; i < GCV_SP_SAMPLES; i++) {
+    const gboolean in_frame = gcv_sp_is_inside (work, points->x[i], points->y[i]);
+    const gint index = in_frame ? gcv_sp_index (work, points->x[i], points->y[i]) : 0;
+
+    points->inside[i] = in_frame & (work->labels[index] == region);
+    points->colours[i] = work->colours[index];
+    lattice->inside |= (guint64) points->inside[i] << i;
+  }
+  for (gint i = 0; i < GCV_SP_SAMPLES; i++)
+    lumas[i] = (guint8) gcv_sp_luma (points->colours[i]);
+}
+
+/* Over the points of the region that leave by @cut. */
+GCV_INLINE GcvSpPointSums
+sum_points (const Points *points, GcvSpCut cut)
+{
+  GcvSpPointSums sums = { 0 };
+
+  for (gint i = 0; i < GCV_SP_SAMPLES; i++) {
+    gcv_sp_add_point (&sums, (GcvSpPoint){ points->x[i], points->y[i] }, points->colours[i],
+        points->inside[i] & gcv_sp_side (cut, points->x[i], points->y[i]));
+  }
+  return sums;
+}
+
 GCV_VECTORISED static void
 propose_split (const Job *job, gint region)
 {
   const GcvSpWork *work = job->work;
   const gint64 *moments = work->moments[region].of;
   GcvSpLattice lattice = { .spread = gcv_sp_spread (moments) };
-  GcvSpPointSums all = { 0 }, leaving[GCV_SP_DIRECTIONS] = { 0 };
-  GcvSpCut lines[GCV_SP_DIRECTIONS];
+  Points points;
 
-  for (gint d = 0; d < GCV_SP_DIRECTIONS; d++)
-    lines[d] = gcv_sp_line (&lattice.spread, work->present[region].shift, d);
-  for (gint i = 0; i < GCV_SP_SAMPLES; i++) {
-    const GcvSpPoint point = gcv_sp_lattice_point (&lattice.spread, i);
+  read_points (work, region, &lattice, &points);
 
-    if (gcv_sp_label_at (work, point.x, point.y) != region)
-      continue;
-
-    const guint32 colour = work->colours[gcv_sp_index (work, point.x, point.y)];
-    work->lattice_lumas[region * GCV_SP_SAMPLES + i] = (guint8) gcv_sp_luma (colour);
-    lattice.inside |= (guint64) 1 << i;
-    gcv_sp_add_point (&all, point, colour);
-    for (gint d = 0; d < GCV_SP_DIRECTIONS; d++) {
-      if (gcv_sp_side (lines[d], point.x, point.y))
-        gcv_sp_add_point (&leaving[d], point, colour);
-    }
-  }
+  const GcvSpPointSums all = sum_points (&points, (GcvSpCut){ .limit = -1 });
   work->lattices[region] = lattice;
   work->wholes[region] = gcv_sp_whole (moments, &all);
-
-  for (gint d = 0; d < GCV_SP_DIRECTIONS; d++) {
+  for (gint direction = 0; direction < GCV_SP_DIRECTIONS; direction++) {
+    const GcvSpCut line = gcv_sp_line (&lattice.spread, work->present[region].shift, direction);
+    const GcvSpPointSums leaving = sum_points (&points, line);
     const gfloat gain =
-        gcv_sp_split_gain (&all, &leaving[d], gcv_sp_point_weight (moments, &all), job->goal);
+        gcv_sp_split_gain (&all, &leaving, gcv_sp_point_weight (moments, &all), job->goal);
 
-    if (d == 0 || gain > work->splits[region].gain)
-      work->splits[region] = (GcvSpSplit){ lines[d], gain };
+    if (direction == 0 || gain > work->splits[region].gain)
+      work->splits[region] = (GcvSpSplit){ line, gain };
   }
 }
 

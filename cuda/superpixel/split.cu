@@ -21,10 +21,8 @@ struct LanePoints
     GcvSpPointSums sums = {};
 
     GCV_UNROLL
-    for (gint s = 0; s < LANE_SAMPLES; s++) {
-      if (inside[s] && chosen (points[s]))
-        gcv_sp_add_point (&sums, points[s], colours[s]);
-    }
+    for (gint s = 0; s < LANE_SAMPLES; s++)
+      gcv_sp_add_point (&sums, points[s], colours[s], inside[s] & chosen (points[s]));
     GCV_UNROLL
     for (gint i = 0; i < GCV_SP_POINT_SUMS; i++)
       sums.of[i] = (gint) warp_sum (sums.of[i]);
@@ -60,7 +58,7 @@ propose_split (const GcvSpWork &work, const GcvSpGoal &goal, gint region)
         (guint8) gcv_sp_luma (lane.colours[s]);
   }
 
-  const GcvSpPointSums all = lane.sum ([] (GcvSpPoint point) { return true; });
+  const GcvSpPointSums all = lane.sum ([] (GcvSpPoint point) { return 1; });
   GCV_UNROLL
   for (gint d = 0; d < GCV_SP_DIRECTIONS; d++) {
     const GcvSpCut line = gcv_sp_line (&lattice.spread, shift, d);

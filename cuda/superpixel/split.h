@@ -23,16 +23,19 @@ typedef struct
   gint of[GCV_SP_POINT_SUMS];
 } GcvSpPointSums;
 
+/* @counts is 0 or 1. */
 GCV_INLINE void
-gcv_sp_add_point (GcvSpPointSums *sums, GcvSpPoint point, guint32 colour)
+gcv_sp_add_point (GcvSpPointSums *sums, GcvSpPoint point, guint32 colour, gint counts)
 {
-  sums->of[GCV_SP_AREA]++;
-  sums->of[GCV_SP_X] += point.x;
-  sums->of[GCV_SP_Y] += point.y;
+  sums->of[GCV_SP_AREA] += counts;
+  sums->of[GCV_SP_X] += point.x & -counts;
+  sums->of[GCV_SP_Y] += point.y & -counts;
   GCV_UNROLL
   for (gint c = 0; c < 3; c++) {
-    sums->of[GCV_SP_L + c] += gcv_sp_channel (colour, c);
-    sums->of[GCV_SP_LL + c] += gcv_sp_channel (colour, c) * gcv_sp_channel (colour, c);
+    const gint value = gcv_sp_channel (colour, c);
+
+    sums->of[GCV_SP_L + c] += value & -counts;
+    sums->of[GCV_SP_LL + c] += value * value & -counts;
   }
 }
 

@@ -30,7 +30,7 @@ typedef void GcvSpSweep (
 /* Labels -> edges. With a @frame, also the sums of its colours, and the result's @labels. */
 typedef void GcvSpSurvey (
     GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels);
-/* Wholes, colour sums, edges, present -> @output, past, the report. */
+/* Moments, colour sums, edges, present -> @output, past, the report. */
 typedef void GcvSpPublish (GcvContext *context, const GcvSpWork *work, const GcvSpOutput *output);
 
 typedef struct

@@ -15,10 +15,12 @@
  * border can cross in a round. */
 #define START_SURPLUS 2.5
 #define MAX_START_AREA 1024
-/* The share of the regions that a round of a still keeps, until it is down to the count. */
+/* The share of the regions that a round of a still keeps, until it is down to the count. Those
+ * above the usual surplus go faster. */
 #define ROUND_SURVIVAL 0.63
 
 #define PASSES 2
+#define SWEEPS 4
 
 #define POSITION_WEIGHT 0.02
 #define VIDEO_INERTIA 8
@@ -34,7 +36,7 @@
 /* New ground may lift the count this far for a frame. */
 #define MAX_VIDEO_SURPLUS 1.04
 
-/* Planning runs beside tracking. A fork anywhere else costs more than it saves. */
+/* Planning runs beside tracking. A fork anywhere else costs what it saves. */
 #define SIDE_LANE 1
 
 struct _GcvSuperpixel
@@ -196,6 +198,7 @@ move_borders (GcvSuperpixel *self, gint count, gboolean moving)
 
     /* In video, most borders are in place after one pass. */
     pass.seam = moving && i > 0 ? (offset - pass.offset + GCV_SP_TILE) % GCV_SP_TILE : 0;
+    pass.sweeps = pass.seam ? SWEEPS - 1 : SWEEPS;
     pass.offset = offset;
     self->stages->estimate (self->context, work, &weights);
     self->stages->sweep (self->context, work, &weights, &pass);
@@ -245,7 +248,9 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
   move_borders (self, count, FALSE);
 
   while (count > target) {
-    count = MAX ((gint) (count * ROUND_SURVIVAL), target);
+    const gint usual = (gint) (START_SURPLUS * target);
+
+    count = count > usual ? MAX (count / 2, usual) : MAX ((gint) (count * ROUND_SURVIVAL), target);
     record_still_round (self, count, reluctance);
   }
   record_still_round (self, target, NO_EXCHANGE);

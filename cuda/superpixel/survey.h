@@ -93,13 +93,13 @@ gcv_sp_publish_id (const GcvSpWork *work, const GcvSpOutput *output, gint region
 GCV_INLINE void
 gcv_sp_publish_region (const GcvSpWork *work, const GcvSpOutput *output, gint region)
 {
-  const GcvSpPart *whole = &work->wholes[region];
-  const gdouble per_pixel = 1 / (gdouble) work->moments[region].of[GCV_SP_AREA];
+  const gint64 *sums = work->moments[region].of;
+  const gdouble per_pixel = 1 / (gdouble) sums[GCV_SP_AREA];
   gfloat *row = output->regions + (gsize) GCV_SP_REGION_COLUMNS * region;
 
-  row[0] = whole->x;
-  row[1] = whole->y;
-  row[2] = whole->area;
+  row[0] = (gfloat) ((gdouble) sums[GCV_SP_X] * per_pixel);
+  row[1] = (gfloat) ((gdouble) sums[GCV_SP_Y] * per_pixel);
+  row[2] = (gfloat) sums[GCV_SP_AREA];
   GCV_UNROLL
   for (gint c = 0; c < 3; c++)
     row[3 + c] = (gfloat) ((gdouble) work->rgb_sums[3 * region + c] * per_pixel);

@@ -151,7 +151,7 @@ sweep_tiles (gpointer data, gint begin, gint end, gint worker)
       find_stirred (job->work, &tile, job->pass.seam);
     else
       find_borders (&tile);
-    for (gint phase = 0; phase < 4 * GCV_SP_SWEEPS; phase++)
+    for (gint phase = 0; phase < 4 * job->pass.sweeps; phase++)
       sweep_class (job, &tile, &cache, phase);
   }
   gcv_sp_sum_cache_flush (&cache);

@@ -292,7 +292,7 @@ __launch_bounds__ (THREADS, RESIDENT_TILES)
   else
     find_borders (tile);
   __syncthreads ();
-  for (gint phase = 0, idle = 0; phase < CLASSES * GCV_SP_SWEEPS && idle < CLASSES; phase++) {
+  for (gint phase = 0, idle = 0; phase < CLASSES * pass.sweeps && idle < CLASSES; phase++) {
     const guint own_class = phase % CLASSES;
 
     if (threadIdx.x < TILE * TILE / CLASSES / 8)

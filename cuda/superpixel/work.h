@@ -15,7 +15,6 @@
 /* The label of what lies beyond the frame. */
 #define GCV_SP_OUTSIDE (-1)
 #define GCV_SP_NO_ID (-1)
-#define GCV_SP_SWEEPS 4
 /* In a colour: a sweep has changed the pixel's label in this frame. */
 #define GCV_SP_STIRRED 0x40000000u
 
@@ -232,6 +231,7 @@ typedef struct
   /* The pass starts only around the pixels that have changed in this frame, and on the first rows
    * and columns of the pass before, which lie this far into its own tiles. 0 starts everywhere. */
   gint seam;
+  gint sweeps;
 } GcvSpPass;
 
 /* What splits and merges are to achieve. */

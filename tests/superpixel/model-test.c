@@ -192,7 +192,7 @@ test_points (void)
 
   for (gint i = 0; i < GCV_SP_SAMPLES; i++)
     gcv_sp_add_point (
-        &sums, (GcvSpPoint){ 8191, i }, gcv_sp_pack (i % 2 ? 400 : 0, 1023, i ? 1023 : 0));
+        &sums, (GcvSpPoint){ 8191, i }, gcv_sp_pack (i % 2 ? 400 : 0, 1023, i ? 1023 : 0), 1);
 
   const GcvSpPart part = gcv_sp_part_of_points (&sums, 10);
   g_assert_cmpfloat (part.area, ==, 640);
