@@ -9,6 +9,8 @@
 
 GST_DEBUG_CATEGORY (gst_cuda_vision_debug);
 
+#define GST_LAUNCH_HEAD_START_US 100000
+
 enum
 {
   PROP_PROCESSING_TIME = 1,
@@ -38,6 +40,15 @@ G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
   ((GstCudaVisionFilterPrivate *) gst_cuda_vision_filter_get_instance_private ((gpointer) (self)))
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cuda_vision_filter_parent_class)
 
+/* gst-launch misses an error that comes before its main loop runs, as one on the first frame can,
+ * and then never exits. */
+static void
+let_gst_launch_start (void)
+{
+  if (g_strcmp0 (g_get_prgname (), "gst-launch-1.0") == 0)
+    g_usleep (GST_LAUNCH_HEAD_START_US);
+}
+
 void
 gst_cuda_vision_post_error (gpointer element, const GError *error)
 {
@@ -55,6 +66,7 @@ gst_cuda_vision_post_error (gpointer element, const GError *error)
     domain = GST_LIBRARY_ERROR;
     code = GST_LIBRARY_ERROR_FAILED;
   }
+  let_gst_launch_start ();
   gst_element_message_full (element, GST_MESSAGE_ERROR, domain, code, g_strdup (error->message),
       NULL, __FILE__, GST_FUNCTION, __LINE__);
 }

@@ -118,7 +118,7 @@ to_system_memory() {
 # video_to OUTPUT [INPUT...]: an .mp4, .mkv, .webm or .avi file, or with an empty OUTPUT a window.
 # Assign its output to a variable.
 video_to() {
-  local output=$1 encoder input
+  local output=$1 caps=video/x-raw,format=I420 encoder input
   for input in "${@:2}"; do
     [[ ! $output -ef $input ]] || die "$output is also an input"
   done
@@ -131,13 +131,14 @@ video_to() {
     *.mp4) encoder="x264enc speed-preset=veryfast ! mp4mux" ;;
     *.mkv) encoder="x264enc speed-preset=veryfast ! matroskamux" ;;
     *.webm) encoder="vp8enc deadline=1 target-bitrate=8000000 ! webmmux" ;;
-    *.avi) encoder="jpegenc ! avimux" ;;
+    # JPEG is full-range BT.601, whatever its input says.
+    *.avi) encoder="jpegenc ! avimux" caps+=,colorimetry=1:4:7:1 ;;
     *) die "$output: the name must end in .mp4, .mkv, .webm or .avi" ;;
   esac
   has_element "${encoder%% *}" || die "$output needs GStreamer's ${encoder%% *} element"
   # H.264 needs even sides.
   [[ $encoder != x264enc* ]] || encoder="videoscale ! video/x-raw,width=[2,16384,2],height=[2,16384,2] ! $encoder"
-  echo "$(to_system_memory) ! video/x-raw,format=I420 ! $encoder ! filesink location=$(quoted "$output")"
+  echo "$(to_system_memory) ! $caps ! $encoder ! filesink location=$(quoted "$output")"
 }
 
 # run_pipeline [FLAG...] PIPELINE

@@ -59,7 +59,7 @@ def test_one_warning_on_fallback(launch):
     ("properties", "env", "causes"),
     [
         ("backend=cuda", NO_GPU, ["driver", "No GPU", "without CUDA"]),
-        ("cuda-device-id=99", {}, ["CUDA device 99", "without CUDA"]),
+        ("cuda-device-id=99", {}, ["CUDA device 99", "driver", "without CUDA"]),
         ("backend=cpu result-name=a/b", {}, ['"a/b" cannot be a result-name']),
     ],
 )
@@ -72,9 +72,18 @@ def test_one_error(launch, properties, env, causes):
     assert any(cause in errors[0] for cause in causes)
 
 
+def test_an_error_on_the_first_frame_ends_gst_launch():
+    """On one core the error is apt to come before gst-launch listens."""
+    core = str(min(os.sched_getaffinity(0)))
+    pipeline = "videotestsrc ! video/x-raw,width=8,height=8 ! cudamatch backend=cpu ! fakesink"
+    for _ in range(10):
+        command = ["taskset", "-c", core, "gst-launch-1.0", *pipeline.split()]
+        assert subprocess.run(command, capture_output=True, timeout=30).returncode == 1
+
+
 def test_delay_does_not_grow(launch, read_lines):
     """A CPU cannot analyse 240 large frames a second, so most are dropped."""
-    source = "videotestsrc pattern=snow num-buffers=1 ! imagefreeze is-live=true num-buffers=480"
+    source = "videotestsrc is-live=true pattern=checkers-8 num-buffers=480"
     caps = "video/x-raw,format=GRAY8,width=1280,height=720,framerate=240/1"
     sink = "fakesink sync=true qos=true max-lateness=20000000"
     slow = "cudasift backend=cpu profile=opencv"
