@@ -33,7 +33,7 @@ struct Tile
 {
   alignas (16) guint16 differences[GCV_SIFT_FAST_DIFFERENCES][ROWS][STRIDE];
   GcvSiftBand bands[GCV_SIFT_FAST_DIFFERENCES];
-  /* The numbers of differences. */
+  /* Indices into the differences. */
   guint16 queue[GCV_SIFT_FAST_LAYERS * SEARCHED_ROWS * SEARCHED_COLUMNS];
   gint queued;
 };
@@ -80,28 +80,25 @@ make_differences (Tile &tile, const GcvSiftPyramid &pyramid, Place place)
   const gint column = threadIdx.y * GCV_SIFT_STRIP + strip.column ();
   const guint word = threadIdx.y * GCV_WARP + threadIdx.x;
   const bool copies = word < sizeof tile.bands / sizeof (guint);
-  const guint weights = copies ? __ldg ((const guint *) &pyramid.bands[1] + word) : 0;
-  guint below[STRIP_BLOCKS][2] = {};
+  const guint band_word = copies ? __ldg ((const guint *) &pyramid.bands[1] + word) : 0;
+  uint2 below[STRIP_BLOCKS] = {};
 
   strip.load (base, left, place.top);
   if (copies)
-    ((guint *) tile.bands)[word] = weights;
+    ((guint *) tile.bands)[word] = band_word;
   __syncthreads ();
 
   GCV_UNROLL
   for (gint layer = 0; layer < GCV_SIFT_FAST_DIFFERENCES; layer++) {
-    GcvSiftWeights (&tile.bands[layer])
-        .filter<GCV_SIFT_TO_STEPS> (strip, [&] (gint block, guint upper, guint lower) {
-          const guint above[2] = { upper, lower };
+    const GcvSiftWeights weights (&tile.bands[layer]);
 
-          GCV_UNROLL
-          for (gint i = 0; i < 2; i++) {
-            *(guint *) &tile
-                 .differences[layer][GCV_SIFT_BLOCK_ROWS * block + strip.row () + i][column] =
-                GCV_SIFT_STEP_LIMIT * BOTH_HALVES + above[i] - below[block][i];
-            below[block][i] = above[i];
-          }
-        });
+    weights.filter<GCV_SIFT_TO_STEPS> (strip, [&] (gint block, guint upper, guint lower) {
+      guint16 *at = &tile.differences[layer][GCV_SIFT_BLOCK_ROWS * block + strip.row ()][column];
+
+      *(guint *) at = GCV_SIFT_STEP_LIMIT * BOTH_HALVES + upper - below[block].x;
+      *(guint *) (at + STRIDE) = GCV_SIFT_STEP_LIMIT * BOTH_HALVES + lower - below[block].y;
+      below[block] = make_uint2 (upper, lower);
+    });
   }
 }
 
@@ -152,8 +149,8 @@ find_promising (const guint16 *corner, gint least)
     GCV_UNROLL
     for (gint i = 0; i < 4; i++) {
       const guint right = rightwards[i + 1], left = ~straddle (rightwards[i], right);
-      const guint down = reaches (own[i], rows[row + 1][i]),
-                  up = ~reaches (rows[row - 1][i], own[i]);
+      const guint down = reaches (own[i], rows[row + 1][i]);
+      const guint up = ~reaches (rows[row - 1][i], own[i]);
       const guint mixed = (right ^ left) | (right ^ down) | (right ^ up) |
           (right ^ reaches (own[i], above[i])) | (right ^ reaches (own[i], high)) |
           (right ^ reaches (own[i], low));
@@ -167,7 +164,7 @@ find_promising (const guint16 *corner, gint least)
 static __device__ __forceinline__ void
 queue_promising (Tile &tile, gint thread, gint least)
 {
-  /* Each layer's first row is skipped, and its threads reach one row into the next. */
+  /* Rows count on through the layers. A layer's last threads reach past it, to no effect. */
   const gint row = ROWS + 1 + thread / VECTORS * THREAD_ROWS, vector = thread % VECTORS;
   const gint corner = row * STRIDE + 8 * vector;
   const guint columns = vector == 0 ? 0xccccccccu : vector == VECTORS - 1 ? 0x33333333u : ~0u;

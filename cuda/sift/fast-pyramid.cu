@@ -12,6 +12,7 @@
 #define BASE_ROWS GCV_SIFT_FAST_TILE_HEIGHT
 #define BASE_BLOCKS (BASE_ROWS / GCV_SIFT_BLOCK_ROWS)
 #define HALVING_WARPS 4
+#define HALVING_THREADS (HALVING_WARPS * GCV_WARP)
 #define HALVING_BLOCKS 2
 
 static __device__ __forceinline__ uint2
@@ -67,6 +68,7 @@ struct Window
         quad (i) = read_levels (frame, x, clamp_row (i));
     }
 
+    /* Beside the frame, its outermost pixel repeats. */
     if (x != left + column) {
       GCV_UNROLL
       for (gint i = 0; i < THREAD_ROWS; i++) {
@@ -110,9 +112,9 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
 
   GCV_UNROLL
   for (gint i = 0; i < BASE_BLOCKS + 2; i++) {
-    strip.levels[i] =
-        *(const uint4 *) &window
-             .levels[RADIUS + strip.read_row (i)][RADIUS + column + strip.read_column ()];
+    const guint16 *row = window.levels[RADIUS + strip.read_row (i)];
+
+    strip.levels[i] = *(const uint4 *) &row[RADIUS + column + strip.read_column ()];
   }
 
   guint16 *first =
@@ -126,7 +128,7 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
 }
 
 static __global__ void
-__launch_bounds__ (HALVING_WARPS *GCV_WARP)
+__launch_bounds__ (HALVING_THREADS)
     halve (const GcvSiftBand *band, const GcvSiftPlane from, const GcvSiftPlane half)
 {
   const GcvSiftWeights weights (band);

@@ -45,17 +45,15 @@ struct GcvSiftTeam
   }
 };
 
-/* For a block. Asks for all of @window at once, which would otherwise come from memory bit by bit.
- */
+/* For a block. Asks for all of @window at once, rather than waiting for it piece by piece. */
 static __device__ __forceinline__ void
 gcv_sift_prefetch_window (const GcvSiftPlane &plane, const GcvSiftWindow &window)
 {
   constexpr gint ROW_THREADS = 4, FLOATS = 16;
 
-  if (window.left > window.right)
+  if (window.left > window.right || window.top > window.bottom)
     return;
-  for (gint y = window.top - 1 + threadIdx.x / ROW_THREADS;
-       y <= window.bottom + 1 && window.top <= window.bottom;
+  for (gint y = window.top - 1 + threadIdx.x / ROW_THREADS; y <= window.bottom + 1;
        y += GCV_SIFT_TEAM_BLOCK / ROW_THREADS) {
     for (gint x = (window.left & -FLOATS) + threadIdx.x % ROW_THREADS * FLOATS; x <= window.right;
          x += ROW_THREADS * FLOATS)
@@ -69,8 +67,8 @@ template <gint ACROSS>
 static __device__ __forceinline__ void
 gcv_sift_sample_patch (const GcvSiftLattice &lattice, gfloat *patch)
 {
-  constexpr gint STEPS = GCV_SIFT_PATCH * GCV_SIFT_PATCH / GCV_WARP,
-                 STEPS_ACROSS = GCV_SIFT_PATCH / ACROSS;
+  constexpr gint STEPS = GCV_SIFT_PATCH * GCV_SIFT_PATCH / GCV_WARP;
+  constexpr gint STEPS_ACROSS = GCV_SIFT_PATCH / ACROSS;
   const auto column_of = [] (gint step) {
     return threadIdx.x % ACROSS + step % STEPS_ACROSS * ACROSS;
   };
@@ -84,8 +82,8 @@ gcv_sift_sample_patch (const GcvSiftLattice &lattice, gfloat *patch)
   for (gint i = 0; i < STEPS; i++) {
     const guint offset =
         gcv_sift_patch_place (&lattice, column_of (i), row_of (i), &across[i], &down[i]);
-    const guint16 *first = &lattice.plane.levels[offset],
-                  *second = &lattice.plane.levels[offset + lattice.plane.stride];
+    const guint16 *first = &lattice.plane.levels[offset];
+    const guint16 *second = &lattice.plane.levels[offset + lattice.plane.stride];
 
     upper[i][0] = __ldg (first);
     upper[i][1] = __ldg (first + 1);
