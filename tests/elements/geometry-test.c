@@ -186,7 +186,7 @@ assert_layouts_agree (const TableCase *tested, const gchar *properties, const Gs
 static void
 test_layouts (const TableCase *tested)
 {
-  for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format += table_is_quick () ? 5 : 1) {
+  for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format += table_is_quick () ? 7 : 1) {
     const GstVideoInfo info = test_video_info (video_format (format), 101, 67);
 
     assert_layouts_agree (tested, "", &info, ~0u, format % 2 ? 13 : 64);
@@ -242,7 +242,7 @@ test_random (const TableCase *tested)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (20);
 
-  for (gint round = 0; round < (table_is_quick () ? 10 : 30); round++) {
+  for (gint round = 0; round < (table_is_quick () ? 5 : 30); round++) {
     const GstVideoFormat format = video_format (g_rand_int_range (random, 0, GCV_FORMAT_COUNT));
     const gint width = g_rand_int_range (random, 1, round % 3 ? 200 : 12);
     const gint height = g_rand_int_range (random, 1, round % 4 ? 150 : 12);
