@@ -38,10 +38,10 @@ struct alignas (16) Quad
   guint32 words[4];
 };
 
-/* Word 2 j + i of a quad is block j of filter i of the pair. */
+/* Two blocks of every filter. Word 2 j + i of a quad is block j of filter i of the pair. */
 struct BandMatrices
 {
-  Quad quads[FILTER_PAIRS][MAX_BLOCKS / 2][PARTS][GCV_WARP];
+  Quad quads[FILTER_PAIRS][PARTS][GCV_WARP];
 };
 
 /* The first pass's results for one filter. Word i is of picture i. */
@@ -124,20 +124,23 @@ load_blocks (const Quad *column)
 template <bool FAR>
 struct PairTaps
 {
-  const Quad (*table)[PARTS][GCV_WARP];
+  const BandMatrices *matrices;
+  gint pair;
   Quad held[NEAR_BLOCKS / 2][PARTS];
 
   __device__ __forceinline__ PairTaps (const BandMatrices *matrices, gint pair)
-      : table (matrices->quads[pair])
+      : matrices (matrices), pair (pair)
   {
     GCV_UNROLL
     for (gint i = 0; i < (FAR ? 0 : NEAR_BLOCKS); i++)
-      held[i / PARTS][i % PARTS] = table[i / PARTS][i % PARTS][threadIdx.x % GCV_WARP];
+      held[i / PARTS][i % PARTS] =
+          matrices[i / PARTS].quads[pair][i % PARTS][threadIdx.x % GCV_WARP];
   }
 
   __device__ __forceinline__ const Quad &quad (gint block, gint part) const
   {
-    return FAR ? table[block / 2][part][threadIdx.x % GCV_WARP] : held[block / 2][part];
+    return FAR ? matrices[block / 2].quads[pair][part][threadIdx.x % GCV_WARP]
+               : held[block / 2][part];
   }
 
   __device__ __forceinline__ guint32 word (gint filter, gint block, gint part) const
@@ -179,7 +182,13 @@ template <bool FAR>
 static __device__ __forceinline__ void
 convolve_down (const PairTaps<FAR> &taps, gint filter, gint block, const Plane &plane, Sums sums)
 {
-  multiply (sums, plane.parts[HIGH], taps.word (filter, block, LOW));
-  multiply (sums, plane.parts[LOW], taps.word (filter, block, HIGH));
+  /* The taps of the narrow blurs in the outer blocks are about a thousandth at most. */
+  const bool faint = !FAR && (filter == GCV_FLIP_BLUR_Y || filter == GCV_FLIP_BLUR_CX) &&
+      (block == 0 || block == NEAR_BLOCKS - 1);
+
+  if (!faint) {
+    multiply (sums, plane.parts[HIGH], taps.word (filter, block, LOW));
+    multiply (sums, plane.parts[LOW], taps.word (filter, block, HIGH));
+  }
   multiply (sums, plane.parts[HIGH], taps.word (filter, block, HIGH));
 }

@@ -51,6 +51,7 @@ typedef Quad Rows[3][2][PARTS][COLUMNS];
 struct Shared
 {
   BlockTally tally;
+  BandMatrices near_matrices[NEAR_BLOCKS / 2];
   /* The second is there if the layout overlaps. */
   Rows rows[2];
 };
@@ -136,7 +137,7 @@ filter_step (const Work &work, const Rows &rows, gint block, Responses (&sums)[S
   Plane planes[2 * FILTER_PAIRS];
 
   const auto across = [&] (gint filter) {
-    const PairTaps<FAR> taps (work.matrices, filter / 2);
+    const PairTaps<FAR> taps (FAR ? work.matrices : work.shared.near_matrices, filter / 2);
     const Quad *first =
         &rows[gcv_flip_filter_channel (filter)][0][lane / 16][work.warp * SIDE + lane % 16];
     const Quad *const columns[2] = { first, first + PARTS * COLUMNS };
@@ -231,6 +232,7 @@ finish_step (Work &work, gint step, const Responses &sums)
     } else if (MODE == GCV_FLIP_COMPARE_WITH_TRAITS) {
       const float4 four = *kept_traits (work, step, trait);
 
+      prefetch (kept_traits (work, min (step + 1, work.layout.strip_steps - 1), trait));
       kept[0][trait] = four.x;
       kept[1][trait] = four.y;
       kept[2][trait] = four.z;
@@ -347,6 +349,15 @@ __launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask 
   const gint exposures = SOURCE == LIGHT ? task.exposures->count : 1;
 
   clear_tally (work.shared.tally);
+  if (!FAR && warp / GROUP_WARPS == 2) {
+    GCV_UNROLL
+    for (guint first = 0; first < sizeof work.shared.near_matrices / sizeof (Quad);
+         first += COLUMNS) {
+      const guint i = first + threadIdx.x % COLUMNS;
+
+      ((Quad *) work.shared.near_matrices)[i] = ((const Quad *) matrices)[i];
+    }
+  }
   for (gint exposure = 0; exposure < exposures; exposure++) {
     if (SOURCE == LIGHT) {
       work.gain = gcv_flip_exposure_gain (task.exposures, exposure);
@@ -370,7 +381,7 @@ flip_build_matrices (const __grid_constant__ GcvFlipTaps taps, BandMatrices *mat
   const gint offset = block * SIDE - halo_of (gridDim.y) + lane % 4 * 2 - lane / 4;
   const gfloat *weights = &taps.weights[filter][GCV_FLIP_CENTRE_TAP + offset];
   const gint word = block % 2 * 2 + filter % 2;
-  auto &quads = matrices->quads[filter / 2][block / 2];
+  auto &quads = matrices[block / 2].quads[filter / 2];
 
   split (TAP_SCALE * weights[0], TAP_SCALE * weights[1], quads[HIGH][lane].words[word],
       quads[LOW][lane].words[word]);
@@ -412,7 +423,7 @@ choose_layout (
 gsize
 gcv_flip_cuda_get_scratch_size (const GcvContext *context)
 {
-  return sizeof (BandMatrices);
+  return MAX_BLOCKS / 2 * sizeof (BandMatrices);
 }
 
 gsize

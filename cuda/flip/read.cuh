@@ -53,7 +53,7 @@ read_coded (const GcvFlipTask &task, const Column &column, gint top, GcvRgb code
         samples[c][i] = samples[c][i - 1];
       else if (BYTES)
         samples[c][i] =
-            gcv_byte_to_float (__ldg (first + (gssize) (y >> (rows - 1)) * component.stride), 0);
+            (gfloat) (guint) __ldg (first + (gssize) (y >> (rows - 1)) * component.stride);
       else
         samples[c][i] = (gfloat) gcv_frame_sample (&frame, c, column.x, y);
     }
@@ -96,6 +96,12 @@ read_column (const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpp
   }
 }
 
+static __device__ __forceinline__ void
+prefetch (const void *address)
+{
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+}
+
 /* Starts to fetch what a warp's read_column() will read from @top: one row for each lane. */
 template <bool LINEAR>
 static __device__ __forceinline__ void
@@ -110,6 +116,6 @@ prefetch_column (const GcvFlipTask &task, const Column &column, gint top)
               ((c * task.height + y) * task.width + column.x))
         : gcv_component_at (&task.frames[column.picture].components[c], column.x, y);
 
-    asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+    prefetch (address);
   }
 }
