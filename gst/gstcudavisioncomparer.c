@@ -68,17 +68,47 @@ forget_all (GstCudaVisionComparerPrivate *priv)
   g_clear_pointer (&priv->device, gcv_device_unref);
 }
 
+/* Forgets what is out of date. Free the copy's location. */
+static Settings
+take_settings (GstCudaVisionComparer *self, GcvContext *context)
+{
+  GstCudaVisionComparerPrivate *priv = PRIVATE (self);
+  GcvDevice *device = gcv_context_get_device (context);
+
+  GST_OBJECT_LOCK (self);
+  const gchar *location = priv->settings.location;
+  const Settings copy = { location && *location ? g_strdup (location) : NULL,
+    priv->settings.against };
+  const gboolean written = priv->location_written;
+  priv->location_written = FALSE;
+  GST_OBJECT_UNLOCK (self);
+
+  if (written || device != priv->device) {
+    forget_all (priv);
+    priv->device = gcv_device_ref (device);
+  }
+  return copy;
+}
+
+static gboolean
+load_file (
+    GstCudaVisionComparerPrivate *priv, const gchar *location, GcvContext *context, GError **error)
+{
+  if (!priv->still) {
+    priv->still = gst_cuda_vision_still_load (location, context, error);
+    priv->still_serial = gst_cuda_vision_next_serial ();
+  }
+  return priv->still != NULL;
+}
+
 static gboolean
 use_file (GstCudaVisionComparerPrivate *priv, GstCudaVisionJob *job, const gchar *location,
     GError **error)
 {
   GstCudaVisionPartner *partner = job->partner;
 
-  if (!priv->still) {
-    if (!(priv->still = gst_cuda_vision_still_load (location, job->context, error)))
-      return FALSE;
-    priv->still_serial = gst_cuda_vision_next_serial ();
-  }
+  if (!load_file (priv, location, job->context, error))
+    return FALSE;
 
   partner->state = GST_CUDA_VISION_PARTNER_FOUND;
   partner->source = GST_CUDA_VISION_PARTNER_FROM_FILE;
@@ -138,25 +168,15 @@ static gboolean
 find_reference (GstCudaVisionComparer *self, GstCudaVisionJob *job, GError **error)
 {
   GstCudaVisionComparerPrivate *priv = PRIVATE (self);
-  GcvDevice *device = gcv_context_get_device (job->context);
+  const Settings settings = take_settings (self, job->context);
+  g_autofree gchar *location = settings.location;
 
-  GST_OBJECT_LOCK (self);
-  g_autofree gchar *location = g_strdup (priv->settings.location);
-  const gint against = priv->settings.against;
-  const gboolean written = priv->location_written;
-  priv->location_written = FALSE;
-  GST_OBJECT_UNLOCK (self);
-
-  if (written || device != priv->device) {
-    forget_all (priv);
-    priv->device = gcv_device_ref (device);
-  }
   if (job->partner->state != GST_CUDA_VISION_PARTNER_NONE) {
     kept_clear (&priv->kept);
     return TRUE;
   }
-  return location && *location ? use_file (priv, job, location, error)
-                               : use_earlier_frame (self, job, against, error);
+  return location ? use_file (priv, job, location, error)
+                  : use_earlier_frame (self, job, settings.against, error);
 }
 
 static void
@@ -199,6 +219,26 @@ stop (GstBaseTransform *self)
   return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->stop (self);
 }
 
+/* A bad file fails the change of state, as it would in a filesrc. */
+static gboolean
+start (GstBaseTransform *self)
+{
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (GST_ELEMENT (self), "reference");
+  g_autoptr (GError) error = NULL;
+
+  if (!GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->start (self))
+    return FALSE;
+
+  GcvContext *context = gst_cuda_vision_filter_get_context (GST_CUDA_VISION_FILTER (self));
+  g_autofree gchar *location = take_settings (GST_CUDA_VISION_COMPARER (self), context).location;
+  if (pad || !location || load_file (PRIVATE (self), location, context, &error))
+    return TRUE;
+
+  gst_cuda_vision_post_error (self, error);
+  GST_BASE_TRANSFORM_GET_CLASS (self)->stop (self);
+  return FALSE;
+}
+
 static void
 set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
@@ -231,6 +271,7 @@ gst_cuda_vision_comparer_class_init (GstCudaVisionComparerClass *klass)
   object_class->set_property = set_property;
   object_class->get_property = get_property;
   object_class->finalize = finalize;
+  GST_BASE_TRANSFORM_CLASS (klass)->start = start;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = stop;
   GST_CUDA_VISION_ANALYSER_CLASS (klass)->begin_job = begin_job;
   GST_CUDA_VISION_ANALYSER_CLASS (klass)->end_job = end_job;
