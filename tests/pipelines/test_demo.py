@@ -16,7 +16,7 @@ from PIL import ImageGrab
 @pytest.fixture
 def demo(programs, require_elements, tmp_path):
     require_elements("vp8enc")
-    program = programs / "pipelines/demo/demo"
+    program = programs.resolve() / "pipelines/demo/demo"
     if not program.exists():
         pytest.skip("needs a build folder")
 
