@@ -273,12 +273,12 @@ shift_sums (Responses (&sums)[STEPS])
   }
 }
 
-/* A barrier that warps may reach from different places. */
+/* A barrier that warps may reach from different places, which bar.sync does not allow. */
 static __device__ __forceinline__ void
 meet_if (bool condition)
 {
   if (condition)
-    asm volatile("bar.sync 1, %0;" : : "n"(THREADS) : "memory");
+    asm volatile("barrier.sync 1, %0;" : : "n"(THREADS) : "memory");
 }
 
 /* Does @steps steps of results, from step @first of the strip.
