@@ -74,8 +74,10 @@ def test_a_file_and_an_address(run_job, require_elements, request, tmp_path, nam
     assert ("(00:00:0" in output) == (video == "pan"), "progress is for files"
 
 
-def test_only_the_fallback_and_the_progress_are_shown(script, pan):
-    done = script("live-overlay.sh", pan, "out.avi", env={"CUDA_VISIBLE_DEVICES": ""})
+def test_only_the_fallback_and_the_progress_are_shown(script, pan, tmp_path):
+    # The usual registry would still list the hidden GPU's elements.
+    no_gpu = {"CUDA_VISIBLE_DEVICES": "", "GST_REGISTRY": str(tmp_path / "registry.bin")}
+    done = script("live-overlay.sh", pan, "out.avi", env=no_gpu)
     shown = [line for line in done.stdout.splitlines() if not line.startswith("progress (")]
     assert sum("Running on the CPU" in line for line in shown) == 1
     assert not any("pipeline to" in line or "Additional" in line for line in shown)
