@@ -9,6 +9,7 @@
 #pragma pop_macro("__noinline__")
 
 #include <math.h>
+#include <string.h>
 
 G_BEGIN_DECLS
 
@@ -64,6 +65,25 @@ GCV_INLINE gint
 gcv_clamp (gint value, gint low, gint high)
 {
   return MIN (MAX (value, low), high);
+}
+
+/* The bits of floats that are not negative are in the order of their values. */
+GCV_INLINE guint32
+gcv_float_bits (gfloat value)
+{
+  guint32 bits;
+
+  memcpy (&bits, &value, sizeof bits);
+  return bits;
+}
+
+GCV_INLINE gfloat
+gcv_bits_float (guint32 bits)
+{
+  gfloat value;
+
+  memcpy (&value, &bits, sizeof value);
+  return value;
 }
 
 /* NaN gives @low. GCC vectorises the comparisons, but not fminf and fmaxf. */

@@ -22,6 +22,14 @@ void gcv_context_free (GcvContext *context);
 GcvDevice *gcv_context_get_device (const GcvContext *context);
 GcvBackend gcv_context_get_backend (const GcvContext *context);
 
+/* One of two tables of stages. A build without CUDA need not have the second. */
+#ifdef HAVE_CUDA
+#define GCV_FOR_BACKEND(context, cpu, cuda) \
+  (gcv_context_get_backend (context) == GCV_BACKEND_CUDA ? (cuda) : (cpu))
+#else
+#define GCV_FOR_BACKEND(context, cpu, cuda) (cpu)
+#endif
+
 /* Runs what has been recorded, and returns when it is done. */
 gboolean gcv_context_wait (GcvContext *context, GError **error);
 /* Drops what has been recorded, for a caller that gives up halfway. */

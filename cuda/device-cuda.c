@@ -10,6 +10,7 @@
 #include <gmodule.h>
 
 #define OLDEST_COMPUTE_CAPABILITY 75
+#define OLDEST_SHARED_MEMORY_LIMIT ((gsize) 64 * 1024)
 
 typedef struct
 {
@@ -210,6 +211,7 @@ cuda_open (CudaDevice *self, GError **error)
   GcvDevice *device = &self->device;
   struct cudaDeviceProp properties;
   CUdevice id = 0;
+  gint built_for = 0;
 
   driver.get_current_device (&id);
   if (!gcv_cuda_probe (id, error) ||
@@ -221,13 +223,17 @@ cuda_open (CudaDevice *self, GError **error)
   device->compute_capability = get_compute_capability (id);
   device->shared_memory_limit = get_attribute (id, cudaDevAttrMaxSharedMemoryPerBlockOptin);
 
-  const cudaError_t status = gcv_transfer_load_kernels ();
+  const cudaError_t status = gcv_transfer_load_kernels (&built_for);
   if (status != cudaSuccess) {
     g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
         _ ("This plugin's kernels do not load on the %s: %s."), device->name,
         cudaGetErrorString (status));
     return FALSE;
   }
+
+  /* So that a build for the oldest cards takes their paths on any card, and can be tested there. */
+  if (built_for == OLDEST_COMPUTE_CAPABILITY)
+    device->shared_memory_limit = MIN (device->shared_memory_limit, OLDEST_SHARED_MEMORY_LIMIT);
 
   for (guint i = 0; i < G_N_ELEMENTS (self->streams); i++) {
     if (!GCV_CUDA_CALL (error, cudaStreamCreateWithFlags, &self->streams[i], cudaStreamNonBlocking))

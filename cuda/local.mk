@@ -16,7 +16,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/device-cuda.c cuda/device-cuda.h \
   cuda/launch.cuh \
   cuda/queue.c cuda/queue.h \
-  cuda/transfer.cu
+  cuda/transfer.cu \
+  cuda/warp.cuh
 endif
 
 include cuda/draw/local.mk

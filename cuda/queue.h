@@ -40,7 +40,8 @@ void gcv_queue_fork (GcvQueue *queue, gint lane);
 void gcv_queue_resume (GcvQueue *queue, gint lane);
 void gcv_queue_join (GcvQueue *queue, gint lane);
 
-cudaError_t gcv_transfer_load_kernels (void);
+/* @built_for is the compute capability that the loaded code was compiled for. */
+cudaError_t gcv_transfer_load_kernels (gint *built_for);
 void gcv_transfer_fill (GcvContext *context, gpointer words, guint32 value, gsize count);
 void gcv_transfer_copy (GcvContext *context, gpointer to, gsize to_stride, gconstpointer from,
     gsize from_stride, gsize row_size, gint rows);

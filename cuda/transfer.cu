@@ -42,12 +42,15 @@ blocks_for (const GcvContext *context, gsize items)
 }
 
 cudaError_t
-gcv_transfer_load_kernels (void)
+gcv_transfer_load_kernels (gint *built_for)
 {
   void (*const kernel) (guint32 *, guint32, gsize) = fill_words;
-  cudaFuncAttributes attributes;
+  cudaFuncAttributes attributes = {};
+  const cudaError_t status =
+      cudaFuncGetAttributes (&attributes, reinterpret_cast<const void *> (kernel));
 
-  return cudaFuncGetAttributes (&attributes, reinterpret_cast<const void *> (kernel));
+  *built_for = attributes.ptxVersion;
+  return status;
 }
 
 void

@@ -24,11 +24,7 @@ gcv_painter_new (GcvContext *context)
   GcvPainter *self = g_new0 (GcvPainter, 1);
 
   self->context = context;
-  self->stages = &gcv_draw_stages_cpu;
-#ifdef HAVE_CUDA
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
-    self->stages = &gcv_draw_stages_cuda;
-#endif
+  self->stages = GCV_FOR_BACKEND (context, &gcv_draw_stages_cpu, &gcv_draw_stages_cuda);
   self->imports = g_ptr_array_new_with_free_func ((GDestroyNotify) gcv_array_unref);
   return self;
 }

@@ -52,11 +52,9 @@ gcv_flip_get_stages (const GcvContext *context)
   static const GcvFlipStages cuda = { gcv_flip_cuda_linearise, gcv_flip_cuda_measure_luminance,
     gcv_flip_cuda_choose_exposures, gcv_flip_cuda_filter, gcv_flip_cuda_get_scratch_size,
     gcv_flip_cuda_count_traits, gcv_flip_cuda_prepare };
-
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
-    return &cuda;
 #endif
-  return &cpu;
+
+  return GCV_FOR_BACKEND (context, &cpu, &cuda);
 }
 
 gdouble

@@ -88,7 +88,7 @@ gcv_flip_luminance (GcvRgb rgb)
 GCV_INLINE guint32
 gcv_flip_luminance_bits (const gfloat *planes, gsize plane_size, gsize index)
 {
-  return gcv_flip_to_bits (
+  return gcv_float_bits (
       fabsf (gcv_flip_luminance (gcv_flip_expose (planes, plane_size, index, 1))));
 }
 
@@ -140,7 +140,7 @@ gcv_flip_exposure_for (GcvFlipToneMapper mapper, guint32 luminance_bits)
       : mapper == GCV_FLIP_TONE_MAPPER_HABLE                ? 3.127749f
                                                             : 5.666667f;
 
-  return log2f (target / fmaxf (gcv_flip_from_bits (luminance_bits), FLT_EPSILON));
+  return log2f (target / fmaxf (gcv_bits_float (luminance_bits), FLT_EPSILON));
 }
 
 /* An automatic end never passes a fixed one. */

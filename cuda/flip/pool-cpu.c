@@ -21,7 +21,7 @@ tally_pixels (gpointer data, gint begin, gint end, gint worker)
 
   for (gint i = begin; i < end; i++) {
     const guint32 level = gcv_flip_level (pooling->map[i]);
-    const guint32 bits = gcv_flip_to_bits (pooling->map[i]);
+    const guint32 bits = gcv_float_bits (pooling->map[i]);
 
     bins[level >> GCV_FLIP_OFFSET_BITS] += gcv_flip_bin_new (1, level & GCV_FLIP_OFFSET_MASK);
     lowest = MIN (lowest, bits);
@@ -47,8 +47,8 @@ gcv_flip_cpu_pool (GcvContext *context, const gfloat *map, gint pixels, const Gc
   gcv_context_for_rows (context, pixels, PIXELS_AT_A_TIME, tally_pixels, &pooling);
   g_mutex_clear (&pooling.lock);
 
-  *pooled = (GcvFlipPooled){ .min = gcv_flip_from_bits (~tally->lowest_inverted),
-    .max = gcv_flip_from_bits (tally->highest) };
+  *pooled = (GcvFlipPooled){ .min = gcv_bits_float (~tally->lowest_inverted),
+    .max = gcv_bits_float (tally->highest) };
   memset (into->histogram, 0, GCV_FLIP_HISTOGRAM_BINS * sizeof *into->histogram);
   for (gint i = 0; i < GCV_FLIP_FINE_BINS; i++) {
     pooled->sum += gcv_flip_bin_sum (tally->bins[i], i);

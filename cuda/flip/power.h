@@ -7,38 +7,13 @@
 
 #include <float.h>
 
-typedef union
-{
-  gfloat value;
-  guint32 bits;
-} GcvFlipFloat;
-
-/* The bits of floats that are not negative are in the order of their values. */
-GCV_INLINE guint32
-gcv_flip_to_bits (gfloat value)
-{
-  GcvFlipFloat number;
-
-  number.value = value;
-  return number.bits;
-}
-
-GCV_INLINE gfloat
-gcv_flip_from_bits (guint32 bits)
-{
-  GcvFlipFloat number;
-
-  number.bits = bits;
-  return number.value;
-}
-
 /* The series of atanh, on a mantissa between the roots of 1/2 and 2. */
 GCV_INLINE gfloat
 gcv_flip_log2_series (gfloat value)
 {
-  const guint32 bits = gcv_flip_to_bits (value);
-  const gint exponent = (gint) (bits - gcv_flip_to_bits (0.70710678f)) >> 23;
-  const gfloat mantissa = gcv_flip_from_bits (bits - ((guint32) exponent << 23));
+  const guint32 bits = gcv_float_bits (value);
+  const gint exponent = (gint) (bits - gcv_float_bits (0.70710678f)) >> 23;
+  const gfloat mantissa = gcv_bits_float (bits - ((guint32) exponent << 23));
   const gfloat s = (mantissa - 1) / (mantissa + 1);
   const gfloat t = s * s;
   const gfloat sum = 1 + t * (1.0f / 3 + t * (1.0f / 5 + t * (1.0f / 7 + t * (1.0f / 9))));
@@ -55,7 +30,7 @@ gcv_flip_exp2_series (gfloat value)
   const gfloat tail = 1.0f / 24 + t * (1.0f / 120 + t * (1.0f / 720 + t * (1.0f / 5040)));
   const gfloat sum = 1 + t * (1 + t * (1.0f / 2 + t * (1.0f / 6 + t * tail)));
 
-  return gcv_flip_from_bits (gcv_flip_to_bits (sum) + ((guint32) whole << 23));
+  return gcv_bits_float (gcv_float_bits (sum) + ((guint32) whole << 23));
 }
 
 /* For a positive @exponent. A @base of 0 gives exactly 0. */

@@ -33,11 +33,7 @@ gcv_matcher_new (GcvContext *context, GError **error)
   g_autoptr (GcvMatcher) self = g_new0 (GcvMatcher, 1);
 
   self->context = context;
-  self->stages = gcv_search_stages_cpu ();
-#ifdef HAVE_CUDA
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
-    self->stages = gcv_search_stages_cuda ();
-#endif
+  self->stages = GCV_FOR_BACKEND (context, gcv_search_stages_cpu (), gcv_search_stages_cuda ());
   self->arena = gcv_arena_new (context);
   self->range = gcv_arena_array (self->arena, GcvFloatRange, 1);
   self->host_range = gcv_arena_pinned (self->arena, GcvFloatRange, 1);

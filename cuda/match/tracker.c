@@ -57,11 +57,7 @@ gcv_tracker_new (GcvContext *context, GError **error)
   g_autoptr (GcvTracker) self = g_new0 (GcvTracker, 1);
 
   self->context = context;
-  self->stages = gcv_tracker_stages_cpu ();
-#ifdef HAVE_CUDA
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
-    self->stages = gcv_tracker_stages_cuda ();
-#endif
+  self->stages = GCV_FOR_BACKEND (context, gcv_tracker_stages_cpu (), gcv_tracker_stages_cuda ());
   self->arena = gcv_arena_new (context);
   self->match_count = gcv_arena_array (self->arena, gint, 1);
   self->models = gcv_arena_array (self->arena, GcvModel, GCV_HYPOTHESES);

@@ -176,14 +176,9 @@ gcv_itti_new (GcvContext *context, GcvArena *arena, gint width, gint height)
   GcvItti *self = g_new0 (GcvItti, 1);
 
   self->context = context;
-  self->pyramid_stages = &gcv_pyramid_stages_cpu;
-  self->map_stages = &gcv_map_stages_cpu;
-#ifdef HAVE_CUDA
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA) {
-    self->pyramid_stages = &gcv_pyramid_stages_cuda;
-    self->map_stages = &gcv_map_stages_cuda;
-  }
-#endif
+  self->pyramid_stages =
+      GCV_FOR_BACKEND (context, &gcv_pyramid_stages_cpu, &gcv_pyramid_stages_cuda);
+  self->map_stages = GCV_FOR_BACKEND (context, &gcv_map_stages_cpu, &gcv_map_stages_cuda);
 
   pyramids_init (&self->pyramids, arena, width, height);
   for (gint i = 0; i < 2; i++)

@@ -264,10 +264,8 @@ find_maxnorm_factor (const GcvMapStep *step, const GcvStretch *stretch, const gf
     own_peaks += peak > 0;
   }
   /* Atomics of 64 bits on shared memory are slow loops. */
-  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2) {
-    own_sum += __shfl_xor_sync (GCV_ALL_LANES, own_sum, distance);
-    own_peaks += __shfl_xor_sync (GCV_ALL_LANES, own_peaks, distance);
-  }
+  own_sum = gcv_warp_sum (own_sum);
+  own_peaks = gcv_warp_sum (own_peaks);
   if (threadIdx.x % GCV_WARP == 0 && own_peaks > 0) {
     atomicAdd (&peak_sum, own_sum);
     atomicAdd (&peaks, own_peaks);

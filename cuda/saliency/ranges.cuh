@@ -2,20 +2,8 @@
 /* Gathers a map's range from the threads that write it. */
 #pragma once
 
-#include "cuda/launch.cuh"
+#include "cuda/warp.cuh"
 #include "cuda/saliency/maps.h"
-
-static __device__ __forceinline__ guint
-gcv_warp_max (guint value)
-{
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync (GCV_ALL_LANES, value);
-#else
-  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2)
-    value = max (value, __shfl_xor_sync (GCV_ALL_LANES, value, distance));
-  return value;
-#endif
-}
 
 /* Every thread of the block calls this, in whole warps. Global atomics on one address are slow, so
  * each block makes only one of each kind. */

@@ -54,11 +54,8 @@ set_up_results (GcvSaliency *self, gint width, gint height)
   const GcvPlane map = self->itti ? gcv_itti_get_map (self->itti) : gcv_gaze_get_map (self->gaze);
   const gint cells = map.width * map.height;
 
-  self->temporal = &gcv_temporal_stages_cpu;
-#ifdef HAVE_CUDA
-  if (gcv_context_get_backend (self->context) == GCV_BACKEND_CUDA)
-    self->temporal = &gcv_temporal_stages_cuda;
-#endif
+  self->temporal =
+      GCV_FOR_BACKEND (self->context, &gcv_temporal_stages_cpu, &gcv_temporal_stages_cuda);
   self->scene = gcv_arena_array (self->arena, GcvScene, 1);
   self->smoothing =
       (GcvSmoothing){ map, self->scene, .smoothed = gcv_arena_array (self->arena, gfloat, cells),

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/warp.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/saliency/temporal.h"
 
@@ -8,8 +9,7 @@
 static __device__ __forceinline__ gint
 sum_over_block (gint value, gint *total)
 {
-  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2)
-    value += __shfl_xor_sync (GCV_ALL_LANES, value, distance);
+  value = gcv_warp_sum (value);
   if (threadIdx.x % GCV_WARP == 0)
     atomicAdd (total, value);
   __syncthreads ();

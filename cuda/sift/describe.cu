@@ -98,13 +98,13 @@ normalise (uint4 quad, GcvSiftDescriptorKind kind)
   for (gint i = 0; i < 4; i++)
     squares += (guint64) bins[i] * bins[i];
 
-  const guint32 limit = gcv_sift_bin_limit (gcv_sift_warp_sum (squares));
+  const guint32 limit = gcv_sift_bin_limit (gcv_warp_sum (squares));
   GCV_UNROLL
   for (gint i = 0; i < 4; i++) {
     bins[i] = min (bins[i], limit);
     total += gcv_sift_bin_mass (kind, bins[i]);
   }
-  total = gcv_sift_warp_sum (total);
+  total = gcv_warp_sum (total);
   GCV_UNROLL
   for (gint i = 0; i < 4; i++)
     bytes |= gcv_sift_descriptor_byte (kind, bins[i], total) << 8 * i;

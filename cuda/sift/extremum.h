@@ -252,7 +252,7 @@ gcv_sift_examine (GcvSiftProfile profile, const GcvSiftPyramid *pyramid,
   const guint32 number = octave->first_site +
       (guint32) (((site.layer - 1) * octave->base.height + site.y) * octave->base.width + site.x);
   candidate->point = gcv_sift_make_point (profile, &site, &fit);
-  candidate->key = (guint64) gcv_sift_float_bits (candidate->point.response) << 32 | ~number;
+  candidate->key = (guint64) gcv_float_bits (candidate->point.response) << 32 | ~number;
   return candidate->point.response * 3 >= search->params.contrast_threshold &&
       candidate->key >= search->least_key && gcv_sift_passes_gates (search, &candidate->point) &&
       (!moves || gcv_sift_claim (search->claimed, number));

@@ -6,29 +6,11 @@
 
 #include <string.h>
 
-GCV_INLINE guint32
-gcv_sift_float_bits (gfloat value)
-{
-  guint32 bits;
-
-  memcpy (&bits, &value, sizeof bits);
-  return bits;
-}
-
 /* The integer nearest to @a * @b, from 0 to 2^23. A GPU converts at an eighth of this rate. */
 GCV_INLINE guint32
 gcv_sift_round_product (gfloat a, gfloat b)
 {
-  return gcv_sift_float_bits (fmaf (a, b, 0x1p23f)) - gcv_sift_float_bits (0x1p23f);
-}
-
-GCV_INLINE gfloat
-gcv_sift_bits_float (guint32 bits)
-{
-  gfloat value;
-
-  memcpy (&value, &bits, sizeof value);
-  return value;
+  return gcv_float_bits (fmaf (a, b, 0x1p23f)) - gcv_float_bits (0x1p23f);
 }
 
 /* For numbers only. GCC vectorises the comparisons, and a GPU has the functions as instructions. */
@@ -45,7 +27,7 @@ gcv_sift_bits_float (guint32 bits)
 GCV_INLINE gfloat
 gcv_sift_reciprocal (gfloat x)
 {
-  gfloat y = gcv_sift_bits_float (0x7ef311c7 - gcv_sift_float_bits (x));
+  gfloat y = gcv_bits_float (0x7ef311c7 - gcv_float_bits (x));
   const gfloat error = fmaf (-x, y, 1);
 
   y = fmaf (y, fmaf (error, error, error), y);
@@ -55,7 +37,7 @@ gcv_sift_reciprocal (gfloat x)
 GCV_INLINE gfloat
 gcv_sift_root (gfloat x)
 {
-  const gfloat guess = gcv_sift_bits_float (0x5f375a86 - (gcv_sift_float_bits (x) >> 1));
+  const gfloat guess = gcv_bits_float (0x5f375a86 - (gcv_float_bits (x) >> 1));
   const gfloat y = guess * fmaf (-0.5f * x * guess, guess, 1.5f), root = x * y;
 
   return root * fmaf (-0.5f * root, y, 1.5f);

@@ -86,7 +86,7 @@ find_peaks (const guint32 *histogram, gfloat ratio, gfloat *angle)
   const gfloat before = __shfl_sync (GCV_ALL_LANES, second, pairs[0]);
   const gfloat after = __shfl_sync (GCV_ALL_LANES, first, pairs[2]);
   const gfloat highest =
-      gcv_sift_over_warp (fmaxf (first, second), [] (gfloat a, gfloat b) { return fmaxf (a, b); });
+      gcv_over_warp (fmaxf (first, second), [] (gfloat a, gfloat b) { return fmaxf (a, b); });
   const bool later = second > first;
   const gfloat heights[3] = { later ? first : before, later ? second : first,
     later ? after : second };

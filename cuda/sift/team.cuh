@@ -2,7 +2,7 @@
 /* The threads that work on one keypoint: a warp for a patch, a whole block for a window. */
 #pragma once
 
-#include "cuda/launch.cuh"
+#include "cuda/warp.cuh"
 #include "cuda/sift/patch.h"
 
 #define GCV_SIFT_TEAM_BLOCK 128
@@ -106,22 +106,4 @@ gcv_sift_with_team (const GcvSiftWork *work, Use use)
     use (GcvSiftTeam<GCV_SIFT_PROFILE_OPENCV> ());
   else
     use (GcvSiftTeam<GCV_SIFT_PROFILE_FAST> ());
-}
-
-/* Gives every lane @combine over the warp's values. */
-template <typename T, typename Combine>
-static __device__ __forceinline__ T
-gcv_sift_over_warp (T value, Combine combine)
-{
-  GCV_UNROLL
-  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2)
-    value = combine (value, __shfl_xor_sync (GCV_ALL_LANES, value, distance));
-  return value;
-}
-
-template <typename T>
-static __device__ __forceinline__ T
-gcv_sift_warp_sum (T value)
-{
-  return gcv_sift_over_warp (value, [] (T a, T b) { return a + b; });
 }

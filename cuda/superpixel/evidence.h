@@ -78,7 +78,7 @@ gcv_sp_hash (guint32 first, guint32 second)
 GCV_INLINE guint32
 gcv_sp_key (gfloat gain, gint first, gint second)
 {
-  return (gcv_sp_float_bits (gain) & ~0xfffu) | gcv_sp_hash (first, second) >> 20;
+  return (gcv_float_bits (gain) & ~0xfffu) | gcv_sp_hash (first, second) >> 20;
 }
 
 /* Where the picture has not changed, there is little reason to split. */

@@ -12,24 +12,6 @@
 #define GCV_SP_LAB_RANGE (100 * GCV_SP_LAB_STEPS)
 #define GCV_SP_LAB_CENTRE 512
 
-GCV_INLINE guint32
-gcv_sp_float_bits (gfloat value)
-{
-  guint32 bits;
-
-  memcpy (&bits, &value, sizeof bits);
-  return bits;
-}
-
-GCV_INLINE gfloat
-gcv_sp_bits_float (guint32 bits)
-{
-  gfloat value;
-
-  memcpy (&value, &bits, sizeof value);
-  return value;
-}
-
 /* ln ((1 + z) / (1 - z)) for z up to a third. */
 GCV_INLINE gfloat
 gcv_sp_log_series (gfloat z)
@@ -46,8 +28,8 @@ gcv_sp_log_series (gfloat z)
 GCV_INLINE gfloat
 gcv_sp_log (gfloat value)
 {
-  const guint32 bits = gcv_sp_float_bits (value);
-  const gfloat mantissa = gcv_sp_bits_float ((bits & 0x7fffff) | 0x3f800000);
+  const guint32 bits = gcv_float_bits (value);
+  const gfloat mantissa = gcv_bits_float ((bits & 0x7fffff) | 0x3f800000);
 
   return fmaf ((gfloat) ((gint) (bits >> 23) - 127), (gfloat) G_LN2,
       gcv_sp_log_series ((mantissa - 1) / (mantissa + 1)));
@@ -65,7 +47,7 @@ GCV_INLINE gfloat
 gcv_sp_lab_curve (gfloat value)
 {
   const gfloat cube = MAX (value, 0.008856f);
-  const gfloat guess = gcv_sp_bits_float (0x54a21d2a - (gcv_sp_float_bits (cube) >> 16) * 0x5555);
+  const gfloat guess = gcv_bits_float (0x54a21d2a - (gcv_float_bits (cube) >> 16) * 0x5555);
   const gfloat root = cube * guess * guess, off = root * guess;
 
   return fmaf (root,
@@ -77,7 +59,7 @@ gcv_sp_lab_curve (gfloat value)
 GCV_INLINE guint32
 gcv_sp_round (gfloat value)
 {
-  return gcv_sp_float_bits (value + 0x1.8p23f) - gcv_sp_float_bits (0x1.8p23f);
+  return gcv_float_bits (value + 0x1.8p23f) - gcv_float_bits (0x1.8p23f);
 }
 
 GCV_INLINE guint32

@@ -145,7 +145,7 @@ match_cells (GcvSpWork work, const guint8 *before, const guint8 *now)
     best = G_MAXUINT;
   __syncthreads ();
 
-  const guint score = warp_min (gcv_sp_cell_score (
+  const guint score = gcv_warp_min (gcv_sp_cell_score (
       index, window_difference (window.words, area.words, gcv_sp_cell_shift (index, 0))));
   if (lane_index () == 0)
     atomicMin (&best, score);
@@ -222,14 +222,14 @@ search_region (const GcvSpWork &work, gint region)
       difference += skip * (gint) try_half (work, samples + first, count - first, trial);
 
     const guint score = gcv_sp_trial_score (index, difference);
-    best = warp_min (score);
+    best = gcv_warp_min (score);
     worst = max (worst, score);
     shift = gcv_sp_trial ((gint) (best & 0xff), shift, step, last);
   }
 
   if (lane_index () == 0)
     work.found_shifts[region] = shift;
-  return gcv_sp_ballot (shift, best, ~warp_min (~worst));
+  return gcv_sp_ballot (shift, best, ~gcv_warp_min (~worst));
 }
 
 static __global__ void
@@ -284,7 +284,7 @@ settle_region (const GcvSpWork &work, gint region)
     GCV_UNROLL
     for (gint s = 0; s < LANE_SAMPLES; s++)
       difference += inside[s] * gcv_sp_choice_difference (&work, samples[s], shift, i);
-    best = min (best, gcv_sp_choice_score (i, (gint) warp_sum (difference), count, luck));
+    best = min (best, gcv_sp_choice_score (i, (gint) gcv_warp_sum (difference), count, luck));
   }
 
   const GcvSpShift shift = shift_of_lane (choice, gcv_sp_chosen_index (best));
@@ -293,7 +293,7 @@ settle_region (const GcvSpWork &work, gint region)
     misfits += inside[s] & gcv_sp_is_misfit (&work, samples[s], shift, colour, tolerance);
   if (lane_index () == 0)
     gcv_sp_settle (&work, &spread, shift, best, count, &work.past[region]);
-  return count | (gint) warp_sum (misfits) << 16;
+  return count | (gint) gcv_warp_sum (misfits) << 16;
 }
 
 static __global__ void
@@ -302,7 +302,7 @@ settle_regions (GcvSpWork work)
   gather_regions (
       work, 0, [&] (gint region) { return settle_region (work, region); },
       [&] (gint counts) {
-        const gint sums = (gint) warp_sum (counts);
+        const gint sums = (gint) gcv_warp_sum (counts);
 
         if (lane_index () == 0) {
           atomicAdd (&work.state->samples, sums & 0xffff);

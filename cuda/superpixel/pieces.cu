@@ -153,16 +153,17 @@ sum_over_patch (uint2 packed, guint (&sums)[GCV_SP_MOMENTS])
   const guint x = area * left + dx, y = area * top + dy;
   const guint xx = left * (x + dx) + bits_between (packed.y, XX_BIT, XY_BIT),
               yy = top * (y + dy) + dy;
-  const guint first = warp_sum (area + (x << 9) + (y << 20)), second = warp_sum (xx + (yy << 16));
+  const guint first = gcv_warp_sum (area + (x << 9) + (y << 20)),
+              second = gcv_warp_sum (xx + (yy << 16));
 
   sums[GCV_SP_AREA] = bits_between (first, 0, 9);
   sums[GCV_SP_X] = bits_between (first, 9, 20);
   sums[GCV_SP_Y] = first >> 20;
-  sums[GCV_SP_L] = warp_sum (packed.x & 0xffff);
-  sums[GCV_SP_A] = warp_sum (packed.x >> 16);
-  sums[GCV_SP_B] = warp_sum (bits_between (packed.y, 0, AREA_BIT));
+  sums[GCV_SP_L] = gcv_warp_sum (packed.x & 0xffff);
+  sums[GCV_SP_A] = gcv_warp_sum (packed.x >> 16);
+  sums[GCV_SP_B] = gcv_warp_sum (bits_between (packed.y, 0, AREA_BIT));
   sums[GCV_SP_XX] = second & 0xffff;
-  sums[GCV_SP_XY] = warp_sum (left * y + top * dx + (packed.y >> XY_BIT));
+  sums[GCV_SP_XY] = gcv_warp_sum (left * y + top * dx + (packed.y >> XY_BIT));
   sums[GCV_SP_YY] = second >> 16;
 }
 

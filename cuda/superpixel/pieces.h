@@ -20,7 +20,7 @@
 GCV_INLINE guint32
 gcv_sp_claim (const GcvSpRoute *route, gint x, gint y, guint32 colour)
 {
-  const guint32 misfit = gcv_sp_float_bits ((gfloat) (gcv_sp_distance (route->colour, colour) + 1));
+  const guint32 misfit = gcv_float_bits ((gfloat) (gcv_sp_distance (route->colour, colour) + 1));
   const guint32 eighths_of_octaves = (misfit >> 20) - (127 << 3);
 
   return (255 - eighths_of_octaves) << GCV_SP_TAG_BITS |

@@ -25,7 +25,7 @@ struct LanePoints
       gcv_sp_add_point (&sums, points[s], colours[s], inside[s] & chosen (points[s]));
     GCV_UNROLL
     for (gint i = 0; i < GCV_SP_POINT_SUMS; i++)
-      sums.of[i] = (gint) warp_sum (sums.of[i]);
+      sums.of[i] = (gint) gcv_warp_sum (sums.of[i]);
     return sums;
   }
 };
@@ -71,8 +71,9 @@ propose_split (const GcvSpWork &work, const GcvSpGoal &goal, gint region)
 
   const gfloat gain =
       gcv_sp_split_gain (&all, &leaving, gcv_sp_point_weight (moments.of, &all), &goal);
-  const guint lack = ~gcv_sp_float_bits (gain);
-  if (lane_index () == __ffs ((gint) __ballot_sync (GCV_ALL_LANES, lack == warp_min (lack))) - 1) {
+  const guint lack = ~gcv_float_bits (gain);
+  if (lane_index () ==
+      __ffs ((gint) __ballot_sync (GCV_ALL_LANES, lack == gcv_warp_min (lack))) - 1) {
     work.splits[region] = { gcv_sp_line (&lattice.spread, shift, direction), gain };
     work.lattices[region] = lattice;
     work.wholes[region] = gcv_sp_whole (moments.of, &all);

@@ -2,7 +2,7 @@
 /* Sums over a warp, over a block, and over the regions in a patch of pixels. */
 #pragma once
 
-#include "cuda/launch.cuh"
+#include "cuda/warp.cuh"
 #include "cuda/superpixel/work.h"
 
 /* A warp's patch, in which each lane has four pixels of two rows. */
@@ -24,32 +24,6 @@ static __device__ __forceinline__ gint
 warp_index (void)
 {
   return (gint) (threadIdx.x / GCV_WARP);
-}
-
-static __device__ __forceinline__ guint
-warp_sum (guint value)
-{
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync (GCV_ALL_LANES, value);
-#else
-  GCV_UNROLL
-  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2)
-    value += __shfl_xor_sync (GCV_ALL_LANES, value, distance);
-  return value;
-#endif
-}
-
-static __device__ __forceinline__ guint
-warp_min (guint value)
-{
-#if __CUDA_ARCH__ >= 800
-  return __reduce_min_sync (GCV_ALL_LANES, value);
-#else
-  GCV_UNROLL
-  for (gint distance = GCV_WARP / 2; distance > 0; distance /= 2)
-    value = min (value, __shfl_xor_sync (GCV_ALL_LANES, value, distance));
-  return value;
-#endif
 }
 
 /* The sum over this lane and those before it. */
@@ -79,8 +53,8 @@ block_place (gint value, gint *total)
   __syncthreads ();
 
   const gint warp_total = lane_index () < THREADS / GCV_WARP ? warp_sums[lane_index ()] : 0;
-  const gint before = *total + (gint) warp_sum (lane_index () < warp_index () ? warp_total : 0);
-  *total += (gint) warp_sum (warp_total);
+  const gint before = *total + (gint) gcv_warp_sum (lane_index () < warp_index () ? warp_total : 0);
+  *total += (gint) gcv_warp_sum (warp_total);
   return before + within_warp - value;
 }
 
@@ -193,7 +167,7 @@ sum_by_key (const guint (&keys)[LANE_PIXELS], const uint2 (&values)[LANE_PIXELS]
     for (gint i = 0; i < LANE_PIXELS; i++)
       distance = min (distance, keys[i] - lowest);
 
-    const guint key = lowest + warp_min (distance);
+    const guint key = lowest + gcv_warp_min (distance);
     if (key == NO_KEY)
       return;
 

@@ -64,11 +64,9 @@ gcv_sp_get_stages (const GcvContext *context)
   static const GcvSpStages cuda = { gcv_sp_convert_cuda, gcv_sp_track_cuda, gcv_sp_propose_cuda,
     gcv_sp_plan_cuda, gcv_sp_claim_cuda, gcv_sp_connect_cuda, gcv_sp_estimate_cuda,
     gcv_sp_sweep_cuda, gcv_sp_survey_cuda, gcv_sp_publish_cuda };
-
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA)
-    return &cuda;
 #endif
-  return &cpu;
+
+  return GCV_FOR_BACKEND (context, &cpu, &cuda);
 }
 
 GcvSuperpixel *

@@ -149,8 +149,9 @@ add_colours (const GcvSpWork &work, const GcvFrame &frame, const guint (&labels)
         make_uint2 (gcv_sp_round (rgb.r) + (gcv_sp_round (rgb.g) << 16), gcv_sp_round (rgb.b));
   }
   sum_by_key (labels, values, [&] (guint label, uint2 sums) {
-    const guint red_green = warp_sum (sums.x);
-    const guint own = value_of_lane<3> ({ red_green & 0xffff, red_green >> 16, warp_sum (sums.y) });
+    const guint red_green = gcv_warp_sum (sums.x);
+    const guint own =
+        value_of_lane<3> ({ red_green & 0xffff, red_green >> 16, gcv_warp_sum (sums.y) });
 
     if (lane_index () < 3)
       atomic_add (&work.rgb_sums[3 * label + lane_index ()], own);
