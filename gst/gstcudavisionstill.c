@@ -2,13 +2,11 @@
 #include "gst/gstcudavisionstill.h"
 #include "cuda/snapshot.h"
 #include "gst/gstcudavisionmapping.h"
+#include "gst/gstcudavisionsniff.h"
 
 #include <glib/gi18n-lib.h>
 
 #define DECODE_TIMEOUT (30 * GST_SECOND)
-#define JPEG_START 0xffd8
-#define JPEG_END 0xffd9
-#define JPEG_SCAN 0xffda
 
 struct _GstCudaVisionStill
 {
@@ -47,30 +45,8 @@ decode (const gchar *location, GError **error)
   return sample;
 }
 
-/* jpegdec fills in what is missing, and says nothing. */
-static gboolean
-is_cut_jpeg (const guint8 *file, gsize size)
-{
-  gsize at = 2;
-
-  if (size < 2 || GST_READ_UINT16_BE (file) != JPEG_START)
-    return FALSE;
-  /* The headers are skipped, as a thumbnail in them has an end of its own. */
-  while (at + 4 <= size && file[at] == 0xff && GST_READ_UINT16_BE (file + at) != JPEG_SCAN)
-    at += file[at + 1] == 0xff ? 1 : 2 + GST_READ_UINT16_BE (file + at + 2);
-  while (at + 2 <= size && GST_READ_UINT16_BE (file + at) != JPEG_END)
-    at++;
-  return at + 2 > size;
-}
-
-static gboolean
-is_png_of_16_bit_rgb (const guint8 *file, gsize size)
-{
-  return size > 25 && memcmp (file + 12, "IHDR", 4) == 0 && file[24] == 16 && file[25] == 2;
-}
-
-/* From such a file, GStreamer 1.22's pngdec puts every sample one place late: the opaque alpha
- * lands in red. The last pixel's blue is lost, and its neighbour's stands in. */
+/* From a file of 16-bit RGB, GStreamer 1.22's pngdec puts every sample one place late: the opaque
+ * alpha lands in red. The last pixel's blue is lost, and its neighbour's stands in. */
 static void
 mend_late_samples (GstBuffer *buffer)
 {
@@ -129,13 +105,13 @@ gst_cuda_vision_still_load (const gchar *location, GcvContext *context, GError *
   g_autoptr (GMappedFile) file = g_mapped_file_new (location, FALSE, NULL);
   const guint8 *bytes = file ? (const guint8 *) g_mapped_file_get_contents (file) : NULL;
   const gsize size = file ? g_mapped_file_get_length (file) : 0;
-  if (is_cut_jpeg (bytes, size)) {
+  if (gst_cuda_vision_is_cut_jpeg (bytes, size)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
         _ ("The JPEG file \"%s\" is cut short."), shown);
     return NULL;
   }
 
-  const gboolean may_be_late = is_png_of_16_bit_rgb (bytes, size);
+  const gboolean may_be_late = gst_cuda_vision_is_png_of_16_bit_rgb (bytes, size);
   g_autoptr (GstSample) sample = decode (location, &cause);
   if (!sample) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,

@@ -27,6 +27,7 @@ gst_libelements_la_SOURCES = \
   gst/gstcudavisionresults.c gst/gstcudavisionresults.h \
   gst/gstcudavisionsettings.c gst/gstcudavisionsettings.h \
   gst/gstcudavisionsidepad.c gst/gstcudavisionsidepad.h \
+  gst/gstcudavisionsniff.c gst/gstcudavisionsniff.h \
   gst/gstcudavisionstill.c gst/gstcudavisionstill.h \
   gst/gstcudavisionupstream.c gst/gstcudavisionupstream.h \
   gst/gstcudavisionwriter.c \
