@@ -220,7 +220,6 @@ cuda_open (CudaDevice *self, GError **error)
 
   g_strlcpy (device->name, properties.name, sizeof device->name);
   device->multiprocessors = properties.multiProcessorCount;
-  device->compute_capability = get_compute_capability (id);
   device->shared_memory_limit = get_attribute (id, cudaDevAttrMaxSharedMemoryPerBlockOptin);
 
   const cudaError_t status = gcv_transfer_load_kernels (&built_for);

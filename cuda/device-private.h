@@ -30,7 +30,6 @@ struct _GcvDevice
   gpointer handle;
   gchar name[256];
   gint multiprocessors;
-  gint compute_capability;
   gsize shared_memory_limit;
 
   /* Under the lock of the list of devices. */

@@ -113,12 +113,6 @@ gcv_device_get_multiprocessors (const GcvDevice *device)
   return device->multiprocessors;
 }
 
-gint
-gcv_device_get_compute_capability (const GcvDevice *device)
-{
-  return device->compute_capability;
-}
-
 gsize
 gcv_device_get_shared_memory_limit (const GcvDevice *device)
 {

@@ -49,9 +49,8 @@ void gcv_device_unref (GcvDevice *device);
 gpointer gcv_device_get_handle (const GcvDevice *device);
 GcvBackend gcv_device_get_backend (const GcvDevice *device);
 const gchar *gcv_device_get_name (const GcvDevice *device);
-/* These two are 0 on the CPU. Compute capability 9.0 is 90. */
+/* 0 on the CPU. */
 gint gcv_device_get_multiprocessors (const GcvDevice *device);
-gint gcv_device_get_compute_capability (const GcvDevice *device);
 /* The most shared memory that one block may ask for, in bytes. */
 gsize gcv_device_get_shared_memory_limit (const GcvDevice *device);
 

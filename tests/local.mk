@@ -2,7 +2,6 @@
 # Those programs share one copy of the algorithms, the elements and tests/support.
 LDADD = tests/libtesting.la $(GST_CHECK_LIBS) $(GST_CUDA_LIBS) $(GST_LIBS) $(GLIB_LIBS) \
   $(CUDA_LIBS) $(LIBM)
-element_test_libs = $(LDADD)
 
 check_LTLIBRARIES += tests/libtesting.la
 tests_libtesting_la_SOURCES = \

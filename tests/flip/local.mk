@@ -10,9 +10,7 @@ flip_rig = tests/flip/rig.c tests/flip/rig.h
 
 check_PROGRAMS += tests/flip/pairing-test tests/flip/seeking-test
 tests_flip_pairing_test_SOURCES = tests/flip/pairing-test.c $(flip_rig)
-tests_flip_pairing_test_LDADD = $(element_test_libs)
 tests_flip_seeking_test_SOURCES = tests/flip/seeking-test.c $(flip_rig)
-tests_flip_seeking_test_LDADD = $(element_test_libs)
 
 python_tests += tests/flip/test_cudaflip.py tests/flip/test_flip_scripts.py tests/flip/test_stills.py
 

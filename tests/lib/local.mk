@@ -1,2 +1,2 @@
 check_PROGRAMS += tests/lib/public-test
-tests_lib_public_test_LDADD = lib/libpublic.la $(element_test_libs)
+tests_lib_public_test_LDADD = lib/libpublic.la $(LDADD)

@@ -6,7 +6,6 @@ tests_match_model_test_SOURCES = tests/match/model-test.c $(match_test_support)
 tests_match_tracker_test_SOURCES = tests/match/tracker-test.c $(match_test_support)
 
 check_PROGRAMS += tests/match/element-test
-tests_match_element_test_LDADD = $(element_test_libs)
 
 python_tests += tests/match/conftest.py tests/match/test_colmap.py tests/match/test_cudamatch.py \
   tests/match/test_match_scripts.py

@@ -12,4 +12,3 @@ python_tests += \
   tests/pipelines/test_writer.py
 
 check_PROGRAMS += tests/pipelines/writer-test
-tests_pipelines_writer_test_LDADD = $(element_test_libs)
