@@ -167,8 +167,20 @@ drop_chatter() {
   done
 }
 
+# Whether the only errors in the file $1 are rtspsrc's when it cannot pause a stream that is over.
+only_rtsp_pause_failed() {
+  grep -q 'gst_rtspsrc_pause ()' "$1" &&
+    ! grep '(): /GstPipeline:' "$1" | grep -Ev 'gst_rtspsrc_(pause|try_send) \(\)' >/dev/null
+}
+
 # launch PIPELINE. Ctrl-C ends the stream properly, so that files are complete.
 launch() {
   has_element cudavisionwriter || die "GStreamer does not find the cudavision plugin: run ./bootstrap build"
-  run_pipeline --eos-on-shutdown "$1" | drop_chatter
+  local errors status=0
+  errors=$(mktemp)
+  { run_pipeline --eos-on-shutdown "$1" 2>&1 >&9 | tee --ignore-interrupts "$errors" >&2; } 9>&1 |
+    drop_chatter || status=$?
+  ! only_rtsp_pause_failed "$errors" || status=0
+  rm -f "$errors"
+  return "$status"
 }
