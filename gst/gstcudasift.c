@@ -217,9 +217,8 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           gst_cuda_sift_descriptor_kind_get_type (), defaults.descriptor_kind, 0));
   ADD_SETTING (params.contrast_threshold,
       g_param_spec_float ("contrast-threshold", "Contrast threshold",
-          "Keypoints whose response, as a share of white, is under a third of this are dropped, as "
-          "a share of the grey range",
-          0, 10, defaults.contrast_threshold, 0));
+          "Keypoints whose response, as a share of white, is under a third of this are dropped", 0,
+          10, defaults.contrast_threshold, 0));
   ADD_SETTING (params.edge_threshold,
       g_param_spec_float ("edge-threshold", "Edge threshold",
           "Keypoints whose curvatures differ by this factor or more are dropped", 1, 1e6f,
