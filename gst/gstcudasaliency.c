@@ -192,9 +192,12 @@ add_layers (GstCudaVisionJob *job, const GcvSaliencyResult *result, GcvArray *re
     GcvLayer layer;
   } choices[] = {
     { OVERLAY_FOVEATE, { GCV_LAYER_PICTURE, result->foveation, .colour = OPAQUE } },
-    { OVERLAY_MAP, { GCV_LAYER_GREY_MAP, result->map, .colour = OPAQUE, .gain = gain } },
+    { OVERLAY_MAP,
+        { GCV_LAYER_GREY_MAP, result->map, .colour = OPAQUE, .gain = gain,
+            .cell_size = result->cell_size } },
     { OVERLAY_HEATMAP,
-        { GCV_LAYER_HEAT_MAP, result->map, .colour = HEAT_MAP_OPACITY, .gain = gain } },
+        { GCV_LAYER_HEAT_MAP, result->map, .colour = HEAT_MAP_OPACITY, .gain = gain,
+            .cell_size = result->cell_size } },
     { OVERLAY_REGIONS, { GCV_LAYER_BOXES, regions, .colour = REGION_COLOUR } },
   };
 

@@ -63,9 +63,9 @@ GCV_INLINE GcvTaps
 gcv_fill_taps (const GcvFill *fill, gint x, gint y)
 {
   const gfloat u =
-      gcv_clampf (((gfloat) x + 0.5f) * fill->scale_x - 0.5f, 0, (gfloat) fill->width - 1);
+      gcv_clampf (((gfloat) x + 0.5f) * fill->scale_x - fill->inset, 0, (gfloat) fill->width - 1);
   const gfloat v =
-      gcv_clampf (((gfloat) y + 0.5f) * fill->scale_y - 0.5f, 0, (gfloat) fill->height - 1);
+      gcv_clampf (((gfloat) y + 0.5f) * fill->scale_y - fill->inset, 0, (gfloat) fill->height - 1);
   const gint left = (gint) u, right = MIN (left + 1, fill->width - 1);
   const gint top = (gint) v * fill->width,
              bottom = MIN ((gint) v + 1, fill->height - 1) * fill->width;

@@ -40,6 +40,8 @@ typedef struct
   gfloat gain;
   /* The size of the frame that the coordinates refer to. */
   gint width, height;
+  /* For a map: value i lies on pixel i * cell_size of that frame. With 0, they share it evenly. */
+  gint cell_size;
 } GcvLayer;
 
 G_END_DECLS

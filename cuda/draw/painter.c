@@ -125,6 +125,9 @@ add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **
 {
   const gint width = layer->values->columns / (layer->kind == GCV_LAYER_PICTURE ? 4 : 1);
   const gint height = layer->values->rows;
+  const gfloat cell_size = (gfloat) layer->cell_size;
+  const gfloat across = cell_size > 0 ? (gfloat) layer->width / cell_size : (gfloat) width;
+  const gfloat down = cell_size > 0 ? (gfloat) layer->height / cell_size : (gfloat) height;
 
   if (pass->fill_count == GCV_FILLS_PER_PASS) {
     self->stages->composite (self->context, pass);
@@ -137,8 +140,9 @@ add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **
     .values = import (self, layer->values, error),
     .width = width,
     .height = height,
-    .scale_x = (gfloat) width / (gfloat) pass->frame.width,
-    .scale_y = (gfloat) height / (gfloat) pass->frame.height,
+    .scale_x = across / (gfloat) pass->frame.width,
+    .scale_y = down / (gfloat) pass->frame.height,
+    .inset = 0.5f / MAX (cell_size, 1),
     .colour = gcv_rgb_unpack (layer->colour),
     .opacity = (gfloat) (layer->colour >> 24) / 255,
     .gain = layer->gain,

@@ -40,6 +40,8 @@ typedef struct
   gint table_rows, table_columns;
   /* From the frame's pixels to the values'. */
   gfloat scale_x, scale_y;
+  /* How far into the frame the first value's middle lies, in values. */
+  gfloat inset;
   GcvRgb colour;
   gfloat opacity, gain;
   gint line_width;

@@ -174,6 +174,7 @@ read_off_map (
   GcvAttentionMap *map = &self->host_map;
   const gint highest = gcv_find_highest (map->values, map->x.cells * map->y.cells);
 
+  result->cell_size = self->itti ? 1 << GCV_MAP_LEVEL : 0;
   result->scene_cut = *self->smoothing.pinned_cut;
   result->peak = map->peak = map->values[highest];
   result->peak_x = (gfloat) (map->x.pixels - 1) / 2;

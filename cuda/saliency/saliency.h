@@ -18,6 +18,8 @@ typedef struct
 {
   /* f32 [h, w], smoothed over time. */
   GcvArray *map;
+  /* As in GcvLayer. */
+  gint cell_size;
   /* The map's greatest value, and its place: the frame's middle if the map is all zeros. */
   gfloat peak, peak_x, peak_y;
   gboolean scene_cut;

@@ -25,7 +25,8 @@ draw (GcvContext *context, GcvFormat format, const GcvLayer *layers, guint count
   const GcvFrame first = test_image_to_frame (image, format, arena);
   const gfloat diagonal[] = { 0, 0, WIDTH, HEIGHT };
   g_autoptr (GcvArray) line = gcv_array_new_from_host (context, GCV_TYPE_F32, 1, 4, diagonal, NULL);
-  const GcvLayer earlier = { GCV_LAYER_SEGMENTS, line, NULL, ORANGE, 1, 0, WIDTH, HEIGHT };
+  const GcvLayer earlier = { GCV_LAYER_SEGMENTS, line, NULL, ORANGE, 1, 0, .width = WIDTH,
+    .height = HEIGHT };
   gcv_painter_draw (painter, &first, &earlier, 1, &error);
 
   const GcvFrame second = test_image_to_frame (image, format, arena);
@@ -65,7 +66,7 @@ static GcvLayer
 shapes (GcvContext *context, GcvLayerKind kind, const gfloat *rows, gint count, gfloat line_width)
 {
   return (GcvLayer){ kind, gcv_array_new_from_host (context, GCV_TYPE_F32, count, 4, rows, NULL),
-    NULL, ORANGE, line_width, 0, WIDTH, HEIGHT };
+    NULL, ORANGE, line_width, 0, .width = WIDTH, .height = HEIGHT };
 }
 
 static GcvArray *
@@ -140,8 +141,8 @@ test_fills_below_lines (GcvContext *context)
   g_autoptr (GcvArray) labels = new_halves (context, 50, 37);
   g_autoptr (GcvArray) table = gcv_array_new_from_host (context, GCV_TYPE_F32, 2, 6, regions, NULL);
   GcvLayer layers[] = { shapes (context, GCV_LAYER_BOXES, box, 1, 1),
-    { GCV_LAYER_BORDERS, labels, NULL, 0xff0000ff, 1, 0, 50, 37 },
-    { GCV_LAYER_REGION_COLOURS, labels, table, 0xff000000, 0, 0, 50, 37 } };
+    { GCV_LAYER_BORDERS, labels, NULL, 0xff0000ff, 1, 0, .width = 50, .height = 37 },
+    { GCV_LAYER_REGION_COLOURS, labels, table, 0xff000000, 0, 0, .width = 50, .height = 37 } };
   g_autoptr (TestImage) image = draw (context, GCV_FORMAT_BGRX, layers, 3);
 
   g_assert_true (has_colour (image, 48, 60, 0x0a141e, 0));
@@ -164,12 +165,12 @@ test_maps (GcvContext *context)
     GcvLayer layer;
     guint32 left, middle, right;
   } cases[] = {
-    { { GCV_LAYER_HEAT_MAP, map, NULL, 0xff000000, 0, 2, WIDTH, HEIGHT }, 0x000004, 0xb73779,
-        0xfcfdbf },
-    { { GCV_LAYER_GREY_MAP, map, NULL, 0x80000000, 0, 2, WIDTH, HEIGHT }, 0x323232, 0x727272,
-        0xb2b2b2 },
-    { { GCV_LAYER_PICTURE, picture, NULL, 0xff000000, 0, 0, WIDTH, HEIGHT }, 0x646464, 0x969696,
-        0xc8c8c8 },
+    { { GCV_LAYER_HEAT_MAP, map, NULL, 0xff000000, 0, 2, .width = WIDTH, .height = HEIGHT },
+        0x000004, 0xb73779, 0xfcfdbf },
+    { { GCV_LAYER_GREY_MAP, map, NULL, 0x80000000, 0, 2, .width = WIDTH, .height = HEIGHT },
+        0x323232, 0x727272, 0xb2b2b2 },
+    { { GCV_LAYER_PICTURE, picture, NULL, 0xff000000, 0, 0, .width = WIDTH, .height = HEIGHT },
+        0x646464, 0x969696, 0xc8c8c8 },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -194,8 +195,8 @@ test_back_ends_agree (GcvContext *cpu, GcvContext *cuda)
     rows[i] = (gfloat) g_rand_double_range (random, -10, 110);
   layers[0] = shapes (cpu, GCV_LAYER_SEGMENTS, rows, 40, 1.5f);
   for (gint i = 1; i < 8; i++)
-    layers[i] = (GcvLayer){ GCV_LAYER_BORDERS, labels, NULL, 0x40102030u * i, (gfloat) i, 0, WIDTH,
-      HEIGHT };
+    layers[i] = (GcvLayer){ GCV_LAYER_BORDERS, labels, NULL, 0x40102030u * i, (gfloat) i, 0,
+      .width = WIDTH, .height = HEIGHT };
 
   for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format++) {
     g_autoptr (TestImage) expected = draw (cpu, format, layers, 8);

@@ -113,6 +113,14 @@ def test_overlays(analyse):
     assert abs(drawn - boxed.regions[0, :4]).max() <= 3
 
 
+@pytest.mark.parametrize("place", [(48, 64), (272, 192)])
+def test_the_drawn_peak_is_the_reported_one(analyse, place):
+    """The sides are not multiples of a cell, so an even stretch would drift."""
+    result = analyse([draw(plain(60, 332, 252), place, WHITE)], "overlay=map")[0]
+    rows, columns = np.nonzero(result.picture[..., 0] == 255)
+    assert (columns.mean(), rows.mean()) == pytest.approx((result.peak_x, result.peak_y), abs=1)
+
+
 def test_foveation_keeps_the_peak_and_blurs_the_rest(analyse):
     place = (160, 128)
     display = np.rint(draw(with_noise(plain(100), 1, sigma=8)[0], place, RED))
