@@ -32,6 +32,8 @@ typedef struct
   Settings settings;
   gboolean location_written;
 
+  /* The streaming thread's. Its location is NULL rather than empty. */
+  Settings snapshot;
   GcvDevice *device;
   GstCudaVisionStill *still;
   guint64 still_serial;
@@ -68,18 +70,21 @@ forget_all (GstCudaVisionComparerPrivate *priv)
   g_clear_pointer (&priv->device, gcv_device_unref);
 }
 
-/* Forgets what is out of date. Free the copy's location. */
-static Settings
-take_settings (GstCudaVisionComparer *self, GcvContext *context)
+/* Also forgets what is out of date. */
+static void
+take_snapshot (GstCudaVisionComparer *self, GcvContext *context)
 {
   GstCudaVisionComparerPrivate *priv = PRIVATE (self);
   GcvDevice *device = gcv_context_get_device (context);
 
   GST_OBJECT_LOCK (self);
   const gchar *location = priv->settings.location;
-  const Settings copy = { location && *location ? g_strdup (location) : NULL,
-    priv->settings.against };
   const gboolean written = priv->location_written;
+  if (written) {
+    g_free (priv->snapshot.location);
+    priv->snapshot.location = location && *location ? g_strdup (location) : NULL;
+  }
+  priv->snapshot.against = priv->settings.against;
   priv->location_written = FALSE;
   GST_OBJECT_UNLOCK (self);
 
@@ -87,27 +92,24 @@ take_settings (GstCudaVisionComparer *self, GcvContext *context)
     forget_all (priv);
     priv->device = gcv_device_ref (device);
   }
-  return copy;
 }
 
 static gboolean
-load_file (
-    GstCudaVisionComparerPrivate *priv, const gchar *location, GcvContext *context, GError **error)
+load_file (GstCudaVisionComparerPrivate *priv, GcvContext *context, GError **error)
 {
   if (!priv->still) {
-    priv->still = gst_cuda_vision_still_load (location, context, error);
+    priv->still = gst_cuda_vision_still_load (priv->snapshot.location, context, error);
     priv->still_serial = gst_cuda_vision_next_serial ();
   }
   return priv->still != NULL;
 }
 
 static gboolean
-use_file (GstCudaVisionComparerPrivate *priv, GstCudaVisionJob *job, const gchar *location,
-    GError **error)
+use_file (GstCudaVisionComparerPrivate *priv, GstCudaVisionJob *job, GError **error)
 {
   GstCudaVisionPartner *partner = job->partner;
 
-  if (!load_file (priv, location, job->context, error))
+  if (!load_file (priv, job->context, error))
     return FALSE;
 
   partner->state = GST_CUDA_VISION_PARTNER_FOUND;
@@ -141,10 +143,11 @@ keep_frame (GstCudaVisionComparer *self, GstCudaVisionJob *job, GError **error)
 }
 
 static gboolean
-use_earlier_frame (GstCudaVisionComparer *self, GstCudaVisionJob *job, gint against, GError **error)
+use_earlier_frame (GstCudaVisionComparer *self, GstCudaVisionJob *job, GError **error)
 {
   GstCudaVisionPartner *partner = job->partner;
   Kept *kept = &PRIVATE (self)->kept;
+  const gint against = PRIVATE (self)->snapshot.against;
   const gboolean previous = against == GST_CUDA_VISION_PARTNER_FROM_PREVIOUS;
 
   if ((previous && job->restart) || kept->width != job->frame.width ||
@@ -168,15 +171,14 @@ static gboolean
 find_reference (GstCudaVisionComparer *self, GstCudaVisionJob *job, GError **error)
 {
   GstCudaVisionComparerPrivate *priv = PRIVATE (self);
-  const Settings settings = take_settings (self, job->context);
-  g_autofree gchar *location = settings.location;
 
+  take_snapshot (self, job->context);
   if (job->partner->state != GST_CUDA_VISION_PARTNER_NONE) {
     kept_clear (&priv->kept);
     return TRUE;
   }
-  return location ? use_file (priv, job, location, error)
-                  : use_earlier_frame (self, job, settings.against, error);
+  return priv->snapshot.location ? use_file (priv, job, error)
+                                 : use_earlier_frame (self, job, error);
 }
 
 static void
@@ -230,8 +232,8 @@ start (GstBaseTransform *self)
     return FALSE;
 
   GcvContext *context = gst_cuda_vision_filter_get_context (GST_CUDA_VISION_FILTER (self));
-  g_autofree gchar *location = take_settings (GST_CUDA_VISION_COMPARER (self), context).location;
-  if (pad || !location || load_file (PRIVATE (self), location, context, &error))
+  take_snapshot (GST_CUDA_VISION_COMPARER (self), context);
+  if (pad || !PRIVATE (self)->snapshot.location || load_file (PRIVATE (self), context, &error))
     return TRUE;
 
   gst_cuda_vision_post_error (self, error);
@@ -260,6 +262,7 @@ static void
 finalize (GObject *object)
 {
   gst_cuda_vision_settings_clear (settings_table, &PRIVATE (object)->settings);
+  gst_cuda_vision_settings_clear (settings_table, &PRIVATE (object)->snapshot);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
 
