@@ -59,9 +59,9 @@ check-programs: $(check_PROGRAMS)
 bench: tests/bench/bench $(plugin_LTLIBRARIES)
 	$(test_environment) tests/bench/bench $(BENCH_FLAGS)
 
-# The plugin, the tests and the benchmark, for a machine with only a GStreamer runtime.
-bundle: $(check_PROGRAMS) $(plugin_LTLIBRARIES)
-	$(AM_V_GEN)$(srcdir)/build-aux/make-bundle $(srcdir) bundle $(check_PROGRAMS)
+# The plugin, the tests, the benchmark and the demo, for a machine with only a GStreamer runtime.
+bundle: $(check_PROGRAMS) $(noinst_PROGRAMS) $(plugin_LTLIBRARIES)
+	$(AM_V_GEN)$(srcdir)/build-aux/make-bundle $(srcdir) bundle $(check_PROGRAMS) $(noinst_PROGRAMS)
 EXTRA_DIST += build-aux/make-bundle
 
 clean-local:

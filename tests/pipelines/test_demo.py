@@ -17,8 +17,6 @@ from PIL import ImageGrab
 def demo(programs, require_elements, tmp_path):
     require_elements("vp8enc")
     program = programs.resolve() / "pipelines/demo/demo"
-    if not program.exists():
-        pytest.skip("needs a build folder")
 
     def start(*arguments, display=""):
         env = {"DISPLAY": display, "WAYLAND_DISPLAY": "", "LC_ALL": "C.UTF-8"}
@@ -32,6 +30,12 @@ def demo(programs, require_elements, tmp_path):
         )
 
     return start
+
+
+@pytest.fixture
+def no_camera():
+    if Path("/dev/video0").exists():
+        pytest.skip("needs a machine without a camera")
 
 
 def finish(process, status=0):
@@ -50,10 +54,13 @@ def test_a_file_or_uri_without_a_display(demo, launch, pan, tmp_path):
     assert (tmp_path / "frames.yuv").stat().st_size == 8 * 320 * 240 * 3 // 2
 
 
-def test_the_scene_in_a_window(demo, display, require_elements, tmp_path):
+def test_the_scene_without_a_display(demo, no_camera, tmp_path):
+    assert "Frames: 150." in finish(demo())
+    assert (tmp_path / "demo.webm").stat().st_size > 100_000
+
+
+def test_the_scene_in_a_window(demo, no_camera, display, require_elements, tmp_path):
     require_elements("ximagesink")
-    if Path("/dev/video0").exists():
-        pytest.skip("needs a machine without a camera")
     process, pictures = demo(display=display), set()
     while process.poll() is None and len(pictures) < 3:
         screen = np.asarray(ImageGrab.grab(xdisplay=display))

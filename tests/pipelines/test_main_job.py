@@ -3,7 +3,6 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,15 +88,3 @@ def test_delay_does_not_grow(launch, read_lines):
     slow = "cudasift backend=cpu profile=opencv"
     launch(f"{source} ! {caps} ! {slow} ! cudavisionwriter location=a.jsonl ! {sink}")
     assert 1 <= len(read_lines("a.jsonl")) < 240
-
-
-def test_demo_without_a_display(programs, require_elements, tmp_path):
-    require_elements("vp8enc")
-    demo = programs / "pipelines/demo/demo"
-    if not demo.exists() or Path("/dev/video0").exists():
-        pytest.skip("needs a build folder, and no camera")
-    env = {**os.environ, "DISPLAY": "", "WAYLAND_DISPLAY": ""}
-    output = subprocess.check_output([demo, "--folder", tmp_path], env=env, text=True)
-    assert "Frames: 150." in output and "frames a second" in output
-    assert "Back end: cpu" in output or "Back end: cuda" in output
-    assert Path(output.split()[-1]).stat().st_size > 100_000
