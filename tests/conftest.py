@@ -113,6 +113,14 @@ def require_elements():
     return require
 
 
+@pytest.fixture(scope="session")
+def h264(require_elements):
+    """The name of an H.264 decoder. Skips the test unless there is an encoder too."""
+    decoder = "nvh264dec" if has_element("nvh264dec") else "avdec_h264"
+    require_elements("x264enc", "h264parse", "mp4mux", decoder)
+    return decoder
+
+
 @functools.cache
 def why_no_gpu():
     names = ["cudasift", "cudaflip", "cudasuperpixel", "cudasaliency"]

@@ -151,9 +151,8 @@ def test_live_with_a_stalled_reference(launch, read_lines):
     assert ["flip" in line for line in read_lines("a.jsonl")] == [False] * 6
 
 
-def test_own_encode_through_a_tee(launch, read_lines, require_elements):
+def test_own_encode_through_a_tee(launch, read_lines, h264):
     """The encoder holds back more frames than the reference's queue takes."""
-    require_elements("x264enc", "avdec_h264")
     launch(
         f"{video(70, pixels='I420')} ! tee name=t ! queue ! x264enc ! decodebin"
         " ! cudaflip name=f ! cudavisionwriter location=a.jsonl ! fakesink"

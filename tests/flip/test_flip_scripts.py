@@ -6,9 +6,8 @@ import pytest
 from PIL import Image
 
 
-def test_compare_encode(script, launch, read_lines, require_elements, pan, tmp_path):
+def test_compare_encode(script, launch, read_lines, h264, pan, tmp_path):
     """With B-frames, and in a container whose clock is not the source's."""
-    require_elements("x264enc", "mp4mux", "avdec_h264")
     launch(
         f"filesrc location={pan} ! decodebin ! x264enc pass=quant quantizer=30 bframes=2"
         " ! mp4mux ! filesink location=a.mp4"

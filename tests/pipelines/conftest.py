@@ -21,9 +21,9 @@ def display():
 
 
 @pytest.fixture(scope="session")
-def rtsp(pan, require_elements):
+def rtsp(pan, require_elements, h264):
     """The address at which each client gets the pan as H.264."""
-    require_elements("rtspsrc", "x264enc", "h264parse", "avdec_h264")
+    require_elements("rtspsrc")
     command = [sys.executable, Path(__file__).parent / "rtsp_server.py", pan]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         address = server.stdout.readline().strip()
