@@ -74,17 +74,26 @@ source_of() {
 # Ends in a queue.
 decoded='caps="video/x-raw(ANY)" expose-all-streams=false ! videoconvert ! queue'
 
-# The same, decoded.
+# try_one_frame PIPELINE, before any output is opened, and so emptied. For one frame, NVDEC is the
+# slowest to start.
+try_one_frame() {
+  GST_PLUGIN_FEATURE_RANK=${nvdec_first//MAX/MARGINAL} run_to_end "$1 ! fakesink num-buffers=1" >/dev/null
+}
+
+# The same as source_of, decoded.
 video_from() {
   local source
   source=$(source_of "$1") || exit
   case $source in
     v4l2src*) echo "$source ! decodebin $decoded max-size-buffers=1 leaky=downstream" ;;
-    urisourcebin*) echo "uridecodebin uri=$(quoted "$1") $decoded" ;;
+    urisourcebin*)
+      source="uridecodebin uri=$(quoted "$1") $decoded"
+      # Other protocols may listen for a sender, who would not call twice.
+      [[ ! $1 =~ ^(rtsp|http|file) ]] || try_one_frame "$source" || die "cannot read video from $1"
+      echo "$source"
+      ;;
     *)
-      # Before any output is opened, and so emptied. For one frame, NVDEC is the slowest to start.
-      GST_PLUGIN_FEATURE_RANK=${nvdec_first//MAX/MARGINAL} \
-        run_pipeline "$source ! decodebin $decoded ! fakesink num-buffers=1" &>/dev/null ||
+      try_one_frame "$source ! decodebin $decoded" 2>/dev/null ||
         die "$1 has no video that GStreamer can decode"
       echo "$source ! decodebin $decoded"
       ;;
@@ -173,9 +182,8 @@ only_rtsp_pause_failed() {
     ! grep '(): /GstPipeline:' "$1" | grep -Ev 'gst_rtspsrc_(pause|try_send) \(\)' >/dev/null
 }
 
-# launch PIPELINE. Ctrl-C ends the stream properly, so that files are complete.
-launch() {
-  has_element cudavisionwriter || die "GStreamer does not find the cudavision plugin: run ./bootstrap build"
+# run_to_end PIPELINE. Ctrl-C ends the stream properly, so that files are complete.
+run_to_end() {
   local errors status=0
   errors=$(mktemp)
   { run_pipeline --eos-on-shutdown "$1" 2>&1 >&9 | tee --ignore-interrupts "$errors" >&2; } 9>&1 |
@@ -183,4 +191,9 @@ launch() {
   ! only_rtsp_pause_failed "$errors" || status=0
   rm -f "$errors"
   return "$status"
+}
+
+launch() {
+  has_element cudavisionwriter || die "GStreamer does not find the cudavision plugin: run ./bootstrap build"
+  run_to_end "$1"
 }

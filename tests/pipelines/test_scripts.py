@@ -83,13 +83,33 @@ def test_only_the_fallback_and_the_progress_are_shown(script, pan, tmp_path):
     assert not any("pipeline to" in line or "Additional" in line for line in shown)
 
 
-def test_a_stream_that_the_server_does_not_have(script, rtsp):
+def test_a_stream_that_the_server_does_not_have(script, rtsp, tmp_path):
+    (tmp_path / "out.avi").write_text("an earlier result")
     done = script("live-overlay.sh", f"{rtsp}-missing", "out.avi", check=False)
-    assert done.returncode == 1 and "Not Found (404)" in done.stdout
+    assert done.returncode == 2 and "Not Found (404)" in done.stdout
+    assert (tmp_path / "out.avi").read_text() == "an earlier result"
 
 
-def test_odd_sides_and_an_awkward_name(script, launch, require_elements, tmp_path):
-    require_elements("x264enc", "avdec_h264")
+@pytest.mark.parametrize(
+    ("functions", "status"),
+    [
+        (["gst_rtspsrc_try_send", "gst_rtspsrc_pause"], 0),
+        (["gst_rtspsrc_try_send"], 1),
+        (["gst_rtspsrc_pause", "gst_file_sink_render"], 1),
+    ],
+)
+def test_only_a_failed_rtsp_pause_is_forgiven(script, tmp_path, functions, status):
+    """The real failure is a rare race, so a stand-in for gst-launch reports it."""
+    errors = "".join(f"a.c(1): {name} (): /GstPipeline:pipeline0/A:a:\n" for name in functions)
+    stand_in = tmp_path / "gst-launch-1.0"
+    stand_in.write_text(f"#!/bin/sh\necho '{errors}' >&2\nexit 1\n")
+    stand_in.chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = script("send-stream.sh", stand_in, "127.0.0.1", 1, env=env, check=False)
+    assert done.returncode == status
+
+
+def test_odd_sides_and_an_awkward_name(script, launch, h264, tmp_path):
     name = 'a "b" ! c\\d, é.png'
     Image.effect_noise((65, 49), 50).save(tmp_path / name)
     script("live-overlay.sh", name, f"{name}.mp4")
@@ -103,9 +123,8 @@ def test_bad_outputs(script, pan):
         assert cause in script("live-overlay.sh", pan, *output, check=False).stdout
 
 
-def test_ctrl_c_leaves_a_complete_file(launch, footage, require_elements, tmp_path):
+def test_ctrl_c_leaves_a_complete_file(launch, footage, h264, tmp_path):
     """An MP4 file cannot be read unless it was closed properly."""
-    require_elements("x264enc", "avdec_h264")
     output = tmp_path / "out.mp4"
     command = [PIPELINES / "track-features.sh", footage, output]
     with subprocess.Popen(command, start_new_session=True, stdout=subprocess.DEVNULL) as process:
