@@ -147,21 +147,14 @@ static gboolean
 configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
-
   const gboolean running = self->flip != NULL;
 
   if (!running)
     self->flip = gcv_flip_new (job->context, job->frame.width, job->frame.height, error);
   if (self->flip && gcv_flip_set_params (self->flip, &settings->params, error))
     return TRUE;
-  if (!running || !g_error_matches (*error, GCV_ERROR, GCV_ERROR_INVALID))
-    return FALSE;
-
-  /* The viewing conditions are written one by one, and need not make sense in between. */
-  GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
-      (_ ("%s The earlier settings stay in force."), (*error)->message), (NULL));
-  g_clear_error (error);
-  return TRUE;
+  return running &&
+      gst_cuda_vision_analyser_keep_earlier_settings (GST_CUDA_VISION_ANALYSER (self), error);
 }
 
 static gboolean

@@ -84,6 +84,9 @@ configure (GstCudaSift *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
 
+  if (self->sift && job->partner->state != GST_CUDA_VISION_PARTNER_NONE &&
+      !gcv_sift_check_depth_range (&settings->params, error))
+    return gst_cuda_vision_analyser_keep_earlier_settings (GST_CUDA_VISION_ANALYSER (self), error);
   if (!self->sift) {
     self->sift =
         gcv_sift_new (job->context, job->frame.width, job->frame.height, &settings->params, error);
@@ -148,17 +151,17 @@ static gboolean
 analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaSift *self = GST_CUDA_SIFT (analyser);
-  const Settings *settings = job->settings;
   g_auto (GcvSiftFeatures) features = { 0 };
 
   if ((job->settings_changed && !configure (self, job, error)) ||
       !find_features (self, job, &features, error))
     return FALSE;
 
+  const GcvSiftParams *params = g_bytes_get_data (self->params, NULL);
   gst_structure_set (job->result, "count", G_TYPE_INT, features.count, "truncated", G_TYPE_BOOLEAN,
       features.truncated, "descriptor-kind", G_TYPE_STRING,
-      settings->params.descriptor_kind == GCV_SIFT_DESCRIPTOR_ROOTSIFT ? "rootsift" : "sift",
-      "params", G_TYPE_BYTES, self->params, NULL);
+      params->descriptor_kind == GCV_SIFT_DESCRIPTOR_ROOTSIFT ? "rootsift" : "sift", "params",
+      G_TYPE_BYTES, self->params, NULL);
   gst_cuda_vision_result_set_array (job->result, "keypoints", features.keypoints);
   gst_cuda_vision_result_set_array (job->result, "descriptors", features.descriptors);
   if (job->overlay & OVERLAY_KEYPOINTS) {

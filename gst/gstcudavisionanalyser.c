@@ -81,6 +81,18 @@ gst_cuda_vision_analyser_check_clean (GstCudaVisionAnalyser *self, GstBuffer *bu
       (NULL));
 }
 
+gboolean
+gst_cuda_vision_analyser_keep_earlier_settings (GstCudaVisionAnalyser *self, GError **error)
+{
+  if (!g_error_matches (*error, GCV_ERROR, GCV_ERROR_INVALID))
+    return FALSE;
+
+  GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+      (_ ("%s The earlier settings stay in force."), (*error)->message), (NULL));
+  g_clear_error (error);
+  return TRUE;
+}
+
 void
 gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer)
 {

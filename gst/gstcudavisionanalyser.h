@@ -88,6 +88,11 @@ void gst_cuda_vision_analyser_class_add_setting (
 void gst_cuda_vision_analyser_post (
     GstCudaVisionAnalyser *self, const GstCudaVisionJob *job, GstStructure *structure);
 
+/* For settings that depend on each other: they are written one by one, and need not make sense in
+ * between. Returns TRUE if @error was a GCV_ERROR_INVALID, which it turns into a warning. */
+gboolean gst_cuda_vision_analyser_keep_earlier_settings (
+    GstCudaVisionAnalyser *self, GError **error);
+
 /* For a side pad: warns once if @buffer has been drawn on by mistake, and answers a context query.
  */
 void gst_cuda_vision_analyser_check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer);

@@ -74,6 +74,13 @@ check_params (const GcvSiftParams *params, GError **error)
   return TRUE;
 }
 
+gboolean
+gcv_sift_check_depth_range (const GcvSiftParams *params, GError **error)
+{
+  return params->max_depth == 0 || params->min_depth <= params->max_depth ||
+      refuse (error, _ ("min-depth must not be more than max-depth."));
+}
+
 static gboolean
 check_depth (const GcvSiftParams *params, const GcvFrame *depth, GError **error)
 {
@@ -81,9 +88,7 @@ check_depth (const GcvSiftParams *params, const GcvFrame *depth, GError **error)
     return refuse (error, _ ("A depth picture must be GRAY16_LE or GRAY16_BE."));
   if (!(params->depth_scale > 0))
     return refuse (error, _ ("depth-scale must be more than 0."));
-  if (params->max_depth != 0 && !(params->min_depth <= params->max_depth))
-    return refuse (error, _ ("min-depth must not be more than max-depth."));
-  return TRUE;
+  return gcv_sift_check_depth_range (params, error);
 }
 
 static gboolean

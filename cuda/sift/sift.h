@@ -81,6 +81,8 @@ typedef struct
 typedef struct _GcvSift GcvSift;
 
 void gcv_sift_params_init (GcvSiftParams *params, GcvSiftProfile profile);
+/* An empty range only fails a frame that comes with a depth picture. This asks beforehand. */
+gboolean gcv_sift_check_depth_range (const GcvSiftParams *params, GError **error);
 
 /* For frames of @width by @height. @context must outlive it. */
 GcvSift *gcv_sift_new (

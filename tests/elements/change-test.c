@@ -258,6 +258,43 @@ test_lateness (const TableCase *tested)
   table_assert_sound (in_time, tested, WIDTH, HEIGHT);
 }
 
+/* A frame that comes between the two writes meets a range that is empty. */
+static void
+move_range_end_by_end (
+    GstHarness *harness, const gchar *factory, const gchar *low, const gchar *high)
+{
+  const GstVideoInfo info = test_video_info (GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT);
+  g_autoptr (GstElement) element = gst_harness_find_element (harness, factory);
+  g_autoptr (TestImage) image = table_scene (WIDTH, HEIGHT, 0);
+  const struct
+  {
+    gfloat low, high;
+  } steps[] = { { 1, 2 }, { 3, 2 }, { 3, 4 } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (steps); i++) {
+    g_object_set (element, low, steps[i].low, high, steps[i].high, NULL);
+    gst_buffer_unref (test_harness_process (harness, image, &info, (gint) i));
+
+    g_autoptr (GstMessage) message =
+        test_harness_pop (harness, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
+    g_assert_cmpint (message ? GST_MESSAGE_TYPE (message) : 0, ==,
+        steps[i].low > steps[i].high ? GST_MESSAGE_WARNING : 0);
+  }
+}
+
+static void
+test_ranges (const gchar *backend)
+{
+  g_autoptr (GstHarness) flip = test_harness_new ("cudaflip backend=%s", backend);
+  g_autoptr (GstHarness) sift =
+      test_harness_new ("cudasift name=sift backend=%s "
+                        "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY16_LE ! sift.depth",
+          backend);
+
+  move_range_end_by_end (flip, "cudaflip", "start-exposure", "stop-exposure");
+  move_range_end_by_end (sift, "cudasift", "min-depth", "max-depth");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -269,5 +306,6 @@ main (int argc, char **argv)
   table_add ("/change/added-and-removed", test_added_and_removed);
   table_add ("/change/lateness", test_lateness);
   test_add_for_elements ("/change/controller", test_controller);
+  test_add_for_elements ("/change/ranges", test_ranges);
   return g_test_run ();
 }
