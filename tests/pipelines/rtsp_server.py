@@ -12,9 +12,11 @@ from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 
 Gst.init(None)
 factory = GstRtspServer.RTSPMediaFactory()
+# Without clocksync so short a stream can end before the client listens, who then waits for ever.
 factory.set_launch(
     f'( filesrc location="{sys.argv[1]}" ! avidemux ! jpegdec'
-    " ! x264enc tune=zerolatency speed-preset=ultrafast threads=1 ! rtph264pay name=pay0 )"
+    " ! x264enc tune=zerolatency speed-preset=ultrafast threads=1 ! clocksync"
+    " ! rtph264pay name=pay0 )"
 )
 # UDP would lose packets on a busy machine.
 factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)

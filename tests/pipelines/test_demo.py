@@ -50,7 +50,7 @@ def test_a_file_or_uri_without_a_display(demo, launch, pan, tmp_path):
         output = finish(demo(video))
         assert re.search(r"Back end: (cpu|cuda)\. Frames: 8\. [\d.]+ frames a second", output)
         assert output.endswith(f" {tmp_path / name}\n")
-    launch("filesrc location=demo.webm ! decodebin ! filesink location=frames.yuv")
+    launch("filesrc location=demo.webm ! matroskademux ! vp8dec ! filesink location=frames.yuv")
     assert (tmp_path / "frames.yuv").stat().st_size == 8 * 320 * 240 * 3 // 2
 
 
