@@ -2,6 +2,7 @@
 """The manual is true to the code."""
 
 import re
+import subprocess
 from collections import namedtuple
 from fractions import Fraction
 from pathlib import Path
@@ -32,20 +33,19 @@ def property_rows(page):
     return rows
 
 
-def nicks_of(spec):
-    kind = spec.value_type.pytype
-    if hasattr(kind, "__enum_values__"):
-        return {int(value): value.value_nick for value in kind.__enum_values__.values()}
-    values = getattr(kind, "__flags_values__", {}).values()
-    return {int(value): value.first_value_nick for value in values}
+def nicks_of(element, name):
+    """From gst-inspect, as what PyGObject makes of a plugin's enums depends on its version."""
+    listing = subprocess.check_output(["gst-inspect-1.0", element], text=True)
+    entry = re.search(rf"^  {name} *: .*\n(?:(?:   .*)?\n)*", listing, re.MULTILINE)[0]
+    return {int(value, 0): nick for value, nick in re.findall(r"\((\w+)\): (\S+) +- ", entry)}
 
 
-def is_default(spec, cell):
+def is_default(spec, nicks, cell):
     """A cell in words, such as "By profile", is left to the reader."""
-    text, default = cell.strip("`"), spec.default_value
     if cell[:1].isupper() or spec.value_type.name == "GstFraction":
         return True
-    if nicks := nicks_of(spec):
+    text, default = cell.strip("`"), spec.default_value
+    if nicks:
         return sum(value for value in nicks if nicks[value] in text.split("+")) == int(default)
     if default is None or isinstance(default, bool | str):
         return text == ("" if default is None else str(default).lower())
@@ -64,9 +64,10 @@ def test_property_tables(properties_of, element):
     assert not own.keys() - specs.keys(), "only in the manual"
     assert not specs.keys() - rows.keys(), "only in the code"
     for name, spec in specs.items():
+        nicks = nicks_of(element, name)
         if name not in {"active-backend", "processing-time"}:
-            assert is_default(spec, rows[name].default), (name, spec.default_value)
-        assert all(re.search(rf"[`=+]{nick}\b", text) for nick in nicks_of(spec).values()), name
+            assert is_default(spec, nicks, rows[name].default), name
+        assert all(re.search(rf"[`=+]{nick}\b", text) for nick in nicks.values()), name
         ends = re.search(r"(?:, (-?[\d.]+)|\bup) to (\d+)\b", rows[name].meaning)
         if ends and hasattr(spec, "minimum"):
             assert float(ends[1] or spec.minimum) == pytest.approx(spec.minimum), name
