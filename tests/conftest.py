@@ -114,11 +114,16 @@ def require_elements():
 
 
 @pytest.fixture(scope="session")
-def h264(require_elements):
-    """The name of an H.264 decoder. Skips the test unless there is an encoder too."""
-    decoder = "nvh264dec" if has_element("nvh264dec") else "avdec_h264"
-    require_elements("x264enc", "h264parse", "mp4mux", decoder)
-    return decoder
+def h264_decoder(require_elements):
+    name = "nvh264dec" if has_element("nvh264dec") else "avdec_h264"
+    require_elements("h264parse", name)
+    return name
+
+
+@pytest.fixture(scope="session")
+def h264(require_elements, h264_decoder):
+    """Skips the test unless H.264 can be encoded and decoded."""
+    require_elements("x264enc", "mp4mux")
 
 
 @functools.cache
@@ -162,6 +167,18 @@ def system_python():
     version = subprocess.check_output(["gst-inspect-1.0", "--version"], text=True)
     if done.returncode != 0 or done.stdout not in version:
         pytest.skip("needs PyGObject for this GStreamer")
+
+
+@pytest.fixture
+def gst(system_python):
+    """PyGObject's Gst module, initialised."""
+    import gi
+
+    gi.require_version("Gst", "1.0")
+    from gi.repository import Gst
+
+    Gst.init(None)
+    return Gst
 
 
 @pytest.fixture(scope="session")

@@ -34,18 +34,6 @@ def rtsp(pan, require_elements, h264):
 
 
 @pytest.fixture
-def gst(system_python):
-    """PyGObject's Gst module, initialised."""
-    import gi
-
-    gi.require_version("Gst", "1.0")
-    from gi.repository import Gst
-
-    Gst.init(None)
-    return Gst
-
-
-@pytest.fixture
 def properties_of(gst):
     """properties_of("cudasift") is its GParamSpecs by name, less those of GStreamer's classes."""
 

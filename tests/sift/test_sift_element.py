@@ -144,28 +144,26 @@ def test_empty_depth_range_is_an_error(with_depth):
 
 
 @pytest.fixture
-def provide(tmp_path, monkeypatch, backend):
+def provide(gst, tmp_path, monkeypatch, backend):
     """Runs in this process, with a handler that returns each item. Gives the error, if any."""
-    pytest.importorskip("gi").require_version("Gst", "1.0")
-    from gi.repository import GLib, Gst
+    from gi.repository import GLib
 
     def run(properties, items):
         def on_frame(element, pts):
             item = items.pop(0)
             return None if item is None else GLib.Bytes(bytes(item))
 
-        Gst.init(None)
         monkeypatch.chdir(tmp_path)
-        pipeline = Gst.parse_launch(
+        pipeline = gst.parse_launch(
             f"{SOURCE} ! cudasift name=sift backend={backend} {properties} ! {WRITER}"
         )
         pipeline.get_by_name("sift").connect("provide-keypoints", on_frame)
-        pipeline.set_state(Gst.State.PLAYING)
+        pipeline.set_state(gst.State.PLAYING)
         message = pipeline.get_bus().timed_pop_filtered(
-            60 * Gst.SECOND, Gst.MessageType.EOS | Gst.MessageType.ERROR
+            60 * gst.SECOND, gst.MessageType.EOS | gst.MessageType.ERROR
         )
-        pipeline.set_state(Gst.State.NULL)
-        return message.parse_error()[0].message if message.type == Gst.MessageType.ERROR else None
+        pipeline.set_state(gst.State.NULL)
+        return message.parse_error()[0].message if message.type == gst.MessageType.ERROR else None
 
     return run
 
