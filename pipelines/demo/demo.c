@@ -176,7 +176,9 @@ describe_source (const gchar *input)
 {
   if (input) {
     g_print ("Input: %s\n", input);
-    return g_strdup ("uridecodebin name=source caps=video/x-raw expose-all-streams=false");
+    /* Without ANY, it passes over decoders that can also give other kinds of frames, as libav's and
+     * NVDEC's can. */
+    return g_strdup ("uridecodebin name=source caps=video/x-raw(ANY) expose-all-streams=false");
   }
   if (camera_opens ()) {
     g_print ("Input: the camera " CAMERA "\n");

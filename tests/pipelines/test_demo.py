@@ -20,10 +20,11 @@ def demo(programs, require_elements, tmp_path):
 
     def start(*arguments, display=""):
         env = {"DISPLAY": display, "WAYLAND_DISPLAY": "", "LC_ALL": "C.UTF-8"}
+        env["GST_PLUGIN_FEATURE_RANK"] = "ximagesink:MAX,nvh264dec:MAX"
         return subprocess.Popen(
             [program, "--folder", ".", *arguments],
             cwd=tmp_path,
-            env={**os.environ, **env, "GST_PLUGIN_FEATURE_RANK": "ximagesink:MAX"},
+            env={**os.environ, **env},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -52,6 +53,12 @@ def test_a_file_or_uri_without_a_display(demo, launch, pan, tmp_path):
         assert output.endswith(f" {tmp_path / name}\n")
     launch("filesrc location=demo.webm ! matroskademux ! vp8dec ! filesink location=frames.yuv")
     assert (tmp_path / "frames.yuv").stat().st_size == 8 * 320 * 240 * 3 // 2
+
+
+def test_h264_with_sound(demo, footage, h264_decoder, tmp_path):
+    """On a GPU, NVDEC decodes it. The frames that a decoder holds follow the 150th."""
+    assert 150 <= int(re.findall(r"Frames: (\d+)\.", finish(demo(footage)))[-1]) < 170
+    assert (tmp_path / "demo.webm").stat().st_size > 100_000
 
 
 def test_the_scene_without_a_display(demo, no_camera, tmp_path):
