@@ -199,13 +199,17 @@ def pan(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def footage(tmp_path_factory):
-    """Real hand-held H.264 footage in MP4: GCV_TEST_FOOTAGE, else OpenCV's sample."""
+    """Real hand-held H.264 footage in MP4: GCV_TEST_FOOTAGE, else OpenCV's sample.
+
+    Not its box.mp4: that one's first keyframe is damaged, and GStreamer 1.28's nvh264dec gives
+    nearly blank frames for it.
+    """
     if "GCV_TEST_FOOTAGE" in os.environ:
         return Path(os.environ["GCV_TEST_FOOTAGE"])
-    packed = Path("/usr/share/doc/opencv-doc/opencv4/html/box.mp4.gz")
+    packed = Path("/usr/share/doc/opencv-doc/opencv4/html/cup.mp4.gz")
     if not packed.exists():
         pytest.skip("needs opencv-doc or GCV_TEST_FOOTAGE")
-    path = tmp_path_factory.mktemp("footage") / "box.mp4"
+    path = tmp_path_factory.mktemp("footage") / "cup.mp4"
     path.write_bytes(gzip.decompress(packed.read_bytes()))
     return path
 
