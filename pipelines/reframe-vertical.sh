@@ -13,8 +13,9 @@ ratio=${3:-9:16}
 [[ $ratio =~ ^[1-9][0-9]?[:/][1-9][0-9]?$ ]] || die "$ratio: the ratio must be like 9:16, of 1 to 99"
 input=$(video_from "$1")
 output=$(video_to "${2:-}" "$1")
-# cudadownload would drop the crop meta, so it comes first.
-analysis="$input ! $(to_system_memory) ! cudasaliency overlay=none crop-aspect-ratio=${ratio/://}"
+# cudadownload would drop the crop meta, so it comes first. videocrop accepts P010, then fails on it.
+analysis="$input ! $(to_system_memory) ! video/x-raw,format={NV12,I420}
+  ! cudasaliency overlay=none crop-aspect-ratio=${ratio/://}"
 
 # videocrop takes the window's place from the meta but its size from the caps, so ask one frame.
 first=$(launch "$analysis backend=cpu ! cudavisionwriter location=/dev/stdout ! fakesink num-buffers=1")

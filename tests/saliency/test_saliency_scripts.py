@@ -55,6 +55,17 @@ def test_reframe_vertical(script, video, decode, require_elements, ratio, width)
         assert abs(np.ptp(columns) - 29) <= 2 and abs(columns.mean() - width / 2) <= 24
 
 
+def test_reframe_ten_bits(script, launch, video, decode, require_elements, tmp_path):
+    require_elements("videocrop", "vp9enc")
+    launch(
+        "filesrc location=in.rgb ! rawvideoparse format=rgb width=320 height=180 ! videoconvert"
+        " ! video/x-raw,format=I420_10LE ! vp9enc deadline=1 ! webmmux ! filesink location=in.webm"
+    )
+    script("reframe-vertical.sh", "in.webm", "out.avi")
+    frame = decode("out.avi", 102, 180)[-1]
+    assert np.count_nonzero(frame[..., 0] - frame[..., 1] > 150) > 600
+
+
 def test_foveated_encode(script, video, require_elements, tmp_path):
     require_elements("x264enc", "matroskamux", "mp4mux")
     done = script("foveated-encode.sh", video, "my out.mkv", 20, "plain.mkv")
