@@ -71,33 +71,53 @@ source_of() {
   fi
 }
 
-# Ends in a queue.
-decoded='caps="video/x-raw(ANY)" expose-all-streams=false ! videoconvert ! queue'
+decoded='caps="video/x-raw(ANY)" expose-all-streams=false ! videoconvert'
 
-# try_one_frame PIPELINE, before any output is opened, and so emptied. For one frame, NVDEC is the
-# slowest to start.
+# try_one_frame RUNNER... PIPELINE, before any output is opened, and so emptied. For one frame, NVDEC
+# is the slowest to start. PIPELINE has no queue: when the sink stops, one can hang on a query.
 try_one_frame() {
-  GST_PLUGIN_FEATURE_RANK=${nvdec_first//MAX/MARGINAL} run_to_end "$1 ! fakesink num-buffers=1" >/dev/null
+  GST_PLUGIN_FEATURE_RANK=${nvdec_first//MAX/MARGINAL} "${@:1:$#-1}" "${!#} ! fakesink num-buffers=1"
 }
 
 # The same as source_of, decoded.
-video_from() {
-  local source
+frames_from() {
+  local source tags turned=': (flip-rotate-0|(flip-)?rotate-(90|180|270))'
   source=$(source_of "$1") || exit
   case $source in
-    v4l2src*) echo "$source ! decodebin $decoded max-size-buffers=1 leaky=downstream" ;;
+    v4l2src*) source+=" ! decodebin $decoded" ;;
     urisourcebin*)
       source="uridecodebin uri=$(quoted "$1") $decoded"
       # Other protocols may listen for a sender, who would not call twice.
-      [[ ! $1 =~ ^(rtsp|http|file) ]] || try_one_frame "$source" || die "cannot read video from $1"
-      echo "$source"
+      [[ ! $1 =~ ^(rtsp|http|file) ]] || try_one_frame run_to_end "$source" >/dev/null ||
+        die "cannot read video from $1"
       ;;
     *)
-      try_one_frame "$source ! decodebin $decoded" 2>/dev/null ||
+      source+=" ! decodebin $decoded"
+      tags=$(try_one_frame run_pipeline --tags "$source" 2>/dev/null) ||
         die "$1 has no video that GStreamer can decode"
-      echo "$source ! decodebin $decoded"
+      # videoflip takes frames off the GPU, so only a file that needs it gets it. videoscale bridges
+      # the caps that it sends before it has seen the tag.
+      if [[ $tags =~ $turned ]]; then
+        source+=" ! $(to_system_memory) ! videoflip video-direction=auto ! videoscale ! videoconvert"
+      fi
       ;;
   esac
+  echo "$source"
+}
+
+# with_queue FRAMES, which are from frames_from. A camera's late frames are dropped.
+with_queue() {
+  if [[ $1 == v4l2src* ]]; then
+    echo "$1 ! queue max-size-buffers=1 leaky=downstream"
+  else
+    echo "$1 ! queue"
+  fi
+}
+
+video_from() {
+  local frames
+  frames=$(frames_from "$1") || exit
+  with_queue "$frames"
 }
 
 # progress_of VIDEO [LABEL]: prints the position every two seconds if the video is a file.

@@ -15,7 +15,9 @@ rate=${3:-3}
 [[ -n $2 ]] || die "the folder needs a name"
 [[ ! -d $2 || -z $(ls -A -- "$2") ]] || die "$2 is not empty"
 input=$(video_from "$1")
-launch "$input ! $(progress_of "$1") ! videorate drop-only=true max-rate=$rate
+# RATE, or a slower video's own. With drop-only, videorate aborts on a video of no fixed rate.
+rates="video/x-raw(ANY),framerate=$rate/1;video/x-raw(ANY),framerate=[1/1000,$rate/1]"
+launch "$input ! $(progress_of "$1") ! videorate skip-to-first=true ! $rates
   ! cudasift overlay=none ! cudamatch window=8 model=none overlay=none
   ! cudavisionwriter colmap-location=$(quoted "$2") ! fakesink"
 

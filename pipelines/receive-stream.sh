@@ -11,4 +11,4 @@ check_arguments 3 3 "$@"
 
 check_port "$2"
 [[ -n $1 && -n $3 ]] || die "the address and the file of results need names"
-launch "tcpserversrc host=$(quoted "$1") port=$2 ! decodebin $decoded ! $(analysis_to "$3")"
+launch "tcpserversrc host=$(quoted "$1") port=$2 ! decodebin $decoded ! queue ! $(analysis_to "$3")"

@@ -11,18 +11,18 @@ check_arguments 1 3 "$@"
 
 ratio=${3:-9:16}
 [[ $ratio =~ ^[1-9][0-9]?[:/][1-9][0-9]?$ ]] || die "$ratio: the ratio must be like 9:16, of 1 to 99"
-input=$(video_from "$1")
+frames=$(frames_from "$1")
 output=$(video_to "${2:-}" "$1")
 # cudadownload would drop the crop meta, so it comes first. videocrop accepts P010, then fails on it.
-analysis="$input ! $(to_system_memory) ! video/x-raw,format={NV12,I420}
+analysis="$(to_system_memory) ! video/x-raw,format={NV12,I420}
   ! cudasaliency overlay=none crop-aspect-ratio=${ratio/://}"
 
 # videocrop takes the window's place from the meta but its size from the caps, so ask one frame.
-first=$(launch "$analysis backend=cpu ! cudavisionwriter location=/dev/stdout ! fakesink num-buffers=1")
+first=$(try_one_frame launch "$frames ! $analysis backend=cpu ! cudavisionwriter location=/dev/stdout")
 [[ $first =~ \"crop-width\":([0-9]+),\"crop-height\":([0-9]+) ]] || die "$1 has no frames"
 width=${BASH_REMATCH[1]} height=${BASH_REMATCH[2]}
 
 # Encoders want even sides.
-launch "$analysis model=gaze crop-meta=true ! videocrop right=-1 bottom=-1
+launch "$(with_queue "$frames") ! $analysis model=gaze crop-meta=true ! videocrop right=-1 bottom=-1
   ! video/x-raw,width=$((width > 1 ? width & ~1 : 1)),height=$((height > 1 ? height & ~1 : 1))
   ! $(progress_of "$1") ! $output"

@@ -178,7 +178,8 @@ describe_source (const gchar *input)
     g_print ("Input: %s\n", input);
     /* Without ANY, it passes over decoders that can also give other kinds of frames, as libav's and
      * NVDEC's can. */
-    return g_strdup ("uridecodebin name=source caps=video/x-raw(ANY) expose-all-streams=false");
+    return g_strdup ("uridecodebin name=source caps=video/x-raw(ANY) expose-all-streams=false "
+                     "! videoconvert ! videoflip video-direction=auto");
   }
   if (camera_opens ()) {
     g_print ("Input: the camera " CAMERA "\n");

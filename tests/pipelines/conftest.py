@@ -2,6 +2,7 @@
 """A virtual display, an RTSP server on the loopback interface, and the plugin in Python."""
 
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,20 @@ def rtsp(pan, require_elements, h264):
             pytest.skip("needs PyGObject and gst-rtsp-server")
         yield address
         server.terminate()
+
+
+@pytest.fixture
+def portrait(launch, pan, h264, tmp_path):
+    """The pan as a phone stores an upright video: 320x240, to be shown a quarter turn on."""
+    launch(
+        f"filesrc location={pan} ! decodebin ! x264enc ! mp4mux ! filesink location=portrait.mp4"
+    )
+    path = tmp_path / "portrait.mp4"
+    data = bytearray(path.read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    struct.pack_into(">5i", data, matrix, 0, 1 << 16, 0, -1 << 16, 0)
+    path.write_bytes(data)
+    return path
 
 
 @pytest.fixture

@@ -61,6 +61,12 @@ def test_h264_with_sound(demo, footage, h264_decoder, tmp_path):
     assert (tmp_path / "demo.webm").stat().st_size > 100_000
 
 
+def test_a_rotated_file_is_turned_upright(demo, launch, portrait):
+    finish(demo(portrait))
+    caps = launch("filesrc location=demo.webm ! decodebin ! fakesink", flags=["-v"]).stdout
+    assert "width=(int)240, height=(int)320" in caps
+
+
 def test_the_scene_without_a_display(demo, no_camera, tmp_path):
     assert "Frames: 150." in finish(demo())
     assert (tmp_path / "demo.webm").stat().st_size > 100_000

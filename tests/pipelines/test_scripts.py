@@ -32,8 +32,8 @@ JOBS = {
 def run_job(script, tmp_path):
     Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 50).save(tmp_path / "logo.png")
 
-    def run(name, video, **options):
-        arguments = [video if word == "VIDEO" else word for word in JOBS[name][0]]
+    def run(name, video, output="out.avi", **options):
+        arguments = [{"VIDEO": video, "out.avi": output}.get(word, word) for word in JOBS[name][0]]
         return script(name, *arguments, **options)
 
     return run
@@ -116,6 +116,25 @@ def test_odd_sides_and_an_awkward_name(script, launch, h264, tmp_path):
     (tmp_path / f"{name}.mp4").rename(tmp_path / "out.mp4")
     caps = launch("filesrc location=out.mp4 ! decodebin ! fakesink", flags=["-v"]).stdout
     assert "width=(int)64, height=(int)48" in caps
+
+
+@pytest.mark.parametrize(
+    ("name", "width"), [("live-overlay.sh", 240), ("reframe-vertical.sh", 180)]
+)
+def test_a_rotated_file_is_turned_upright(script, launch, portrait, name, width):
+    script(name, portrait, "out.avi")
+    caps = launch("filesrc location=out.avi ! decodebin ! fakesink", flags=["-v"]).stdout
+    assert f"width=(int){width}, height=(int)320" in caps
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_still_with_no_frame_rate(run_job, require_elements, tmp_path, name):
+    require_elements("x264enc", "vp8enc")
+    printed, result = (
+        run_job(name, "logo.png", "out.mkv").stdout,
+        JOBS[name][1].replace("avi", "mkv"),
+    )
+    assert result in printed or (tmp_path / result).stat().st_size > 0
 
 
 def test_bad_outputs(script, pan):

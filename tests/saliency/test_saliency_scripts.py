@@ -55,7 +55,7 @@ def test_reframe_vertical(script, video, decode, require_elements, ratio, width)
         assert abs(np.ptp(columns) - 29) <= 2 and abs(columns.mean() - width / 2) <= 24
 
 
-def test_reframe_ten_bits(script, launch, video, decode, require_elements, tmp_path):
+def test_reframe_ten_bits(script, launch, video, decode, require_elements):
     require_elements("videocrop", "vp9enc")
     launch(
         "filesrc location=in.rgb ! rawvideoparse format=rgb width=320 height=180 ! videoconvert"
