@@ -15,9 +15,17 @@ rate=${3:-3}
 [[ -n $2 ]] || die "the folder needs a name"
 [[ ! -d $2 || -z $(ls -A -- "$2") ]] || die "$2 is not empty"
 input=$(video_from "$1")
-# RATE, or a slower video's own. With drop-only, videorate aborts on a video of no fixed rate.
+
+# COLMAP has no use for a repeated frame. With drop-only, GStreamer 1.22 fails on a video of no fixed
+# rate. Without it, repeats are flagged as gaps, except the one that 1.28 adds at the end.
+if gst-inspect-1.0 --exists --atleast-version=1.26 videorate; then
+  thin="videorate skip-to-first=true drop-only=true"
+else
+  thin="videorate skip-to-first=true ! identity drop-buffer-flags=gap"
+fi
+# RATE, or a slower video's own.
 rates="video/x-raw(ANY),framerate=$rate/1;video/x-raw(ANY),framerate=[1/1000,$rate/1]"
-launch "$input ! $(progress_of "$1") ! videorate skip-to-first=true ! $rates
+launch "$input ! $(progress_of "$1") ! $thin ! $rates
   ! cudasift overlay=none ! cudamatch window=8 model=none overlay=none
   ! cudavisionwriter colmap-location=$(quoted "$2") ! fakesink"
 

@@ -33,3 +33,16 @@ def test_export_colmap(script, video, tmp_path):
     assert len(list((tmp_path / "my scene/images").iterdir())) == 3
     assert (tmp_path / "my scene/matches.txt").read_text().startswith("000000.png 000001.png\n")
     assert "not empty" in script("export-colmap.sh", video, "my scene", check=False).stdout
+
+
+def test_export_colmap_repeats_no_frame_of_a_variable_rate(
+    script, launch, clip, require_elements, tmp_path
+):
+    require_elements("jpegenc", "capssetter", "matroskamux", "matroskademux")
+    launch(
+        f"{clip.source} ! videoconvert ! jpegenc ! capssetter caps=image/jpeg,framerate=0/1"
+        " ! matroskamux ! filesink location=clip.mkv"
+    )
+    script("export-colmap.sh", "clip.mkv", "scene", 30)
+    images = [path.read_bytes() for path in (tmp_path / "scene/images").iterdir()]
+    assert len(set(images)) == len(images) == clip.frames
