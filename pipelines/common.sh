@@ -73,9 +73,26 @@ source_of() {
 
 decoded='caps="video/x-raw(ANY)" expose-all-streams=false ! videoconvert'
 
+# gst-launch, killed if it outstays an error: it misses one that comes before its main loop starts.
+gst_launch_watched() {
+  { (echo "$BASHPID" >&2 && exec gst-launch-1.0 "$@") 2>&1 >&8 | kill_after_error >&2; } 8>&1
+}
+
+# Reads a process number, then passes on that process's errors.
+kill_after_error() {
+  local process line patience=() status
+  read -r process
+  while IFS= read -r "${patience[@]}" line || { status=$? && false; }; do
+    printf '%s\n' "$line"
+    [[ $line != *'(): /GstPipeline:'* ]] || patience=(-t 2)
+  done
+  ((status <= 128)) || kill "$process"
+}
+
 # try_one_frame RUNNER... PIPELINE, before any output is opened, and so emptied. For one frame, NVDEC
 # is the slowest to start. PIPELINE has no queue: when the sink stops, one can hang on a query.
 try_one_frame() {
+  local gst_launch=gst_launch_watched
   GST_PLUGIN_FEATURE_RANK=${nvdec_first//MAX/MARGINAL} "${@:1:$#-1}" "${!#} ! fakesink num-buffers=1"
 }
 
@@ -179,7 +196,7 @@ run_pipeline() {
     words+=("${BASH_REMATCH[1]}")
     rest=${BASH_REMATCH[4]}
   done
-  gst-launch-1.0 "${flags[@]}" "${words[@]}"
+  "${gst_launch:-gst-launch-1.0}" "${flags[@]}" "${words[@]}"
 }
 
 # Of what gst-launch prints, keeps the plugin's warnings, which --quiet would hide, the progress and

@@ -2,6 +2,7 @@
 """What every script in pipelines/ has in common. Each algorithm's tests check what they compute."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -63,6 +64,17 @@ def test_bad_input_is_named_and_loses_nothing(run_job, tmp_path, name):
         done = run_job(name, video, check=False)
         assert (done.returncode, done.stdout) == (2, f"{name}: {cause}\n")
     assert earlier.read_text() == "an earlier result"
+
+
+def test_a_launcher_that_hangs_after_an_error_is_ended(run_job, tmp_path):
+    (tmp_path / "notes.txt").write_text("no video")
+    hanging = tmp_path / "gst-launch-1.0"
+    hanging.write_text(f'#!/bin/sh\n"{shutil.which(hanging.name)}" "$@"\nexec sleep 600\n')
+    hanging.chmod(0o755)
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    done = run_job("live-overlay.sh", "notes.txt", check=False, env={"PATH": path})
+    assert done.returncode == 2
+    assert "notes.txt has no video" in done.stdout
 
 
 @pytest.mark.parametrize("video", ["pan", "rtsp"])
