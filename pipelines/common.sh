@@ -40,9 +40,9 @@ check_arguments() {
   fi
 }
 
-# Without a version, gst-inspect wants the plugin's to be at least GStreamer's own.
+# has_element NAME [VERSION]. Given no version, gst-inspect would want at least GStreamer's own.
 has_element() {
-  gst-inspect-1.0 --exists --atleast-version=0.0 "$1"
+  gst-inspect-1.0 --exists --atleast-version="${2:-0.0}" "$1"
 }
 
 # Any text as a property's value.

@@ -18,7 +18,7 @@ input=$(video_from "$1")
 
 # COLMAP has no use for a repeated frame. With drop-only, GStreamer 1.22 fails on a video of no fixed
 # rate. Without it, repeats are flagged as gaps, except the one that 1.28 adds at the end.
-if gst-inspect-1.0 --exists --atleast-version=1.26 videorate; then
+if has_element videorate 1.26; then
   thin="videorate skip-to-first=true drop-only=true"
 else
   thin="videorate skip-to-first=true ! identity drop-buffer-flags=gap"

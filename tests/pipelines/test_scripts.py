@@ -2,7 +2,6 @@
 """What every script in pipelines/ has in common. Each algorithm's tests check what they compute."""
 
 import os
-import shutil
 import signal
 import subprocess
 import time
@@ -66,13 +65,10 @@ def test_bad_input_is_named_and_loses_nothing(run_job, tmp_path, name):
     assert earlier.read_text() == "an earlier result"
 
 
-def test_a_launcher_that_hangs_after_an_error_is_ended(run_job, tmp_path):
+def test_a_launcher_that_hangs_after_an_error_is_ended(run_job, stand_in_launcher, tmp_path):
     (tmp_path / "notes.txt").write_text("no video")
-    hanging = tmp_path / "gst-launch-1.0"
-    hanging.write_text(f'#!/bin/sh\n"{shutil.which(hanging.name)}" "$@"\nexec sleep 600\n')
-    hanging.chmod(0o755)
-    path = f"{tmp_path}:{os.environ['PATH']}"
-    done = run_job("live-overlay.sh", "notes.txt", check=False, env={"PATH": path})
+    env = stand_in_launcher('"$real" "$@"\nexec sleep 600')
+    done = run_job("live-overlay.sh", "notes.txt", check=False, env=env)
     assert done.returncode == 2
     assert "notes.txt has no video" in done.stdout
 
@@ -110,14 +106,14 @@ def test_a_stream_that_the_server_does_not_have(script, rtsp, tmp_path):
         (["gst_rtspsrc_pause", "gst_file_sink_render"], 1),
     ],
 )
-def test_only_a_failed_rtsp_pause_is_forgiven(script, tmp_path, functions, status):
+def test_only_a_failed_rtsp_pause_is_forgiven(
+    script, stand_in_launcher, tmp_path, functions, status
+):
     """The real failure is a rare race, so a stand-in for gst-launch reports it."""
     errors = "".join(f"a.c(1): {name} (): /GstPipeline:pipeline0/A:a:\n" for name in functions)
-    stand_in = tmp_path / "gst-launch-1.0"
-    stand_in.write_text(f"#!/bin/sh\necho '{errors}' >&2\nexit 1\n")
-    stand_in.chmod(0o755)
-    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    done = script("send-stream.sh", stand_in, "127.0.0.1", 1, env=env, check=False)
+    env = stand_in_launcher(f"echo '{errors}' >&2\nexit 1")
+    (tmp_path / "video").touch()
+    done = script("send-stream.sh", "video", "127.0.0.1", 1, env=env, check=False)
     assert done.returncode == status
 
 

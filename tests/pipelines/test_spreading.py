@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The scripts that spread streams over GPUs and over hosts."""
 
-import os
-import shutil
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,15 +16,12 @@ def assert_follows_the_pan(lines):
         assert line["match"]["homography"][2] == pytest.approx(-4, abs=0.5)
 
 
-def test_videos_are_dealt_out_to_gpus(script, pan, read_lines, tmp_path):
+def test_videos_are_dealt_out_to_gpus(script, stand_in_launcher, pan, read_lines, tmp_path):
     """Neither GPU exists, so the CPU does the work. A wrapper notes what each process is given."""
-    wrapper = tmp_path / "gst-launch-1.0"
-    wrapper.write_text(
-        '#!/bin/sh\necho "$*" | grep -o "[0-9].jsonl" >>"gpu-$CUDA_VISIBLE_DEVICES"\n'
-        f'exec {shutil.which("gst-launch-1.0")} "$@"\n'
+    env = stand_in_launcher(
+        'echo "$*" | grep -o "[0-9].jsonl" >>"gpu-$CUDA_VISIBLE_DEVICES"\nexec "$real" "$@"'
     )
-    wrapper.chmod(0o755)
-    env = {"CUDA_VISIBLE_DEVICES": "98,99", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    env["CUDA_VISIBLE_DEVICES"] = "98,99"
     script("spread-over-gpus.sh", "my results", pan, pan, pan, env=env)
     assert (tmp_path / "gpu-98").read_text().split() == ["1.jsonl", "3.jsonl"]
     assert (tmp_path / "gpu-99").read_text().split() == ["2.jsonl"]
