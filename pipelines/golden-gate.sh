@@ -3,7 +3,8 @@
 # Usage: golden-gate.sh GOLDEN RENDER [THRESHOLD]
 #
 # Fails, with status 1, unless every frame of RENDER has a partner in GOLDEN and a mean FLIP error
-# of at most THRESHOLD (default: 0.05). Either may be an image or a video. Frames pair by order.
+# of at most THRESHOLD (default: 0.05). Either may be an image or a video. Frames pair by order. It
+# also fails if GOLDEN is a file and RENDER has fewer frames.
 
 # shellcheck source=pipelines/common.sh
 . "$(dirname "$0")/common.sh"
@@ -14,6 +15,21 @@ threshold=${3:-0.05}
 golden=$(video_from "$1")
 render=$(video_from "$2")
 
-launch "$render ! $(progress_of "$2") ! cudaflip name=flip overlay=none pairing=order
-  threshold=$threshold fail-on-threshold=true ! fakesink $golden ! flip.reference" || exit 1
+# count_frames PIPELINE, which ends in a source pad. It outlives Ctrl-C, which gst-launch handles.
+count_frames() {
+  launch "$1 ! cudavisionwriter location=/dev/fd/3 ! fakesink" 3>&1 >&4 | { trap '' INT && wc -l; }
+}
+exec 4>&1
+
+rendered=$(count_frames "$golden ! flip.reference $render ! $(progress_of "$2")
+  ! cudaflip name=flip overlay=none pairing=order threshold=$threshold fail-on-threshold=true") || exit 1
+
+# cudaflip ends with its main stream, and so never sees the rest of the reference.
+if [[ -f $1 ]]; then
+  expected=$(count_frames "$golden ! $(progress_of "$1" counting)") || exit 1
+  if ((rendered < expected)); then
+    echo "$2 has only $rendered of the $expected frames of $1." >&2
+    exit 1
+  fi
+fi
 echo "$2 is within $threshold of $1."

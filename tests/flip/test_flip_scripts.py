@@ -51,3 +51,22 @@ def test_golden_gate(script, tmp_path, arguments, status, text):
 
 def test_golden_gate_on_video(script, pan):
     assert "is within 0 of" in script("golden-gate.sh", pan, pan, 0).stdout
+
+
+@pytest.mark.parametrize(
+    ("golden", "render", "status", "text"),
+    [
+        (5, 3, 1, "render.avi has only 3 of the 5 frames of golden.avi."),
+        (5, 1, 1, "render.avi has only 1 of the 5 frames of golden.avi."),
+        (3, 5, 1, "Frame 3 is unpaired"),
+        (1, 5, 0, "render.avi is within 0 of"),
+    ],
+)
+def test_golden_gate_on_unequal_lengths(script, launch, golden, render, status, text):
+    for name, frames in [("golden", golden), ("render", render)]:
+        launch(
+            f"videotestsrc pattern=red num-buffers={frames} ! jpegenc ! avimux"
+            f" ! filesink location={name}.avi"
+        )
+    done = script("golden-gate.sh", "golden.avi", "render.avi", 0, check=False)
+    assert done.returncode == status and text in done.stdout, done.stdout
