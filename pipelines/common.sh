@@ -89,11 +89,27 @@ kill_after_error() {
   ((status <= 128)) || kill "$process"
 }
 
-# try_one_frame RUNNER... PIPELINE, before any output is opened, and so emptied. For one frame, NVDEC
+# try_frames COUNT RUNNER... PIPELINE, before any output is opened, and so emptied. For so few, NVDEC
 # is the slowest to start. PIPELINE has no queue: when the sink stops, one can hang on a query.
-try_one_frame() {
+try_frames() {
   local gst_launch=gst_launch_watched
-  GST_PLUGIN_FEATURE_RANK=${nvdec_first//MAX/MARGINAL} "${@:1:$#-1}" "${!#} ! fakesink num-buffers=1"
+  GST_PLUGIN_FEATURE_RANK=${nvdec_first//MAX/MARGINAL} "${@:2:$#-2}" \
+    "${!#} ! fakesink silent=false num-buffers=$1"
+}
+
+# file_starts_with VIDEO TEXT: whether gst-launch prints TEXT of the caps or the first two frames.
+file_starts_with() {
+  [[ -f $1 ]] || return
+  try_frames 2 run_pipeline --verbose "$(source_of "$1") ! decodebin $decoded" 2>/dev/null |
+    grep -F GstFakeSink | grep -F "$2" >/dev/null
+}
+
+has_no_fixed_rate() {
+  file_starts_with "$1" 'framerate=(fraction)0/1'
+}
+
+has_no_timestamps() {
+  file_starts_with "$1" 'pts: none, duration: none'
 }
 
 # The same as source_of, decoded.
@@ -105,12 +121,12 @@ frames_from() {
     urisourcebin*)
       source="uridecodebin uri=$(quoted "$1") $decoded"
       # Other protocols may listen for a sender, who would not call twice.
-      [[ ! $1 =~ ^(rtsp|http|file) ]] || try_one_frame run_to_end "$source" >/dev/null ||
+      [[ ! $1 =~ ^(rtsp|http|file) ]] || try_frames 1 run_to_end "$source" >/dev/null ||
         die "cannot read video from $1"
       ;;
     *)
       source+=" ! decodebin $decoded"
-      tags=$(try_one_frame run_pipeline --tags "$source" 2>/dev/null) ||
+      tags=$(try_frames 1 run_pipeline --tags "$source" 2>/dev/null) ||
         die "$1 has no video that GStreamer can decode"
       # videoflip takes frames off the GPU, so only a file that needs it gets it. videoscale bridges
       # the caps that it sends before it has seen the tag.
@@ -161,8 +177,8 @@ to_system_memory() {
   fi
 }
 
-# video_to OUTPUT [INPUT...]: an .mp4, .mkv, .webm or .avi file, or with an empty OUTPUT a window.
-# Assign its output to a variable.
+# video_to OUTPUT INPUT...: an .mp4, .mkv, .webm or .avi file, or with an empty OUTPUT a window.
+# The last INPUT is the video that goes there. Assign its output to a variable.
 video_to() {
   local output=$1 caps=video/x-raw,format=I420 encoder input
   for input in "${@:2}"; do
@@ -177,8 +193,11 @@ video_to() {
     *.mp4) encoder="x264enc speed-preset=veryfast ! mp4mux" ;;
     *.mkv) encoder="x264enc speed-preset=veryfast ! matroskamux" ;;
     *.webm) encoder="vp8enc deadline=1 target-bitrate=8000000 ! webmmux" ;;
-    # JPEG is full-range BT.601, whatever its input says.
-    *.avi) encoder="jpegenc ! avimux" caps+=,colorimetry=1:4:7:1 ;;
+    *.avi)
+      ! has_no_fixed_rate "${!#}" || die "$output: AVI needs a fixed frame rate, and ${!#} has none. Use .mkv"
+      # JPEG is full-range BT.601, whatever its input says.
+      encoder="jpegenc ! avimux" caps+=,colorimetry=1:4:7:1
+      ;;
     *) die "$output: the name must end in .mp4, .mkv, .webm or .avi" ;;
   esac
   has_element "${encoder%% *}" || die "$output needs GStreamer's ${encoder%% *} element"

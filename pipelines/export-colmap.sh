@@ -16,16 +16,19 @@ rate=${3:-3}
 [[ ! -d $2 || -z $(ls -A -- "$2") ]] || die "$2 is not empty"
 input=$(video_from "$1")
 
-# COLMAP has no use for a repeated frame. With drop-only, GStreamer 1.22 fails on a video of no fixed
-# rate. Without it, repeats are flagged as gaps, except the one that 1.28 adds at the end.
-if has_element videorate 1.26; then
-  thin="videorate skip-to-first=true drop-only=true"
-else
-  thin="videorate skip-to-first=true ! identity drop-buffer-flags=gap"
-fi
 # RATE, or a slower video's own.
 rates="video/x-raw(ANY),framerate=$rate/1;video/x-raw(ANY),framerate=[1/1000,$rate/1]"
-launch "$input ! $(progress_of "$1") ! $thin ! $rates
+# COLMAP has no use for a repeated frame. With drop-only, GStreamer 1.22 fails on a video of no fixed
+# rate. Without it, repeats are flagged as gaps, except the one that 1.28 adds at the end.
+if has_no_timestamps "$1"; then
+  echo "$1 has no timestamps, so every frame is saved." >&2
+  thin=identity
+elif has_element videorate 1.26; then
+  thin="videorate skip-to-first=true drop-only=true ! $rates"
+else
+  thin="videorate skip-to-first=true ! identity drop-buffer-flags=gap ! $rates"
+fi
+launch "$input ! $(progress_of "$1") ! $thin
   ! cudasift overlay=none ! cudamatch window=8 model=none overlay=none
   ! cudavisionwriter colmap-location=$(quoted "$2") ! fakesink"
 

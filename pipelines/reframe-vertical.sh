@@ -18,7 +18,7 @@ analysis="$(to_system_memory) ! video/x-raw,format={NV12,I420}
   ! cudasaliency overlay=none crop-aspect-ratio=${ratio/://}"
 
 # videocrop takes the window's place from the meta but its size from the caps, so ask one frame.
-first=$(try_one_frame launch "$frames ! $analysis backend=cpu ! cudavisionwriter location=/dev/stdout")
+first=$(try_frames 1 launch "$frames ! $analysis backend=cpu ! cudavisionwriter location=/dev/stdout")
 [[ $first =~ \"crop-width\":([0-9]+),\"crop-height\":([0-9]+) ]] || die "$1 has no frames"
 width=${BASH_REMATCH[1]} height=${BASH_REMATCH[2]}
 

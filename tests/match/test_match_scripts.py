@@ -46,3 +46,9 @@ def test_export_colmap_repeats_no_frame_of_a_variable_rate(
     script("export-colmap.sh", "clip.mkv", "scene", 30)
     images = [path.read_bytes() for path in (tmp_path / "scene/images").iterdir()]
     assert len(set(images)) == len(images) == clip.frames
+
+
+def test_export_colmap_keeps_every_frame_without_timestamps(script, launch, clip, tmp_path):
+    launch(f"{clip.source} ! videoconvert ! jpegenc ! filesink location=clip.mjpeg")
+    assert "no timestamps" in script("export-colmap.sh", "clip.mjpeg", "scene").stdout
+    assert len(list((tmp_path / "scene/images").iterdir())) == clip.frames

@@ -150,6 +150,13 @@ def test_bad_outputs(script, pan):
         assert cause in script("live-overlay.sh", pan, *output, check=False).stdout
 
 
+def test_avi_is_refused_without_a_frame_rate(run_job, tmp_path):
+    (tmp_path / "out.avi").write_text("an earlier result")
+    done = run_job("attention-heatmap.sh", "logo.png", check=False)
+    assert done.returncode == 2 and "AVI needs a fixed frame rate" in done.stdout
+    assert (tmp_path / "out.avi").read_text() == "an earlier result"
+
+
 def test_ctrl_c_leaves_a_complete_file(launch, footage, h264, tmp_path):
     """An MP4 file cannot be read unless it was closed properly."""
     output = tmp_path / "out.mp4"
