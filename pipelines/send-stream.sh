@@ -10,6 +10,8 @@ check_arguments 3 3 "$@"
 
 check_port "$3"
 input=$(source_of "$1")
+# parsebin takes whichever stream starts first, which may be a camera's sound.
+[[ $1 != rtsp*://* ]] || input+=" ! application/x-rtp,media=video"
 # parsebin frames H.264 and H.265 for the preferred decoder, and NVDEC's framing is not Matroska's.
 reframe=identity
 if has_element switchbin; then

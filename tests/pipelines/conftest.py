@@ -51,6 +51,13 @@ def rtsp(pan, require_elements, h264):
         server.terminate()
 
 
+@pytest.fixture(scope="session")
+def rtsp_with_sound(rtsp, require_elements):
+    """The same, with sound as the first stream."""
+    require_elements("audiotestsrc")
+    return f"{rtsp}-with-sound"
+
+
 @pytest.fixture
 def portrait(launch, pan, h264, tmp_path):
     """The pan as a phone stores an upright video: 320x240, to be shown a quarter turn on."""

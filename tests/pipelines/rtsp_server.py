@@ -10,18 +10,25 @@ gi.require_version("GstRtsp", "1.0")
 gi.require_version("GstRtspServer", "1.0")
 from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 
-Gst.init(None)
-factory = GstRtspServer.RTSPMediaFactory()
 # Without clocksync so short a stream can end before the client listens, who then waits for ever.
-factory.set_launch(
-    f'( filesrc location="{sys.argv[1]}" ! avidemux ! jpegdec'
-    " ! x264enc tune=zerolatency speed-preset=ultrafast threads=1 ! clocksync"
-    " ! rtph264pay name=pay0 )"
+VIDEO = (
+    f'filesrc location="{sys.argv[1]}" ! avidemux ! jpegdec'
+    " ! x264enc tune=zerolatency speed-preset=ultrafast threads=1 ! clocksync ! rtph264pay"
 )
-# UDP would lose packets on a busy machine.
-factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)
+SOUND = "audiotestsrc num-buffers=20 ! clocksync ! rtpL16pay"
+STREAMS = {
+    "/pan": f"{VIDEO} name=pay0",
+    "/pan-with-sound": f"{SOUND} name=pay0 {VIDEO} name=pay1",
+}
+
+Gst.init(None)
 server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
-server.get_mount_points().add_factory("/pan", factory)
+for path, description in STREAMS.items():
+    factory = GstRtspServer.RTSPMediaFactory()
+    factory.set_launch(f"( {description} )")
+    # UDP would lose packets on a busy machine.
+    factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)
+    server.get_mount_points().add_factory(path, factory)
 server.attach(None)
 print(f"rtsp://127.0.0.1:{server.get_bound_port()}/pan", flush=True)
 GLib.MainLoop().run()

@@ -48,7 +48,7 @@ def is_listening(port):
     return f"0100007F:{port:04X} 00000000:0000 0A" in Path("/proc/net/tcp").read_text()
 
 
-@pytest.mark.parametrize("video", ["pan", "rtsp"])
+@pytest.mark.parametrize("video", ["pan", "rtsp", "rtsp_with_sound"])
 def test_to_another_host(script, read_lines, require_elements, request, video):
     require_elements("tcpserversrc", "matroskamux")
     source, port = request.getfixturevalue(video), free_port()
