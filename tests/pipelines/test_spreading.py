@@ -59,7 +59,7 @@ def test_to_another_host(script, read_lines, require_elements, request, video):
         while not receiver.done() and not is_listening(port):
             time.sleep(0.05)
         # As with NVDEC, the sender then prefers H.264 as a byte stream.
-        ranks = {"GST_PLUGIN_FEATURE_RANK": "avdec_h264:NONE"}
+        ranks = {"GST_PLUGIN_FEATURE_RANK": "openh264dec:MAX"}
         script("send-stream.sh", source, "127.0.0.1", port, env=ranks)
         receiver.result()
     assert_follows_the_pan(read_lines("a.jsonl"))
