@@ -24,7 +24,7 @@ nvcc_compile = $(NVCC) --forward-unknown-to-host-compiler $(DEFAULT_INCLUDES) $(
 .cu.$(OBJEXT):
 	$(AM_V_NVCC)$(nvcc_compile)
 
-nvcc_depfiles = $(wildcard */*.cu.d */*/*.cu.d)
+nvcc_depfiles = $(wildcard */*.cu.d */*/*.cu.d */*/*/*.cu.d)
 -include $(nvcc_depfiles)
 
 noinst_LTLIBRARIES =

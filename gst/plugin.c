@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/gstcudavisionelements.h"
+#include "gst/elements/elements.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -23,7 +23,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-# Output channels, stride and dilation of each 3x3 convolution, as in cuda/saliency/weights.c.
+# Output channels, stride and dilation of each 3x3 convolution, as in cuda/saliency/gaze/weights.c.
 LAYERS = (
     (16, 2, 1),
     (32, 2, 1),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/draw/stages.h"
-#include "cuda/pixel.h"
+#include "cuda/image/pixel.h"
 
 #define GCV_HALO_OPACITY 0.45f
 

@@ -3,7 +3,7 @@
  * them later, perhaps on another device and on a frame that has been scaled since. */
 #pragma once
 
-#include "cuda/array.h"
+#include "cuda/core/array.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/draw/composite.h"
 #include "cuda/draw/stroke.h"
-#include "cuda/launch.cuh"
+#include "cuda/core/launch.cuh"
 
 #define STROKE_THREADS 128
 

@@ -3,9 +3,9 @@
  * whatever the order. Then one pass lays the fills and the canvas over the frame. */
 #pragma once
 
-#include "cuda/colour.h"
+#include "cuda/image/colour.h"
 #include "cuda/draw/layer.h"
-#include "cuda/frame.h"
+#include "cuda/image/frame.h"
 
 G_BEGIN_DECLS
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "cuda/flip/taps.h"
-#include "cuda/launch.cuh"
+#include "cuda/core/launch.cuh"
 
 #include <cuda_fp16.h>
 

@@ -2,7 +2,7 @@
 /* The filter stage on the CPU. A worker goes down a tile row by row, with a ring of converted rows
  * that stays in its cache. It filters down the columns first, then along the row. */
 #include "cuda/flip/stages.h"
-#include "cuda/pixel.h"
+#include "cuda/image/pixel.h"
 
 #define TILE_WIDTH 384
 #define TILE_HEIGHT 136

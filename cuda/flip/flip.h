@@ -3,8 +3,8 @@
  * pictures is, from 0 to 1 for each pixel. */
 #pragma once
 
-#include "cuda/array.h"
-#include "cuda/frame.h"
+#include "cuda/core/array.h"
+#include "cuda/image/frame.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/flip/stages.h"
-#include "cuda/launch.cuh"
-#include "cuda/pixel.h"
+#include "cuda/core/launch.cuh"
+#include "cuda/image/pixel.h"
 
 #include <cub/block/block_scan.cuh>
 

@@ -1,16 +1,23 @@
 cuda_libgcv_la_SOURCES += \
   cuda/flip/curves.c \
   cuda/flip/filter-cpu.c \
-  cuda/flip/flip.c cuda/flip/flip.h \
-  cuda/flip/hdr-cpu.c cuda/flip/hdr.h \
+  cuda/flip/flip.c \
+  cuda/flip/flip.h \
+  cuda/flip/hdr-cpu.c \
+  cuda/flip/hdr.h \
   cuda/flip/metric.h \
-  cuda/flip/pool-cpu.c cuda/flip/pool.h \
+  cuda/flip/pool-cpu.c \
+  cuda/flip/pool.h \
   cuda/flip/power.h \
   cuda/flip/stages.h \
-  cuda/flip/taps.c cuda/flip/taps.h
+  cuda/flip/taps.c \
+  cuda/flip/taps.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
-  cuda/flip/filter.cu cuda/flip/convolve.cuh cuda/flip/pool.cuh cuda/flip/read.cuh \
-  cuda/flip/hdr.cu
+  cuda/flip/convolve.cuh \
+  cuda/flip/filter.cu \
+  cuda/flip/hdr.cu \
+  cuda/flip/pool.cuh \
+  cuda/flip/read.cuh
 endif

@@ -2,7 +2,7 @@
 /* FLIP's arithmetic for one pixel, before and after the filters. */
 #pragma once
 
-#include "cuda/colour.h"
+#include "cuda/image/colour.h"
 #include "cuda/flip/power.h"
 
 #define GCV_FLIP_FEATURE_NOISE 2e-7f

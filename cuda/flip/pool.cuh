@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cuda/flip/stages.h"
-#include "cuda/launch.cuh"
+#include "cuda/core/launch.cuh"
 
 #include <cub/block/block_scan.cuh>
 

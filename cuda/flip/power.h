@@ -3,7 +3,7 @@
  * the CPU from series that the compiler can vectorise. */
 #pragma once
 
-#include "cuda/common.h"
+#include "cuda/core/common.h"
 
 #include <float.h>
 

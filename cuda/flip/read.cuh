@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cuda/flip/stages.h"
-#include "cuda/launch.cuh"
-#include "cuda/pixel.h"
+#include "cuda/core/launch.cuh"
+#include "cuda/image/pixel.h"
 
 /* Rows that are read, and filtered, at a time. */
 #define STEP 8

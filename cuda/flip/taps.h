@@ -2,7 +2,7 @@
 /* The one-dimensional filters that FLIP's separable ones are made of. */
 #pragma once
 
-#include "cuda/common.h"
+#include "cuda/core/common.h"
 
 G_BEGIN_DECLS
 

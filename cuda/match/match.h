@@ -15,7 +15,7 @@
  * infinity is an error. */
 #pragma once
 
-#include "cuda/array.h"
+#include "cuda/core/array.h"
 
 G_BEGIN_DECLS
 

@@ -6,7 +6,7 @@
  * equations that a match gives and in the constraints on M, so they share one solver. */
 #pragma once
 
-#include "cuda/common.h"
+#include "cuda/core/common.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
 /* The matcher's stages, and the arithmetic that both back ends share. */
 #pragma once
 
-#include "cuda/arena.h"
+#include "cuda/core/arena.h"
 #include "cuda/match/match.h"
 
 #include <string.h>

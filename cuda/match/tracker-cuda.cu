@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/launch.cuh"
+#include "cuda/core/launch.cuh"
 #include "cuda/match/tracker-stages.h"
 
 #include <cub/block/block_reduce.cuh>

@@ -2,8 +2,8 @@
 /* A small blurred copy of the frame, which is transparent where people look. */
 #pragma once
 
-#include "cuda/array.h"
-#include "cuda/saliency/shrink.h"
+#include "cuda/core/array.h"
+#include "cuda/image/downscale.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
 /* What a caller may choose. Any of it may change from one frame to the next. */
 #pragma once
 
-#include "cuda/common.h"
+#include "cuda/core/common.h"
 
 G_BEGIN_DECLS
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/saliency/saliency.h"
 #include "cuda/saliency/foveate.h"
-#include "cuda/saliency/gaze.h"
-#include "cuda/saliency/itti.h"
+#include "cuda/saliency/gaze/gaze.h"
+#include "cuda/saliency/itti/itti.h"
 #include "cuda/saliency/temporal.h"
 
 enum

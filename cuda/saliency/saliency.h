@@ -2,10 +2,10 @@
 /* Where a viewer will look: a map, and the regions, places and crop window that follow from it. */
 #pragma once
 
-#include "cuda/array.h"
-#include "cuda/frame.h"
-#include "cuda/saliency/attention.h"
-#include "cuda/saliency/weights.h"
+#include "cuda/core/array.h"
+#include "cuda/image/frame.h"
+#include "cuda/saliency/attention/attention.h"
+#include "cuda/saliency/gaze/weights.h"
 
 G_BEGIN_DECLS
 

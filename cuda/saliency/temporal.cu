@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/warp.cuh"
-#include "cuda/launch.cuh"
+#include "cuda/core/reduce.cuh"
+#include "cuda/core/launch.cuh"
 #include "cuda/saliency/temporal.h"
 
 #define SMOOTH_THREADS 256

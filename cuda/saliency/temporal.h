@@ -2,8 +2,8 @@
 /* Finds scene cuts and still scenes, and smooths the map over time. */
 #pragma once
 
-#include "cuda/context.h"
-#include "cuda/saliency/plane.h"
+#include "cuda/core/context.h"
+#include "cuda/image/plane.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
 /* From an extremum of one difference layer to a candidate, on either back end. */
 #pragma once
 
-#include "cuda/pixel.h"
+#include "cuda/image/pixel.h"
 #include "cuda/sift/fast.h"
 #include "cuda/sift/stages.h"
 

@@ -8,7 +8,7 @@
  * two by two pixels. The first pass leaves its sums where the second wants them, in registers. */
 #pragma once
 
-#include "cuda/launch.cuh"
+#include "cuda/core/launch.cuh"
 #include "cuda/sift/fast.h"
 
 #define GCV_SIFT_STRIP 16

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The fast profile's bases. One pass over the frame makes the first two. */
-#include "cuda/pixel.h"
+#include "cuda/image/pixel.h"
 #include "cuda/sift/fast-filter.cuh"
 #include "cuda/sift/search.cuh"
 

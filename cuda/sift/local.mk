@@ -1,15 +1,15 @@
 cuda_libgcv_la_SOURCES += \
-  cuda/sift/cpu-describe.c \
-  cuda/sift/cpu-fast.c \
-  cuda/sift/cpu-opencv-blur.c \
-  cuda/sift/cpu-opencv-detect.c \
-  cuda/sift/cpu-orient.c \
-  cuda/sift/cpu-points.c \
-  cuda/sift/cpu.h \
+  cuda/sift/common-cpu.c \
+  cuda/sift/common-cpu.h \
+  cuda/sift/describe-cpu.c \
   cuda/sift/extremum.h \
+  cuda/sift/fast-cpu.c \
   cuda/sift/fast.h \
   cuda/sift/gradients.h \
   cuda/sift/maths.h \
+  cuda/sift/opencv-blur-cpu.c \
+  cuda/sift/opencv-detect-cpu.c \
+  cuda/sift/orient-cpu.c \
   cuda/sift/patch.h \
   cuda/sift/pyramid.c \
   cuda/sift/pyramid.h \

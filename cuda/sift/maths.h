@@ -2,7 +2,7 @@
 /* Functions that, unlike those of libm, round alike on both back ends and can be vectorised. */
 #pragma once
 
-#include "cuda/common.h"
+#include "cuda/core/common.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
  * extrema are sought, and never reach memory. */
 #pragma once
 
-#include "cuda/arena.h"
+#include "cuda/core/arena.h"
 #include "cuda/sift/sift.h"
 
 #include <stdlib.h>

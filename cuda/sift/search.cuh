@@ -2,7 +2,7 @@
 /* What the two profiles' searches share. */
 #pragma once
 
-#include "cuda/launch.cuh"
+#include "cuda/core/launch.cuh"
 #include "cuda/sift/extremum.h"
 
 static __device__ __forceinline__ void

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Puts candidates into buckets before they are oriented, and lists the keypoints after. */
-#include "cuda/launch.cuh"
+#include "cuda/core/launch.cuh"
 #include "cuda/sift/stages.h"
 
 #include <cub/block/block_scan.cuh>

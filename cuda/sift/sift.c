@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The sequence of stages, and the memory that they work in. */
-#include "cuda/sift/cpu.h"
+#include "cuda/sift/common-cpu.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -2,8 +2,8 @@
 /* SIFT: finds a frame's keypoints, and describes them. */
 #pragma once
 
-#include "cuda/array.h"
-#include "cuda/frame.h"
+#include "cuda/core/array.h"
+#include "cuda/image/frame.h"
 
 G_BEGIN_DECLS
 

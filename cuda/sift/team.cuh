@@ -2,7 +2,7 @@
 /* The threads that work on one keypoint: a warp for a patch, a whole block for a window. */
 #pragma once
 
-#include "cuda/warp.cuh"
+#include "cuda/core/reduce.cuh"
 #include "cuda/sift/patch.h"
 
 #define GCV_SIFT_TEAM_BLOCK 128

@@ -3,7 +3,7 @@
  * the two maths libraries do not. */
 #pragma once
 
-#include "cuda/colour.h"
+#include "cuda/image/colour.h"
 
 #include <string.h>
 

@@ -2,16 +2,22 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/evidence.h \
   cuda/superpixel/lab.h \
   cuda/superpixel/lattice.h \
-  cuda/superpixel/memory.c cuda/superpixel/memory.h \
+  cuda/superpixel/memory.c \
+  cuda/superpixel/memory.h \
   cuda/superpixel/model.h \
-  cuda/superpixel/motion-cpu.c cuda/superpixel/motion.h \
-  cuda/superpixel/pieces-cpu.c cuda/superpixel/pieces.h \
+  cuda/superpixel/motion-cpu.c \
+  cuda/superpixel/motion.h \
+  cuda/superpixel/pieces-cpu.c \
+  cuda/superpixel/pieces.h \
   cuda/superpixel/runs.h \
-  cuda/superpixel/split-cpu.c cuda/superpixel/split.h \
+  cuda/superpixel/split-cpu.c \
+  cuda/superpixel/split.h \
   cuda/superpixel/stages.h \
   cuda/superpixel/sums-cpu.h \
-  cuda/superpixel/superpixel.c cuda/superpixel/superpixel.h \
-  cuda/superpixel/survey-cpu.c cuda/superpixel/survey.h \
+  cuda/superpixel/superpixel.c \
+  cuda/superpixel/superpixel.h \
+  cuda/superpixel/survey-cpu.c \
+  cuda/superpixel/survey.h \
   cuda/superpixel/sweep-cpu.c \
   cuda/superpixel/work.h
 
@@ -24,5 +30,6 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/sums.cuh \
   cuda/superpixel/survey.cu \
   cuda/superpixel/sweep.cu \
-  cuda/superpixel/tiles.cu cuda/superpixel/tiles.cuh
+  cuda/superpixel/tiles.cu \
+  cuda/superpixel/tiles.cuh
 endif

@@ -2,7 +2,7 @@
 /* The working memory for one frame size and one number of regions. */
 #pragma once
 
-#include "cuda/arena.h"
+#include "cuda/core/arena.h"
 #include "cuda/superpixel/work.h"
 
 typedef struct

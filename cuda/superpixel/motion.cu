@@ -2,7 +2,7 @@
 /* Reading the frame and tracking the regions. */
 #include "cuda/superpixel/motion.h"
 
-#include "cuda/pixel.h"
+#include "cuda/image/pixel.h"
 #include "cuda/superpixel/items.cuh"
 #include "cuda/superpixel/stages.h"
 

@@ -2,7 +2,7 @@
 /* Sums over a warp, over a block, and over the regions in a patch of pixels. */
 #pragma once
 
-#include "cuda/warp.cuh"
+#include "cuda/core/reduce.cuh"
 #include "cuda/superpixel/work.h"
 
 /* A warp's patch, in which each lane has four pixels of two rows. */

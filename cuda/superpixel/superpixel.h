@@ -4,8 +4,8 @@
  * Every region is one 4-connected piece, and both back ends give the same bytes. */
 #pragma once
 
-#include "cuda/array.h"
-#include "cuda/frame.h"
+#include "cuda/core/array.h"
+#include "cuda/image/frame.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
 /* Which regions touch, and the result. */
 #include "cuda/superpixel/survey.h"
 
-#include "cuda/pixel.h"
+#include "cuda/image/pixel.h"
 #include "cuda/superpixel/items.cuh"
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/tiles.cuh"

@@ -2,7 +2,7 @@
 /* The working memory that the stages share, and what they are told. */
 #pragma once
 
-#include "cuda/common.h"
+#include "cuda/core/common.h"
 
 /* Lets a kernel read a record with 16-byte loads. */
 #define GCV_SP_ALIGNED __attribute__ ((aligned (16)))

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #ifdef HAVE_CUDA
-#include "cuda/device-cuda.h"
+#include "cuda/core/device-cuda.h"
 #endif
 
 #define WARM_UP_FRAMES 5

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/arena.h"
-#include "cuda/array.h"
+#include "cuda/core/arena.h"
+#include "cuda/core/array.h"
 #include "tests/support/backends.h"
 
 #define WORDS 100000

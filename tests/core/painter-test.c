@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/draw/painter.h"
-#include "cuda/pixel.h"
-#include "cuda/snapshot.h"
+#include "cuda/draw/draw.h"
+#include "cuda/image/pixel.h"
+#include "cuda/image/snapshot.h"
 #include "tests/support/backends.h"
 #include "tests/support/image.h"
 

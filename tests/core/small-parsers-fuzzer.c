@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A libFuzzer entry point for image headers and the long-range kernel. See .ci/check-fuzz. */
 #include "cuda/saliency/params.h"
-#include "gst/gstcudavisionsniff.h"
+#include "gst/reference/sniff.h"
 
 int LLVMFuzzerTestOneInput (const guint8 *data, gsize size);
 

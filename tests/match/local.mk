@@ -10,4 +10,4 @@ check_PROGRAMS += tests/match/element-test
 python_tests += tests/match/conftest.py tests/match/test_colmap.py tests/match/test_cudamatch.py \
   tests/match/test_match_scripts.py
 
-tests_bench_bench_SOURCES += tests/match/match-bench.c $(match_test_support)
+tests_bench_bench_SOURCES += tests/match/bench.c $(match_test_support)

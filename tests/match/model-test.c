@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* RANSAC and the refit, on matches whose geometry is known. */
-#include "cuda/arena.h"
+#include "cuda/core/arena.h"
 #include "cuda/match/geometry.h"
 #include "cuda/match/tracker-stages.h"
 #include "tests/match/synthetic.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/saliency/stages.h"
 
-#include "cuda/saliency/itti.h"
+#include "cuda/saliency/itti/itti.h"
 #include "tests/support/backends.h"
 
 static Stage *

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A libFuzzer entry point for the weights reader.
  *
- * Build it with cuda/common.c, cuda/saliency/safetensors.c and cuda/saliency/weights.c, against
+ * Build it with cuda/core/common.c, cuda/nn/safetensors.c and cuda/saliency/gaze/weights.c, against
  * GLib, json-glib and libm. It needs the source folder and a build folder on the include path, for
- * config.h (with -include) and cuda/saliency/gaze.inc. cuda/saliency/gaze.safetensors is a seed. */
-#include "cuda/saliency/weights.h"
+ * config.h (with -include) and cuda/saliency/gaze/gaze.inc. cuda/saliency/gaze/gaze.safetensors is
+ * a seed. */
+#include "cuda/saliency/gaze/weights.h"
 
 int LLVMFuzzerTestOneInput (const guint8 *data, gsize size);
 

@@ -2,7 +2,7 @@
 /* Registers tests for each back end, and skips visibly what this machine cannot run. */
 #pragma once
 
-#include "cuda/context.h"
+#include "cuda/core/context.h"
 
 /* g_test_init() and gst_init(). A failed assertion ends the program. */
 void test_init (gint *argc, gchar ***argv);

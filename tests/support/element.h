@@ -2,7 +2,7 @@
 /* Drives elements through GstHarness, and reads what they leave on buffers and buses. */
 #pragma once
 
-#include "gst/gstcudavisionresults.h"
+#include "gst/meta/results.h"
 #include "tests/support/backends.h"
 #include "tests/support/image.h"
 

@@ -2,8 +2,8 @@
 /* Pictures for tests and the benchmark. A failure ends the program. */
 #pragma once
 
-#include "cuda/arena.h"
-#include "cuda/frame.h"
+#include "cuda/core/arena.h"
+#include "cuda/image/frame.h"
 
 #include <gst/video/video.h>
 

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/common.h"
+
+#ifdef HAVE_CUDA
+#include <nvtx3/nvToolsExt.h>
+#endif
+
+GQuark
+gcv_error_quark (void)
+{
+  return g_quark_from_static_string ("gcv-error-quark");
+}
+
+void
+gcv_trace_begin (const gchar *name)
+{
+#ifdef HAVE_CUDA
+  nvtxRangePushA (name);
+#endif
+}
+
+void
+gcv_trace_end (void)
+{
+#ifdef HAVE_CUDA
+  nvtxRangePop ();
+#endif
+}

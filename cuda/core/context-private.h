@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "cuda/core/context.h"
+#include "cuda/core/workers.h"
+
+typedef struct _GcvQueue GcvQueue;
+
+struct _GcvContext
+{
+  GcvDevice *device;
+  /* NULL on the CPU. */
+  GcvQueue *queue;
+  /* Started on first use. */
+  GcvWorkers *workers;
+  gint worker_count;
+};

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* For host code that calls the CUDA runtime, or a library on top of it. */
+#pragma once
+
+#include "cuda/core/device.h"
+
+#include <cuda_runtime_api.h>
+
+G_BEGIN_DECLS
+
+/* Runtime calls go to the current context, so they belong between these two. Never call
+ * cudaSetDevice there: it would switch to the primary context. */
+void gcv_device_push (GcvDevice *device);
+void gcv_device_pop (GcvDevice *device);
+
+gboolean gcv_cuda_check (cudaError_t status, const gchar *call, GError **error);
+
+/* Calls a runtime function, and is TRUE if it succeeded. */
+#define GCV_CUDA_CALL(error, function, ...) \
+  gcv_cuda_check (function (__VA_ARGS__), #function, error)
+
+G_END_DECLS

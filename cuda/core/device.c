@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The list of devices, their block caches, and the CPU as a device. */
+#include "cuda/core/device-private.h"
+
+#include <glib/gi18n-lib.h>
+#include <stdlib.h>
+
+/* A block that has been idle this long belongs to a frame size that is gone. */
+#define STALE_AFTER_US G_USEC_PER_SEC
+
+typedef struct
+{
+  GcvBlock block;
+  GcvMemoryKind kind;
+  gint64 idle_since;
+  GList link;
+} CachedBlock;
+
+static GMutex devices_lock;
+static GSList *devices;
+
+GcvDevice *
+gcv_device_intern (gpointer handle,
+    GcvDevice *(*create) (gpointer handle, gpointer data, GError **error), gpointer data,
+    GError **error)
+{
+  GcvDevice *device = NULL;
+
+  g_mutex_lock (&devices_lock);
+  for (GSList *item = devices; item && !device; item = item->next) {
+    if (((GcvDevice *) item->data)->handle == handle)
+      device = item->data;
+  }
+  if (!device && (device = create (handle, data, error))) {
+    g_mutex_init (&device->cache_lock);
+    devices = g_slist_prepend (devices, device);
+  }
+  if (device)
+    device->references++;
+  g_mutex_unlock (&devices_lock);
+  return device;
+}
+
+GcvDevice *
+gcv_device_ref (GcvDevice *device)
+{
+  g_mutex_lock (&devices_lock);
+  device->references++;
+  g_mutex_unlock (&devices_lock);
+  return device;
+}
+
+static void
+free_blocks (GcvDevice *device, GQueue *blocks)
+{
+  GList *link;
+
+  while ((link = g_queue_pop_head_link (blocks))) {
+    CachedBlock *cached = link->data;
+
+    device->klass->release (device, cached->kind, cached->block.data);
+    g_free (cached);
+  }
+}
+
+void
+gcv_device_trim (GcvDevice *device)
+{
+  g_mutex_lock (&device->cache_lock);
+  GQueue idle = device->idle_blocks;
+  g_queue_init (&device->idle_blocks);
+  g_mutex_unlock (&device->cache_lock);
+  free_blocks (device, &idle);
+}
+
+void
+gcv_device_unref (GcvDevice *device)
+{
+  g_mutex_lock (&devices_lock);
+  const gboolean last = --device->references == 0;
+  if (last)
+    devices = g_slist_remove (devices, device);
+  g_mutex_unlock (&devices_lock);
+
+  if (last) {
+    gcv_device_trim (device);
+    g_mutex_clear (&device->cache_lock);
+    device->klass->finalize (device);
+  }
+}
+
+gpointer
+gcv_device_get_handle (const GcvDevice *device)
+{
+  return device->handle;
+}
+
+GcvBackend
+gcv_device_get_backend (const GcvDevice *device)
+{
+  return device->klass->backend;
+}
+
+const gchar *
+gcv_device_get_name (const GcvDevice *device)
+{
+  return device->name;
+}
+
+gint
+gcv_device_get_multiprocessors (const GcvDevice *device)
+{
+  return device->multiprocessors;
+}
+
+gsize
+gcv_device_get_shared_memory_limit (const GcvDevice *device)
+{
+  return device->shared_memory_limit;
+}
+
+/* Eight classes to a doubling, so that arrays whose length wobbles share blocks. */
+static gsize
+size_class (gsize size)
+{
+  const gsize granule = MAX (4096, ((gsize) 1 << g_bit_storage (size)) / 16);
+
+  return (MAX (size, 1) + granule - 1) / granule * granule;
+}
+
+/* Takes the most recently used block that fits. If none does, moves the stale ones to @stale. */
+static CachedBlock *
+take_idle_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GQueue *stale)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&device->cache_lock);
+  GQueue *idle = &device->idle_blocks;
+
+  for (GList *link = idle->head; link; link = link->next) {
+    CachedBlock *cached = link->data;
+
+    if (cached->kind == kind && cached->block.size == size) {
+      g_queue_unlink (idle, link);
+      return cached;
+    }
+  }
+
+  const gint64 stale_before = g_get_monotonic_time () - STALE_AFTER_US;
+  while (idle->tail && ((CachedBlock *) idle->tail->data)->idle_since < stale_before)
+    g_queue_push_tail_link (stale, g_queue_pop_tail_link (idle));
+  return NULL;
+}
+
+GcvBlock *
+gcv_device_take_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error)
+{
+  GQueue stale = G_QUEUE_INIT;
+
+  size = size_class (size);
+  CachedBlock *cached = take_idle_block (device, kind, size, &stale);
+  if (cached)
+    return &cached->block;
+
+  free_blocks (device, &stale);
+  gpointer data = device->klass->allocate (device, kind, size, error);
+  if (!data)
+    return NULL;
+
+  cached = g_new (CachedBlock, 1);
+  *cached = (CachedBlock){ .block = { data, size }, .kind = kind, .link.data = cached };
+  return &cached->block;
+}
+
+void
+gcv_device_return_block (GcvDevice *device, GcvBlock *block)
+{
+  CachedBlock *cached = (CachedBlock *) block;
+
+  g_mutex_lock (&device->cache_lock);
+  cached->idle_since = g_get_monotonic_time ();
+  g_queue_push_head_link (&device->idle_blocks, &cached->link);
+  g_mutex_unlock (&device->cache_lock);
+}
+
+gboolean
+gcv_device_upload (
+    GcvDevice *device, gpointer to, gconstpointer from_host, gsize size, GError **error)
+{
+  return size == 0 || device->klass->copy (device, GCV_TO_DEVICE, to, from_host, size, error);
+}
+
+gboolean
+gcv_device_download (
+    GcvDevice *device, gpointer to_host, gconstpointer from, gsize size, GError **error)
+{
+  return size == 0 || device->klass->copy (device, GCV_TO_HOST, to_host, from, size, error);
+}
+
+static gpointer
+cpu_allocate (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error)
+{
+  gpointer data = NULL;
+
+  if (posix_memalign (&data, GCV_MEMORY_ALIGNMENT, size) != 0) {
+    g_set_error (error, GCV_ERROR, GCV_ERROR_NO_MEMORY, _ ("Out of memory: %.1f MB were needed."),
+        (gdouble) size / 1e6);
+    return NULL;
+  }
+  return data;
+}
+
+static void
+cpu_release (GcvDevice *device, GcvMemoryKind kind, gpointer data)
+{
+  free (data);
+}
+
+static gboolean
+cpu_clear (GcvDevice *device, gpointer data, gsize size, GError **error)
+{
+  memset (data, 0, size);
+  return TRUE;
+}
+
+static gboolean
+cpu_copy (GcvDevice *device, GcvDirection direction, gpointer to, gconstpointer from, gsize size,
+    GError **error)
+{
+  memcpy (to, from, size);
+  return TRUE;
+}
+
+static void
+cpu_finalize (GcvDevice *device)
+{
+  g_free (device);
+}
+
+static GcvDevice *
+cpu_create (gpointer handle, gpointer data, GError **error)
+{
+  static const GcvDeviceClass cpu_class = { GCV_BACKEND_CPU, cpu_allocate, cpu_release, cpu_clear,
+    cpu_copy, cpu_finalize };
+  GcvDevice *device = g_new (GcvDevice, 1);
+
+  *device = (GcvDevice){ .klass = &cpu_class, .name = "CPU" };
+  return device;
+}
+
+GcvDevice *
+gcv_device_new_cpu (void)
+{
+  return gcv_device_intern (NULL, cpu_create, NULL, NULL);
+}
+
+#ifndef HAVE_CUDA
+gboolean
+gcv_cuda_probe (gint device_id, GError **error)
+{
+  g_set_error_literal (
+      error, GCV_ERROR, GCV_ERROR_UNAVAILABLE, _ ("This plugin was built without CUDA."));
+  return FALSE;
+}
+
+GcvDevice *
+gcv_device_new_cuda (gint device_id, GError **error)
+{
+  gcv_cuda_probe (device_id, error);
+  return NULL;
+}
+#endif

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/draw/draw.h"
+#include "cuda/core/arena.h"
+#include "cuda/draw/stages.h"
+
+/* Lines of the default width are a pixel wide up to these heights, and grow from there. */
+#define STROKE_REFERENCE_SIDE 720.0f
+#define BORDER_REFERENCE_SIDE 1080.0f
+
+struct _GcvPainter
+{
+  GcvContext *context;
+  const GcvDrawStages *stages;
+  GcvArray *magma;
+  GcvArena *canvas_arena;
+  GcvCanvas canvas;
+  /* The arrays that the work under way reads. */
+  GPtrArray *imports;
+};
+
+GcvPainter *
+gcv_painter_new (GcvContext *context)
+{
+  GcvPainter *self = g_new0 (GcvPainter, 1);
+
+  self->context = context;
+  self->stages = GCV_FOR_BACKEND (context, &gcv_draw_stages_cpu, &gcv_draw_stages_cuda);
+  self->imports = g_ptr_array_new_with_free_func ((GDestroyNotify) gcv_array_unref);
+  return self;
+}
+
+static void
+drop_canvas (GcvPainter *self)
+{
+  g_clear_pointer (&self->canvas_arena, gcv_arena_free);
+  self->canvas = (GcvCanvas){ 0 };
+}
+
+void
+gcv_painter_free (GcvPainter *self)
+{
+  drop_canvas (self);
+  gcv_array_clear (&self->magma);
+  g_ptr_array_unref (self->imports);
+  g_free (self);
+}
+
+static gboolean
+fit_canvas (GcvPainter *self, gint width, gint height, GError **error)
+{
+  if (self->canvas.width == width && self->canvas.height == height)
+    return TRUE;
+
+  drop_canvas (self);
+  self->canvas_arena = gcv_arena_new (self->context);
+  self->canvas =
+      (GcvCanvas){ gcv_arena_array (self->canvas_arena, guint32, width * height), width, height };
+  return gcv_arena_check (self->canvas_arena, error);
+}
+
+static gconstpointer
+import (GcvPainter *self, GcvArray *array, GError **error)
+{
+  GcvArray *local = gcv_array_import (array, self->context, error);
+
+  if (!local)
+    return NULL;
+  g_ptr_array_add (self->imports, local);
+  return local->data;
+}
+
+static gfloat
+line_width (const GcvLayer *layer, const GcvFrame *frame, gfloat reference_side)
+{
+  if (layer->line_width > 0)
+    return layer->line_width;
+  return MAX (1, (gfloat) MIN (frame->width, frame->height) / reference_side);
+}
+
+static gboolean
+add_strokes (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **error)
+{
+  const GcvFrame *frame = &pass->frame;
+  const GcvStrokes strokes = {
+    .kind = layer->kind,
+    .rows = import (self, layer->values, error),
+    .count = layer->values->rows,
+    .columns = layer->values->columns,
+    .scale_x = (gfloat) frame->width / (gfloat) layer->width,
+    .scale_y = (gfloat) frame->height / (gfloat) layer->height,
+    .half_width = line_width (layer, frame, STROKE_REFERENCE_SIDE) / 2,
+    .colour = layer->colour,
+  };
+
+  if (!strokes.rows || !fit_canvas (self, frame->width, frame->height, error))
+    return FALSE;
+  self->stages->stroke (self->context, &strokes, &self->canvas);
+  pass->lines = self->canvas.words;
+  return TRUE;
+}
+
+static gboolean
+attach_table (GcvPainter *self, GcvFill *fill, const GcvLayer *layer, GError **error)
+{
+  GcvArray *table = layer->table;
+
+  if (layer->kind == GCV_LAYER_HEAT_MAP) {
+    if (!self->magma)
+      self->magma = gcv_array_new_from_host (
+          self->context, GCV_TYPE_U32, GCV_MAP_LEVELS, 0, gcv_magma, error);
+    if (!(table = self->magma))
+      return FALSE;
+  }
+  if (!table)
+    return TRUE;
+
+  fill->table = import (self, table, error);
+  fill->table_rows = table->rows;
+  fill->table_columns = table->columns;
+  return fill->table != NULL;
+}
+
+static gboolean
+add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **error)
+{
+  const gint width = layer->values->columns / (layer->kind == GCV_LAYER_PICTURE ? 4 : 1);
+  const gint height = layer->values->rows;
+  const gfloat cell_size = (gfloat) layer->cell_size;
+  const gfloat across = cell_size > 0 ? (gfloat) layer->width / cell_size : (gfloat) width;
+  const gfloat down = cell_size > 0 ? (gfloat) layer->height / cell_size : (gfloat) height;
+
+  if (pass->fill_count == GCV_FILLS_PER_PASS) {
+    self->stages->composite (self->context, pass);
+    pass->fill_count = 0;
+  }
+
+  GcvFill *fill = &pass->fills[pass->fill_count++];
+  *fill = (GcvFill){
+    .kind = layer->kind,
+    .values = import (self, layer->values, error),
+    .width = width,
+    .height = height,
+    .scale_x = across / (gfloat) pass->frame.width,
+    .scale_y = down / (gfloat) pass->frame.height,
+    .inset = 0.5f / MAX (cell_size, 1),
+    .colour = gcv_rgb_unpack (layer->colour),
+    .opacity = (gfloat) (layer->colour >> 24) / 255,
+    .gain = layer->gain,
+    .line_width = MAX (1, (gint) lroundf (line_width (layer, &pass->frame, BORDER_REFERENCE_SIDE))),
+  };
+  return fill->values && attach_table (self, fill, layer, error);
+}
+
+static gboolean
+record (
+    GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint count, GError **error)
+{
+  GcvComposite pass = { .frame = *frame };
+
+  for (GcvLayerKind kind = GCV_LAYER_PICTURE; kind <= GCV_LAYER_BOXES; kind++) {
+    for (const GcvLayer *layer = layers; layer < layers + count; layer++) {
+      if (layer->kind != kind || gcv_array_get_size (layer->values) == 0)
+        continue;
+      if (!(kind <= GCV_LAYER_BORDERS ? add_fill : add_strokes) (self, &pass, layer, error))
+        return FALSE;
+    }
+  }
+  if (pass.fill_count > 0 || pass.lines)
+    self->stages->composite (self->context, &pass);
+  return TRUE;
+}
+
+gboolean
+gcv_painter_draw (
+    GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint count, GError **error)
+{
+  gcv_trace_begin ("draw");
+  const gboolean ok =
+      record (self, frame, layers, count, error) && gcv_context_wait (self->context, error);
+  if (!ok) {
+    /* The canvas may still hold lines. */
+    gcv_context_discard (self->context);
+    drop_canvas (self);
+  }
+  g_ptr_array_set_size (self->imports, 0);
+  gcv_trace_end ();
+  return ok;
+}

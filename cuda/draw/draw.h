@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Draws layers on a frame. Pixels that no layer touches are neither read nor written. */
+#pragma once
+
+#include "cuda/draw/layer.h"
+#include "cuda/image/frame.h"
+
+G_BEGIN_DECLS
+
+typedef struct _GcvPainter GcvPainter;
+
+/* @context must outlive the painter. */
+GcvPainter *gcv_painter_new (GcvContext *context);
+void gcv_painter_free (GcvPainter *painter);
+
+/* Returns when @frame, which is in the context's memory, is drawn. The layers may be in any order
+ * and on any device. */
+gboolean gcv_painter_draw (GcvPainter *painter, const GcvFrame *frame, const GcvLayer *layers,
+    guint count, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvPainter, gcv_painter_free)
+
+G_END_DECLS

@@ -1,0 +1,18 @@
+cuda_libgcv_la_SOURCES += \
+  cuda/image/colour.h \
+  cuda/image/downscale.h \
+  cuda/image/frame.c \
+  cuda/image/frame.h \
+  cuda/image/pixel.h \
+  cuda/image/plane.h \
+  cuda/image/resize.c \
+  cuda/image/snapshot.c \
+  cuda/image/snapshot.h \
+  cuda/image/taps-cpu.h \
+  cuda/image/taps.c \
+  cuda/image/taps.h
+
+if HAVE_CUDA
+cuda_libgcv_la_SOURCES += \
+  cuda/image/downscale.cu
+endif

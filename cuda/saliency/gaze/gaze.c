@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/saliency/gaze/gaze.h"
+
+#include <glib/gi18n-lib.h>
+
+/* Pictures keep their shape and get the area of those that the network was trained on. */
+#define PICTURE_AREA (256 * 192)
+#define SHORTEST_SIDE 32
+#define PIXELS_PER_CELL (GCV_GAZE_STRIDE / 2)
+#define GREEN 1
+
+struct _GcvGaze
+{
+  GcvContext *context;
+  const GcvNetworkBackend *backend;
+  gpointer network;
+  GcvShrinker picture;
+  GcvGazeHead head;
+};
+
+static gint
+picture_side (gint side, gint other_side)
+{
+  const gdouble exact = sqrt ((gdouble) PICTURE_AREA * side / other_side);
+
+  return gcv_clamp (GCV_GAZE_STRIDE * (gint) lround (exact / GCV_GAZE_STRIDE), SHORTEST_SIDE,
+      PICTURE_AREA / SHORTEST_SIDE);
+}
+
+static const GcvNetworkBackend *
+find_backend (const GcvContext *context, GError **error)
+{
+  if (gcv_context_get_backend (context) == GCV_BACKEND_CPU)
+    return &gcv_network_cpu;
+#ifdef HAVE_CUDNN
+  return &gcv_network_cudnn;
+#else
+  g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+      _ ("The gaze model needs cuDNN to run on a GPU, and this plugin was built without it"));
+  return NULL;
+#endif
+}
+
+GcvGaze *
+gcv_gaze_new (GcvContext *context, GcvArena *arena, gint width, gint height,
+    const GcvGazeWeights *weights, GError **error)
+{
+  g_autofree GcvGaze *self = g_new0 (GcvGaze, 1);
+
+  self->context = context;
+  self->backend = find_backend (context, error);
+  if (!self->backend)
+    return NULL;
+
+  self->picture = gcv_shrinker_new (
+      context, arena, width, height, picture_side (width, height), picture_side (height, width));
+  const gint columns = self->picture.width / PIXELS_PER_CELL;
+  const gint rows = self->picture.height / PIXELS_PER_CELL;
+  self->head = (GcvGazeHead){
+    gcv_arena_upload (
+        arena, weights->head, sizeof (gfloat) * GCV_GAZE_SUBCELLS * GCV_GAZE_FEATURES),
+    { weights->centre_bias[0], weights->centre_bias[1] },
+    { gcv_arena_array (arena, gfloat, columns * rows), columns, rows, columns },
+  };
+  self->network = self->backend->create (context, arena, weights, &self->picture, error);
+  return self->network ? g_steal_pointer (&self) : NULL;
+}
+
+void
+gcv_gaze_free (GcvGaze *self)
+{
+  self->backend->destroy (self->network);
+  g_free (self);
+}
+
+GcvPlane
+gcv_gaze_get_map (const GcvGaze *self)
+{
+  return self->head.map;
+}
+
+GcvPlane
+gcv_gaze_look (GcvGaze *self, const GcvFrame *frame)
+{
+  const GcvShrinker *picture = &self->picture;
+
+  gcv_shrink (self->context, picture, frame);
+  return (GcvPlane){ gcv_shrinker_plane (picture, GREEN), picture->width, picture->height,
+    picture->width };
+}
+
+void
+gcv_gaze_predict (GcvGaze *self)
+{
+  self->backend->run (self->network, &self->picture, &self->head);
+}

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The opencv profile's extrema on the CPU. Each worker keeps the last three rows of every
+ * difference layer. */
+#include "cuda/sift/common-cpu.h"
+
+#define ROW_GRAIN 32
+#define SCRATCH_MARKS (3 * (GCV_SIFT_OPENCV_LAYERS + 2))
+
+G_STATIC_ASSERT (SCRATCH_MARKS < GCV_SIFT_SCRATCH_ROWS);
+
+typedef struct
+{
+  const GcvSiftWork *work;
+  gint octave;
+} Job;
+
+static gfloat *
+difference_row (const GcvSiftWork *work, gint worker, gint layer, gint y)
+{
+  return gcv_sift_scratch_row (work, worker, 3 * layer + y % 3);
+}
+
+GCV_VECTORISED static void
+make_differences (const Job *job, gint worker, gint y)
+{
+  const GcvSiftOctave *octave = &job->work->pyramid.octaves[job->octave];
+  const gint width = octave->base.width;
+  const gfloat *below = gcv_sift_plane_row (&octave->base, y);
+
+  for (gint layer = 0; layer < GCV_SIFT_OPENCV_LAYERS + 2; layer++) {
+    const gfloat *above = below + octave->layer_step;
+    gfloat *difference = difference_row (job->work, worker, layer, y);
+
+#pragma omp simd
+    for (gint x = 0; x < width; x++)
+      difference[x] = above[x] - below[x];
+    below = above;
+  }
+}
+
+/* Marks the pixels that their four nearest neighbours and their two in scale do not beat. */
+GCV_VECTORISED static void
+mark_promising (const gfloat *rows[3][3], gint width, gfloat least, guint8 *restrict marks)
+{
+  const gfloat *row = rows[1][1], *up = rows[1][0], *down = rows[1][2];
+  const gfloat *below = rows[0][1], *above = rows[2][1];
+
+  for (gint x = GCV_SIFT_BORDER; x < width - GCV_SIFT_BORDER; x++) {
+    const gfloat value = row[x], left = row[x - 1], right = row[x + 1];
+    const gfloat a = up[x], b = down[x], c = below[x], d = above[x];
+    const gfloat highest = MAX (MAX (left, right), MAX (MAX (a, b), MAX (c, d)));
+    const gfloat lowest = MIN (MIN (left, right), MIN (MIN (a, b), MIN (c, d)));
+
+    marks[x] = ((value > least) & (value >= highest)) | ((value < -least) & (value <= lowest));
+  }
+}
+
+static void
+search_row (const Job *job, gint worker, gint layer, gint y)
+{
+  const GcvSiftWork *work = job->work;
+  const gint width = work->pyramid.octaves[job->octave].base.width;
+  guint8 *marks = (guint8 *) gcv_sift_scratch_row (work, worker, SCRATCH_MARKS);
+  const guint8 *end = marks + width - GCV_SIFT_BORDER;
+  const gfloat *rows[3][3];
+
+  for (gint i = 0; i < 9; i++)
+    rows[i / 3][i % 3] = difference_row (work, worker, layer - 1 + i / 3, y - 1 + i % 3);
+  mark_promising (rows, width, gcv_sift_least_difference (&work->search.params), marks);
+  for (const guint8 *at = marks + GCV_SIFT_BORDER; (at = memchr (at, 1, end - at)); at++) {
+    const GcvSiftSite site = { job->octave, layer, (gint) (at - marks), y };
+    GcvSiftCube cube;
+
+    for (gint i = 0; i < 9; i++)
+      memcpy (cube.at[i / 3][i % 3], &rows[i / 3][i % 3][site.x - 1], sizeof cube.at[0][0]);
+    gcv_sift_cpu_examine (work, site, &cube);
+  }
+}
+
+static void
+detect_rows (gpointer data, gint begin, gint end, gint worker)
+{
+  const Job *job = data;
+
+  make_differences (job, worker, GCV_SIFT_BORDER + begin - 1);
+  make_differences (job, worker, GCV_SIFT_BORDER + begin);
+  for (gint y = GCV_SIFT_BORDER + begin; y < GCV_SIFT_BORDER + end; y++) {
+    make_differences (job, worker, y + 1);
+    for (gint layer = 1; layer <= GCV_SIFT_OPENCV_LAYERS; layer++)
+      search_row (job, worker, layer, y);
+  }
+}
+
+void
+gcv_sift_cpu_opencv_detect (const GcvSiftWork *work, gint octave)
+{
+  const GcvSiftPlane *base = &work->pyramid.octaves[octave].base;
+  Job job = { work, octave };
+
+  if (base->width > 2 * GCV_SIFT_BORDER) {
+    gcv_context_for_rows (
+        work->context, base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
+  }
+}

@@ -1,0 +1,516 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/base/analyser.h"
+#include "gst/base/backend.h"
+#include "gst/memory/mapping.h"
+#include "gst/meta/overlay.h"
+#include "gst/base/settings.h"
+
+#include <glib/gi18n-lib.h>
+
+/* The start of every element's settings. The subclass's own follow. */
+typedef struct
+{
+  gint backend;
+  gint active_backend;
+  gint device_id;
+  gint draw;
+  guint overlay;
+  gboolean post_messages;
+  gchar *result_name;
+  _Alignas(max_align_t) guint8 own[];
+} Settings;
+
+typedef struct
+{
+  /* Under the object lock. */
+  Settings *settings;
+  gboolean settings_written;
+
+  /* The streaming thread's. */
+  Settings *snapshot;
+  gboolean settings_changed;
+  GstCudaVisionBackend backend;
+  GArray *layers;
+  gint width, height;
+  gboolean restart;
+  gboolean warned_of_drawing;
+  gboolean warned_of_name;
+} GstCudaVisionAnalyserPrivate;
+
+GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionDraw, gst_cuda_vision_draw,
+    { GST_CUDA_VISION_DRAW_AUTO, "By the last cudavision element in the chain", "auto" },
+    { GST_CUDA_VISION_DRAW_NOW, "At once, so that later elements analyse the drawn picture",
+        "now" },
+    { GST_CUDA_VISION_DRAW_LATER, "By a cudavisionoverlay downstream", "later" })
+
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
+    GstCudaVisionAnalyser, gst_cuda_vision_analyser, GST_TYPE_CUDA_VISION_FILTER)
+#define PRIVATE(self) \
+  ((GstCudaVisionAnalyserPrivate *) gst_cuda_vision_analyser_get_instance_private ( \
+      (gpointer) (self)))
+#define PARENT_CLASS gst_cuda_vision_analyser_parent_class
+#define CLASS(self) GST_CUDA_VISION_ANALYSER_GET_CLASS (self)
+
+void
+gst_cuda_vision_analyser_post (
+    GstCudaVisionAnalyser *self, const GstCudaVisionJob *job, GstStructure *structure)
+{
+  gst_structure_set (
+      structure, "result-name", G_TYPE_STRING, PRIVATE (self)->snapshot->result_name, NULL);
+  if (job) {
+    gst_structure_set (structure, "pts", GST_TYPE_CLOCK_TIME, GST_BUFFER_PTS (job->buffer),
+        "running-time", GST_TYPE_CLOCK_TIME, job->running_time, NULL);
+  }
+  gst_element_post_message (
+      GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), structure));
+}
+
+void
+gst_cuda_vision_analyser_check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer)
+{
+  const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (buffer);
+
+  if (!overlay || !overlay->drawn_as_last || PRIVATE (self)->warned_of_drawing)
+    return;
+  PRIVATE (self)->warned_of_drawing = TRUE;
+  GST_ELEMENT_WARNING (self, STREAM, FAILED,
+      (_ ("An overlay is already drawn on the frames, and is analysed with them. On the element "
+          "upstream, set draw=later and add a cudavisionoverlay further on, or set overlay=none; "
+          "or "
+          "set draw=now if this is meant.")),
+      (NULL));
+}
+
+gboolean
+gst_cuda_vision_analyser_keep_earlier_settings (GstCudaVisionAnalyser *self, GError **error)
+{
+  if (!g_error_matches (*error, GCV_ERROR, GCV_ERROR_INVALID))
+    return FALSE;
+
+  GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+      (_ ("%s The earlier settings stay in force."), (*error)->message), (NULL));
+  g_clear_error (error);
+  return TRUE;
+}
+
+void
+gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer)
+{
+  GcvLayer sized = *layer;
+
+  if (sized.width == 0) {
+    sized.width = job->frame.width;
+    sized.height = job->frame.height;
+  }
+  if (sized.values && gcv_array_get_size (sized.values) > 0)
+    gst_cuda_vision_layers_add (job->layers, &sized);
+}
+
+/* The name becomes a key in JSON and a part of file names. */
+static gboolean
+check_result_name (const gchar *name, GError **error)
+{
+  static const gchar *const reserved[] = { "", "version", "frame", "pts", "width", "height", NULL };
+
+  if (name && g_utf8_validate (name, -1, NULL) && !strchr (name, '/') &&
+      !g_strv_contains (reserved, name))
+    return TRUE;
+
+  g_autofree gchar *shown = g_utf8_make_valid (name ? name : "", -1);
+  g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+      _ ("\"%s\" cannot be a result-name: it must not be empty, hold a slash, or be one of "
+         "version, "
+         "frame, pts, width and height."),
+      shown);
+  return FALSE;
+}
+
+static gboolean
+take_snapshot (GstCudaVisionAnalyser *self, GError **error)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+
+  GST_OBJECT_LOCK (self);
+  if (priv->settings_written) {
+    gst_cuda_vision_settings_copy (CLASS (self)->settings, priv->snapshot, priv->settings,
+        sizeof (Settings) + CLASS (self)->settings_size);
+    priv->settings_written = FALSE;
+    priv->settings_changed = TRUE;
+  }
+  GST_OBJECT_UNLOCK (self);
+  return check_result_name (priv->snapshot->result_name, error);
+}
+
+static void
+release (GstCudaVisionAnalyser *self)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+
+  CLASS (self)->release (self);
+  priv->settings_changed = priv->restart = TRUE;
+  priv->width = priv->height = 0;
+}
+
+/* Takes @device, which is NULL if getting it failed. */
+static gboolean
+move_to_device (GstCudaVisionAnalyser *self, GcvDevice *device, GError **error)
+{
+  GstCudaVisionFilter *filter = GST_CUDA_VISION_FILTER (self);
+  const GcvContext *context = gst_cuda_vision_filter_get_context (filter);
+  g_autoptr (GcvDevice) taken = device;
+
+  if (!taken || (context && gcv_context_get_device (context) == taken))
+    return taken != NULL;
+
+  release (self);
+  if (!gst_cuda_vision_filter_set_device (filter, taken, error))
+    return FALSE;
+
+  GST_INFO_OBJECT (self, "running on %s", gcv_device_get_name (taken));
+  GST_OBJECT_LOCK (self);
+  PRIVATE (self)->settings->active_backend = gcv_device_get_backend (taken) == GCV_BACKEND_CUDA
+      ? GST_CUDA_VISION_BACKEND_CUDA
+      : GST_CUDA_VISION_BACKEND_CPU;
+  GST_OBJECT_UNLOCK (self);
+  g_object_notify (G_OBJECT (self), "active-backend");
+  return TRUE;
+}
+
+static void
+post_scalars (GstCudaVisionAnalyser *self, const GstCudaVisionJob *job)
+{
+  GstStructure *scalars =
+      gst_structure_new_empty (GST_OBJECT_NAME (gst_element_get_factory (GST_ELEMENT (self))));
+
+  for (gint i = 0; i < gst_structure_n_fields (job->result); i++) {
+    const gchar *name = gst_structure_nth_field_name (job->result, i);
+    const GValue *value = gst_structure_get_value (job->result, name);
+
+    if (gst_cuda_vision_value_is_scalar (value))
+      gst_structure_set_value (scalars, name, value);
+  }
+  gst_cuda_vision_analyser_post (self, job, scalars);
+}
+
+static void
+publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+  const gchar *name = priv->snapshot->result_name;
+
+  if (job->layers->len > 0)
+    gst_cuda_vision_layers_move (
+        gst_cuda_vision_buffer_ensure_overlay (job->buffer)->pending, job->layers);
+  if (job->skipped)
+    return;
+
+  if (priv->snapshot->post_messages)
+    post_scalars (self, job);
+  if (!gst_cuda_vision_buffer_set_result (job->buffer, name, g_steal_pointer (&job->result)) &&
+      !priv->warned_of_name) {
+    priv->warned_of_name = TRUE;
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        (_ ("The frames already carry a result called \"%s\", which is replaced. To keep both, set "
+            "result-name."),
+            name),
+        (NULL));
+  }
+}
+
+static GstFlowReturn
+run_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaVisionAnalyserClass *klass = CLASS (self);
+  const GstFlowReturn flow = klass->begin_job ? klass->begin_job (self, job, error) : GST_FLOW_OK;
+
+  gcv_trace_begin (klass->algorithm);
+  /* The wait is for what begin_job() recorded, in case the algorithm had nothing to do. */
+  const gboolean done = flow == GST_FLOW_OK && klass->analyse (self, job, error) &&
+      gcv_context_wait (job->context, error);
+  gcv_trace_end ();
+  if (!done)
+    gcv_context_discard (job->context);
+  if (flow != GST_FLOW_OK)
+    return flow;
+
+  if (klass->end_job)
+    klass->end_job (self, job, done);
+  return done ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+static GstFlowReturn
+analyse (GstCudaVisionAnalyser *self, GstCudaVisionPassage *passage, GError **error)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+  GstCudaVisionFilter *filter = GST_CUDA_VISION_FILTER (self);
+  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
+  GcvContext *context = gst_cuda_vision_filter_get_context (filter);
+  GstCudaVisionMapping mapping;
+
+  if (!gst_cuda_vision_filter_keep_upload (filter, passage, priv->snapshot->overlay != 0, error) ||
+      !gst_cuda_vision_mapping_open (
+          &mapping, passage->buffer, passage->info, context, GST_MAP_READ, error))
+    return GST_FLOW_ERROR;
+
+  if (mapping.frame.width != priv->width || mapping.frame.height != priv->height) {
+    release (self);
+    priv->width = mapping.frame.width;
+    priv->height = mapping.frame.height;
+  }
+
+  GstCudaVisionJob job = {
+    .context = context,
+    .frame = mapping.frame,
+    .buffer = passage->buffer,
+    .info = passage->info,
+    .running_time = segment->format == GST_FORMAT_TIME
+        ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (passage->buffer))
+        : GST_CLOCK_TIME_NONE,
+    .restart = priv->restart,
+    .settings = priv->snapshot->own,
+    .settings_changed = priv->settings_changed,
+    .overlay = priv->snapshot->overlay,
+    .result = gst_structure_new (CLASS (self)->algorithm, "width", G_TYPE_INT, priv->width,
+        "height", G_TYPE_INT, priv->height, NULL),
+    .layers = priv->layers,
+  };
+  const GstFlowReturn flow = run_job (self, &job, error);
+  gst_cuda_vision_mapping_close (&mapping, NULL);
+
+  if (flow == GST_FLOW_OK) {
+    priv->restart = priv->settings_changed = FALSE;
+    publish (self, &job);
+  }
+  gst_clear_structure (&job.result);
+  g_array_set_size (priv->layers, 0);
+  return flow;
+}
+
+static GstFlowReturn
+process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **error)
+{
+  GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (filter);
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
+  GcvDevice *device = gcv_context_get_device (gst_cuda_vision_filter_get_context (filter));
+
+  if (segment->format == GST_FORMAT_TIME) {
+    const GstClockTime stream_time =
+        gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (passage->buffer));
+
+    if (GST_CLOCK_TIME_IS_VALID (stream_time))
+      gst_object_sync_values (GST_OBJECT (self), stream_time);
+  }
+  if (!take_snapshot (self, error) ||
+      !move_to_device (self,
+          gst_cuda_vision_backend_follow (&priv->backend, device, passage->buffer, error), error))
+    return GST_FLOW_ERROR;
+
+  passage->draw = priv->snapshot->draw;
+  gst_cuda_vision_analyser_check_clean (self, passage->buffer);
+
+  const GstFlowReturn flow = analyse (self, passage, error);
+  if (flow == GST_FLOW_ERROR &&
+      move_to_device (self, gst_cuda_vision_backend_fall_back (&priv->backend, error), error))
+    return analyse (self, passage, error);
+  return flow;
+}
+
+static gboolean
+sink_event (GstBaseTransform *transform, GstEvent *event)
+{
+  GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (transform);
+  g_autoptr (GError) error = NULL;
+  const GstSegment *segment;
+
+  switch (GST_EVENT_TYPE (event)) {
+    case GST_EVENT_FLUSH_STOP:
+      PRIVATE (self)->restart = TRUE;
+      break;
+    case GST_EVENT_SEGMENT:
+      gst_event_parse_segment (event, &segment);
+      PRIVATE (self)->restart |= segment->start != transform->segment.start ||
+          segment->base != transform->segment.base || segment->rate != transform->segment.rate;
+      break;
+    case GST_EVENT_EOS:
+      if (CLASS (self)->end_of_stream && !CLASS (self)->end_of_stream (self, &error))
+        gst_cuda_vision_post_error (self, error);
+      break;
+    default:
+      break;
+  }
+  return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->sink_event (transform, event);
+}
+
+gboolean
+gst_cuda_vision_analyser_answer_context (GstCudaVisionAnalyser *self, GstQuery *query)
+{
+  return GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT &&
+      gst_cuda_vision_backend_answer (&PRIVATE (self)->backend, query);
+}
+
+static gboolean
+query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
+{
+  return gst_cuda_vision_analyser_answer_context (GST_CUDA_VISION_ANALYSER (transform), query) ||
+      GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->query (transform, direction, query);
+}
+
+static void
+set_context (GstElement *element, GstContext *context)
+{
+  gst_cuda_vision_backend_set_context (&PRIVATE (element)->backend, context);
+  GST_ELEMENT_CLASS (PARENT_CLASS)->set_context (element, context);
+}
+
+static gboolean
+stop (GstBaseTransform *transform)
+{
+  release (GST_CUDA_VISION_ANALYSER (transform));
+  gst_cuda_vision_backend_close (&PRIVATE (transform)->backend);
+  return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->stop (transform);
+}
+
+static gboolean
+start (GstBaseTransform *transform)
+{
+  GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (transform);
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+  g_autoptr (GError) error = NULL;
+
+  priv->warned_of_drawing = priv->warned_of_name = FALSE;
+  if (take_snapshot (self, &error) &&
+      move_to_device (self,
+          gst_cuda_vision_backend_open (
+              &priv->backend, priv->snapshot->backend, priv->snapshot->device_id, &error),
+          &error))
+    return TRUE;
+
+  gst_cuda_vision_backend_close (&priv->backend);
+  gst_cuda_vision_post_error (self, error);
+  return FALSE;
+}
+
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  GstCudaVisionAnalyserClass *klass = CLASS (object);
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (object);
+
+  GST_OBJECT_LOCK (object);
+  gst_cuda_vision_settings_set (klass->settings, priv->settings, id, value);
+  if (klass->setting_written &&
+      g_array_index (klass->settings, GstCudaVisionSetting, id - 1).offset >=
+          offsetof (Settings, own))
+    klass->setting_written (GST_CUDA_VISION_ANALYSER (object), priv->settings->own, pspec);
+  priv->settings_written = TRUE;
+  GST_OBJECT_UNLOCK (object);
+}
+
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  GST_OBJECT_LOCK (object);
+  gst_cuda_vision_settings_get (CLASS (object)->settings, PRIVATE (object)->settings, id, value);
+  GST_OBJECT_UNLOCK (object);
+}
+
+/* Not in init, where the instance does not know its final class yet. */
+static void
+constructed (GObject *object)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (object);
+  const gsize size = sizeof (Settings) + CLASS (object)->settings_size;
+
+  priv->settings = g_malloc0 (size);
+  priv->snapshot = g_malloc0 (size);
+  priv->settings_written = TRUE;
+  gst_cuda_vision_settings_init (CLASS (object)->settings, priv->settings);
+  G_OBJECT_CLASS (PARENT_CLASS)->constructed (object);
+}
+
+static void
+finalize (GObject *object)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (object);
+
+  gst_cuda_vision_settings_clear (CLASS (object)->settings, priv->settings);
+  gst_cuda_vision_settings_clear (CLASS (object)->settings, priv->snapshot);
+  g_free (priv->settings);
+  g_free (priv->snapshot);
+  g_array_unref (priv->layers);
+  G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
+}
+
+void
+gst_cuda_vision_analyser_class_add_setting (
+    GstCudaVisionAnalyserClass *klass, gsize offset, GParamSpec *pspec)
+{
+  gst_cuda_vision_settings_install (
+      klass->settings, G_OBJECT_CLASS (klass), offsetof (Settings, own) + offset, pspec);
+}
+
+void
+gst_cuda_vision_analyser_class_set_algorithm (GstCudaVisionAnalyserClass *klass,
+    const gchar *algorithm, GType overlay_flags, guint default_overlay, gsize settings_size)
+{
+  const GParamFlags until_started = G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY;
+  const GstCudaVisionSetting common[] = {
+    { g_param_spec_enum ("backend", "Back end",
+          "Where to compute. auto warns once if it falls back to the CPU; cuda fails instead",
+          GST_TYPE_CUDA_VISION_BACKEND, GST_CUDA_VISION_BACKEND_AUTO, until_started),
+        offsetof (Settings, backend) },
+    { g_param_spec_enum ("active-backend", "Active back end",
+          "The back end in use, or auto before the first start", GST_TYPE_CUDA_VISION_BACKEND,
+          GST_CUDA_VISION_BACKEND_AUTO, G_PARAM_READABLE),
+        offsetof (Settings, active_backend) },
+    { g_param_spec_int ("cuda-device-id", "CUDA device id",
+          "The GPU to use (-1: the pipeline's, else the first). Setting one implies backend=cuda",
+          -1, G_MAXINT, -1, until_started),
+        offsetof (Settings, device_id) },
+    { g_param_spec_flags ("overlay", "Overlay", "What to draw", overlay_flags, default_overlay, 0),
+        offsetof (Settings, overlay) },
+    { g_param_spec_enum ("draw", "Draw", "When the overlay is drawn",
+          gst_cuda_vision_draw_get_type (), GST_CUDA_VISION_DRAW_AUTO, 0),
+        offsetof (Settings, draw) },
+    { g_param_spec_string ("result-name", "Result name",
+          "The result's key on the buffer and in saved files", algorithm, 0),
+        offsetof (Settings, result_name) },
+    { g_param_spec_boolean ("post-messages", "Post messages",
+          "Post an element message with the scalars of each frame", FALSE, 0),
+        offsetof (Settings, post_messages) },
+  };
+
+  G_OBJECT_CLASS (klass)->set_property = set_property;
+  G_OBJECT_CLASS (klass)->get_property = get_property;
+  klass->algorithm = algorithm;
+  klass->settings_size = settings_size;
+  klass->settings = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionSetting));
+  for (guint i = 0; i < G_N_ELEMENTS (common); i++)
+    gst_cuda_vision_settings_install (
+        klass->settings, G_OBJECT_CLASS (klass), common[i].offset, common[i].pspec);
+}
+
+static void
+gst_cuda_vision_analyser_class_init (GstCudaVisionAnalyserClass *klass)
+{
+  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->constructed = constructed;
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  GST_ELEMENT_CLASS (klass)->set_context = set_context;
+  transform_class->start = start;
+  transform_class->stop = stop;
+  transform_class->sink_event = sink_event;
+  transform_class->query = query;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->process = process;
+}
+
+static void
+gst_cuda_vision_analyser_init (GstCudaVisionAnalyser *self)
+{
+  PRIVATE (self)->backend =
+      (GstCudaVisionBackend){ .element = GST_ELEMENT (self), .device_id = -1 };
+  PRIVATE (self)->layers = gst_cuda_vision_layers_new ();
+  gst_base_transform_set_qos_enabled (GST_BASE_TRANSFORM (self), TRUE);
+}

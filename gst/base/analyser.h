@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The base of the algorithm elements. A subclass maps its properties to parameters, and its
+ * algorithm's output to a result and an overlay. */
+#pragma once
+
+#include "cuda/draw/layer.h"
+#include "gst/base/filter.h"
+#include "gst/meta/results.h"
+
+G_BEGIN_DECLS
+
+typedef struct _GstCudaVisionPartner GstCudaVisionPartner;
+
+/* One frame's work. */
+typedef struct
+{
+  GcvContext *context;
+  /* Clean pixels, in the context's memory. */
+  GcvFrame frame;
+  /* Metas may be added to it. */
+  GstBuffer *buffer;
+  const GstVideoInfo *info;
+  GstClockTime running_time;
+  /* The frame does not follow on from the last one: it is the first, or came after a seek. */
+  gboolean restart;
+
+  /* A snapshot of the subclass's settings, which no other thread changes. */
+  gconstpointer settings;
+  /* Also TRUE on the first frame after release(). */
+  gboolean settings_changed;
+  /* The flags of the `overlay` property. */
+  guint overlay;
+  /* Set for subclasses of GstCudaVisionPairedAnalyser. */
+  GstCudaVisionPartner *partner;
+
+  /* To be filled with scalars and arrays. Fields of any other type, such as GBytes, travel to the
+   * elements downstream, but into no message or file. */
+  GstStructure *result;
+  /* Set it if the frame gets no result. */
+  gboolean skipped;
+  GArray *layers;
+} GstCudaVisionJob;
+
+#define GST_TYPE_CUDA_VISION_ANALYSER (gst_cuda_vision_analyser_get_type ())
+G_DECLARE_DERIVABLE_TYPE (
+    GstCudaVisionAnalyser, gst_cuda_vision_analyser, GST, CUDA_VISION_ANALYSER, GstCudaVisionFilter)
+
+/* An error of a GStreamer domain is posted as it is, and a GCV_ERROR as a library error. On
+ * GCV_ERROR_UNAVAILABLE, backend=auto warns and does the frame again on the CPU. */
+struct _GstCudaVisionAnalyserClass
+{
+  GstCudaVisionFilterClass parent_class;
+
+  /* Streaming thread. The algorithm is made on first use, for the job's context and frame size. */
+  gboolean (*analyse) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error);
+  /* Frees the algorithm, if there is one: the context or the frame size is about to change, or the
+   * element is stopping. */
+  void (*release) (GstCudaVisionAnalyser *self);
+  /* Optional. Streaming thread, before end of stream is passed on. */
+  gboolean (*end_of_stream) (GstCudaVisionAnalyser *self, GError **error);
+  /* Optional. With the object lock held, after a user wrote a setting. It may change others. */
+  void (*setting_written) (GstCudaVisionAnalyser *self, gpointer settings, GParamSpec *pspec);
+
+  /* For the classes in between, around analyse(). If begin_job() succeeds, end_job() is called. */
+  GstFlowReturn (*begin_job) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error);
+  void (*end_job) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, gboolean done);
+
+  /*< private >*/
+  const gchar *algorithm;
+  gsize settings_size;
+  GArray *settings;
+};
+
+/* Call first in class_init. @algorithm names the result, and is the default `result-name`.
+ * @overlay_flags is the type of the `overlay` property, with a value "none" of 0. @settings_size is
+ * that of the struct in which the subclass's properties are stored. */
+void gst_cuda_vision_analyser_class_set_algorithm (GstCudaVisionAnalyserClass *klass,
+    const gchar *algorithm, GType overlay_flags, guint default_overlay, gsize settings_size);
+
+/* Installs @pspec as a property that is stored at @offset in the settings, in its C type (a string
+ * as a gchar *, an enum as a gint, a fraction as two), and starts at its default. Create it with
+ * flags 0: it is made readable, writable while playing and, if a number, controllable. */
+void gst_cuda_vision_analyser_class_add_setting (
+    GstCudaVisionAnalyserClass *klass, gsize offset, GParamSpec *pspec);
+
+/* Posts @structure (transfer full) as an element message, with `result-name` and, if @job is not
+ * NULL, `pts` and `running-time`. For summaries and changes of state, which are always posted. */
+void gst_cuda_vision_analyser_post (
+    GstCudaVisionAnalyser *self, const GstCudaVisionJob *job, GstStructure *structure);
+
+/* For settings that depend on each other: they are written one by one, and need not make sense in
+ * between. Returns TRUE if @error was a GCV_ERROR_INVALID, which it turns into a warning. */
+gboolean gst_cuda_vision_analyser_keep_earlier_settings (
+    GstCudaVisionAnalyser *self, GError **error);
+
+/* For a side pad: warns once if @buffer has been drawn on by mistake, and answers a context query.
+ */
+void gst_cuda_vision_analyser_check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer);
+gboolean gst_cuda_vision_analyser_answer_context (GstCudaVisionAnalyser *self, GstQuery *query);
+
+/* Adds to the overlay. Takes references of its own. A @layer without a size gets the frame's. */
+void gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer);
+
+G_END_DECLS

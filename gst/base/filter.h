@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The base of every element: negotiation, the allocation query, drawing and errors. */
+#pragma once
+
+#include "cuda/core/context.h"
+#include "cuda/image/frame.h"
+
+#include <gst/base/gstbasetransform.h>
+#include <gst/video/video.h>
+
+G_BEGIN_DECLS
+
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_debug);
+#define GST_CAT_DEFAULT gst_cuda_vision_debug
+
+#define GST_CUDA_VISION_AUTHOR "The gst-cudavision authors"
+
+/* Define type_name_get_type() from a list of { value, description, nick }. */
+#define GST_CUDA_VISION_DEFINE_ENUM(TypeName, type_name, ...) \
+  GST_CUDA_VISION_DEFINE_VALUES ( \
+      GEnumValue, g_enum_register_static, TypeName, type_name, __VA_ARGS__)
+#define GST_CUDA_VISION_DEFINE_FLAGS(TypeName, type_name, ...) \
+  GST_CUDA_VISION_DEFINE_VALUES ( \
+      GFlagsValue, g_flags_register_static, TypeName, type_name, __VA_ARGS__)
+#define GST_CUDA_VISION_DEFINE_VALUES(Value, register_static, TypeName, type_name, ...) \
+  GType type_name##_get_type (void); \
+  GType type_name##_get_type (void) \
+  { \
+    static const Value values[] = { __VA_ARGS__, { 0, NULL, NULL } }; \
+    static gsize type; \
+    if (g_once_init_enter (&type)) \
+      g_once_init_leave (&type, register_static (#TypeName, values)); \
+    return type; \
+  }
+
+typedef enum
+{
+  GST_CUDA_VISION_DRAW_AUTO,
+  GST_CUDA_VISION_DRAW_NOW,
+  GST_CUDA_VISION_DRAW_LATER,
+} GstCudaVisionDraw;
+
+/* One buffer on its way through an element. */
+typedef struct
+{
+  /* Writable, though its memory may be shared. */
+  GstBuffer *buffer;
+  const GstVideoInfo *info;
+  /* When the overlays on it are drawn. */
+  GstCudaVisionDraw draw;
+} GstCudaVisionPassage;
+
+#define GST_TYPE_CUDA_VISION_FILTER (gst_cuda_vision_filter_get_type ())
+G_DECLARE_DERIVABLE_TYPE (
+    GstCudaVisionFilter, gst_cuda_vision_filter, GST, CUDA_VISION_FILTER, GstBaseTransform)
+
+struct _GstCudaVisionFilterClass
+{
+  GstBaseTransformClass parent_class;
+
+  /* The element's own work, before any drawing. It sets @error with GST_FLOW_ERROR. */
+  GstFlowReturn (*process) (
+      GstCudaVisionFilter *self, GstCudaVisionPassage *passage, GError **error);
+};
+
+/* Gives the element a context on @device. Without this call it draws wherever the overlays are. */
+gboolean gst_cuda_vision_filter_set_device (
+    GstCudaVisionFilter *self, GcvDevice *device, GError **error);
+/* Returns: (transfer none) (nullable) */
+GcvContext *gst_cuda_vision_filter_get_context (GstCudaVisionFilter *self);
+
+/* For an element about to read the frame on its GPU: if later elements or the drawing will too,
+ * swaps a buffer of plain system memory for one that keeps the upload. */
+gboolean gst_cuda_vision_filter_keep_upload (GstCudaVisionFilter *self,
+    GstCudaVisionPassage *passage, gboolean adds_overlay, GError **error);
+
+/* Adds our part to the answer to an allocation query, on any sink pad. */
+void gst_cuda_vision_filter_answer_allocation (GstCudaVisionFilter *self, GstQuery *query);
+
+void gst_cuda_vision_post_error (gpointer element, const GError *error);
+
+G_END_DECLS

@@ -1,0 +1,9 @@
+gst_libelements_la_SOURCES += \
+  gst/base/analyser.c \
+  gst/base/analyser.h \
+  gst/base/backend.c \
+  gst/base/backend.h \
+  gst/base/filter.c \
+  gst/base/filter.h \
+  gst/base/settings.c \
+  gst/base/settings.h

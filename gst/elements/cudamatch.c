@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* cudamatch: matches cudasift's features with a reference and with earlier frames. */
+#include "cuda/match/geometry.h"
+#include "cuda/match/tracker.h"
+#include "gst/elements/cudamatch-features.h"
+#include "gst/export/colmap.h"
+#include "gst/reference/reference.h"
+#include "gst/elements/elements.h"
+#include "gst/memory/mapping.h"
+
+#define INLIER_COLOUR 0xff30e060
+#define OUTLIER_COLOUR 0xffff4040
+#define TRACK_COLOUR 0xff30c0ff
+#define OUTLINE_COLOUR 0xffffe020
+/* An outline that runs towards the horizon is cut off this far from the origin. */
+#define FAR_AWAY 1e5
+/* Lines are cut this far outside the frame, where the cut does not show. */
+#define DRAWING_MARGIN 64
+
+enum
+{
+  OVERLAY_MATCHES = 1 << 0,
+  OVERLAY_OUTLINE = 1 << 1,
+  OVERLAY_TRACKS = 1 << 2,
+};
+
+#define GST_TYPE_CUDA_MATCH (gst_cuda_match_get_type ())
+G_DECLARE_FINAL_TYPE (GstCudaMatch, gst_cuda_match, GST, CUDA_MATCH, GstCudaVisionComparer)
+
+struct _GstCudaMatch
+{
+  GstCudaVisionComparer parent;
+
+  GcvTracker *tracker;
+  GstCudaMatchSources sources;
+  /* Counts the tracker's steps, and never goes back. */
+  guint64 step;
+  /* As last posted. */
+  gboolean found;
+};
+
+/* One frame's inputs and outputs. */
+typedef struct
+{
+  GstCudaVisionJob *job;
+  GcvTrackerParams params;
+  GstCudaMatchFeatures frame, reference;
+  GcvTrackerResult result;
+} Comparison;
+
+GST_CUDA_VISION_DEFINE_ENUM (GstCudaMatchModel, gst_cuda_match_model,
+    { GCV_MODEL_HOMOGRAPHY, "A flat object, or a camera that only turns", "homography" },
+    { GCV_MODEL_AFFINE, "A flat object far away", "affine" },
+    { GCV_MODEL_SIMILARITY, "Shift, turn and zoom", "similarity" },
+    { GCV_MODEL_FUNDAMENTAL, "Any rigid scene", "fundamental" },
+    { GCV_MODEL_NONE, "No geometric check", "none" })
+
+GST_CUDA_VISION_DEFINE_FLAGS (GstCudaMatchOverlay, gst_cuda_match_overlay, { 0, "Nothing", "none" },
+    { OVERLAY_MATCHES, "Inliers in green and other matches in red", "matches" },
+    { OVERLAY_OUTLINE, "The reference's outline, where it is found", "outline" },
+    { OVERLAY_TRACKS, "The last steps of each track", "tracks" })
+
+G_DEFINE_TYPE (GstCudaMatch, gst_cuda_match, GST_TYPE_CUDA_VISION_COMPARER)
+GST_ELEMENT_REGISTER_DEFINE (cudamatch, "cudamatch", GST_RANK_NONE, GST_TYPE_CUDA_MATCH);
+
+static void
+comparison_clear (Comparison *comparison)
+{
+  gcv_sift_features_clear (&comparison->frame.features);
+  gcv_sift_features_clear (&comparison->reference.features);
+  gcv_tracker_result_clear (&comparison->result);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Comparison, comparison_clear)
+
+static gboolean
+has_reference (const Comparison *comparison)
+{
+  return comparison->reference.features.keypoints != NULL;
+}
+
+static gboolean
+has_outline (const Comparison *comparison)
+{
+  return comparison->result.found && comparison->params.model != GCV_MODEL_FUNDAMENTAL;
+}
+
+static GcvOutline
+get_outline (const Comparison *comparison, GcvBox bounds)
+{
+  const GcvBox reference = { 0, 0, comparison->reference.width - 1,
+    comparison->reference.height - 1 };
+
+  return gcv_outline_project (comparison->result.matrix, reference, bounds);
+}
+
+static GcvBox
+get_frame_box (const Comparison *comparison, gdouble margin)
+{
+  return (GcvBox){ -margin, -margin, comparison->frame.width - 1 + margin,
+    comparison->frame.height - 1 + margin };
+}
+
+/* A line to the place in the reference means something only if that is a view like the frame. */
+static GcvMarks
+choose_marks (const Comparison *comparison)
+{
+  const gboolean alike = comparison->job->partner->source != GST_CUDA_VISION_PARTNER_FROM_FILE &&
+      comparison->reference.width == comparison->frame.width &&
+      comparison->reference.height == comparison->frame.height;
+
+  if (!(comparison->job->overlay & OVERLAY_MATCHES))
+    return GCV_MARKS_NONE;
+  return alike ? GCV_MARKS_SEGMENTS : GCV_MARKS_KEYPOINTS;
+}
+
+static gboolean
+compare (GstCudaMatch *self, Comparison *comparison, GError **error)
+{
+  const GstCudaVisionJob *job = comparison->job;
+
+  if (!self->tracker && !(self->tracker = gcv_tracker_new (job->context, error)))
+    return FALSE;
+  if (job->restart)
+    gcv_tracker_reset (self->tracker);
+
+  comparison->params = *(const GcvTrackerParams *) job->settings;
+  comparison->params.marks = choose_marks (comparison);
+  comparison->params.trails = (job->overlay & OVERLAY_TRACKS) != 0;
+  if (!gcv_tracker_step (self->tracker, &comparison->params, &comparison->frame.features,
+          has_reference (comparison) ? &comparison->reference.features : NULL, &comparison->result,
+          error))
+    return FALSE;
+  self->step++;
+  return TRUE;
+}
+
+static void
+set_scalars (GstStructure *structure, const Comparison *comparison)
+{
+  const GcvTrackerResult *result = &comparison->result;
+
+  gst_structure_set (structure, "width", G_TYPE_INT, comparison->frame.width, "height", G_TYPE_INT,
+      comparison->frame.height, "count", G_TYPE_INT, result->count, "inliers", G_TYPE_INT,
+      result->inliers, "found", G_TYPE_BOOLEAN, result->found, NULL);
+  if (result->found) {
+    gst_cuda_vision_result_set_numbers (structure,
+        has_outline (comparison) ? "homography" : "fundamental", result->matrix, GCV_MODEL_SIZE);
+  }
+  if (has_outline (comparison)) {
+    const GcvOutline outline =
+        get_outline (comparison, (GcvBox){ -FAR_AWAY, -FAR_AWAY, FAR_AWAY, FAR_AWAY });
+
+    gst_cuda_vision_result_set_numbers (
+        structure, "outline", (const gdouble *) outline.corners, 2 * outline.count);
+  }
+}
+
+static void
+fill_result (const GstCudaMatch *self, const Comparison *comparison)
+{
+  GstStructure *structure = comparison->job->result;
+  const GcvTrackerResult *result = &comparison->result;
+  g_autoptr (GBytes) step = g_bytes_new (&self->step, sizeof self->step);
+
+  set_scalars (structure, comparison);
+  gst_cuda_vision_result_set_array (structure, "matches", result->matches);
+  gst_cuda_vision_result_set_array (structure, "points", result->points);
+  gst_cuda_vision_result_set_array (structure, "correspondence", result->correspondence);
+  gst_cuda_vision_result_set_array (structure, "tracks", result->tracks);
+  gst_structure_set (structure, GST_CUDA_VISION_MATCH_STEP, G_TYPE_BYTES, step, NULL);
+}
+
+/* A frame without a reference says nothing about the object. */
+static void
+post_change (GstCudaMatch *self, const Comparison *comparison)
+{
+  if (!has_reference (comparison) || comparison->result.found == self->found)
+    return;
+  self->found = comparison->result.found;
+
+  GstStructure *message =
+      gst_structure_new_empty (self->found ? "cudamatch-found" : "cudamatch-lost");
+  set_scalars (message, comparison);
+  gst_cuda_vision_analyser_post (GST_CUDA_VISION_ANALYSER (self), comparison->job, message);
+}
+
+/* In the buffer's own pixels, which may have been scaled since they were analysed. */
+static void
+add_region (GstCudaMatch *self, const Comparison *comparison)
+{
+  const GstCudaVisionJob *job = comparison->job;
+  const GcvOutline outline = get_outline (comparison, get_frame_box (comparison, 0));
+  const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (job->buffer, job->info);
+  const gdouble scale_x = (gdouble) picture.w / comparison->frame.width;
+  const gdouble scale_y = (gdouble) picture.h / comparison->frame.height;
+  g_autofree gchar *name = NULL;
+
+  if (outline.count == 0)
+    return;
+
+  const GcvBox box = gcv_outline_get_box (&outline);
+  const gint x = (gint) lround (box.left * scale_x), y = (gint) lround (box.top * scale_y);
+  const gint width = (gint) lround ((box.right + 1) * scale_x) - x;
+  const gint height = (gint) lround ((box.bottom + 1) * scale_y) - y;
+  g_object_get (self, "result-name", &name, NULL);
+  gst_buffer_add_video_region_of_interest_meta (
+      job->buffer, name, picture.x + x, picture.y + y, width, height);
+}
+
+static void
+add_layer (const Comparison *comparison, GcvLayerKind kind, GcvArray *values, guint32 colour)
+{
+  const GcvLayer layer = { .kind = kind,
+    .values = values,
+    .colour = colour,
+    .width = comparison->frame.width,
+    .height = comparison->frame.height };
+
+  gst_cuda_vision_job_add_layer (comparison->job, &layer);
+}
+
+static gboolean
+add_outline_layer (const Comparison *comparison, GError **error)
+{
+  const GcvOutline outline = get_outline (comparison, get_frame_box (comparison, DRAWING_MARGIN));
+  gfloat sides[GCV_OUTLINE_MAX_CORNERS][4] = { { 0 } };
+
+  for (gint i = 0; i < outline.count; i++) {
+    for (gint k = 0; k < 4; k++)
+      sides[i][k] = (gfloat) outline.corners[(i + k / 2) % outline.count][k % 2];
+  }
+
+  g_autoptr (GcvArray) values = gcv_array_new_from_host (
+      comparison->job->context, GCV_TYPE_F32, outline.count, 4, sides, error);
+  add_layer (comparison, GCV_LAYER_SEGMENTS, values, OUTLINE_COLOUR);
+  return values != NULL;
+}
+
+static gboolean
+add_layers (const Comparison *comparison, GError **error)
+{
+  const GcvTrackerResult *result = &comparison->result;
+  const GcvLayerKind marks =
+      comparison->params.marks == GCV_MARKS_KEYPOINTS ? GCV_LAYER_KEYPOINTS : GCV_LAYER_SEGMENTS;
+
+  add_layer (comparison, GCV_LAYER_SEGMENTS, result->trails, TRACK_COLOUR);
+  add_layer (comparison, marks, result->outlier_marks, OUTLIER_COLOUR);
+  add_layer (comparison, marks, result->inlier_marks, INLIER_COLOUR);
+  return !(comparison->job->overlay & OVERLAY_OUTLINE) || !has_outline (comparison) ||
+      add_outline_layer (comparison, error);
+}
+
+static gboolean
+analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaMatch *self = GST_CUDA_MATCH (analyser);
+  g_auto (Comparison) comparison = { .job = job };
+
+  if (!gst_cuda_match_sources_get (
+          &self->sources, job, &comparison.frame, &comparison.reference, error) ||
+      !compare (self, &comparison, error) || !add_layers (&comparison, error))
+    return FALSE;
+
+  fill_result (self, &comparison);
+  if (has_outline (&comparison))
+    add_region (self, &comparison);
+  post_change (self, &comparison);
+  return TRUE;
+}
+
+static void
+release (GstCudaVisionAnalyser *analyser)
+{
+  GstCudaMatch *self = GST_CUDA_MATCH (analyser);
+
+  g_clear_pointer (&self->tracker, gcv_tracker_free);
+  gst_cuda_match_sources_clear (&self->sources);
+}
+
+static gboolean
+start (GstBaseTransform *transform)
+{
+  GST_CUDA_MATCH (transform)->found = FALSE;
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_match_parent_class)->start (transform);
+}
+
+static void
+add_settings (GstCudaVisionAnalyserClass *klass)
+{
+  GcvTrackerParams defaults;
+
+  gcv_tracker_params_init (&defaults);
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, ratio),
+      g_param_spec_double ("ratio", "Ratio",
+          "A match must be nearer than this share of the distance to the runner-up", 0, 1,
+          defaults.ratio, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, cross_check),
+      g_param_spec_boolean ("cross-check", "Cross-check",
+          "A match with the reference must also pass in the other direction", defaults.cross_check,
+          0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, window),
+      g_param_spec_int ("window", "Window",
+          "The number of earlier frames in the correspondence matrix", 0, GCV_TRACKER_MAX_WINDOW,
+          defaults.window, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, model),
+      g_param_spec_enum ("model", "Model", "The geometry that relates the reference to the frame",
+          gst_cuda_match_model_get_type (), defaults.model, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, inlier_threshold),
+      g_param_spec_double ("inlier-threshold", "Inlier threshold",
+          "An inlier is nearer to the model than this many pixels", 0.01, 1000,
+          defaults.inlier_threshold, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, min_inliers),
+      g_param_spec_int ("min-inliers", "Minimum inliers",
+          "How many inliers a find needs beyond those that chance would give", 0, 1000000,
+          defaults.min_inliers, 0));
+}
+
+static void
+gst_cuda_match_class_init (GstCudaMatchClass *klass)
+{
+  GstCudaVisionAnalyserClass *analyser_class = GST_CUDA_VISION_ANALYSER_CLASS (klass);
+
+  gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "match",
+      gst_cuda_match_overlay_get_type (), OVERLAY_MATCHES, sizeof (GcvTrackerParams));
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA feature matcher",
+      "Filter/Analyzer/Video",
+      "Matches cudasift's features to find an object, follow the camera and track points",
+      GST_CUDA_VISION_AUTHOR);
+  GST_BASE_TRANSFORM_CLASS (klass)->start = start;
+  analyser_class->analyse = analyse;
+  analyser_class->release = release;
+  add_settings (analyser_class);
+}
+
+static void
+gst_cuda_match_init (GstCudaMatch *self)
+{
+  self->sources.element = GST_ELEMENT (self);
+}

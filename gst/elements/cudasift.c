@@ -1,0 +1,288 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/**
+ * SECTION:element-cudasift
+ * @title: cudasift
+ *
+ * Finds SIFT keypoints and their descriptors, the same on every run. See docs/cudasift.md.
+ *
+ * |[
+ * gst-launch-1.0 v4l2src ! cudasift ! videoconvert ! autovideosink
+ * ]|
+ */
+#include "cuda/sift/sift.h"
+#include "gst/elements/elements.h"
+#include "gst/memory/mapping.h"
+#include "gst/reference/second-input.h"
+#include "gst/reference/still.h"
+
+#include <glib/gi18n-lib.h>
+
+#define DEPTH_CAPS \
+  "video/x-raw, format = (string) { GRAY16_LE, GRAY16_BE }, " GST_CUDA_VISION_SIZE_CAPS
+#define OVERLAY_KEYPOINTS 1
+
+typedef struct
+{
+  GcvSiftParams params;
+  gchar *mask_location;
+  gboolean orient_provided;
+  /* Once set by the user, these no longer follow the profile. */
+  gboolean max_features_written, descriptor_kind_written;
+} Settings;
+
+#define GST_TYPE_CUDA_SIFT (gst_cuda_sift_get_type ())
+G_DECLARE_FINAL_TYPE (GstCudaSift, gst_cuda_sift, GST, CUDA_SIFT, GstCudaVisionPairedAnalyser)
+
+struct _GstCudaSift
+{
+  GstCudaVisionPairedAnalyser parent;
+
+  GcvSift *sift;
+  GBytes *params;
+  GstCudaVisionStill *mask;
+  gchar *mask_location;
+  gboolean warned_of_depth;
+};
+
+static guint provide_keypoints_signal;
+
+GST_CUDA_VISION_DEFINE_ENUM (GstCudaSiftProfile, gst_cuda_sift_profile,
+    { GCV_SIFT_PROFILE_FAST, "Tuned for live video", "fast" },
+    { GCV_SIFT_PROFILE_OPENCV, "OpenCV's SIFT, without its quarter-pixel bias", "opencv" })
+GST_CUDA_VISION_DEFINE_ENUM (GstCudaSiftDescriptorKind, gst_cuda_sift_descriptor_kind,
+    { GCV_SIFT_DESCRIPTOR_SIFT, "Lowe's, as in OpenCV", "sift" },
+    { GCV_SIFT_DESCRIPTOR_ROOTSIFT, "RootSIFT, as in COLMAP", "rootsift" })
+GST_CUDA_VISION_DEFINE_FLAGS (GstCudaSiftOverlay, gst_cuda_sift_overlay, { 0, "Nothing", "none" },
+    { OVERLAY_KEYPOINTS, "A circle for each keypoint, with its size and angle", "keypoints" })
+
+G_DEFINE_TYPE (GstCudaSift, gst_cuda_sift, GST_TYPE_CUDA_VISION_PAIRED_ANALYSER)
+GST_ELEMENT_REGISTER_DEFINE (cudasift, "cudasift", GST_RANK_NONE, GST_TYPE_CUDA_SIFT)
+
+static void
+forget_mask (GstCudaSift *self)
+{
+  g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
+  g_clear_pointer (&self->mask_location, g_free);
+}
+
+static gboolean
+load_mask (GstCudaSift *self, GcvContext *context, const gchar *location, GError **error)
+{
+  if (g_strcmp0 (location, self->mask_location) == 0)
+    return TRUE;
+
+  forget_mask (self);
+  if (location && *location &&
+      !(self->mask = gst_cuda_vision_still_load (location, context, error)))
+    return FALSE;
+  self->mask_location = g_strdup (location);
+  return TRUE;
+}
+
+static gboolean
+configure (GstCudaSift *self, const GstCudaVisionJob *job, GError **error)
+{
+  const Settings *settings = job->settings;
+
+  if (self->sift && job->partner->state != GST_CUDA_VISION_PARTNER_NONE &&
+      !gcv_sift_check_depth_range (&settings->params, error))
+    return gst_cuda_vision_analyser_keep_earlier_settings (GST_CUDA_VISION_ANALYSER (self), error);
+  if (!self->sift) {
+    self->sift =
+        gcv_sift_new (job->context, job->frame.width, job->frame.height, &settings->params, error);
+  }
+  if (!self->sift || !gcv_sift_set_params (self->sift, &settings->params, error))
+    return FALSE;
+
+  g_clear_pointer (&self->params, g_bytes_unref);
+  self->params = g_bytes_new (&settings->params, sizeof settings->params);
+  return load_mask (self, job->context, settings->mask_location, error);
+}
+
+static gboolean
+describe_provided (GstCudaSift *self, const GstCudaVisionJob *job, GBytes *provided,
+    GcvSiftFeatures *features, GError **error)
+{
+  const Settings *settings = job->settings;
+  const gsize size = g_bytes_get_size (provided), count = size / sizeof (GcvSiftKeypoint);
+
+  if (size % sizeof (GcvSiftKeypoint) != 0 || count > G_MAXINT) {
+    g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID,
+        _ ("provide-keypoints must return six 32-bit floats for each keypoint: x, y, size, angle, "
+           "response and depth."));
+    return FALSE;
+  }
+
+  /* A copy is aligned, which bytes need not be. */
+  g_autofree GcvSiftKeypoint *keypoints = g_memdup2 (g_bytes_get_data (provided, NULL), size);
+  return gcv_sift_describe (
+      self->sift, &job->frame, keypoints, (gint) count, settings->orient_provided, features, error);
+}
+
+static gboolean
+find_features (GstCudaSift *self, GstCudaVisionJob *job, GcvSiftFeatures *features, GError **error)
+{
+  GcvSiftGates gates = { self->mask ? gst_cuda_vision_still_get_frame (self->mask) : NULL, NULL };
+  g_autoptr (GBytes) provided = NULL;
+
+  g_signal_emit (self, provide_keypoints_signal, 0, GST_BUFFER_PTS (job->buffer), &provided);
+  if (provided)
+    return describe_provided (self, job, provided, features, error);
+
+  if (job->partner->state == GST_CUDA_VISION_PARTNER_MISSING) {
+    if (!self->warned_of_depth) {
+      GST_ELEMENT_WARNING (self, STREAM, FAILED,
+          (_ ("A frame has no depth picture, and so gets no keypoints. Check the depth stream and "
+              "the pairing properties.")),
+          (NULL));
+    }
+    self->warned_of_depth = TRUE;
+    return gcv_sift_describe (self->sift, &job->frame, NULL, 0, FALSE, features, error);
+  }
+  if (job->partner->state == GST_CUDA_VISION_PARTNER_FOUND) {
+    if (!(gates.depth = gst_cuda_vision_job_get_partner_frame (job, error)))
+      return FALSE;
+    gst_structure_set (job->result, "depth-pts", GST_TYPE_CLOCK_TIME, job->partner->pts, NULL);
+  }
+  return gcv_sift_extract (self->sift, &job->frame, &gates, features, error);
+}
+
+static gboolean
+analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaSift *self = GST_CUDA_SIFT (analyser);
+  g_auto (GcvSiftFeatures) features = { 0 };
+
+  if ((job->settings_changed && !configure (self, job, error)) ||
+      !find_features (self, job, &features, error))
+    return FALSE;
+
+  const GcvSiftParams *params = g_bytes_get_data (self->params, NULL);
+  gst_structure_set (job->result, "count", G_TYPE_INT, features.count, "truncated", G_TYPE_BOOLEAN,
+      features.truncated, "descriptor-kind", G_TYPE_STRING,
+      params->descriptor_kind == GCV_SIFT_DESCRIPTOR_ROOTSIFT ? "rootsift" : "sift", "params",
+      G_TYPE_BYTES, self->params, NULL);
+  gst_cuda_vision_result_set_array (job->result, "keypoints", features.keypoints);
+  gst_cuda_vision_result_set_array (job->result, "descriptors", features.descriptors);
+  if (job->overlay & OVERLAY_KEYPOINTS) {
+    gst_cuda_vision_job_add_layer (
+        job, &(GcvLayer){ .kind = GCV_LAYER_KEYPOINTS, .values = features.keypoints });
+  }
+  return TRUE;
+}
+
+static void
+release (GstCudaVisionAnalyser *analyser)
+{
+  GstCudaSift *self = GST_CUDA_SIFT (analyser);
+
+  g_clear_pointer (&self->sift, gcv_sift_free);
+  g_clear_pointer (&self->params, g_bytes_unref);
+  forget_mask (self);
+  self->warned_of_depth = FALSE;
+}
+
+static void
+setting_written (GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
+{
+  Settings *settings = data;
+  GcvSiftParams defaults;
+
+  settings->max_features_written |= g_str_equal (pspec->name, "max-features");
+  settings->descriptor_kind_written |= g_str_equal (pspec->name, "descriptor-kind");
+
+  gcv_sift_params_init (&defaults, settings->params.profile);
+  if (!settings->max_features_written)
+    settings->params.max_features = defaults.max_features;
+  if (!settings->descriptor_kind_written)
+    settings->params.descriptor_kind = defaults.descriptor_kind;
+}
+
+#define ADD_SETTING(field, pspec) \
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, field), pspec)
+
+static void
+add_settings (GstCudaVisionAnalyserClass *klass)
+{
+  GcvSiftParams defaults;
+
+  gcv_sift_params_init (&defaults, GCV_SIFT_PROFILE_FAST);
+  ADD_SETTING (params.profile,
+      g_param_spec_enum ("profile", "Profile",
+          "The scale space, its sampling, and the defaults of max-features and descriptor-kind",
+          gst_cuda_sift_profile_get_type (), defaults.profile, 0));
+  ADD_SETTING (params.max_features,
+      g_param_spec_int ("max-features", "Maximum features",
+          "Keep the strongest so many keypoints (0: one for every 20 pixels, at least 1024)", 0,
+          G_MAXINT, defaults.max_features, 0));
+  ADD_SETTING (params.descriptor_kind,
+      g_param_spec_enum ("descriptor-kind", "Descriptor kind", "How descriptors are normalised",
+          gst_cuda_sift_descriptor_kind_get_type (), defaults.descriptor_kind, 0));
+  ADD_SETTING (params.contrast_threshold,
+      g_param_spec_float ("contrast-threshold", "Contrast threshold",
+          "Keypoints whose response, as a share of white, is under a third of this are dropped", 0,
+          10, defaults.contrast_threshold, 0));
+  ADD_SETTING (params.edge_threshold,
+      g_param_spec_float ("edge-threshold", "Edge threshold",
+          "Keypoints whose curvatures differ by this factor or more are dropped", 1, 1e6f,
+          defaults.edge_threshold, 0));
+  ADD_SETTING (params.upright,
+      g_param_spec_boolean (
+          "upright", "Upright", "Give every keypoint the angle 0", defaults.upright, 0));
+  ADD_SETTING (mask_location,
+      g_param_spec_string ("mask-location", "Mask location",
+          "An image file, stretched over the frame. Keypoints are dropped where it is black", NULL,
+          0));
+  ADD_SETTING (params.depth_scale,
+      g_param_spec_double ("depth-scale", "Depth scale", "Metres for each unit on the depth pad",
+          1e-9, 1e6, defaults.depth_scale, 0));
+  ADD_SETTING (params.min_depth,
+      g_param_spec_float ("min-depth", "Minimum depth",
+          "Keypoints nearer than this many metres are dropped", 0, G_MAXFLOAT, defaults.min_depth,
+          0));
+  ADD_SETTING (params.max_depth,
+      g_param_spec_float ("max-depth", "Maximum depth",
+          "Keypoints further than this many metres are dropped (0: no limit)", 0, G_MAXFLOAT,
+          defaults.max_depth, 0));
+  ADD_SETTING (orient_provided,
+      g_param_spec_boolean ("orient-provided", "Orient provided keypoints",
+          "Replace the angles that provide-keypoints returns by the dominant ones", TRUE, 0));
+}
+
+static void
+gst_cuda_sift_class_init (GstCudaSiftClass *klass)
+{
+  GstCudaVisionAnalyserClass *analyser_class = GST_CUDA_VISION_ANALYSER_CLASS (klass);
+
+  gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "sift",
+      gst_cuda_sift_overlay_get_type (), OVERLAY_KEYPOINTS, sizeof (Settings));
+  add_settings (analyser_class);
+  analyser_class->analyse = analyse;
+  analyser_class->release = release;
+  analyser_class->setting_written = setting_written;
+  gst_cuda_vision_paired_analyser_class_add_pad (
+      GST_CUDA_VISION_PAIRED_ANALYSER_CLASS (klass), "depth", DEPTH_CAPS);
+
+  /**
+   * GstCudaSift::provide-keypoints:
+   * @self: the element
+   * @pts: the frame's timestamp
+   *
+   * Emitted on the streaming thread before each frame is analysed.
+   *
+   * Returns: (transfer full) (nullable): the keypoints to describe, laid out as the `keypoints`
+   * array, or %NULL to have them detected
+   */
+  provide_keypoints_signal =
+      g_signal_new ("provide-keypoints", GST_TYPE_CUDA_SIFT, G_SIGNAL_RUN_LAST, 0,
+          g_signal_accumulator_first_wins, NULL, NULL, G_TYPE_BYTES, 1, GST_TYPE_CLOCK_TIME);
+
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA SIFT",
+      "Filter/Analyzer/Video", "Finds SIFT keypoints and their descriptors",
+      GST_CUDA_VISION_AUTHOR);
+}
+
+static void
+gst_cuda_sift_init (GstCudaSift *self)
+{
+}

@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/**
+ * SECTION:element-cudasuperpixel
+ * @title: cudasuperpixel
+ *
+ * Divides each frame into superpixels that follow the things they cover.
+ *
+ * |[
+ * gst-launch-1.0 v4l2src ! cudasuperpixel count=500 ! videoconvert ! autovideosink
+ * ]|
+ */
+#include "cuda/superpixel/superpixel.h"
+#include "gst/base/analyser.h"
+#include "gst/elements/elements.h"
+
+#include <glib/gi18n-lib.h>
+
+#define DEFAULT_BORDER_COLOUR 0xb0ffffff
+#define MAX_BORDER_WIDTH 16
+#define OPAQUE 0xff000000
+
+enum
+{
+  OVERLAY_BORDERS = 1 << 0,
+  OVERLAY_MEAN = 1 << 1,
+};
+
+typedef struct
+{
+  GcvSuperpixelParams params;
+  guint border_colour;
+  gint border_width;
+} Settings;
+
+#define GST_TYPE_CUDA_SUPERPIXEL (gst_cuda_superpixel_get_type ())
+G_DECLARE_FINAL_TYPE (
+    GstCudaSuperpixel, gst_cuda_superpixel, GST, CUDA_SUPERPIXEL, GstCudaVisionAnalyser)
+
+struct _GstCudaSuperpixel
+{
+  GstCudaVisionAnalyser parent;
+
+  GcvSuperpixel *superpixel;
+  /* Outlives @superpixel, so that a stream never uses an id twice. 0 before the first frame. */
+  gint64 next_id;
+  gboolean warned_of_count;
+};
+
+GST_CUDA_VISION_DEFINE_FLAGS (GstCudaSuperpixelOverlay, gst_cuda_superpixel_overlay,
+    { 0, "Nothing", "none" }, { OVERLAY_BORDERS, "The borders between superpixels", "borders" },
+    { OVERLAY_MEAN, "Each superpixel in its mean colour", "mean" })
+
+G_DEFINE_TYPE (GstCudaSuperpixel, gst_cuda_superpixel, GST_TYPE_CUDA_VISION_ANALYSER)
+GST_ELEMENT_REGISTER_DEFINE (
+    cudasuperpixel, "cudasuperpixel", GST_RANK_NONE, GST_TYPE_CUDA_SUPERPIXEL);
+
+/* Warns once for each stretch of frames on which the count is too high. */
+static void
+check_count (GstCudaSuperpixel *self, const GcvFrame *frame, gint count)
+{
+  const gint most = gcv_superpixel_get_max_count (frame->width, frame->height);
+
+  if (count > most && !self->warned_of_count) {
+    GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+        (_ ("A frame of %dx%d pixels cannot hold %d superpixels, so count is lowered to %d."),
+            frame->width, frame->height, count, most),
+        (NULL));
+  }
+  self->warned_of_count = count > most;
+}
+
+/* Why the frame shares no id with the one before, or NULL if it does or was never meant to. */
+static const gchar *
+cut_reason (GstCudaSuperpixel *self, const GstCudaVisionJob *job, GcvSuperpixelStart start)
+{
+  const Settings *settings = job->settings;
+
+  if (start == GCV_SUPERPIXEL_FOLLOWED || !settings->params.temporal || self->next_id == 0)
+    return NULL;
+  if (start == GCV_SUPERPIXEL_SCENE_CUT)
+    return "content";
+  return job->restart ? "stream" : "count";
+}
+
+static void
+add_layers (GstCudaVisionJob *job, const GcvSuperpixelResult *result)
+{
+  const Settings *settings = job->settings;
+  const GcvLayer mean = { GCV_LAYER_REGION_COLOURS, result->labels, result->regions,
+    .colour = OPAQUE };
+  const GcvLayer borders = { GCV_LAYER_BORDERS, result->labels, .colour = settings->border_colour,
+    .line_width = (gfloat) settings->border_width };
+
+  if (job->overlay & OVERLAY_MEAN)
+    gst_cuda_vision_job_add_layer (job, &mean);
+  if (job->overlay & OVERLAY_BORDERS)
+    gst_cuda_vision_job_add_layer (job, &borders);
+}
+
+static gboolean
+analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaSuperpixel *self = GST_CUDA_SUPERPIXEL (analyser);
+  const Settings *settings = job->settings;
+  g_auto (GcvSuperpixelResult) result = { 0 };
+
+  if (!self->superpixel)
+    self->superpixel = gcv_superpixel_new (job->context, self->next_id);
+  if (job->restart)
+    gcv_superpixel_restart (self->superpixel);
+  check_count (self, &job->frame, settings->params.count);
+  if (!gcv_superpixel_process (self->superpixel, &job->frame, &settings->params, &result, error))
+    return FALSE;
+
+  const gchar *reason = cut_reason (self, job, result.start);
+  if (reason) {
+    gst_cuda_vision_analyser_post (analyser, job,
+        gst_structure_new ("cudasuperpixel-scene-cut", "reason", G_TYPE_STRING, reason, NULL));
+  }
+  self->next_id = result.next_id;
+
+  gst_structure_set (job->result, "count", G_TYPE_INT, result.count, "scene-cut", G_TYPE_BOOLEAN,
+      reason != NULL, NULL);
+  gst_cuda_vision_result_set_array (job->result, "labels", result.labels);
+  gst_cuda_vision_result_set_array (job->result, "regions", result.regions);
+  gst_cuda_vision_result_set_array (job->result, "ids", result.ids);
+  gst_cuda_vision_result_set_array (job->result, "neighbours", result.neighbours);
+  add_layers (job, &result);
+  return TRUE;
+}
+
+static void
+release (GstCudaVisionAnalyser *analyser)
+{
+  g_clear_pointer (&GST_CUDA_SUPERPIXEL (analyser)->superpixel, gcv_superpixel_free);
+}
+
+static gboolean
+start (GstBaseTransform *transform)
+{
+  GstCudaSuperpixel *self = GST_CUDA_SUPERPIXEL (transform);
+
+  self->next_id = 0;
+  self->warned_of_count = FALSE;
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_superpixel_parent_class)->start (transform);
+}
+
+static void
+add_settings (GstCudaVisionAnalyserClass *klass)
+{
+  const GcvSuperpixelParams defaults = GCV_SUPERPIXEL_PARAMS_DEFAULT;
+
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.count),
+      g_param_spec_int ("count", "Count",
+          "How many superpixels to make; at most one for every 16 pixels", 1, G_MAXINT,
+          defaults.count, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.smoothness),
+      g_param_spec_double ("smoothness", "Smoothness",
+          "The Potts weight. Larger gives smoother borders", 0, 1000, defaults.smoothness, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.colour_sigma),
+      g_param_spec_double ("colour-sigma", "Colour sigma",
+          "The spread of colour within a superpixel, as a share of the range of lightness. Larger "
+          "gives more regular shapes",
+          0.001, 1, defaults.colour_sigma, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.alpha),
+      g_param_spec_double ("alpha", "Alpha",
+          "Reluctance to merge (no unit). Larger gives fewer merges and splits, and ids that last "
+          "longer",
+          0.01, 100, defaults.alpha, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.split_merge),
+      g_param_spec_boolean ("split-merge", "Split and merge",
+          "Give detail small superpixels and plain areas large ones", defaults.split_merge, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.temporal),
+      g_param_spec_boolean ("temporal", "Temporal",
+          "Start each frame from the last, so that ids last. Otherwise every frame is a still",
+          defaults.temporal, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, border_colour),
+      g_param_spec_uint ("border-colour", "Border colour", "As 0xAARRGGBB", 0, G_MAXUINT32,
+          DEFAULT_BORDER_COLOUR, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, border_width),
+      g_param_spec_int ("border-width", "Border width", "In pixels (0: grows with the frame)", 0,
+          MAX_BORDER_WIDTH, 0, 0));
+}
+
+static void
+gst_cuda_superpixel_class_init (GstCudaSuperpixelClass *klass)
+{
+  GstCudaVisionAnalyserClass *analyser_class = GST_CUDA_VISION_ANALYSER_CLASS (klass);
+
+  gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "superpixel",
+      gst_cuda_superpixel_overlay_get_type (), OVERLAY_BORDERS, sizeof (Settings));
+  add_settings (analyser_class);
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA superpixels",
+      "Filter/Analyzer/Video", "Divides frames into superpixels that follow the things they cover",
+      GST_CUDA_VISION_AUTHOR);
+  GST_BASE_TRANSFORM_CLASS (klass)->start = start;
+  analyser_class->analyse = analyse;
+  analyser_class->release = release;
+}
+
+static void
+gst_cuda_superpixel_init (GstCudaSuperpixel *self)
+{
+}

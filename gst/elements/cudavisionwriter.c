@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* cudavisionwriter: saves each frame's results as a line of JSON, .npy files or COLMAP's input. */
+#include "gst/export/colmap.h"
+#include "gst/elements/elements.h"
+#include "gst/export/file.h"
+#include "gst/base/filter.h"
+#include "gst/export/json.h"
+#include "gst/meta/overlay.h"
+#include "gst/meta/results.h"
+#include "gst/base/settings.h"
+
+#include <glib/gi18n-lib.h>
+
+#define FORMAT_VERSION 1
+
+typedef struct
+{
+  gchar *location;
+  gchar *arrays_location;
+  gchar *colmap_location;
+} Settings;
+
+#define GST_TYPE_CUDA_VISION_WRITER (gst_cuda_vision_writer_get_type ())
+G_DECLARE_FINAL_TYPE (
+    GstCudaVisionWriter, gst_cuda_vision_writer, GST, CUDA_VISION_WRITER, GstCudaVisionFilter)
+
+struct _GstCudaVisionWriter
+{
+  GstCudaVisionFilter parent;
+
+  /* Under the object lock. */
+  Settings settings;
+
+  /* As they were at the start. */
+  Settings active;
+  GstCudaVisionFile *lines;
+  GstCudaVisionColmap *colmap;
+  guint64 frame;
+  gboolean warned_of_drawing;
+};
+
+static GArray *settings_table;
+
+G_DEFINE_TYPE (GstCudaVisionWriter, gst_cuda_vision_writer, GST_TYPE_CUDA_VISION_FILTER)
+GST_ELEMENT_REGISTER_DEFINE (
+    cudavisionwriter, "cudavisionwriter", GST_RANK_NONE, GST_TYPE_CUDA_VISION_WRITER);
+
+/* Saves the arrays on the way, so that they are complete before a line names them. */
+static gboolean
+add_result (GstCudaVisionWriter *self, GString *json, const gchar *key, const GstStructure *result,
+    GError **error)
+{
+  gst_cuda_vision_json_add_name (json, key);
+  g_string_append_c (json, '{');
+  for (gint i = 0; i < gst_structure_n_fields (result); i++) {
+    const gchar *name = gst_structure_nth_field_name (result, i);
+    const GValue *value = gst_structure_get_value (result, name);
+    GcvArray *array = gst_cuda_vision_result_get_array (result, name);
+
+    if (gst_cuda_vision_value_is_scalar (value)) {
+      gst_cuda_vision_json_add_name (json, name);
+      gst_cuda_vision_json_add_scalar (json, value);
+    } else if (array && self->active.arrays_location) {
+      g_autofree gchar *file =
+          g_strdup_printf ("%06" G_GUINT64_FORMAT "-%s-%s.npy", self->frame, key, name);
+      g_autofree gchar *path = g_build_filename (self->active.arrays_location, file, NULL);
+
+      if (!gst_cuda_vision_file_save_npy (path, array, error))
+        return FALSE;
+      gst_cuda_vision_json_add_name (json, name);
+      gst_cuda_vision_json_add_string (json, path);
+    }
+  }
+  g_string_append_c (json, '}');
+  return TRUE;
+}
+
+static gboolean
+write_line (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage, GError **error)
+{
+  const GstStructure *results = gst_cuda_vision_buffer_get_results (passage->buffer);
+  g_autoptr (GString) json = g_string_new (NULL);
+
+  g_string_printf (json, "{\"version\":%d,\"frame\":%" G_GUINT64_FORMAT ",\"pts\":", FORMAT_VERSION,
+      self->frame);
+  gst_cuda_vision_json_add_time (json, GST_BUFFER_PTS (passage->buffer));
+  g_string_append_printf (
+      json, ",\"width\":%d,\"height\":%d", passage->info->width, passage->info->height);
+  for (gint i = 0; results && i < gst_structure_n_fields (results); i++) {
+    const gchar *key = gst_structure_nth_field_name (results, i);
+    const GValue *result = gst_structure_get_value (results, key);
+
+    if (GST_VALUE_HOLDS_STRUCTURE (result) &&
+        !add_result (self, json, key, gst_value_get_structure (result), error))
+      return FALSE;
+  }
+  g_string_append (json, "}\n");
+  return !self->lines || gst_cuda_vision_file_append (self->lines, json->str, json->len, error);
+}
+
+static gboolean
+export_to_colmap (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage, GError **error)
+{
+  const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (passage->buffer);
+
+  if (overlay && overlay->drawn_as_last && !self->warned_of_drawing) {
+    self->warned_of_drawing = TRUE;
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        (_ ("An overlay is already drawn on the frames, and is saved with them. On the elements "
+            "upstream, set overlay=none, or set draw=later and add a cudavisionoverlay further "
+            "on.")),
+        (NULL));
+  }
+  return gst_cuda_vision_colmap_add (
+      self->colmap, self->frame, passage->buffer, passage->info, error);
+}
+
+static GstFlowReturn
+process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **error)
+{
+  GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (filter);
+
+  if (self->colmap && !export_to_colmap (self, passage, error))
+    return GST_FLOW_ERROR;
+  if (!write_line (self, passage, error))
+    return GST_FLOW_ERROR;
+  self->frame++;
+  return GST_FLOW_OK;
+}
+
+static gboolean
+check_settings (const Settings *settings, GError **error)
+{
+  if (!settings->location && !settings->arrays_location && !settings->colmap_location) {
+    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+        _ ("There is nowhere to save the results: set location."));
+    return FALSE;
+  }
+  if (settings->arrays_location && !g_utf8_validate (settings->arrays_location, -1, NULL)) {
+    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+        _ ("arrays-location must be valid UTF-8, because it is named in JSON."));
+    return FALSE;
+  }
+  return TRUE;
+}
+
+/* The folders come first, as the file may be in one. Nothing is emptied until all else is open, so
+ * a start that fails loses no earlier results. */
+static gboolean
+open_outputs (GstCudaVisionWriter *self, GError **error)
+{
+  const Settings *settings = &self->active;
+
+  if (settings->arrays_location && !gst_cuda_vision_make_folder (settings->arrays_location, error))
+    return FALSE;
+  if (settings->colmap_location && !gst_cuda_vision_make_folder (settings->colmap_location, error))
+    return FALSE;
+  if (settings->location && !(self->lines = gst_cuda_vision_file_open (settings->location, error)))
+    return FALSE;
+  if (settings->colmap_location &&
+      !(self->colmap = gst_cuda_vision_colmap_open (settings->colmap_location, error)))
+    return FALSE;
+  return !self->lines || gst_cuda_vision_file_empty (self->lines, error);
+}
+
+static gboolean
+close_outputs (GstCudaVisionWriter *self, GError **error)
+{
+  gboolean ok = !self->lines || gst_cuda_vision_file_close (g_steal_pointer (&self->lines), error);
+
+  if (self->colmap)
+    ok = gst_cuda_vision_colmap_close (g_steal_pointer (&self->colmap), ok ? error : NULL) && ok;
+  return ok;
+}
+
+static gboolean
+start (GstBaseTransform *transform)
+{
+  GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (transform);
+  g_autoptr (GError) error = NULL;
+
+  GST_OBJECT_LOCK (self);
+  gst_cuda_vision_settings_copy (settings_table, &self->active, &self->settings, sizeof (Settings));
+  GST_OBJECT_UNLOCK (self);
+
+  self->frame = 0;
+  self->warned_of_drawing = FALSE;
+  if (check_settings (&self->active, &error) && open_outputs (self, &error))
+    return TRUE;
+  close_outputs (self, NULL);
+  gst_cuda_vision_post_error (self, error);
+  return FALSE;
+}
+
+static gboolean
+stop (GstBaseTransform *transform)
+{
+  GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (transform);
+  g_autoptr (GError) error = NULL;
+
+  if (!close_outputs (self, &error))
+    gst_cuda_vision_post_error (self, error);
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_vision_writer_parent_class)->stop (transform);
+}
+
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  GST_OBJECT_LOCK (object);
+  gst_cuda_vision_settings_set (
+      settings_table, &GST_CUDA_VISION_WRITER (object)->settings, id, value);
+  GST_OBJECT_UNLOCK (object);
+}
+
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  GST_OBJECT_LOCK (object);
+  gst_cuda_vision_settings_get (
+      settings_table, &GST_CUDA_VISION_WRITER (object)->settings, id, value);
+  GST_OBJECT_UNLOCK (object);
+}
+
+static void
+finalize (GObject *object)
+{
+  gst_cuda_vision_settings_clear (settings_table, &GST_CUDA_VISION_WRITER (object)->settings);
+  gst_cuda_vision_settings_clear (settings_table, &GST_CUDA_VISION_WRITER (object)->active);
+  G_OBJECT_CLASS (gst_cuda_vision_writer_parent_class)->finalize (object);
+}
+
+static void
+gst_cuda_vision_writer_class_init (GstCudaVisionWriterClass *klass)
+{
+  const GParamFlags until_started = G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY;
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA vision writer",
+      "Filter/Analyzer/Video", "Saves the results of cudavision elements, and passes the video on",
+      GST_CUDA_VISION_AUTHOR);
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  object_class->finalize = finalize;
+  GST_BASE_TRANSFORM_CLASS (klass)->start = start;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = stop;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->process = process;
+
+  settings_table = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionSetting));
+  gst_cuda_vision_settings_install (settings_table, object_class, offsetof (Settings, location),
+      g_param_spec_string ("location", "Location",
+          "The JSON Lines file, with a line for each frame. An existing one is replaced", NULL,
+          until_started));
+  gst_cuda_vision_settings_install (settings_table, object_class,
+      offsetof (Settings, arrays_location),
+      g_param_spec_string ("arrays-location", "Arrays location",
+          "A folder, created if missing, in which each array is saved as a .npy file", NULL,
+          until_started));
+  gst_cuda_vision_settings_install (settings_table, object_class,
+      offsetof (Settings, colmap_location),
+      g_param_spec_string ("colmap-location", "COLMAP location",
+          "A folder, created if missing, for frames, features and matches that COLMAP imports",
+          NULL, until_started));
+}
+
+static void
+gst_cuda_vision_writer_init (GstCudaVisionWriter *self)
+{
+}

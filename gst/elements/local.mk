@@ -1,0 +1,11 @@
+gst_libelements_la_SOURCES += \
+  gst/elements/cudaflip.c \
+  gst/elements/cudamatch-features.c \
+  gst/elements/cudamatch-features.h \
+  gst/elements/cudamatch.c \
+  gst/elements/cudasaliency.c \
+  gst/elements/cudasift.c \
+  gst/elements/cudasuperpixel.c \
+  gst/elements/cudavisionoverlay.c \
+  gst/elements/cudavisionwriter.c \
+  gst/elements/elements.h

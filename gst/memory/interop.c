@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/memory/interop.h"
+#include "cuda/core/queue.h"
+
+#include <glib/gi18n-lib.h>
+#include <gmodule.h>
+#include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudaloader.h>
+#include <gst/cuda/gstcudamemory.h>
+#include <gst/cuda/gstcudautils.h>
+
+#define SHARED_GPUS 64
+
+/* New in 1.24. They are looked up at run time, because a plugin built against 1.22 may be loaded by
+ * a later GStreamer, whose producers push buffers before their work is done. */
+static struct
+{
+  gpointer (*memory_get_stream) (GstMemory *memory);
+  gpointer (*stream_get_handle) (gpointer stream);
+} streams;
+
+static gpointer
+find_stream_functions (gpointer unused)
+{
+  GModule *library =
+      g_module_open ("libgstcuda-1.0.so.0", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
+
+  if (library &&
+      g_module_symbol (
+          library, "gst_cuda_memory_get_stream", (gpointer *) &streams.memory_get_stream) &&
+      g_module_symbol (
+          library, "gst_cuda_stream_get_handle", (gpointer *) &streams.stream_get_handle))
+    return library;
+  return NULL;
+}
+
+GstCudaVisionShared *
+gst_cuda_vision_interop_get_shared (GstBuffer *buffer)
+{
+  if (gst_buffer_n_memory (buffer) != 1)
+    return NULL;
+
+  GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
+  return gst_is_cuda_memory (memory) ? GST_OBJECT_CAST (GST_CUDA_MEMORY_CAST (memory)->context)
+                                     : NULL;
+}
+
+gboolean
+gst_cuda_vision_interop_is_device (GstCudaVisionShared *shared, const GcvDevice *device)
+{
+  return gst_cuda_context_get_handle (GST_CUDA_CONTEXT_CAST (shared)) ==
+      gcv_device_get_handle (device);
+}
+
+gboolean
+gst_cuda_vision_interop_is_on_gpu (GstCudaVisionShared *shared, gint device_id)
+{
+  guint actual = 0;
+
+  g_object_get (shared, "cuda-device-id", &actual, NULL);
+  return device_id < 0 || actual == (guint) device_id;
+}
+
+GcvDevice *
+gst_cuda_vision_interop_new_device (GstCudaVisionShared *shared, GError **error)
+{
+  return gcv_device_new_borrowed (gst_cuda_context_get_handle (GST_CUDA_CONTEXT_CAST (shared)),
+      gst_object_ref (shared), gst_object_unref, error);
+}
+
+GstContext *
+gst_cuda_vision_interop_get_default (gint device_id, GError **error)
+{
+  static GWeakRef made[SHARED_GPUS];
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  GWeakRef *slot = &made[MAX (device_id, 0) % SHARED_GPUS];
+  g_autoptr (GstObject) shared = g_weak_ref_get (slot);
+
+  if (!shared || !gst_cuda_vision_interop_is_on_gpu (shared, device_id)) {
+    gst_clear_object (&shared);
+    if (gst_cuda_load_library ())
+      shared = GST_OBJECT_CAST (gst_cuda_context_new (MAX (device_id, 0)));
+    g_weak_ref_set (slot, shared);
+  }
+  if (shared)
+    return gst_context_new_cuda_context (GST_CUDA_CONTEXT_CAST (shared));
+
+  g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+      _ ("GStreamer could not create a context on CUDA device %d."), MAX (device_id, 0));
+  return NULL;
+}
+
+void
+gst_cuda_vision_interop_offer (
+    GstElement *element, GstContext *context, gint device_id, GstCudaVisionShared **shared)
+{
+  gst_cuda_handle_set_context (element, context, device_id, (GstCudaContext **) shared);
+}
+
+gboolean
+gst_cuda_vision_interop_answer (GstElement *element, GstQuery *query, GstCudaVisionShared *shared)
+{
+  return gst_cuda_handle_context_query (element, query, GST_CUDA_CONTEXT_CAST (shared));
+}
+
+gboolean
+gst_cuda_vision_interop_follow (GcvContext *context, GstBuffer *buffer, GError **error)
+{
+  static GOnce once = G_ONCE_INIT;
+
+  if (!g_once (&once, find_stream_functions, NULL))
+    return TRUE;
+
+  gpointer stream = streams.memory_get_stream (gst_buffer_peek_memory (buffer, 0));
+  return !stream || gcv_context_follow_stream (context, streams.stream_get_handle (stream), error);
+}
+
+static gboolean
+pool_fits (GstBufferPool *pool, GstCudaVisionShared *shared, const GstCaps *caps)
+{
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  GstCaps *pool_caps = NULL;
+
+  gst_buffer_pool_config_get_params (config, &pool_caps, NULL, NULL, NULL);
+  const gboolean fits = GST_CUDA_BUFFER_POOL (pool)->context == GST_CUDA_CONTEXT_CAST (shared) &&
+      pool_caps && gst_caps_is_equal (pool_caps, caps);
+  gst_structure_free (config);
+  return fits;
+}
+
+GstBuffer *
+gst_cuda_vision_interop_acquire (
+    GstBufferPool **pool, GstCudaVisionShared *shared, const GstVideoInfo *info, GError **error)
+{
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (info);
+  GstBuffer *buffer = NULL;
+
+  if (*pool && !pool_fits (*pool, shared, caps)) {
+    gst_buffer_pool_set_active (*pool, FALSE);
+    gst_clear_object (pool);
+  }
+  if (!*pool) {
+    *pool = gst_cuda_buffer_pool_new (GST_CUDA_CONTEXT_CAST (shared));
+    GstStructure *config = gst_buffer_pool_get_config (*pool);
+    gst_buffer_pool_config_set_params (config, caps, info->size, 0, 0);
+    gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+    if (!gst_buffer_pool_set_config (*pool, config) || !gst_buffer_pool_set_active (*pool, TRUE))
+      gst_clear_object (pool);
+  }
+
+  if (!*pool || gst_buffer_pool_acquire_buffer (*pool, &buffer, NULL) != GST_FLOW_OK) {
+    g_set_error_literal (error, GCV_ERROR, GCV_ERROR_NO_MEMORY,
+        _ ("Could not get GPU memory for a copy of the frame."));
+  }
+  return buffer;
+}

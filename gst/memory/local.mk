@@ -1,0 +1,14 @@
+gst_libelements_la_SOURCES += \
+  gst/memory/array-memory.c \
+  gst/memory/array-memory.h \
+  gst/memory/interop.h \
+  gst/memory/mapping.c \
+  gst/memory/mapping.h \
+  gst/memory/mirror.c \
+  gst/memory/mirror.h
+
+if HAVE_CUDA
+gst_libelements_la_SOURCES += gst/memory/interop.c
+else
+gst_libelements_la_SOURCES += gst/memory/interop-none.c
+endif

@@ -1,0 +1,346 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/memory/mapping.h"
+#include "gst/memory/interop.h"
+#include "gst/memory/mirror.h"
+
+#include <glib/gi18n-lib.h>
+
+/* @info as this buffer lays it out. */
+static GstVideoInfo
+get_layout (GstBuffer *buffer, const GstVideoInfo *info)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  GstVideoInfo layout = *info;
+
+  if (meta) {
+    layout.width = (gint) meta->width;
+    layout.height = (gint) meta->height;
+    memcpy (layout.offset, meta->offset, sizeof layout.offset);
+    memcpy (layout.stride, meta->stride, sizeof layout.stride);
+  }
+  return layout;
+}
+
+static gint
+get_plane_rows (const GstVideoInfo *layout, guint plane)
+{
+  gint components[GST_VIDEO_MAX_COMPONENTS];
+
+  gst_video_format_info_component (layout->finfo, plane, components);
+  return GST_VIDEO_INFO_COMP_HEIGHT (layout, components[0]);
+}
+
+static gsize
+get_row_size (const GstVideoInfo *layout, guint plane)
+{
+  gint components[GST_VIDEO_MAX_COMPONENTS];
+  gsize size = 0;
+
+  gst_video_format_info_component (layout->finfo, plane, components);
+  for (gint i = 0; i < GST_VIDEO_MAX_COMPONENTS && components[i] >= 0; i++) {
+    size = MAX (size,
+        (gsize) GST_VIDEO_INFO_COMP_WIDTH (layout, components[i]) *
+            GST_VIDEO_INFO_COMP_PSTRIDE (layout, components[i]));
+  }
+  return size;
+}
+
+/* A short buffer would have kernels read past its end. Rows may run upwards. */
+static gboolean
+check_layout (GstBuffer *buffer, const GstVideoInfo *info, GError **error)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  const GstVideoInfo layout = get_layout (buffer, info);
+  const gint64 size = (gint64) gst_buffer_get_size (buffer);
+  gboolean ok = meta ? meta->format == GST_VIDEO_INFO_FORMAT (info) &&
+          layout.width >= info->width && layout.height >= info->height
+                     : size >= (gint64) info->size;
+
+  for (guint plane = 0; ok && plane < GST_VIDEO_INFO_N_PLANES (info); plane++) {
+    const gint64 first = (gint64) layout.offset[plane];
+    const gint64 last =
+        first + (gint64) layout.stride[plane] * (get_plane_rows (&layout, plane) - 1);
+
+    ok = MIN (first, last) >= 0 &&
+        MAX (first, last) + (gint64) get_row_size (&layout, plane) <= size;
+  }
+  if (!ok) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        _ ("A buffer of %lu bytes does not hold the %dx%d %s frame that its caps announce."),
+        (gulong) size, info->width, info->height, GST_VIDEO_INFO_NAME (info));
+  }
+  return ok;
+}
+
+GstVideoRectangle
+gst_cuda_vision_buffer_get_picture (GstBuffer *buffer, const GstVideoInfo *info)
+{
+  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
+  const GstVideoInfo layout = get_layout (buffer, info);
+  const guint width = layout.width, height = layout.height;
+
+  if (!crop || crop->x >= width || crop->y >= height || crop->width == 0 || crop->height == 0)
+    return (GstVideoRectangle){ 0, 0, info->width, info->height };
+  return (GstVideoRectangle){ (gint) crop->x, (gint) crop->y,
+    (gint) MIN (MIN (crop->width, width - crop->x), GCV_MAX_FRAME_SIDE),
+    (gint) MIN (MIN (crop->height, height - crop->y), GCV_MAX_FRAME_SIDE) };
+}
+
+static GcvFormat
+get_format (const GstVideoInfo *info)
+{
+  GcvFormat format = 0;
+
+  while (format < GCV_FORMAT_COUNT - 1 &&
+      strcmp (gcv_format_get_name (format), GST_VIDEO_INFO_NAME (info)) != 0)
+    format++;
+  return format;
+}
+
+static GcvColorimetry
+get_colorimetry (const GstVideoInfo *info)
+{
+  const GstVideoColorimetry *from = &info->colorimetry;
+  GcvColorimetry to = {
+    .limited_range = from->range == GST_VIDEO_COLOR_RANGE_UNKNOWN
+        ? GST_VIDEO_INFO_IS_YUV (info)
+        : from->range == GST_VIDEO_COLOR_RANGE_16_235,
+    .bt2020_primaries = from->primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020,
+  };
+
+  if (from->transfer == GST_VIDEO_TRANSFER_SMPTE2084)
+    to.transfer = GCV_TRANSFER_PQ;
+  else if (from->transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67)
+    to.transfer = GCV_TRANSFER_HLG;
+
+  /* The guess for an unknown matrix is GStreamer's own. */
+  if (!gst_video_color_matrix_get_Kr_Kb (from->matrix, &to.kr, &to.kb)) {
+    gst_video_color_matrix_get_Kr_Kb (
+        info->height > 576 ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601, &to.kr,
+        &to.kb);
+  }
+  return to;
+}
+
+static gboolean
+is_cuda_memory_of (GstBuffer *buffer, const GcvContext *context)
+{
+  GstCudaVisionShared *shared = gst_cuda_vision_interop_get_shared (buffer);
+
+  return shared && gst_cuda_vision_interop_is_device (shared, gcv_context_get_device (context));
+}
+
+gboolean
+gst_cuda_vision_buffer_is_within_reach (GstBuffer *buffer, const GcvContext *context)
+{
+  return gcv_context_get_backend (context) == GCV_BACKEND_CPU ||
+      is_cuda_memory_of (buffer, context) ||
+      (gst_buffer_n_memory (buffer) == 1 &&
+          gst_cuda_vision_is_mirror (
+              gst_buffer_peek_memory (buffer, 0), gcv_context_get_device (context)));
+}
+
+gboolean
+gst_cuda_vision_buffer_can_be_drawn_on (GstBuffer *buffer)
+{
+  for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
+    GstMemory *memory = gst_buffer_peek_memory (buffer, i);
+
+    if (!gst_memory_is_writable (memory) || GST_MEMORY_IS_READONLY (memory))
+      return FALSE;
+  }
+  return gst_buffer_is_writable (buffer);
+}
+
+static gboolean
+map_video (GstVideoFrame *video, GstBuffer *buffer, const GstVideoInfo *info, GstMapFlags flags,
+    GError **error)
+{
+  /* Without a reference, the buffer stays writable, and can take metas while it is mapped. */
+  if (gst_video_frame_map (video, info, buffer, flags | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
+    return TRUE;
+  g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+      _ ("The memory of a frame could not be mapped."));
+  return FALSE;
+}
+
+/* Both have the same format and size. With a @context the copy is made on its GPU. */
+static gboolean
+copy_pixels (
+    GstBuffer *to, GstBuffer *from, const GstVideoInfo *info, GcvContext *context, GError **error)
+{
+  const GstMapFlags where = context ? GST_CUDA_VISION_MAP_CUDA : 0;
+  GstVideoFrame source, target;
+
+  if (!map_video (&source, from, info, GST_MAP_READ | where, error))
+    return FALSE;
+  if (!map_video (&target, to, info, GST_MAP_WRITE | where, error)) {
+    gst_video_frame_unmap (&source);
+    return FALSE;
+  }
+
+  gboolean ok = !context ||
+      (gst_cuda_vision_interop_follow (context, from, error) &&
+          gst_cuda_vision_interop_follow (context, to, error));
+  for (guint plane = 0; ok && plane < GST_VIDEO_INFO_N_PLANES (info); plane++) {
+    const gsize row_size = get_row_size (&source.info, plane);
+    const gint rows = get_plane_rows (&source.info, plane);
+    const gssize to_stride = target.info.stride[plane], from_stride = source.info.stride[plane];
+    const guint8 *from_rows = source.data[plane];
+    guint8 *to_rows = target.data[plane];
+
+    if (context)
+      gcv_context_copy_rows (context, to_rows, to_stride, from_rows, from_stride, row_size, rows);
+    for (gint y = 0; !context && y < rows; y++)
+      memcpy (to_rows + y * to_stride, from_rows + y * from_stride, row_size);
+  }
+  ok = ok && (!context || gcv_context_wait (context, error));
+  gst_video_frame_unmap (&target);
+  gst_video_frame_unmap (&source);
+  return ok;
+}
+
+/* @info with the size that @buffer has before any crop, and the default strides. */
+static GstVideoInfo
+get_packed_layout (GstBuffer *buffer, const GstVideoInfo *info)
+{
+  const GstVideoInfo layout = get_layout (buffer, info);
+  GstVideoInfo packed = *info;
+
+  if (layout.width != info->width || layout.height != info->height)
+    gst_video_info_set_format (&packed, GST_VIDEO_INFO_FORMAT (info), layout.width, layout.height);
+  return packed;
+}
+
+static GstBuffer *
+copy_to_mirror (GstBuffer *buffer, const GstVideoInfo *info, GcvContext *context, GError **error)
+{
+  GstVideoInfo packed = get_packed_layout (buffer, info);
+  GstMemory *memory =
+      gst_cuda_vision_mirror_new (gcv_context_get_device (context), packed.size, error);
+
+  if (!memory)
+    return NULL;
+
+  g_autoptr (GstBuffer) copy = gst_buffer_new ();
+  gst_buffer_append_memory (copy, memory);
+  gst_buffer_add_video_meta_full (copy, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT (info),
+      packed.width, packed.height, GST_VIDEO_INFO_N_PLANES (info), packed.offset, packed.stride);
+  return copy_pixels (copy, buffer, info, NULL, error) ? g_steal_pointer (&copy) : NULL;
+}
+
+static GstBuffer *
+copy_to_cuda_memory (GstBuffer *buffer, const GstVideoInfo *info, GcvContext *context,
+    GstBufferPool **pool, GError **error)
+{
+  const GstVideoInfo packed = get_packed_layout (buffer, info);
+  g_autoptr (GstBuffer) copy = gst_cuda_vision_interop_acquire (
+      pool, gst_cuda_vision_interop_get_shared (buffer), &packed, error);
+
+  if (!copy ||
+      !copy_pixels (
+          copy, buffer, info, is_cuda_memory_of (buffer, context) ? context : NULL, error))
+    return NULL;
+  return g_steal_pointer (&copy);
+}
+
+/* All but the metas that describe the old memory. */
+static gboolean
+copy_meta (GstBuffer *from, GstMeta **meta, gpointer to)
+{
+  const GstMetaInfo *info = (*meta)->info;
+  GstMetaTransformCopy whole = { FALSE, 0, (gsize) -1 };
+
+  if (info->transform_func && info->api != GST_PARENT_BUFFER_META_API_TYPE &&
+      !gst_meta_api_type_has_tag (info->api, g_quark_from_static_string (GST_META_TAG_MEMORY_STR)))
+    info->transform_func (to, *meta, from, g_quark_from_static_string ("gst-copy"), &whole);
+  return TRUE;
+}
+
+GstBuffer *
+gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info, GcvContext *context,
+    GstBufferPool **cuda_pool, GError **error)
+{
+  if (!check_layout (buffer, info, error))
+    return NULL;
+
+  GstBuffer *copy = cuda_pool && gst_cuda_vision_interop_get_shared (buffer)
+      ? copy_to_cuda_memory (buffer, info, context, cuda_pool, error)
+      : copy_to_mirror (buffer, info, context, error);
+  if (copy) {
+    gst_buffer_copy_into (copy, buffer, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+    gst_buffer_foreach_meta (buffer, copy_meta, copy);
+  }
+  return copy;
+}
+
+/* Finds the planes of @buffer, which is within the context's reach. */
+static gboolean
+locate_planes (GstCudaVisionMapping *self, GstBuffer *buffer, GcvContext *context,
+    guint8 *planes[GCV_MAX_PLANES], gint strides[GCV_MAX_PLANES], GError **error)
+{
+  const gboolean on_cpu = gcv_context_get_backend (context) == GCV_BACKEND_CPU;
+
+  if (on_cpu || is_cuda_memory_of (buffer, context)) {
+    self->video_mapped = map_video (&self->video, buffer, self->info,
+        self->flags | (on_cpu ? 0 : GST_CUDA_VISION_MAP_CUDA), error);
+    if (!self->video_mapped)
+      return FALSE;
+    for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES (self->info); plane++) {
+      planes[plane] = self->video.data[plane];
+      strides[plane] = self->video.info.stride[plane];
+    }
+    return on_cpu || gst_cuda_vision_interop_follow (context, buffer, error);
+  }
+
+  const GstVideoInfo layout = get_layout (buffer, self->info);
+  guint8 *data = gst_cuda_vision_mirror_get_device_data (
+      gst_buffer_peek_memory (buffer, 0), self->flags, error);
+  for (guint plane = 0; data && plane < GST_VIDEO_INFO_N_PLANES (self->info); plane++) {
+    planes[plane] = data + layout.offset[plane];
+    strides[plane] = layout.stride[plane];
+  }
+  return data != NULL;
+}
+
+gboolean
+gst_cuda_vision_mapping_open (GstCudaVisionMapping *self, GstBuffer *buffer,
+    const GstVideoInfo *info, GcvContext *context, GstMapFlags flags, GError **error)
+{
+  const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (buffer, info);
+  const GcvColorimetry colorimetry = get_colorimetry (info);
+  guint8 *planes[GCV_MAX_PLANES] = { NULL };
+  gint strides[GCV_MAX_PLANES] = { 0 };
+
+  *self = (GstCudaVisionMapping){ .buffer = buffer, .info = info, .flags = flags };
+  if (!check_layout (buffer, info, error))
+    return FALSE;
+  if (!gst_cuda_vision_buffer_is_within_reach (buffer, context) &&
+      !(self->staged = copy_to_mirror (buffer, info, context, error)))
+    return FALSE;
+
+  if (!locate_planes (
+          self, self->staged ? self->staged : buffer, context, planes, strides, error)) {
+    self->flags = GST_MAP_READ;
+    gst_cuda_vision_mapping_close (self, NULL);
+    return FALSE;
+  }
+  gcv_frame_init (&self->frame, get_format (info), picture.x + picture.w, picture.y + picture.h,
+      planes, strides, &colorimetry);
+  gcv_frame_crop (&self->frame, picture.x, picture.y, picture.w, picture.h);
+  return TRUE;
+}
+
+gboolean
+gst_cuda_vision_mapping_close (GstCudaVisionMapping *self, GError **error)
+{
+  gboolean ok = TRUE;
+
+  if (self->video_mapped)
+    gst_video_frame_unmap (&self->video);
+  if (self->staged && (self->flags & GST_MAP_WRITE))
+    ok = copy_pixels (self->buffer, self->staged, self->info, NULL, error);
+  gst_clear_buffer (&self->staged);
+  self->video_mapped = FALSE;
+  return ok;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A buffer's pixels as a GcvFrame in a context's memory, wherever they came in. */
+#pragma once
+
+#include "cuda/core/context.h"
+#include "cuda/image/frame.h"
+
+#include <gst/video/video.h>
+
+G_BEGIN_DECLS
+
+#define GST_CUDA_VISION_SIZE_CAPS \
+  "width = (int) [ 1, 8192 ], height = (int) [ 1, 8192 ], " \
+  "framerate = " GST_VIDEO_FPS_RANGE
+#define GST_CUDA_VISION_SYSTEM_CAPS \
+  "video/x-raw, format = (string) { NV12, I420, YV12, Y42B, Y444, YUY2, UYVY, P010_10LE, RGBA, " \
+  "BGRA, RGBx, BGRx, RGB, BGR, ARGB64, GRAY8, GRAY16_BE, GRAY16_LE }, " GST_CUDA_VISION_SIZE_CAPS
+
+/* CUDA memory comes first, or cudaupload would take the chance to pass system memory through. */
+#ifdef HAVE_CUDA
+#define GST_CUDA_VISION_CAPS \
+  "video/x-raw(memory:CUDAMemory), format = (string) { NV12, I420, YV12, Y42B, Y444, YUY2, UYVY, " \
+  "P010_10LE, RGBA, BGRA, RGBx, BGRx, RGB, BGR }, " GST_CUDA_VISION_SIZE_CAPS \
+  "; " GST_CUDA_VISION_SYSTEM_CAPS
+#else
+#define GST_CUDA_VISION_CAPS GST_CUDA_VISION_SYSTEM_CAPS
+#endif
+
+typedef struct _GstCudaVisionMapping
+{
+  /* Narrowed to the buffer's crop meta, if it has one. */
+  GcvFrame frame;
+
+  /*< private >*/
+  GstBuffer *buffer;
+  const GstVideoInfo *info;
+  GstMapFlags flags;
+  GstVideoFrame video;
+  gboolean video_mapped;
+  /* A copy, if the context cannot reach the buffer's own memory. */
+  GstBuffer *staged;
+} GstCudaVisionMapping;
+
+/* @buffer and @info must last until the mapping is closed. For GST_MAP_READWRITE, see
+ * gst_cuda_vision_buffer_can_be_drawn_on(). */
+gboolean gst_cuda_vision_mapping_open (GstCudaVisionMapping *mapping, GstBuffer *buffer,
+    const GstVideoInfo *info, GcvContext *context, GstMapFlags flags, GError **error);
+/* Call it once the context's work on the frame is done. Only a write mapping can fail. */
+gboolean gst_cuda_vision_mapping_close (GstCudaVisionMapping *mapping, GError **error);
+
+/* The part of @buffer that is the picture. */
+GstVideoRectangle gst_cuda_vision_buffer_get_picture (GstBuffer *buffer, const GstVideoInfo *info);
+/* Whether @context can map @buffer without a staged copy. */
+gboolean gst_cuda_vision_buffer_is_within_reach (GstBuffer *buffer, const GcvContext *context);
+/* Whether nobody else sees its memory. */
+gboolean gst_cuda_vision_buffer_can_be_drawn_on (GstBuffer *buffer);
+
+/* Returns: (transfer full): a copy of @buffer, with its metas. With a @cuda_pool (see
+ * gst_cuda_vision_interop_acquire()), CUDA memory is copied to CUDA memory; anything else is copied
+ * to a mirror on @context's device. */
+GstBuffer *gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info,
+    GcvContext *context, GstBufferPool **cuda_pool, GError **error);
+
+G_END_DECLS

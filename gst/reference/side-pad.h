@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A sink pad for a second stream. It keeps a few frames, makes the two streams wait for each other,
+ * and lets none of its events through. Its parent is a GstCudaVisionAnalyser. */
+#pragma once
+
+#include "gst/reference/pairer.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  /* When to give up, on the monotonic clock, or 0 to wait for as long as it takes. */
+  gint64 deadline;
+  /* The thread that waits also feeds the second stream, so a long wait is an error. */
+  gboolean common_thread;
+} GstCudaVisionPatience;
+
+#define GST_TYPE_CUDA_VISION_SIDE_PAD (gst_cuda_vision_side_pad_get_type ())
+G_DECLARE_FINAL_TYPE (
+    GstCudaVisionSidePad, gst_cuda_vision_side_pad, GST, CUDA_VISION_SIDE_PAD, GstPad)
+
+/* Waits until it is known whether the main frame has a partner. If so, @partner gets a reference to
+ * its buffer; if not, partner->buffer is NULL. */
+GstFlowReturn gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self,
+    const GstCudaVisionPairingRequest *request, GstCudaVisionPatience patience,
+    GstCudaVisionSideFrame *partner, GError **error);
+/* For pairing by order: a main frame was dropped, so its partner must be too. */
+void gst_cuda_vision_side_pad_skip (GstCudaVisionSidePad *self);
+
+/* What the main stream is doing. While it flushes no pairing waits, and after its end no frame is
+ * kept. */
+void gst_cuda_vision_side_pad_set_main_flushing (GstCudaVisionSidePad *self, gboolean flushing);
+void gst_cuda_vision_side_pad_set_main_ended (GstCudaVisionSidePad *self, gboolean ended);
+
+/* Around a seek of the main stream. The first returns (transfer full) the seek to send in place of
+ * @seek. The second takes the side stream along with that one, if @main_moved. */
+GstEvent *gst_cuda_vision_side_pad_begin_seek (GstCudaVisionSidePad *self, GstEvent *seek);
+void gst_cuda_vision_side_pad_end_seek (
+    GstCudaVisionSidePad *self, GstEvent *seek, gboolean main_moved);
+
+/* Deactivates the pad before it is released, which lets both threads go. */
+void gst_cuda_vision_side_pad_retire (GstCudaVisionSidePad *self, GstPad *main_pad);
+
+/* A number that no other picture in this process has. */
+guint64 gst_cuda_vision_next_serial (void);
+
+G_END_DECLS
