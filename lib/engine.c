@@ -10,7 +10,7 @@ G_STATIC_ASSERT ((gint) CUDAVISION_ERROR_INVALID == (gint) GCV_ERROR_INVALID);
 
 struct _CudaVisionEngine
 {
-  GcvContext *context;
+  GcvStream *stream;
   GcvMatcher *matcher;
   /* For the last picture's size. */
   GcvSift *sift;
@@ -44,12 +44,12 @@ cudavision_engine_new (CudaVisionBackend backend, gint device_id, GError **error
 #endif
 
   g_autoptr (GcvDevice) device = open_device (backend, device_id, error);
-  GcvContext *context = device ? gcv_context_new (device, error) : NULL;
-  if (!context)
+  GcvStream *stream = device ? gcv_stream_new (device, error) : NULL;
+  if (!stream)
     return NULL;
 
   CudaVisionEngine *self = g_new0 (CudaVisionEngine, 1);
-  self->context = context;
+  self->stream = stream;
   return self;
 }
 
@@ -60,7 +60,7 @@ cudavision_engine_free (CudaVisionEngine *self)
     return;
   g_clear_pointer (&self->sift, gcv_sift_free);
   g_clear_pointer (&self->matcher, gcv_matcher_free);
-  gcv_context_free (self->context);
+  gcv_stream_free (self->stream);
   g_free (self);
 }
 
@@ -68,8 +68,8 @@ CudaVisionBackend
 cudavision_engine_get_backend (const CudaVisionEngine *self)
 {
   g_return_val_if_fail (self, CUDAVISION_BACKEND_AUTO);
-  return gcv_context_get_backend (self->context) == GCV_BACKEND_CUDA ? CUDAVISION_BACKEND_CUDA
-                                                                     : CUDAVISION_BACKEND_CPU;
+  return gcv_stream_get_backend (self->stream) == GCV_BACKEND_CUDA ? CUDAVISION_BACKEND_CUDA
+                                                                   : CUDAVISION_BACKEND_CPU;
 }
 
 /* Not NULL for an empty array either, since that means failure. */
@@ -98,10 +98,10 @@ cudavision_engine_match_images (CudaVisionEngine *self, gconstpointer descriptor
            "negative."));
     return NULL;
   }
-  if (!self->matcher && !(self->matcher = gcv_matcher_new (self->context, error)))
+  if (!self->matcher && !(self->matcher = gcv_matcher_new (self->stream, error)))
     return NULL;
 
-  g_autoptr (GcvArray) input = gcv_array_new_from_host (self->context,
+  g_autoptr (GcvArray) input = gcv_array_new_from_host (self->stream,
       type == CUDAVISION_UINT8 ? GCV_TYPE_U8 : GCV_TYPE_F32, total, length, descriptors, error);
   g_autoptr (GcvArray) matches =
       input ? gcv_matcher_match_images (self->matcher, input, ends, images, ratio, error) : NULL;
@@ -122,7 +122,7 @@ configure_sift (
   g_clear_pointer (&self->sift, gcv_sift_free);
   self->width = width;
   self->height = height;
-  self->sift = gcv_sift_new (self->context, width, height, &params, error);
+  self->sift = gcv_sift_new (self->stream, width, height, &params, error);
   return self->sift != NULL;
 }
 
@@ -144,7 +144,7 @@ cudavision_engine_describe (CudaVisionEngine *self, CudaVisionProfile profile, c
 
   /* The last row need not be padded. */
   g_autoptr (GcvArray) pixels = gcv_array_new_from_host (
-      self->context, GCV_TYPE_U8, stride * (height - 1) + width, 0, grey, error);
+      self->stream, GCV_TYPE_U8, stride * (height - 1) + width, 0, grey, error);
   if (!pixels || !configure_sift (self, profile, width, height, error))
     return NULL;
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Usage: golden-gate.sh GOLDEN RENDER [THRESHOLD]
 #
-# Fails, with status 1, unless every frame of RENDER has a partner in GOLDEN and a mean FLIP error
+# Fails, with status 1, unless every frame of RENDER has a paired frame in GOLDEN and a mean FLIP error
 # of at most THRESHOLD (default: 0.05). Either may be an image or a video. Frames pair by order. It
 # also fails if GOLDEN is a file and RENDER has fewer frames.
 

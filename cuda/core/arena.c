@@ -16,11 +16,11 @@ struct _GcvArena
 };
 
 GcvArena *
-gcv_arena_new (GcvContext *context)
+gcv_arena_new (GcvStream *stream)
 {
   GcvArena *arena = g_new0 (GcvArena, 1);
 
-  arena->device = gcv_device_ref (gcv_context_get_device (context));
+  arena->device = gcv_device_ref (gcv_stream_get_device (stream));
   arena->allocations = g_array_new (FALSE, FALSE, sizeof (Allocation));
   return arena;
 }

@@ -5,13 +5,13 @@
  * gcv_arena_check() once. Memory is zeroed and aligned to 256 bytes. */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 
 G_BEGIN_DECLS
 
 typedef struct _GcvArena GcvArena;
 
-GcvArena *gcv_arena_new (GcvContext *context);
+GcvArena *gcv_arena_new (GcvStream *stream);
 void gcv_arena_free (GcvArena *arena);
 
 gpointer gcv_arena_alloc (GcvArena *arena, GcvMemoryKind kind, gsize size);
@@ -21,7 +21,7 @@ gboolean gcv_arena_check (GcvArena *arena, GError **error);
 
 #define gcv_arena_array(arena, Type, count) \
   ((Type *) gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, sizeof (Type) * (gsize) (count)))
-/* For scalars that the last kernel writes, and the host reads after gcv_context_wait(). */
+/* For scalars that the last kernel writes, and the host reads after gcv_stream_wait(). */
 #define gcv_arena_pinned(arena, Type, count) \
   ((Type *) gcv_arena_alloc (arena, GCV_MEMORY_PINNED, sizeof (Type) * (gsize) (count)))
 

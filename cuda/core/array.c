@@ -43,9 +43,9 @@ gcv_array_get_size (const GcvArray *array)
 }
 
 GcvArray *
-gcv_array_new (GcvContext *context, GcvType type, gint rows, gint columns, GError **error)
+gcv_array_new (GcvStream *stream, GcvType type, gint rows, gint columns, GError **error)
 {
-  GcvArray array = { gcv_context_get_device (context), NULL, type, rows, columns,
+  GcvArray array = { gcv_stream_get_device (stream), NULL, type, rows, columns,
     columns > 0 ? 2 : 1 };
   const gsize size = gcv_array_get_size (&array);
   GcvBlock *block = gcv_device_take_block (array.device, GCV_MEMORY_DEVICE, size, error);
@@ -64,10 +64,10 @@ gcv_array_new (GcvContext *context, GcvType type, gint rows, gint columns, GErro
 }
 
 GcvArray *
-gcv_array_new_from_host (GcvContext *context, GcvType type, gint rows, gint columns,
-    gconstpointer values, GError **error)
+gcv_array_new_from_host (
+    GcvStream *stream, GcvType type, gint rows, gint columns, gconstpointer values, GError **error)
 {
-  g_autoptr (GcvArray) array = gcv_array_new (context, type, rows, columns, error);
+  g_autoptr (GcvArray) array = gcv_array_new (stream, type, rows, columns, error);
 
   if (!array ||
       !gcv_device_upload (array->device, array->data, values, gcv_array_get_size (array), error))
@@ -134,13 +134,13 @@ gcv_array_read (GcvArray *array, GError **error)
 }
 
 GcvArray *
-gcv_array_import (GcvArray *array, GcvContext *context, GError **error)
+gcv_array_import (GcvArray *array, GcvStream *stream, GError **error)
 {
-  if (array->device == gcv_context_get_device (context))
+  if (array->device == gcv_stream_get_device (stream))
     return gcv_array_ref (array);
 
   gconstpointer values = gcv_array_read (array, error);
   if (!values)
     return NULL;
-  return gcv_array_new_from_host (context, array->type, array->rows, array->columns, values, error);
+  return gcv_array_new_from_host (stream, array->type, array->rows, array->columns, values, error);
 }

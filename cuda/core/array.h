@@ -2,11 +2,11 @@
 /* A result: a dense array by rows that stays on its device until someone reads it.
  *
  * Its maker writes it once; after that it is shared between threads and never changes. It may
- * outlive the context that made it. Its memory comes from the device's cache, so making one for
+ * outlive the stream that made it. Its memory comes from the device's cache, so making one for
  * each frame allocates nothing. */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 
 G_BEGIN_DECLS
 
@@ -37,10 +37,9 @@ gsize gcv_type_get_size (GcvType type);
 const gchar *gcv_type_get_name (GcvType type);
 
 /* With undefined contents. */
-GcvArray *gcv_array_new (
-    GcvContext *context, GcvType type, gint rows, gint columns, GError **error);
-GcvArray *gcv_array_new_from_host (GcvContext *context, GcvType type, gint rows, gint columns,
-    gconstpointer values, GError **error);
+GcvArray *gcv_array_new (GcvStream *stream, GcvType type, gint rows, gint columns, GError **error);
+GcvArray *gcv_array_new_from_host (
+    GcvStream *stream, GcvType type, gint rows, gint columns, gconstpointer values, GError **error);
 GcvArray *gcv_array_ref (GcvArray *array);
 void gcv_array_unref (GcvArray *array);
 
@@ -51,8 +50,8 @@ gsize gcv_array_get_size (const GcvArray *array);
 
 /* The values in host memory, valid for as long as the array is. Downloads them at most once. */
 gconstpointer gcv_array_read (GcvArray *array, GError **error);
-/* A reference to @array if it is on @context's device, or else to a copy that is. */
-GcvArray *gcv_array_import (GcvArray *array, GcvContext *context, GError **error);
+/* A reference to @array if it is on @stream's device, or else to a copy that is. */
+GcvArray *gcv_array_import (GcvArray *array, GcvStream *stream, GError **error);
 
 static inline void
 gcv_array_clear (GcvArray **array)

@@ -35,10 +35,10 @@ copy_rows (
 }
 
 static guint
-blocks_for (const GcvContext *context, gsize items)
+blocks_for (const GcvStream *stream, gsize items)
 {
   return MIN ((items + THREADS - 1) / THREADS,
-      (gsize) gcv_resident_blocks (context, BLOCKS_PER_MULTIPROCESSOR));
+      (gsize) gcv_resident_blocks (stream, BLOCKS_PER_MULTIPROCESSOR));
 }
 
 cudaError_t
@@ -54,21 +54,21 @@ gcv_transfer_load_kernels (gint *built_for)
 }
 
 void
-gcv_transfer_fill (GcvContext *context, gpointer words, guint32 value, gsize count)
+gcv_transfer_fill (GcvStream *stream, gpointer words, guint32 value, gsize count)
 {
-  gcv_launch (context, fill_words, blocks_for (context, count), THREADS, 0, (guint32 *) words,
-      value, count);
+  gcv_launch (
+      stream, fill_words, blocks_for (stream, count), THREADS, 0, (guint32 *) words, value, count);
 }
 
 void
-gcv_transfer_copy (GcvContext *context, gpointer to, gsize to_stride, gconstpointer from,
+gcv_transfer_copy (GcvStream *stream, gpointer to, gsize to_stride, gconstpointer from,
     gsize from_stride, gsize row_size, gint rows)
 {
   const gboolean aligned =
       ((guintptr) to | (guintptr) from | to_stride | from_stride) % sizeof (uint4) == 0;
-  const dim3 grid (blocks_for (context, aligned ? row_size / sizeof (uint4) + 1 : row_size),
+  const dim3 grid (blocks_for (stream, aligned ? row_size / sizeof (uint4) + 1 : row_size),
       MIN (rows, MAX_GRID_ROWS));
 
-  gcv_launch (context, aligned ? copy_rows<uint4> : copy_rows<guint8>, grid, THREADS, 0,
+  gcv_launch (stream, aligned ? copy_rows<uint4> : copy_rows<guint8>, grid, THREADS, 0,
       (guint8 *) to, to_stride, (const guint8 *) from, from_stride, row_size, rows);
 }

@@ -54,13 +54,13 @@ gint gcv_device_get_multiprocessors (const GcvDevice *device);
 /* The most shared memory that one block may ask for, in bytes. */
 gsize gcv_device_get_shared_memory_limit (const GcvDevice *device);
 
-/* Once a stream runs steadily these two allocate and free nothing. */
+/* Once a video runs steadily these two allocate and free nothing. */
 GcvBlock *gcv_device_take_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error);
 void gcv_device_return_block (GcvDevice *device, GcvBlock *block);
 /* Frees the blocks that are not on loan. */
 void gcv_device_trim (GcvDevice *device);
 
-/* Both return when the copy is complete. They do not wait for any context's work. */
+/* Both return when the copy is complete. They do not wait for any stream's work. */
 gboolean gcv_device_upload (
     GcvDevice *device, gpointer to, gconstpointer from_host, gsize size, GError **error);
 gboolean gcv_device_download (

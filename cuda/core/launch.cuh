@@ -16,11 +16,11 @@ struct GcvExactly
   using Type = T;
 };
 
-/* Records a launch in @context. An empty grid records nothing. @shared_size may go up to the
+/* Records a launch in @stream. An empty grid records nothing. @shared_size may go up to the
  * device's limit. */
 template <typename... Parameters>
 static inline void
-gcv_launch (GcvContext *context, void (*kernel) (Parameters...), dim3 grid, dim3 block,
+gcv_launch (GcvStream *stream, void (*kernel) (Parameters...), dim3 grid, dim3 block,
     gsize shared_size, const typename GcvExactly<Parameters>::Type &...arguments)
 {
   static_assert (sizeof...(Parameters) <= GCV_MAX_KERNEL_ARGUMENTS, "pass a struct instead");
@@ -28,7 +28,7 @@ gcv_launch (GcvContext *context, void (*kernel) (Parameters...), dim3 grid, dim3
   const gconstpointer values[] = { (gconstpointer) &arguments... };
   const gsize sizes[] = { sizeof (Parameters)... };
 
-  gcv_context_record_kernel (context, &launch, values, sizes, sizeof...(Parameters));
+  gcv_stream_record_kernel (stream, &launch, values, sizes, sizeof...(Parameters));
 }
 
 /* The grid of @tile-sized blocks that covers @width by @height. */
@@ -40,8 +40,8 @@ gcv_grid (gint width, gint height, dim3 tile)
 
 /* The grid for a persistent kernel, which loops over a count that only the device knows. */
 static inline gint
-gcv_resident_blocks (const GcvContext *context, gint blocks_per_multiprocessor)
+gcv_resident_blocks (const GcvStream *stream, gint blocks_per_multiprocessor)
 {
   return blocks_per_multiprocessor *
-      gcv_device_get_multiprocessors (gcv_context_get_device (context));
+      gcv_device_get_multiprocessors (gcv_stream_get_device (stream));
 }

@@ -5,14 +5,14 @@ cuda_libgcv_la_SOURCES += \
   cuda/core/array.h \
   cuda/core/common.c \
   cuda/core/common.h \
-  cuda/core/context-private.h \
-  cuda/core/context.c \
-  cuda/core/context.h \
   cuda/core/device-private.h \
   cuda/core/device.c \
   cuda/core/device.h \
   cuda/core/queue.c \
   cuda/core/queue.h \
+  cuda/core/stream-private.h \
+  cuda/core/stream.c \
+  cuda/core/stream.h \
   cuda/core/workers.c \
   cuda/core/workers.h
 

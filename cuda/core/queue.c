@@ -2,21 +2,21 @@
 /* Stream capture would cost a driver call for each kernel of each frame. Recording into plain
  * arrays costs none, and shows which nodes of a kept graph are out of date. */
 #include "cuda/core/queue.h"
-#include "cuda/core/context-private.h"
+#include "cuda/core/stream-private.h"
 
 /* Enough for the sequences that one element alternates between: first frame, later frames,
  * reference, drawing. */
 #define KEPT_GRAPHS 8
-/* Up to this many kernels in one lane are quicker launched one by one. */
+/* Up to this many kernels in one branch are quicker launched one by one. */
 #define DIRECT_LAUNCH_LIMIT 2
 #define DEFAULT_SHARED_LIMIT (48 * 1024)
 #define ARGUMENT_ALIGNMENT 16
 #define NO_STEP (-1)
 
-/* For each lane, its latest step that must finish first. */
+/* For each branch, its latest step that must finish first. */
 typedef struct
 {
-  gint steps[GCV_LANES];
+  gint steps[GCV_BRANCHES];
 } Prerequisites;
 
 typedef struct
@@ -48,11 +48,11 @@ typedef struct
 struct _GcvQueue
 {
   GcvDevice *device;
-  cudaStream_t stream;
+  cudaStream_t handle;
   cudaEvent_t handover;
   Recording recording;
-  Prerequisites lanes[GCV_LANES];
-  gint lane;
+  Prerequisites branches[GCV_BRANCHES];
+  gint branch;
   gboolean forked;
   /* Most recently used first. */
   GQueue graphs;
@@ -81,15 +81,15 @@ step_at (const Recording *recording, guint index)
 static void
 prerequisites_reset (Prerequisites *prerequisites)
 {
-  for (gint lane = 0; lane < GCV_LANES; lane++)
-    prerequisites->steps[lane] = NO_STEP;
+  for (gint branch = 0; branch < GCV_BRANCHES; branch++)
+    prerequisites->steps[branch] = NO_STEP;
 }
 
 static void
 prerequisites_merge (Prerequisites *into, const Prerequisites *from)
 {
-  for (gint lane = 0; lane < GCV_LANES; lane++)
-    into->steps[lane] = MAX (into->steps[lane], from->steps[lane]);
+  for (gint branch = 0; branch < GCV_BRANCHES; branch++)
+    into->steps[branch] = MAX (into->steps[branch], from->steps[branch]);
 }
 
 void
@@ -97,61 +97,61 @@ gcv_queue_reset (GcvQueue *self)
 {
   g_array_set_size (self->recording.steps, 0);
   g_byte_array_set_size (self->recording.arguments, 0);
-  for (gint lane = 0; lane < GCV_LANES; lane++)
-    prerequisites_reset (&self->lanes[lane]);
-  self->lane = 0;
+  for (gint branch = 0; branch < GCV_BRANCHES; branch++)
+    prerequisites_reset (&self->branches[branch]);
+  self->branch = 0;
   self->forked = FALSE;
 }
 
 void
-gcv_queue_resume (GcvQueue *self, gint lane)
+gcv_queue_resume (GcvQueue *self, gint branch)
 {
-  g_return_if_fail (lane >= 0 && lane < GCV_LANES);
-  self->lane = lane;
+  g_return_if_fail (branch >= 0 && branch < GCV_BRANCHES);
+  self->branch = branch;
   self->forked = TRUE;
 }
 
 void
-gcv_queue_join (GcvQueue *self, gint lane)
+gcv_queue_join (GcvQueue *self, gint branch)
 {
-  g_return_if_fail (lane >= 0 && lane < GCV_LANES);
-  prerequisites_merge (&self->lanes[self->lane], &self->lanes[lane]);
+  g_return_if_fail (branch >= 0 && branch < GCV_BRANCHES);
+  prerequisites_merge (&self->branches[self->branch], &self->branches[branch]);
 }
 
 void
-gcv_queue_fork (GcvQueue *self, gint lane)
+gcv_queue_fork (GcvQueue *self, gint branch)
 {
-  const gint parent = self->lane;
+  const gint parent = self->branch;
 
-  gcv_queue_resume (self, lane);
+  gcv_queue_resume (self, branch);
   gcv_queue_join (self, parent);
 }
 
 static Step *
 append_step (GcvQueue *self)
 {
-  Prerequisites *lane = &self->lanes[self->lane];
+  Prerequisites *branch = &self->branches[self->branch];
   const guint index = self->recording.steps->len;
 
   g_array_set_size (self->recording.steps, index + 1);
   Step *step = step_at (&self->recording, index);
-  step->after = *lane;
-  prerequisites_reset (lane);
-  lane->steps[self->lane] = (gint) index;
+  step->after = *branch;
+  prerequisites_reset (branch);
+  branch->steps[self->branch] = (gint) index;
   return step;
 }
 
 void
-gcv_context_record_kernel (GcvContext *context, const GcvLaunch *launch,
+gcv_stream_record_kernel (GcvStream *stream, const GcvLaunch *launch,
     const gconstpointer *arguments, const gsize *argument_sizes, gint argument_count)
 {
   static const guint8 padding[ARGUMENT_ALIGNMENT];
-  GByteArray *bytes = context->queue->recording.arguments;
+  GByteArray *bytes = stream->queue->recording.arguments;
 
   if (launch->grid.x == 0 || launch->grid.y == 0 || launch->grid.z == 0)
     return;
 
-  Step *step = append_step (context->queue);
+  Step *step = append_step (stream->queue);
   step->launch = *launch;
   step->argument_count = argument_count;
   for (gint i = 0; i < argument_count; i++) {
@@ -163,28 +163,28 @@ gcv_context_record_kernel (GcvContext *context, const GcvLaunch *launch,
 }
 
 void
-gcv_context_record_graph (GcvContext *context, cudaGraph_t graph)
+gcv_stream_record_graph (GcvStream *stream, cudaGraph_t graph)
 {
-  append_step (context->queue)->child = graph;
+  append_step (stream->queue)->child = graph;
 }
 
 cudaStream_t
-gcv_context_get_stream (GcvContext *context)
+gcv_stream_get_handle (GcvStream *stream)
 {
-  return context->queue->stream;
+  return stream->queue->handle;
 }
 
 gboolean
-gcv_context_follow_stream (GcvContext *context, cudaStream_t stream, GError **error)
+gcv_stream_follow_handle (GcvStream *stream, cudaStream_t handle, GError **error)
 {
-  GcvQueue *self = context->queue;
+  GcvQueue *self = stream->queue;
 
   gcv_device_push (self->device);
   const gboolean ok = (self->handover ||
                           GCV_CUDA_CALL (error, cudaEventCreateWithFlags, &self->handover,
                               cudaEventDisableTiming)) &&
-      GCV_CUDA_CALL (error, cudaEventRecord, self->handover, stream) &&
-      GCV_CUDA_CALL (error, cudaStreamWaitEvent, self->stream, self->handover, 0);
+      GCV_CUDA_CALL (error, cudaEventRecord, self->handover, handle) &&
+      GCV_CUDA_CALL (error, cudaStreamWaitEvent, self->handle, self->handover, 0);
   gcv_device_pop (self->device);
   return ok;
 }
@@ -241,12 +241,12 @@ graph_add_step (GcvQueue *self, Graph *graph, guint index, GError **error)
   const Step *step = step_at (&self->recording, index);
   struct cudaKernelNodeParams parameters;
   gpointer arguments[GCV_MAX_KERNEL_ARGUMENTS];
-  cudaGraphNode_t after[GCV_LANES];
+  cudaGraphNode_t after[GCV_BRANCHES];
   gsize count = 0;
 
-  for (gint lane = 0; lane < GCV_LANES; lane++) {
-    if (step->after.steps[lane] != NO_STEP)
-      after[count++] = graph->nodes[step->after.steps[lane]];
+  for (gint branch = 0; branch < GCV_BRANCHES; branch++) {
+    if (step->after.steps[branch] != NO_STEP)
+      after[count++] = graph->nodes[step->after.steps[branch]];
   }
 
   if (step->child) {
@@ -341,7 +341,7 @@ launch_as_graph (GcvQueue *self, GError **error)
   const Recording outdated = graph->recording;
   graph->recording = self->recording;
   self->recording = outdated;
-  return GCV_CUDA_CALL (error, cudaGraphLaunch, graph->executable, self->stream);
+  return GCV_CUDA_CALL (error, cudaGraphLaunch, graph->executable, self->handle);
 }
 
 static gboolean
@@ -353,7 +353,7 @@ launch_directly (GcvQueue *self, GError **error)
 
     if (!prepare_kernel (self, step_at (&self->recording, i), &kernel, arguments, error) ||
         !GCV_CUDA_CALL (error, cudaLaunchKernel, kernel.func, kernel.gridDim, kernel.blockDim,
-            arguments, kernel.sharedMemBytes, self->stream))
+            arguments, kernel.sharedMemBytes, self->handle))
       return FALSE;
   }
   return TRUE;
@@ -384,7 +384,7 @@ gcv_queue_run (GcvQueue *self, GError **error)
 
     /* Also after a failure: the caller is about to free what the earlier kernels use. */
     gcv_trace_begin ("wait");
-    ok = GCV_CUDA_CALL (ok ? error : NULL, cudaStreamSynchronize, self->stream) && ok;
+    ok = GCV_CUDA_CALL (ok ? error : NULL, cudaStreamSynchronize, self->handle) && ok;
     gcv_trace_end ();
     gcv_device_pop (self->device);
   }
@@ -393,28 +393,28 @@ gcv_queue_run (GcvQueue *self, GError **error)
 }
 
 void
-gcv_context_forget_graphs (GcvContext *context)
+gcv_stream_forget_graphs (GcvStream *stream)
 {
-  gcv_device_push (context->device);
-  g_queue_clear_full (&context->queue->graphs, graph_free);
-  gcv_device_pop (context->device);
+  gcv_device_push (stream->device);
+  g_queue_clear_full (&stream->queue->graphs, graph_free);
+  gcv_device_pop (stream->device);
 }
 
 GcvQueue *
 gcv_queue_new (GcvDevice *device, GError **error)
 {
-  cudaStream_t stream = NULL;
+  cudaStream_t handle = NULL;
 
   gcv_device_push (device);
   const gboolean ok =
-      GCV_CUDA_CALL (error, cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
+      GCV_CUDA_CALL (error, cudaStreamCreateWithFlags, &handle, cudaStreamNonBlocking);
   gcv_device_pop (device);
   if (!ok)
     return NULL;
 
   GcvQueue *self = g_new0 (GcvQueue, 1);
   self->device = device;
-  self->stream = stream;
+  self->handle = handle;
   recording_init (&self->recording);
   gcv_queue_reset (self);
   return self;
@@ -427,7 +427,7 @@ gcv_queue_free (GcvQueue *self)
   g_queue_clear_full (&self->graphs, graph_free);
   if (self->handover)
     cudaEventDestroy (self->handover);
-  cudaStreamDestroy (self->stream);
+  cudaStreamDestroy (self->handle);
   gcv_device_pop (self->device);
   recording_clear (&self->recording);
   g_free (self);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The threads behind gcv_context_for_rows(). */
+/* The threads behind gcv_stream_for_rows(). */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 
 G_BEGIN_DECLS
 

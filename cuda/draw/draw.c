@@ -9,7 +9,7 @@
 
 struct _GcvPainter
 {
-  GcvContext *context;
+  GcvStream *stream;
   const GcvDrawStages *stages;
   GcvArray *magma;
   GcvArena *canvas_arena;
@@ -19,12 +19,12 @@ struct _GcvPainter
 };
 
 GcvPainter *
-gcv_painter_new (GcvContext *context)
+gcv_painter_new (GcvStream *stream)
 {
   GcvPainter *self = g_new0 (GcvPainter, 1);
 
-  self->context = context;
-  self->stages = GCV_FOR_BACKEND (context, &gcv_draw_stages_cpu, &gcv_draw_stages_cuda);
+  self->stream = stream;
+  self->stages = GCV_FOR_BACKEND (stream, &gcv_draw_stages_cpu, &gcv_draw_stages_cuda);
   self->imports = g_ptr_array_new_with_free_func ((GDestroyNotify) gcv_array_unref);
   return self;
 }
@@ -52,7 +52,7 @@ fit_canvas (GcvPainter *self, gint width, gint height, GError **error)
     return TRUE;
 
   drop_canvas (self);
-  self->canvas_arena = gcv_arena_new (self->context);
+  self->canvas_arena = gcv_arena_new (self->stream);
   self->canvas =
       (GcvCanvas){ gcv_arena_array (self->canvas_arena, guint32, width * height), width, height };
   return gcv_arena_check (self->canvas_arena, error);
@@ -61,7 +61,7 @@ fit_canvas (GcvPainter *self, gint width, gint height, GError **error)
 static gconstpointer
 import (GcvPainter *self, GcvArray *array, GError **error)
 {
-  GcvArray *local = gcv_array_import (array, self->context, error);
+  GcvArray *local = gcv_array_import (array, self->stream, error);
 
   if (!local)
     return NULL;
@@ -94,7 +94,7 @@ add_strokes (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError
 
   if (!strokes.rows || !fit_canvas (self, frame->width, frame->height, error))
     return FALSE;
-  self->stages->stroke (self->context, &strokes, &self->canvas);
+  self->stages->stroke (self->stream, &strokes, &self->canvas);
   pass->lines = self->canvas.words;
   return TRUE;
 }
@@ -106,8 +106,8 @@ attach_table (GcvPainter *self, GcvFill *fill, const GcvLayer *layer, GError **e
 
   if (layer->kind == GCV_LAYER_HEAT_MAP) {
     if (!self->magma)
-      self->magma = gcv_array_new_from_host (
-          self->context, GCV_TYPE_U32, GCV_MAP_LEVELS, 0, gcv_magma, error);
+      self->magma =
+          gcv_array_new_from_host (self->stream, GCV_TYPE_U32, GCV_MAP_LEVELS, 0, gcv_magma, error);
     if (!(table = self->magma))
       return FALSE;
   }
@@ -130,7 +130,7 @@ add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **
   const gfloat down = cell_size > 0 ? (gfloat) layer->height / cell_size : (gfloat) height;
 
   if (pass->fill_count == GCV_FILLS_PER_PASS) {
-    self->stages->composite (self->context, pass);
+    self->stages->composite (self->stream, pass);
     pass->fill_count = 0;
   }
 
@@ -166,7 +166,7 @@ record (
     }
   }
   if (pass.fill_count > 0 || pass.lines)
-    self->stages->composite (self->context, &pass);
+    self->stages->composite (self->stream, &pass);
   return TRUE;
 }
 
@@ -176,10 +176,10 @@ gcv_painter_draw (
 {
   gcv_trace_begin ("draw");
   const gboolean ok =
-      record (self, frame, layers, count, error) && gcv_context_wait (self->context, error);
+      record (self, frame, layers, count, error) && gcv_stream_wait (self->stream, error);
   if (!ok) {
     /* The canvas may still hold lines. */
-    gcv_context_discard (self->context);
+    gcv_stream_discard (self->stream);
     drop_canvas (self);
   }
   g_ptr_array_set_size (self->imports, 0);

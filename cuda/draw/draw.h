@@ -9,11 +9,11 @@ G_BEGIN_DECLS
 
 typedef struct _GcvPainter GcvPainter;
 
-/* @context must outlive the painter. */
-GcvPainter *gcv_painter_new (GcvContext *context);
+/* @stream must outlive the painter. */
+GcvPainter *gcv_painter_new (GcvStream *stream);
 void gcv_painter_free (GcvPainter *painter);
 
-/* Returns when @frame, which is in the context's memory, is drawn. The layers may be in any order
+/* Returns when @frame, which is in the device's memory, is drawn. The layers may be in any order
  * and on any device. */
 gboolean gcv_painter_draw (GcvPainter *painter, const GcvFrame *frame, const GcvLayer *layers,
     guint count, GError **error);

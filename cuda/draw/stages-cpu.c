@@ -5,7 +5,7 @@
 #define CELL_ROWS_GRAIN 8
 
 GCV_VECTORISED static void
-stroke (GcvContext *context, const GcvStrokes *strokes, const GcvCanvas *canvas)
+stroke (GcvStream *stream, const GcvStrokes *strokes, const GcvCanvas *canvas)
 {
   for (gint i = 0; i < strokes->count; i++)
     gcv_stroke_shape (strokes, canvas, i, 0, 1);
@@ -24,10 +24,10 @@ composite_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 static void
-composite (GcvContext *context, const GcvComposite *pass)
+composite (GcvStream *stream, const GcvComposite *pass)
 {
-  gcv_context_for_rows (context, gcv_div_up (pass->frame.height, 2), CELL_ROWS_GRAIN,
-      composite_rows, (gpointer) pass);
+  gcv_stream_for_rows (
+      stream, gcv_div_up (pass->frame.height, 2), CELL_ROWS_GRAIN, composite_rows, (gpointer) pass);
 }
 
 const GcvDrawStages gcv_draw_stages_cpu = { stroke, composite };

@@ -23,19 +23,19 @@ composite_cells (const __grid_constant__ GcvComposite pass)
 }
 
 static void
-stroke (GcvContext *context, const GcvStrokes *strokes, const GcvCanvas *canvas)
+stroke (GcvStream *stream, const GcvStrokes *strokes, const GcvCanvas *canvas)
 {
-  gcv_launch (context, stroke_shapes, strokes->count, STROKE_THREADS, 0, *strokes, *canvas);
+  gcv_launch (stream, stroke_shapes, strokes->count, STROKE_THREADS, 0, *strokes, *canvas);
 }
 
 static void
-composite (GcvContext *context, const GcvComposite *pass)
+composite (GcvStream *stream, const GcvComposite *pass)
 {
   const dim3 block (32, 4);
   const dim3 grid =
       gcv_grid (gcv_div_up (pass->frame.width, 2), gcv_div_up (pass->frame.height, 2), block);
 
-  gcv_launch (context, composite_cells, grid, block, 0, *pass);
+  gcv_launch (stream, composite_cells, grid, block, 0, *pass);
 }
 
 const GcvDrawStages gcv_draw_stages_cuda = { stroke, composite };

@@ -58,8 +58,8 @@ typedef struct
 
 typedef struct
 {
-  void (*stroke) (GcvContext *context, const GcvStrokes *strokes, const GcvCanvas *canvas);
-  void (*composite) (GcvContext *context, const GcvComposite *pass);
+  void (*stroke) (GcvStream *stream, const GcvStrokes *strokes, const GcvCanvas *canvas);
+  void (*composite) (GcvStream *stream, const GcvComposite *pass);
 } GcvDrawStages;
 
 extern const GcvDrawStages gcv_draw_stages_cpu;

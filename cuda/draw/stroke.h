@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Strokes one shape. The threads of a team share its steps: this one takes steps @first,
- * @first + @team, and so on. */
+/* Strokes one shape. The threads of a group share its steps: this one takes steps @first,
+ * @first + @group_size, and so on. */
 #pragma once
 
 #include "cuda/draw/stages.h"
@@ -15,7 +15,7 @@ typedef struct
   GcvCanvas canvas;
   gfloat reach;
   guint32 colour;
-  gint first, team;
+  gint first, group_size;
 } GcvPen;
 
 typedef struct
@@ -70,7 +70,7 @@ gcv_pen_segment (const GcvPen *pen, GcvPoint a, GcvPoint b)
   const gint last = gcv_span_last (u0 + MAX (du, 0) + pen->reach, u_length);
 
   for (gint u = gcv_span_first (u0 + MIN (du, 0) - pen->reach, u_length) + pen->first; u <= last;
-       u += pen->team) {
+       u += pen->group_size) {
     const gfloat along = (gfloat) u - u0;
     const gfloat middle = v0 + slope * along;
     const gint v_last = gcv_span_last (middle + spread, v_length);
@@ -96,7 +96,7 @@ gcv_pen_circle (const GcvPen *pen, GcvPoint centre, gfloat radius)
   const gfloat half_chord = outer * 0.7072f;
   const gint steps = (gint) MIN (2 * half_chord + 1, (gfloat) GCV_MAX_FRAME_SIDE);
 
-  for (gint step = pen->first; step < 4 * steps; step += pen->team) {
+  for (gint step = pen->first; step < 4 * steps; step += pen->group_size) {
     const gboolean steep = step & 1;
     const gfloat u0 = steep ? centre.y : centre.x, v0 = steep ? centre.x : centre.y;
     const gint u_length = steep ? pen->canvas.height : pen->canvas.width;
@@ -145,12 +145,12 @@ gcv_strokes_place (const GcvStrokes *strokes, gfloat x, gfloat y)
 
 GCV_INLINE void
 gcv_stroke_shape (
-    const GcvStrokes *strokes, const GcvCanvas *canvas, gint index, gint first, gint team)
+    const GcvStrokes *strokes, const GcvCanvas *canvas, gint index, gint first, gint group_size)
 {
   const gfloat *row = strokes->rows + (gsize) index * strokes->columns;
   const gfloat x = row[0], y = row[1];
   GcvPen pen = { *canvas, strokes->half_width + GCV_STROKE_FRINGE, strokes->colour & 0xffffff,
-    first, team };
+    first, group_size };
 
   if (strokes->kind == GCV_LAYER_SEGMENTS) {
     gcv_pen_segment (

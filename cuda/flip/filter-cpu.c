@@ -22,8 +22,8 @@ typedef struct
 {
   Row rings[2][RING_ROWS][3];
   Row first_pass[GCV_FLIP_FILTERS];
-  Row colour[GCV_FLIP_FILTERS], features[4];
-  Row traits[2][GCV_FLIP_TRAITS];
+  Row colour[GCV_FLIP_FILTERS], derivatives[4];
+  Row features[2][GCV_FLIP_FEATURES];
 } Scratch;
 
 typedef struct
@@ -44,15 +44,15 @@ typedef struct
 } Tile;
 
 gsize
-gcv_flip_cpu_get_scratch_size (const GcvContext *context)
+gcv_flip_cpu_get_scratch_size (const GcvStream *stream)
 {
-  return sizeof (Scratch) * gcv_context_get_workers (context);
+  return sizeof (Scratch) * gcv_stream_get_workers (stream);
 }
 
 gsize
-gcv_flip_cpu_count_traits (GcvContext *context, const GcvFlipTaps *taps, gint width, gint height)
+gcv_flip_cpu_count_features (GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height)
 {
-  return (gsize) GCV_FLIP_TRAITS * width * height;
+  return (gsize) GCV_FLIP_FEATURES * width * height;
 }
 
 GCV_INLINE void
@@ -196,29 +196,29 @@ describe_row (const Tile *tile, gint picture, gint y)
 {
   static const GcvFlipFilter blurs[] = { GCV_FLIP_BLUR_Y, GCV_FLIP_BLUR_CX, GCV_FLIP_BLUR_CZ_WIDE,
     GCV_FLIP_BLUR_CZ_NARROW };
-  Row *colour = tile->scratch->colour, *features = tile->scratch->features;
-  Row *out = tile->scratch->traits[picture];
+  Row *colour = tile->scratch->colour, *derivatives = tile->scratch->derivatives;
+  Row *out = tile->scratch->features[picture];
   const gint width = tile->width;
 
   filter_down (tile, picture, y);
   for (guint i = 0; i < G_N_ELEMENTS (blurs); i++)
     filter_across (tile, blurs[i], blurs[i], colour[blurs[i]]);
-  filter_across (tile, GCV_FLIP_SMOOTH, GCV_FLIP_SLOPE, features[0]);
-  filter_across (tile, GCV_FLIP_SLOPE, GCV_FLIP_SMOOTH, features[1]);
-  filter_across (tile, GCV_FLIP_SMOOTH, GCV_FLIP_CURVATURE, features[2]);
-  filter_across (tile, GCV_FLIP_CURVATURE, GCV_FLIP_SMOOTH, features[3]);
+  filter_across (tile, GCV_FLIP_SMOOTH, GCV_FLIP_SLOPE, derivatives[0]);
+  filter_across (tile, GCV_FLIP_SLOPE, GCV_FLIP_SMOOTH, derivatives[1]);
+  filter_across (tile, GCV_FLIP_SMOOTH, GCV_FLIP_CURVATURE, derivatives[2]);
+  filter_across (tile, GCV_FLIP_CURVATURE, GCV_FLIP_SMOOTH, derivatives[3]);
 
 #pragma GCC ivdep
   for (gint x = 0; x < width; x++) {
-    gfloat traits[GCV_FLIP_TRAITS];
+    gfloat features[GCV_FLIP_FEATURES];
 
     gcv_flip_describe_colour (colour[GCV_FLIP_BLUR_Y][x], colour[GCV_FLIP_BLUR_CX][x],
-        colour[GCV_FLIP_BLUR_CZ_WIDE][x] + colour[GCV_FLIP_BLUR_CZ_NARROW][x], traits);
-    traits[GCV_FLIP_EDGE] = gcv_flip_length (features[0][x], features[1][x]);
-    traits[GCV_FLIP_POINT] = gcv_flip_length (features[2][x], features[3][x]);
+        colour[GCV_FLIP_BLUR_CZ_WIDE][x] + colour[GCV_FLIP_BLUR_CZ_NARROW][x], features);
+    features[GCV_FLIP_EDGE] = gcv_flip_length (derivatives[0][x], derivatives[1][x]);
+    features[GCV_FLIP_POINT] = gcv_flip_length (derivatives[2][x], derivatives[3][x]);
     GCV_UNROLL
-    for (gint trait = 0; trait < GCV_FLIP_TRAITS; trait++)
-      out[trait][x] = traits[trait];
+    for (gint feature = 0; feature < GCV_FLIP_FEATURES; feature++)
+      out[feature][x] = features[feature];
   }
 }
 
@@ -226,7 +226,7 @@ GCV_VECTORISED static void
 compare_row (const Tile *tile, gint y)
 {
   const GcvFlipTask *task = tile->task;
-  Row *first = tile->scratch->traits[0], *second = tile->scratch->traits[1];
+  Row *first = tile->scratch->features[0], *second = tile->scratch->features[1];
   gfloat *map = task->map + (gsize) y * task->width + tile->left;
   const gint width = tile->width;
 
@@ -235,11 +235,11 @@ compare_row (const Tile *tile, gint y)
 
 #pragma GCC ivdep
   for (gint x = 0; x < width; x++) {
-    gfloat change[GCV_FLIP_TRAITS];
+    gfloat change[GCV_FLIP_FEATURES];
 
     GCV_UNROLL
-    for (gint trait = 0; trait < GCV_FLIP_TRAITS; trait++)
-      change[trait] = first[trait][x] - second[trait][x];
+    for (gint feature = 0; feature < GCV_FLIP_FEATURES; feature++)
+      change[feature] = first[feature][x] - second[feature][x];
 
     const gfloat error = gcv_flip_error (change);
     map[x] = MAX (map[x], error);
@@ -253,15 +253,16 @@ finish_row (const Tile *tile, gint y)
   const GcvFlipMode mode = task->mode;
   const gsize size = tile->width * sizeof (gfloat);
 
-  for (gint trait = 0; mode != GCV_FLIP_COMPARE_PAIR && trait < GCV_FLIP_TRAITS; trait++) {
-    gfloat *kept = task->traits + (gsize) (y * GCV_FLIP_TRAITS + trait) * task->width + tile->left;
+  for (gint feature = 0; mode != GCV_FLIP_COMPARE_PAIR && feature < GCV_FLIP_FEATURES; feature++) {
+    gfloat *kept =
+        task->features + (gsize) (y * GCV_FLIP_FEATURES + feature) * task->width + tile->left;
 
-    if (mode == GCV_FLIP_KEEP_TRAITS)
-      memcpy (kept, tile->scratch->traits[0][trait], size);
+    if (mode == GCV_FLIP_KEEP_FEATURES)
+      memcpy (kept, tile->scratch->features[0][feature], size);
     else
-      memcpy (tile->scratch->traits[1][trait], kept, size);
+      memcpy (tile->scratch->features[1][feature], kept, size);
   }
-  if (mode != GCV_FLIP_KEEP_TRAITS)
+  if (mode != GCV_FLIP_KEEP_FEATURES)
     compare_row (tile, y);
 }
 
@@ -301,12 +302,12 @@ filter_tiles (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_flip_cpu_filter (GcvContext *context, const GcvFlipFilterState *state, const GcvFlipTask *task)
+gcv_flip_cpu_filter (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task)
 {
   const gint tiles = gcv_div_up (task->width, TILE_WIDTH) * gcv_div_up (task->height, TILE_HEIGHT);
   Work work = { state, task };
 
-  gcv_context_for_rows (context, tiles, 1, filter_tiles, &work);
-  if (task->mode != GCV_FLIP_KEEP_TRAITS)
-    gcv_flip_cpu_pool (context, task->map, task->width * task->height, &task->pooling);
+  gcv_stream_for_rows (stream, tiles, 1, filter_tiles, &work);
+  if (task->mode != GCV_FLIP_KEEP_FEATURES)
+    gcv_flip_cpu_pool (stream, task->map, task->width * task->height, &task->pooling);
 }

@@ -50,7 +50,7 @@ typedef Quad Rows[3][2][PARTS][COLUMNS];
 
 struct Shared
 {
-  BlockTally tally;
+  BlockHistogram histogram;
   BandMatrices near_matrices[NEAR_BLOCKS / 2];
   /* The second is there if the layout overlaps. */
   Rows rows[2];
@@ -168,24 +168,24 @@ filter_step (const Work &work, const Rows &rows, gint block, Responses (&sums)[S
 }
 
 static __device__ __forceinline__ void
-describe (const Responses &sums, gint index, gfloat traits[GCV_FLIP_TRAITS])
+describe (const Responses &sums, gint index, gfloat features[GCV_FLIP_FEATURES])
 {
   constexpr gfloat scale = 1 / (TAP_SCALE * TAP_SCALE);
 
   gcv_flip_describe_colour (scale * sums[BLURRED_Y][index], scale * sums[BLURRED_CX][index],
-      scale * sums[BLURRED_CZ][index], traits);
-  traits[GCV_FLIP_EDGE] = scale * gcv_flip_length (sums[EDGE_X][index], sums[EDGE_Y][index]);
-  traits[GCV_FLIP_POINT] = scale * gcv_flip_length (sums[POINT_X][index], sums[POINT_Y][index]);
+      scale * sums[BLURRED_CZ][index], features);
+  features[GCV_FLIP_EDGE] = scale * gcv_flip_length (sums[EDGE_X][index], sums[EDGE_Y][index]);
+  features[GCV_FLIP_POINT] = scale * gcv_flip_length (sums[POINT_X][index], sums[POINT_Y][index]);
 }
 
 static __device__ __forceinline__ gfloat
-error_between (const gfloat first[GCV_FLIP_TRAITS], const gfloat second[GCV_FLIP_TRAITS])
+error_between (const gfloat first[GCV_FLIP_FEATURES], const gfloat second[GCV_FLIP_FEATURES])
 {
-  gfloat change[GCV_FLIP_TRAITS];
+  gfloat change[GCV_FLIP_FEATURES];
 
   GCV_UNROLL
-  for (gint trait = 0; trait < GCV_FLIP_TRAITS; trait++)
-    change[trait] = first[trait] - second[trait];
+  for (gint feature = 0; feature < GCV_FLIP_FEATURES; feature++)
+    change[feature] = first[feature] - second[feature];
   return gcv_flip_error (change);
 }
 
@@ -200,16 +200,16 @@ record_error (Work &work, gint x, gint y, gfloat error)
     error = fmaxf (error, *pixel);
   *pixel = error;
   if (work.last_exposure)
-    tally_error (work.shared.tally, work.extremes, error);
+    bin_error (work.shared.histogram, work.extremes, error);
 }
 
-/* Where a thread's four traits of a step are kept: the same place in every frame. */
+/* Where a thread's four features of a step are kept: the same place in every frame. */
 static __device__ __forceinline__ float4 *
-kept_traits (const Work &work, gint step, gint trait)
+kept_features (const Work &work, gint step, gint feature)
 {
-  const gint plane = (work.strip * work.layout.strip_steps + step) * GCV_FLIP_TRAITS + trait;
+  const gint plane = (work.strip * work.layout.strip_steps + step) * GCV_FLIP_FEATURES + feature;
 
-  return (float4 *) work.task.traits + (plane * work.layout.strip_width * 4 + threadIdx.x);
+  return (float4 *) work.task.features + (plane * work.layout.strip_width * 4 + threadIdx.x);
 }
 
 template <Source SOURCE, GcvFlipMode MODE>
@@ -218,32 +218,33 @@ finish_step (Work &work, gint step, const Responses &sums)
 {
   const gint x = work.strip * work.layout.strip_width + threadIdx.x / 4;
   const gint y = step * SIDE + threadIdx.x % 4 * 2;
-  gfloat traits[4][GCV_FLIP_TRAITS], kept[4][GCV_FLIP_TRAITS], errors[4];
+  gfloat features[4][GCV_FLIP_FEATURES], kept[4][GCV_FLIP_FEATURES], errors[4];
 
   GCV_UNROLL
   for (gint i = 0; i < 4; i++)
-    describe (sums, i, traits[i]);
+    describe (sums, i, features[i]);
 
   GCV_UNROLL
-  for (gint trait = 0; trait < GCV_FLIP_TRAITS; trait++) {
-    if (MODE == GCV_FLIP_KEEP_TRAITS) {
-      *kept_traits (work, step, trait) =
-          make_float4 (traits[0][trait], traits[1][trait], traits[2][trait], traits[3][trait]);
-    } else if (MODE == GCV_FLIP_COMPARE_WITH_TRAITS) {
-      const float4 four = *kept_traits (work, step, trait);
+  for (gint feature = 0; feature < GCV_FLIP_FEATURES; feature++) {
+    if (MODE == GCV_FLIP_KEEP_FEATURES) {
+      *kept_features (work, step, feature) = make_float4 (
+          features[0][feature], features[1][feature], features[2][feature], features[3][feature]);
+    } else if (MODE == GCV_FLIP_COMPARE_WITH_FEATURES) {
+      const float4 four = *kept_features (work, step, feature);
 
-      prefetch (kept_traits (work, min (step + 1, work.layout.strip_steps - 1), trait));
-      kept[0][trait] = four.x;
-      kept[1][trait] = four.y;
-      kept[2][trait] = four.z;
-      kept[3][trait] = four.w;
+      prefetch (kept_features (work, min (step + 1, work.layout.strip_steps - 1), feature));
+      kept[0][feature] = four.x;
+      kept[1][feature] = four.y;
+      kept[2][feature] = four.z;
+      kept[3][feature] = four.w;
     }
   }
 
-  constexpr gint count = MODE == GCV_FLIP_COMPARE_PAIR ? 2 : MODE == GCV_FLIP_KEEP_TRAITS ? 0 : 4;
+  constexpr gint count = MODE == GCV_FLIP_COMPARE_PAIR ? 2 : MODE == GCV_FLIP_KEEP_FEATURES ? 0 : 4;
   GCV_UNROLL
   for (gint i = 0; i != count; i++)
-    errors[i] = error_between (traits[i], MODE == GCV_FLIP_COMPARE_PAIR ? traits[i ^ 2] : kept[i]);
+    errors[i] =
+        error_between (features[i], MODE == GCV_FLIP_COMPARE_PAIR ? features[i ^ 2] : kept[i]);
   GCV_UNROLL
   for (gint i = 0; i != count; i++)
     record_error (work, x, picture_top<SOURCE> (work, i / 2) + y + i % 2, errors[i]);
@@ -255,10 +256,10 @@ finish_in_mode (Work &work, gint step, const Responses &sums)
 {
   if (SOURCE != ONE_FRAME)
     finish_step<SOURCE, GCV_FLIP_COMPARE_PAIR> (work, step, sums);
-  else if (work.task.mode == GCV_FLIP_KEEP_TRAITS)
-    finish_step<SOURCE, GCV_FLIP_KEEP_TRAITS> (work, step, sums);
+  else if (work.task.mode == GCV_FLIP_KEEP_FEATURES)
+    finish_step<SOURCE, GCV_FLIP_KEEP_FEATURES> (work, step, sums);
   else
-    finish_step<SOURCE, GCV_FLIP_COMPARE_WITH_TRAITS> (work, step, sums);
+    finish_step<SOURCE, GCV_FLIP_COMPARE_WITH_FEATURES> (work, step, sums);
 }
 
 template <gint STEPS>
@@ -275,7 +276,7 @@ shift_sums (Responses (&sums)[STEPS])
 
 /* A barrier that warps may reach from different places, which bar.sync does not allow. */
 static __device__ __forceinline__ void
-meet_if (bool condition)
+barrier_if (bool condition)
 {
   if (condition)
     asm volatile("barrier.sync 1, %0;" : : "n"(THREADS) : "memory");
@@ -283,12 +284,25 @@ meet_if (bool condition)
 
 /* Does @steps steps of results, from step @first of the strip.
  *
- * Every warp filters, finishes and converts in turn, but each group has the barrier at another
- * point of that round. So one warp of a scheduler has its tensor core while the other two use the
- * other units. */
+ * A software pipeline with one barrier a round. Every warp filters (F, on the tensor cores),
+ * finishes (E, the error) and converts (C, into shared memory) in turn, but each group meets the
+ * barrier at another point of the loop. So a scheduler's three warps are in three different phases,
+ * and one has its tensor core while the others use the other units. Numbers are input steps:
+ *
+ *                 barrier                   barrier
+ *     group 0       | F(n)    E(n)    C(n+1)  |     converts the first picture
+ *     group 1       | C(n+1)  F(n)    E(n)    |     converts the second
+ *     group 2       | E(n-1)  C(n+1)  F(n)    |     only prefetches
+ *
+ * Between two barriers everyone filters rows[n % 2] and writes rows[(n + 1) % 2], so the barrier
+ * both publishes the new rows and frees the old. Groups 1 and 2 convert just after it, which in
+ * the loop's terms is two steps ahead: @lead. The loop starts at -2 to fill the pipeline.
+ *
+ * With shared memory for only one set of rows, all groups keep in step, with a barrier after
+ * filtering and another after converting. */
 template <Source SOURCE, bool FAR>
 static __device__ __forceinline__ void
-march (Work &work, gint first, gint steps)
+loop_over_rows (Work &work, gint first, gint steps)
 {
   const Layout &layout = work.layout;
   const gint blocks = FAR ? layout.blocks : NEAR_BLOCKS, halo = halo_of (blocks);
@@ -308,15 +322,15 @@ march (Work &work, gint first, gint steps)
       filter_step<FAR> (work, work.shared.rows[input & layout.overlaps],
           FAR ? min (input, blocks - 1) : blocks - 1, sums);
     }
-    meet_if (!layout.overlaps || group == 2);
+    barrier_if (!layout.overlaps || group == 2);
     if (complete >= 0 && filters)
       finish_in_mode<SOURCE> (work, first + complete, sums[0]);
-    meet_if (layout.overlaps && group == 1);
+    barrier_if (layout.overlaps && group == 1);
     if (next >= 0 && next < inputs) {
       convert_step<SOURCE> (
           work, halo, (first + next) * SIDE - halo, work.shared.rows[next & layout.overlaps]);
     }
-    meet_if (!layout.overlaps || group == 0);
+    barrier_if (!layout.overlaps || group == 0);
   }
 }
 
@@ -333,7 +347,7 @@ do_slots (Work &work)
 
     work.strip = slot / layout.strip_slots;
     if (steps > 0)
-      march<SOURCE, FAR> (work, step, steps);
+      loop_over_rows<SOURCE, FAR> (work, step, steps);
     slot += max (steps, 1);
   }
 }
@@ -348,7 +362,7 @@ __launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask 
   Work work = { task, layout, matrices, *(Shared *) memory, warp, 0, 1, true, true, {} };
   const gint exposures = SOURCE == LIGHT ? task.exposures->count : 1;
 
-  clear_tally (work.shared.tally);
+  clear_histogram (work.shared.histogram);
   if (!FAR && warp / GROUP_WARPS == 2) {
     GCV_UNROLL
     for (guint first = 0; first < sizeof work.shared.near_matrices / sizeof (Quad);
@@ -368,9 +382,9 @@ __launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask 
   }
 
   __syncthreads ();
-  if (task.mode != GCV_FLIP_KEEP_TRAITS &&
-      hand_in<THREADS> (work.shared.tally, work.extremes, task.pooling.tally))
-    sum_up<THREADS> (work.shared.tally, task.pooling);
+  if (task.mode != GCV_FLIP_KEEP_FEATURES &&
+      flush_histogram<THREADS> (work.shared.histogram, work.extremes, task.pooling.fine_histogram))
+    pool_histogram<THREADS> (work.shared.histogram, task.pooling);
 }
 
 /* A block for each filter and block of taps, with a thread for each lane. */
@@ -399,9 +413,9 @@ count_blocks (const GcvFlipTaps *taps)
 
 static Layout
 choose_layout (
-    GcvContext *context, const GcvFlipTaps *taps, gint width, gint height, GcvFlipMode mode)
+    GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height, GcvFlipMode mode)
 {
-  const gsize shared_limit = gcv_device_get_shared_memory_limit (gcv_context_get_device (context));
+  const gsize shared_limit = gcv_device_get_shared_memory_limit (gcv_stream_get_device (stream));
   Layout layout;
 
   layout.blocks = count_blocks (taps);
@@ -415,41 +429,40 @@ choose_layout (
   layout.all_slots =
       (gcv_div_up (width, layout.strip_width) - 1) * layout.strip_slots + layout.strip_steps;
 
-  const gint even_share = gcv_div_up (layout.all_slots, gcv_resident_blocks (context, 1) * grain);
-  layout.block_slots = MIN (even_share * grain, BLOCK_TALLY_PIXELS / (2 * SIDE * WARPS * SIDE));
+  const gint even_share = gcv_div_up (layout.all_slots, gcv_resident_blocks (stream, 1) * grain);
+  layout.block_slots = MIN (even_share * grain, BLOCK_HISTOGRAM_PIXELS / (2 * SIDE * WARPS * SIDE));
   return layout;
 }
 
 gsize
-gcv_flip_cuda_get_scratch_size (const GcvContext *context)
+gcv_flip_cuda_get_scratch_size (const GcvStream *stream)
 {
   return MAX_BLOCKS / 2 * sizeof (BandMatrices);
 }
 
 gsize
-gcv_flip_cuda_count_traits (GcvContext *context, const GcvFlipTaps *taps, gint width, gint height)
+gcv_flip_cuda_count_features (GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height)
 {
-  const Layout layout = choose_layout (context, taps, width, height, GCV_FLIP_KEEP_TRAITS);
+  const Layout layout = choose_layout (stream, taps, width, height, GCV_FLIP_KEEP_FEATURES);
   const gint columns = gcv_div_up (width, layout.strip_width) * layout.strip_width;
 
-  return (gsize) GCV_FLIP_TRAITS * columns * 2 * layout.strip_steps * SIDE;
+  return (gsize) GCV_FLIP_FEATURES * columns * 2 * layout.strip_steps * SIDE;
 }
 
 void
-gcv_flip_cuda_prepare (GcvContext *context, const GcvFlipFilterState *state)
+gcv_flip_cuda_prepare (GcvStream *stream, const GcvFlipFilterState *state)
 {
-  gcv_launch (context, flip_build_matrices, dim3 (GCV_FLIP_FILTERS, count_blocks (&state->taps)),
+  gcv_launch (stream, flip_build_matrices, dim3 (GCV_FLIP_FILTERS, count_blocks (&state->taps)),
       GCV_WARP, 0, state->taps, (BandMatrices *) state->scratch);
 }
 
 template <Source SOURCE>
 static void
-launch_filter (GcvContext *context, const GcvFlipFilterState *state, const GcvFlipTask *task)
+launch_filter (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task)
 {
-  const Layout layout =
-      choose_layout (context, &state->taps, task->width, task->height, task->mode);
+  const Layout layout = choose_layout (stream, &state->taps, task->width, task->height, task->mode);
 
-  gcv_launch (context,
+  gcv_launch (stream,
       layout.blocks > NEAR_BLOCKS ? flip_filter<SOURCE, true> : flip_filter<SOURCE, false>,
       gcv_div_up (layout.all_slots, layout.block_slots), THREADS,
       sizeof (Shared) - (layout.overlaps ? 0 : sizeof (Rows)), *task, layout,
@@ -457,12 +470,12 @@ launch_filter (GcvContext *context, const GcvFlipFilterState *state, const GcvFl
 }
 
 void
-gcv_flip_cuda_filter (GcvContext *context, const GcvFlipFilterState *state, const GcvFlipTask *task)
+gcv_flip_cuda_filter (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task)
 {
   if (task->exposures)
-    launch_filter<LIGHT> (context, state, task);
+    launch_filter<LIGHT> (stream, state, task);
   else if (task->mode == GCV_FLIP_COMPARE_PAIR)
-    launch_filter<TWO_FRAMES> (context, state, task);
+    launch_filter<TWO_FRAMES> (stream, state, task);
   else
-    launch_filter<ONE_FRAME> (context, state, task);
+    launch_filter<ONE_FRAME> (stream, state, task);
 }

@@ -15,26 +15,26 @@ typedef struct
 typedef enum
 {
   KEPT_NOTHING,
-  KEPT_TRAITS,
+  KEPT_FEATURES,
   KEPT_LIGHT,
 } Kept;
 
 struct _GcvFlip
 {
-  GcvContext *context;
+  GcvStream *stream;
   const GcvFlipStages *stages;
   gint width, height;
   GcvFlipParams params;
 
   GcvArena *arena;
   GcvFlipFilterState filter;
-  GcvFlipTally *tally;
+  GcvFlipHistogram *fine_histogram;
   GcvFlipLuminance *luminance;
   GcvFlipExposures *exposures;
   Report *report;
 
-  /* These are large, and taken when a stream first needs them. */
-  GcvArray *traits;
+  /* These are large, and taken when a comparison first needs them. */
+  GcvArray *features;
   GcvArray *light[2];
   GcvArray *curves;
 
@@ -43,18 +43,18 @@ struct _GcvFlip
 };
 
 const GcvFlipStages *
-gcv_flip_get_stages (const GcvContext *context)
+gcv_flip_get_stages (const GcvStream *stream)
 {
   static const GcvFlipStages cpu = { gcv_flip_cpu_linearise, gcv_flip_cpu_measure_luminance,
     gcv_flip_cpu_choose_exposures, gcv_flip_cpu_filter, gcv_flip_cpu_get_scratch_size,
-    gcv_flip_cpu_count_traits, NULL };
+    gcv_flip_cpu_count_features, NULL };
 #ifdef HAVE_CUDA
   static const GcvFlipStages cuda = { gcv_flip_cuda_linearise, gcv_flip_cuda_measure_luminance,
     gcv_flip_cuda_choose_exposures, gcv_flip_cuda_filter, gcv_flip_cuda_get_scratch_size,
-    gcv_flip_cuda_count_traits, gcv_flip_cuda_prepare };
+    gcv_flip_cuda_count_features, gcv_flip_cuda_prepare };
 #endif
 
-  return GCV_FOR_BACKEND (context, &cpu, &cuda);
+  return GCV_FOR_BACKEND (stream, &cpu, &cuda);
 }
 
 gdouble
@@ -64,7 +64,7 @@ gcv_flip_ppd_from_display (gdouble distance, gdouble display_width, gint display
 }
 
 GcvFlip *
-gcv_flip_new (GcvContext *context, gint width, gint height, GError **error)
+gcv_flip_new (GcvStream *stream, gint width, gint height, GError **error)
 {
   const GcvFlipParams defaults = GCV_FLIP_PARAMS_INIT;
 
@@ -75,14 +75,14 @@ gcv_flip_new (GcvContext *context, gint width, gint height, GError **error)
   }
 
   g_autoptr (GcvFlip) self = g_new0 (GcvFlip, 1);
-  self->context = context;
-  self->stages = gcv_flip_get_stages (context);
+  self->stream = stream;
+  self->stages = gcv_flip_get_stages (stream);
   self->width = width;
   self->height = height;
 
-  GcvArena *arena = self->arena = gcv_arena_new (context);
-  self->filter.scratch = gcv_arena_array (arena, guint8, self->stages->get_scratch_size (context));
-  self->tally = gcv_arena_array (arena, GcvFlipTally, 1);
+  GcvArena *arena = self->arena = gcv_arena_new (stream);
+  self->filter.scratch = gcv_arena_array (arena, guint8, self->stages->get_scratch_size (stream));
+  self->fine_histogram = gcv_arena_array (arena, GcvFlipHistogram, 1);
   self->luminance = gcv_arena_array (arena, GcvFlipLuminance, 1);
   self->exposures = gcv_arena_array (arena, GcvFlipExposures, 1);
   self->report = gcv_arena_pinned (arena, Report, 1);
@@ -95,7 +95,7 @@ gcv_flip_new (GcvContext *context, gint width, gint height, GError **error)
 void
 gcv_flip_free (GcvFlip *self)
 {
-  gcv_array_clear (&self->traits);
+  gcv_array_clear (&self->features);
   gcv_array_clear (&self->light[0]);
   gcv_array_clear (&self->light[1]);
   gcv_array_clear (&self->curves);
@@ -139,11 +139,11 @@ gcv_flip_set_params (GcvFlip *self, const GcvFlipParams *params, GError **error)
 
   if (params->ppd != self->params.ppd) {
     gcv_flip_taps_init (&self->filter.taps, params->ppd);
-    gcv_array_clear (&self->traits);
+    gcv_array_clear (&self->features);
     self->kept = KEPT_NOTHING;
     if (self->stages->prepare)
-      self->stages->prepare (self->context, &self->filter);
-    if (!gcv_context_wait (self->context, error))
+      self->stages->prepare (self->stream, &self->filter);
+    if (!gcv_stream_wait (self->stream, error))
       return FALSE;
   }
   self->params = *params;
@@ -161,7 +161,7 @@ static gboolean
 ensure_floats (GcvFlip *self, GcvArray **array, gint rows, gint columns, GError **error)
 {
   if (!*array)
-    *array = gcv_array_new (self->context, GCV_TYPE_F32, rows, columns, error);
+    *array = gcv_array_new (self->stream, GCV_TYPE_F32, rows, columns, error);
   return *array != NULL;
 }
 
@@ -173,7 +173,7 @@ ensure_hdr_memory (GcvFlip *self, GError **error)
 
     gcv_flip_curves_init (curves);
     self->curves = gcv_array_new_from_host (
-        self->context, GCV_TYPE_F32, sizeof *curves / sizeof (gfloat), 0, curves, error);
+        self->stream, GCV_TYPE_F32, sizeof *curves / sizeof (gfloat), 0, curves, error);
   }
   return self->curves &&
       ensure_floats (self, &self->light[0], 3 * self->height, self->width, error) &&
@@ -183,17 +183,17 @@ ensure_hdr_memory (GcvFlip *self, GError **error)
 static void
 measure_luminance (GcvFlip *self, const gfloat *reference)
 {
-  gcv_context_fill (self->context, self->luminance, 0, sizeof *self->luminance / sizeof (guint32));
+  gcv_stream_fill (self->stream, self->luminance, 0, sizeof *self->luminance / sizeof (guint32));
   self->stages->measure_luminance (
-      self->context, reference, self->width * self->height, self->luminance);
+      self->stream, reference, self->width * self->height, self->luminance);
 }
 
 static void
 set_linear_pictures (GcvFlip *self, GcvFlipTask *task, const gfloat *reference, const gfloat *test)
 {
-  self->stages->choose_exposures (self->context, &self->params, self->luminance, self->exposures);
-  gcv_context_copy (
-      self->context, &self->report->exposures, self->exposures, sizeof *self->exposures);
+  self->stages->choose_exposures (self->stream, &self->params, self->luminance, self->exposures);
+  gcv_stream_copy (
+      self->stream, &self->report->exposures, self->exposures, sizeof *self->exposures);
   task->exposures = self->exposures;
   task->linear[0] = reference;
   task->linear[1] = test;
@@ -208,39 +208,39 @@ set_hdr_frames (GcvFlip *self, GcvFlipTask *task, const GcvFrame *reference, con
     return FALSE;
 
   if (self->kept != KEPT_LIGHT) {
-    self->stages->linearise (self->context, self->curves->data, reference, self->light[0]->data);
+    self->stages->linearise (self->stream, self->curves->data, reference, self->light[0]->data);
     measure_luminance (self, self->light[0]->data);
     self->kept = KEPT_LIGHT;
   }
-  self->stages->linearise (self->context, self->curves->data, test, self->light[1]->data);
+  self->stages->linearise (self->stream, self->curves->data, test, self->light[1]->data);
   set_linear_pictures (self, task, self->light[0]->data, self->light[1]->data);
   return TRUE;
 }
 
-/* Keeping traits costs more than comparing once, so it waits for a reference to come back. Without
- * the memory for them, the result is the same and takes longer. */
+/* Keeping features costs more than comparing once, so it waits for a reference to come back.
+ * Without the memory for them, the result is the same and takes longer. */
 static void
 set_ldr_frames (GcvFlip *self, GcvFlipTask *task, const GcvFrame *reference, gboolean repeated,
     const GcvFrame *test)
 {
   task->frames[0] = *reference;
   task->frames[1] = *test;
-  if (repeated && !self->traits) {
+  if (repeated && !self->features) {
     const gsize count =
-        self->stages->count_traits (self->context, &self->filter.taps, self->width, self->height);
+        self->stages->count_features (self->stream, &self->filter.taps, self->width, self->height);
 
-    self->traits = gcv_array_new (self->context, GCV_TYPE_F32, (gint) count, 0, NULL);
+    self->features = gcv_array_new (self->stream, GCV_TYPE_F32, (gint) count, 0, NULL);
   }
-  if (!repeated || !self->traits)
+  if (!repeated || !self->features)
     return;
 
-  task->traits = self->traits->data;
-  if (self->kept != KEPT_TRAITS) {
-    task->mode = GCV_FLIP_KEEP_TRAITS;
-    self->stages->filter (self->context, &self->filter, task);
-    self->kept = KEPT_TRAITS;
+  task->features = self->features->data;
+  if (self->kept != KEPT_FEATURES) {
+    task->mode = GCV_FLIP_KEEP_FEATURES;
+    self->stages->filter (self->stream, &self->filter, task);
+    self->kept = KEPT_FEATURES;
   }
-  task->mode = GCV_FLIP_COMPARE_WITH_TRAITS;
+  task->mode = GCV_FLIP_COMPARE_WITH_FEATURES;
   task->frames[0] = *test;
 }
 
@@ -268,15 +268,16 @@ finish (GcvFlip *self, GcvFlipTask *task, GcvFlipResult *result, GError **error)
   *result = (GcvFlipResult){ 0 };
   if (ensure_floats (self, &result->map, self->height, self->width, error))
     result->histogram =
-        gcv_array_new (self->context, GCV_TYPE_U32, GCV_FLIP_HISTOGRAM_BINS, 0, error);
+        gcv_array_new (self->stream, GCV_TYPE_U32, GCV_FLIP_HISTOGRAM_BINS, 0, error);
 
   if (result->histogram) {
     task->map = result->map->data;
-    task->pooling = (GcvFlipPooling){ self->tally, result->histogram->data, &self->report->pooled };
-    self->stages->filter (self->context, &self->filter, task);
+    task->pooling =
+        (GcvFlipPooling){ self->fine_histogram, result->histogram->data, &self->report->pooled };
+    self->stages->filter (self->stream, &self->filter, task);
   }
-  if (!result->histogram || !gcv_context_wait (self->context, error)) {
-    gcv_context_discard (self->context);
+  if (!result->histogram || !gcv_stream_wait (self->stream, error)) {
+    gcv_stream_discard (self->stream);
     gcv_flip_result_clear (result);
     self->kept = KEPT_NOTHING;
     return FALSE;

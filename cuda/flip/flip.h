@@ -73,8 +73,8 @@ typedef struct _GcvFlip GcvFlip;
 /* @distance and @display_width are in the same unit. */
 gdouble gcv_flip_ppd_from_display (gdouble distance, gdouble display_width, gint display_pixels);
 
-/* Starts with the default parameters. @context must outlive it. */
-GcvFlip *gcv_flip_new (GcvContext *context, gint width, gint height, GError **error);
+/* Starts with the default parameters. @stream must outlive it. */
+GcvFlip *gcv_flip_new (GcvStream *stream, gint width, gint height, GError **error);
 void gcv_flip_free (GcvFlip *flip);
 gboolean gcv_flip_set_params (GcvFlip *flip, const GcvFlipParams *params, GError **error);
 

@@ -35,11 +35,11 @@ linearise_rows (gpointer data, gint begin, gint end, gint worker)
 
 void
 gcv_flip_cpu_linearise (
-    GcvContext *context, const GcvFlipCurves *curves, const GcvFrame *frame, gfloat *linear)
+    GcvStream *stream, const GcvFlipCurves *curves, const GcvFrame *frame, gfloat *linear)
 {
   Conversion conversion = { curves, frame, linear };
 
-  gcv_context_for_rows (context, frame->height, ROWS_AT_A_TIME, linearise_rows, &conversion);
+  gcv_stream_for_rows (stream, frame->height, ROWS_AT_A_TIME, linearise_rows, &conversion);
 }
 
 GCV_VECTORISED static void
@@ -58,7 +58,7 @@ count_digit (const gfloat *linear, gint pixels, gint digit, GcvFlipLuminance *lu
 
 void
 gcv_flip_cpu_measure_luminance (
-    GcvContext *context, const gfloat *linear, gint pixels, GcvFlipLuminance *luminance)
+    GcvStream *stream, const gfloat *linear, gint pixels, GcvFlipLuminance *luminance)
 {
   luminance->rank = pixels / 2;
   for (gint digit = 0; digit < GCV_FLIP_DIGITS; digit++) {
@@ -72,7 +72,7 @@ gcv_flip_cpu_measure_luminance (
 }
 
 void
-gcv_flip_cpu_choose_exposures (GcvContext *context, const GcvFlipParams *params,
+gcv_flip_cpu_choose_exposures (GcvStream *stream, const GcvFlipParams *params,
     const GcvFlipLuminance *luminance, GcvFlipExposures *exposures)
 {
   *exposures = gcv_flip_choose_exposures (params, luminance);

@@ -93,29 +93,29 @@ flip_choose_exposures (
 
 void
 gcv_flip_cuda_linearise (
-    GcvContext *context, const GcvFlipCurves *curves, const GcvFrame *frame, gfloat *linear)
+    GcvStream *stream, const GcvFlipCurves *curves, const GcvFrame *frame, gfloat *linear)
 {
   const dim3 block (64, 4);
 
-  gcv_launch (context, flip_linearise, gcv_grid (frame->width, frame->height, block), block, 0,
+  gcv_launch (stream, flip_linearise, gcv_grid (frame->width, frame->height, block), block, 0,
       curves, *frame, linear);
 }
 
 void
 gcv_flip_cuda_measure_luminance (
-    GcvContext *context, const gfloat *linear, gint pixels, GcvFlipLuminance *luminance)
+    GcvStream *stream, const gfloat *linear, gint pixels, GcvFlipLuminance *luminance)
 {
-  const gint blocks = MIN (gcv_div_up (pixels, THREADS), gcv_resident_blocks (context, 2));
+  const gint blocks = MIN (gcv_div_up (pixels, THREADS), gcv_resident_blocks (stream, 2));
 
   for (gint digit = 0; digit < GCV_FLIP_DIGITS; digit++) {
-    gcv_launch (context, flip_count_digit, blocks, THREADS, 0, linear, pixels, digit, luminance);
-    gcv_launch (context, flip_pick_digit, 1, THREADS, 0, pixels, digit, luminance);
+    gcv_launch (stream, flip_count_digit, blocks, THREADS, 0, linear, pixels, digit, luminance);
+    gcv_launch (stream, flip_pick_digit, 1, THREADS, 0, pixels, digit, luminance);
   }
 }
 
 void
-gcv_flip_cuda_choose_exposures (GcvContext *context, const GcvFlipParams *params,
+gcv_flip_cuda_choose_exposures (GcvStream *stream, const GcvFlipParams *params,
     const GcvFlipLuminance *luminance, GcvFlipExposures *exposures)
 {
-  gcv_launch (context, flip_choose_exposures, 1, 1, 0, *params, luminance, exposures);
+  gcv_launch (stream, flip_choose_exposures, 1, 1, 0, *params, luminance, exposures);
 }

@@ -1,13 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* FLIP's arithmetic for one pixel, before and after the filters. */
+/* FLIP's arithmetic for one pixel, before and after the filters. Symbols are those of Andersson et
+ * al., "FLIP: A Difference Evaluator for Alternating Images", 2020. */
 #pragma once
 
 #include "cuda/image/colour.h"
 #include "cuda/flip/power.h"
 
+/* q_c, the exponent that compresses the HyAB colour distance. That of the feature difference, q_f,
+ * is 1/2. */
+#define GCV_FLIP_QC 0.7f
+/* c_max: the compressed distance of pure green from pure blue, the largest there is. */
+#define GCV_FLIP_CMAX 41.276098f
+/* Distances up to p_c c_max fill the range of errors up to p_t, and the others the rest. */
+#define GCV_FLIP_PC 0.4f
+#define GCV_FLIP_PT 0.95f
+/* Not in the paper. Flat areas leave rounding noise in the features, which the root would magnify.
+ */
 #define GCV_FLIP_FEATURE_NOISE 2e-7f
 
-/* Luminance, and the two opponent colours x - y and y - z, of XYZ with white at (1, 1, 1). */
+/* Luminance, and the two opponent colours x - y and y - z, of XYZ with white at (1, 1, 1). This is
+ * YyCxCz without its offset and its factors of 116, 500 and 200, which cancel. */
 typedef struct
 {
   gfloat y, cx, cz;
@@ -23,10 +35,10 @@ typedef enum
   /* The strength of the features in the sharp luminance. */
   GCV_FLIP_EDGE,
   GCV_FLIP_POINT,
-  GCV_FLIP_TRAITS,
-} GcvFlipTrait;
+  GCV_FLIP_FEATURES,
+} GcvFlipFeature;
 
-/* From linear RGB to XYZ with white at (1, 1, 1). */
+/* From linear RGB to XYZ: sRGB's matrix, each row divided by D65's value. */
 #define GCV_FLIP_X(r, g, b) (0.43389539 * (r) + 0.37624237 * (g) + 0.18986224 * (b))
 #define GCV_FLIP_Y(r, g, b) (0.21263682 * (r) + 0.71518298 * (g) + 0.07218020 * (b))
 #define GCV_FLIP_Z(r, g, b) (0.01775242 * (r) + 0.10946563 * (g) + 0.87278195 * (b))
@@ -67,6 +79,7 @@ gcv_flip_opponent_from_srgb (GcvRgb coded)
   return gcv_flip_opponent_from_linear (rgb);
 }
 
+/* CIELAB's f: a cube root above (6/29)^3, and its tangent below. */
 GCV_INLINE gfloat
 gcv_flip_lab_curve (gfloat value)
 {
@@ -76,10 +89,12 @@ gcv_flip_lab_curve (gfloat value)
   return value > 216.0f / 24389 ? root : straight;
 }
 
-/* Sets the three colour traits. Blurring can leave the RGB cube, so the colour is clamped to it. */
+/* Sets the three colour features. Blurring can leave the RGB cube, so the colour is clamped to it.
+ */
 GCV_INLINE void
-gcv_flip_describe_colour (gfloat y, gfloat cx, gfloat cz, gfloat traits[GCV_FLIP_TRAITS])
+gcv_flip_describe_colour (gfloat y, gfloat cx, gfloat cz, gfloat features[GCV_FLIP_FEATURES])
 {
+  /* The inverse of the matrix above, applied to x = y + cx and z = y - cz. */
   const GcvRgb rgb = { gcv_flip_saturate (fmaf (3.08034199f, cx, fmaf (0.54294302f, cz, y))),
     gcv_flip_saturate (fmaf (-0.92117840f, cx, fmaf (-0.04524841f, cz, y))),
     gcv_flip_saturate (fmaf (0.05288129f, cx, fmaf (-1.15112991f, cz, y))) };
@@ -88,9 +103,10 @@ gcv_flip_describe_colour (gfloat y, gfloat cx, gfloat cz, gfloat traits[GCV_FLIP
   const gfloat fz = gcv_flip_lab_curve (GCV_FLIP_MIX (GCV_FLIP_Z, rgb));
   const gfloat lightness = fmaf (116, fy, -16);
 
-  traits[GCV_FLIP_LIGHTNESS] = lightness;
-  traits[GCV_FLIP_RED_GREEN] = 5 * lightness * (fx - fy);
-  traits[GCV_FLIP_YELLOW_BLUE] = 2 * lightness * (fy - fz);
+  features[GCV_FLIP_LIGHTNESS] = lightness;
+  /* a* = 500 (fx - fy) and b* = 200 (fy - fz), times the Hunt adjustment of L* / 100. */
+  features[GCV_FLIP_RED_GREEN] = 5 * lightness * (fx - fy);
+  features[GCV_FLIP_YELLOW_BLUE] = 2 * lightness * (fy - fz);
 }
 
 GCV_INLINE gfloat
@@ -99,20 +115,22 @@ gcv_flip_length (gfloat x, gfloat y)
   return gcv_flip_sqrt (fmaf (x, x, y * y));
 }
 
-/* The error of a pixel whose traits differ by @change, of either sign. */
+/* The error of a pixel whose features differ by @change, of either sign: the colour difference to
+ * the power of one less the feature difference. */
 GCV_INLINE gfloat
-gcv_flip_error (const gfloat change[GCV_FLIP_TRAITS])
+gcv_flip_error (const gfloat change[GCV_FLIP_FEATURES])
 {
-  /* The distance of green from blue gives 1. The first 40% of it take 95% of the range. */
-  const gfloat farthest = 41.276098f, knee = 0.4f * farthest;
-  const gfloat upper_slope = 0.05f / (farthest - knee);
-  const gfloat distance = gcv_flip_pow (fabsf (change[GCV_FLIP_LIGHTNESS]) +
-          gcv_flip_length (change[GCV_FLIP_RED_GREEN], change[GCV_FLIP_YELLOW_BLUE]),
-      0.7f);
-  const gfloat lower = distance * (0.95f / knee);
-  const gfloat upper = gcv_flip_saturate (fmaf (distance, upper_slope, 0.95f - knee * upper_slope));
+  const gfloat knee = GCV_FLIP_PC * GCV_FLIP_CMAX;
+  /* 1 - p_t, which that subtraction would round otherwise. */
+  const gfloat upper_slope = 0.05f / (GCV_FLIP_CMAX - knee);
+  const gfloat hyab = fabsf (change[GCV_FLIP_LIGHTNESS]) +
+      gcv_flip_length (change[GCV_FLIP_RED_GREEN], change[GCV_FLIP_YELLOW_BLUE]);
+  const gfloat distance = gcv_flip_pow (hyab, GCV_FLIP_QC);
+  const gfloat lower = distance * (GCV_FLIP_PT / knee);
+  const gfloat upper =
+      gcv_flip_saturate (fmaf (distance, upper_slope, GCV_FLIP_PT - knee * upper_slope));
   const gfloat edge = fabsf (change[GCV_FLIP_EDGE]), point = fabsf (change[GCV_FLIP_POINT]);
-  /* Flat areas leave rounding noise in the features, which the root would magnify. */
+  /* A feature's strength is at most the root of 2. */
   const gfloat feature = gcv_flip_sqrt (gcv_flip_saturate (
       fmaf (MAX (edge, point), (gfloat) (1 / G_SQRT2), -GCV_FLIP_FEATURE_NOISE)));
 

@@ -7,15 +7,15 @@
 typedef struct
 {
   const gfloat *map;
-  GcvFlipTally *tally;
+  GcvFlipHistogram *fine_histogram;
   GMutex lock;
 } Pooling;
 
 GCV_VECTORISED static void
-tally_pixels (gpointer data, gint begin, gint end, gint worker)
+bin_pixels (gpointer data, gint begin, gint end, gint worker)
 {
   Pooling *pooling = data;
-  GcvFlipTally *tally = pooling->tally;
+  GcvFlipHistogram *fine_histogram = pooling->fine_histogram;
   guint64 bins[GCV_FLIP_FINE_BINS] = { 0 };
   guint32 lowest = G_MAXUINT32, highest = 0;
 
@@ -30,30 +30,30 @@ tally_pixels (gpointer data, gint begin, gint end, gint worker)
 
   g_mutex_lock (&pooling->lock);
   for (gint i = 0; i < GCV_FLIP_FINE_BINS; i++)
-    tally->bins[i] += bins[i];
-  tally->lowest_inverted = MAX (tally->lowest_inverted, ~lowest);
-  tally->highest = MAX (tally->highest, highest);
+    fine_histogram->bins[i] += bins[i];
+  fine_histogram->lowest_inverted = MAX (fine_histogram->lowest_inverted, ~lowest);
+  fine_histogram->highest = MAX (fine_histogram->highest, highest);
   g_mutex_unlock (&pooling->lock);
 }
 
 void
-gcv_flip_cpu_pool (GcvContext *context, const gfloat *map, gint pixels, const GcvFlipPooling *into)
+gcv_flip_cpu_pool (GcvStream *stream, const gfloat *map, gint pixels, const GcvFlipPooling *into)
 {
-  GcvFlipTally *tally = into->tally;
+  GcvFlipHistogram *fine_histogram = into->fine_histogram;
   GcvFlipPooled *pooled = into->pooled;
-  Pooling pooling = { .map = map, .tally = tally };
+  Pooling pooling = { .map = map, .fine_histogram = fine_histogram };
 
   g_mutex_init (&pooling.lock);
-  gcv_context_for_rows (context, pixels, PIXELS_AT_A_TIME, tally_pixels, &pooling);
+  gcv_stream_for_rows (stream, pixels, PIXELS_AT_A_TIME, bin_pixels, &pooling);
   g_mutex_clear (&pooling.lock);
 
-  *pooled = (GcvFlipPooled){ .min = gcv_bits_float (~tally->lowest_inverted),
-    .max = gcv_bits_float (tally->highest) };
+  *pooled = (GcvFlipPooled){ .min = gcv_bits_float (~fine_histogram->lowest_inverted),
+    .max = gcv_bits_float (fine_histogram->highest) };
   memset (into->histogram, 0, GCV_FLIP_HISTOGRAM_BINS * sizeof *into->histogram);
   for (gint i = 0; i < GCV_FLIP_FINE_BINS; i++) {
-    pooled->sum += gcv_flip_bin_sum (tally->bins[i], i);
-    into->histogram[i / GCV_FLIP_FINE_PER_BIN] += gcv_flip_bin_count (tally->bins[i]);
+    pooled->sum += gcv_flip_bin_sum (fine_histogram->bins[i], i);
+    into->histogram[i / GCV_FLIP_FINE_PER_BIN] += gcv_flip_bin_count (fine_histogram->bins[i]);
   }
-  gcv_flip_find_quartiles (tally->bins, 0, 0, pooled->sum, pooled->sum, pooled);
-  memset (tally, 0, sizeof *tally);
+  gcv_flip_find_quartiles (fine_histogram->bins, 0, 0, pooled->sum, pooled->sum, pooled);
+  memset (fine_histogram, 0, sizeof *fine_histogram);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Pooling within the filter kernel. Each block tallies its errors in shared memory and hands them
- * in. The last to do so sums up. */
+/* Pooling within the filter kernel. Each block bins its errors in shared memory, and
+ * flushes those bins to the frame's. The last block to do so pools them. */
 #pragma once
 
 #include "cuda/flip/stages.h"
@@ -12,9 +12,9 @@
 #define BINS_PER_THREAD (GCV_FLIP_FINE_PER_BIN / 2)
 
 /* More would overflow the sum of offsets. */
-#define BLOCK_TALLY_PIXELS (1 << (32 - GCV_FLIP_OFFSET_BITS))
+#define BLOCK_HISTOGRAM_PIXELS (1 << (32 - GCV_FLIP_OFFSET_BITS))
 
-struct alignas (16) BlockTally
+struct alignas (16) BlockHistogram
 {
   guint32 counts[GCV_FLIP_FINE_BINS];
   guint32 offsets[GCV_FLIP_FINE_BINS];
@@ -29,14 +29,14 @@ struct Extremes
 
 /* A barrier must follow. */
 static __device__ __forceinline__ void
-clear_tally (BlockTally &block)
+clear_histogram (BlockHistogram &block)
 {
   for (guint i = threadIdx.x; i < sizeof block / sizeof (uint4); i += blockDim.x)
     ((uint4 *) &block)[i] = make_uint4 (0, 0, 0, 0);
 }
 
 static __device__ __forceinline__ void
-tally_error (BlockTally &block, Extremes &extremes, gfloat error)
+bin_error (BlockHistogram &block, Extremes &extremes, gfloat error)
 {
   const guint32 level = gcv_flip_level (error);
 
@@ -50,7 +50,7 @@ tally_error (BlockTally &block, Extremes &extremes, gfloat error)
 /* Returns whether this block is the last. */
 template <gint THREADS>
 static __device__ __forceinline__ bool
-hand_in (BlockTally &block, const Extremes &extremes, GcvFlipTally *tally)
+flush_histogram (BlockHistogram &block, const Extremes &extremes, GcvFlipHistogram *fine_histogram)
 {
   bool last = false;
 
@@ -63,19 +63,19 @@ hand_in (BlockTally &block, const Extremes &extremes, GcvFlipTally *tally)
     const gint i = first + threadIdx.x;
 
     if (i < GCV_FLIP_FINE_BINS && block.counts[i] != 0) {
-      atomicAdd ((unsigned long long *) &tally->bins[i],
+      atomicAdd ((unsigned long long *) &fine_histogram->bins[i],
           (unsigned long long) gcv_flip_bin_new (block.counts[i], block.offsets[i]));
     }
   }
   if (threadIdx.x == 0) {
-    atomicMax (&tally->lowest_inverted, block.lowest_inverted);
-    atomicMax (&tally->highest, block.highest);
+    atomicMax (&fine_histogram->lowest_inverted, block.lowest_inverted);
+    atomicMax (&fine_histogram->highest, block.highest);
   }
   __syncthreads ();
 
   if (threadIdx.x == 0) {
     __threadfence ();
-    last = atomicAdd (&tally->blocks_done, 1) == gridDim.x * gridDim.y - 1;
+    last = atomicAdd (&fine_histogram->blocks_done, 1) == gridDim.x * gridDim.y - 1;
     __threadfence ();
   }
   return __syncthreads_or (last);
@@ -85,10 +85,10 @@ hand_in (BlockTally &block, const Extremes &extremes, GcvFlipTally *tally)
  */
 template <gint THREADS>
 static __device__ __forceinline__ void
-take_bins (GcvFlipTally *tally, guint64 *bins)
+take_bins (GcvFlipHistogram *fine_histogram, guint64 *bins)
 {
-  constexpr gint quads = sizeof tally->bins / sizeof (uint4);
-  uint4 *from = (uint4 *) tally->bins;
+  constexpr gint quads = sizeof fine_histogram->bins / sizeof (uint4);
+  uint4 *from = (uint4 *) fine_histogram->bins;
   uint4 taken[(quads + THREADS - 1) / THREADS];
 
   GCV_UNROLL
@@ -106,19 +106,20 @@ take_bins (GcvFlipTally *tally, guint64 *bins)
 
 template <gint THREADS>
 static __device__ __forceinline__ void
-sum_up (BlockTally &block, const GcvFlipPooling &pooling)
+pool_histogram (BlockHistogram &block, const GcvFlipPooling &pooling)
 {
   static_assert (THREADS * BINS_PER_THREAD >= GCV_FLIP_FINE_BINS, "a thread for every bin");
   using Scan = cub::BlockScan<guint64, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage scan;
-  GcvFlipTally *tally = pooling.tally;
-  const guint32 lowest = ~__ldcg (&tally->lowest_inverted), highest = __ldcg (&tally->highest);
+  GcvFlipHistogram *fine_histogram = pooling.fine_histogram;
+  const guint32 lowest = ~__ldcg (&fine_histogram->lowest_inverted),
+                highest = __ldcg (&fine_histogram->highest);
   const gint first = threadIdx.x * BINS_PER_THREAD;
   guint64 *bins = (guint64 *) &block;
   guint64 sum = 0, before, total;
   guint32 count = 0;
 
-  take_bins<THREADS> (tally, bins);
+  take_bins<THREADS> (fine_histogram, bins);
   if (first < GCV_FLIP_FINE_BINS) {
     GCV_UNROLL
     for (gint i = 0; i < BINS_PER_THREAD; i++) {
@@ -135,7 +136,7 @@ sum_up (BlockTally &block, const GcvFlipPooling &pooling)
     pooling.pooled->sum = total;
     pooling.pooled->min = __uint_as_float (lowest);
     pooling.pooled->max = __uint_as_float (highest);
-    tally->lowest_inverted = tally->highest = tally->blocks_done = 0;
+    fine_histogram->lowest_inverted = fine_histogram->highest = fine_histogram->blocks_done = 0;
   }
   gcv_flip_find_quartiles (bins, first, before, sum, total, pooling.pooled);
 }

@@ -21,7 +21,7 @@ typedef struct
   /* The bits of the extremes. Those of the lowest are inverted, so that both only grow. */
   guint32 lowest_inverted, highest;
   guint32 blocks_done;
-} GcvFlipTally;
+} GcvFlipHistogram;
 
 typedef struct
 {
@@ -34,7 +34,7 @@ typedef struct
 /* Where a frame's errors are pooled. */
 typedef struct
 {
-  GcvFlipTally *tally;
+  GcvFlipHistogram *fine_histogram;
   guint32 *histogram;
   GcvFlipPooled *pooled;
 } GcvFlipPooling;

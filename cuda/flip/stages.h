@@ -12,10 +12,10 @@ typedef enum
 {
   /* Filters both pictures, and writes and pools the map. */
   GCV_FLIP_COMPARE_PAIR,
-  /* Filters the first picture, and writes its traits. */
-  GCV_FLIP_KEEP_TRAITS,
-  /* Filters the first picture, and goes on as for a pair with the traits as the second. */
-  GCV_FLIP_COMPARE_WITH_TRAITS,
+  /* Filters the first picture, and writes its features. */
+  GCV_FLIP_KEEP_FEATURES,
+  /* Filters the first picture, and goes on as for a pair with the features as the second. */
+  GCV_FLIP_COMPARE_WITH_FEATURES,
 } GcvFlipMode;
 
 typedef struct
@@ -31,7 +31,7 @@ typedef struct
   GcvFlipToneMapper tone_mapper;
 
   /* In the back end's own order. */
-  gfloat *traits;
+  gfloat *features;
   gfloat *map;
   GcvFlipPooling pooling;
 } GcvFlipTask;
@@ -45,22 +45,22 @@ typedef struct
 } GcvFlipFilterState;
 
 typedef void GcvFlipLineariseFunc (
-    GcvContext *context, const GcvFlipCurves *curves, const GcvFrame *frame, gfloat *linear);
+    GcvStream *stream, const GcvFlipCurves *curves, const GcvFrame *frame, gfloat *linear);
 /* @luminance is all zero before. */
 typedef void GcvFlipMeasureFunc (
-    GcvContext *context, const gfloat *linear, gint pixels, GcvFlipLuminance *luminance);
+    GcvStream *stream, const gfloat *linear, gint pixels, GcvFlipLuminance *luminance);
 /* @params is in host memory. */
-typedef void GcvFlipChooseFunc (GcvContext *context, const GcvFlipParams *params,
+typedef void GcvFlipChooseFunc (GcvStream *stream, const GcvFlipParams *params,
     const GcvFlipLuminance *luminance, GcvFlipExposures *exposures);
 /* Both arguments are in host memory. */
 typedef void GcvFlipFilterFunc (
-    GcvContext *context, const GcvFlipFilterState *state, const GcvFlipTask *task);
-typedef gsize GcvFlipScratchFunc (const GcvContext *context);
-/* The number of floats that a picture's traits take. */
-typedef gsize GcvFlipTraitsFunc (
-    GcvContext *context, const GcvFlipTaps *taps, gint width, gint height);
+    GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task);
+typedef gsize GcvFlipScratchFunc (const GcvStream *stream);
+/* The number of floats that a picture's features take. */
+typedef gsize GcvFlipFeaturesFunc (
+    GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height);
 /* After the taps have changed. */
-typedef void GcvFlipPrepareFunc (GcvContext *context, const GcvFlipFilterState *state);
+typedef void GcvFlipPrepareFunc (GcvStream *stream, const GcvFlipFilterState *state);
 
 typedef struct
 {
@@ -69,23 +69,23 @@ typedef struct
   GcvFlipChooseFunc *choose_exposures;
   GcvFlipFilterFunc *filter;
   GcvFlipScratchFunc *get_scratch_size;
-  GcvFlipTraitsFunc *count_traits;
+  GcvFlipFeaturesFunc *count_features;
   /* May be NULL. */
   GcvFlipPrepareFunc *prepare;
 } GcvFlipStages;
 
-const GcvFlipStages *gcv_flip_get_stages (const GcvContext *context);
+const GcvFlipStages *gcv_flip_get_stages (const GcvStream *stream);
 
 GcvFlipLineariseFunc gcv_flip_cpu_linearise, gcv_flip_cuda_linearise;
 GcvFlipMeasureFunc gcv_flip_cpu_measure_luminance, gcv_flip_cuda_measure_luminance;
 GcvFlipChooseFunc gcv_flip_cpu_choose_exposures, gcv_flip_cuda_choose_exposures;
 GcvFlipFilterFunc gcv_flip_cpu_filter, gcv_flip_cuda_filter;
 GcvFlipScratchFunc gcv_flip_cpu_get_scratch_size, gcv_flip_cuda_get_scratch_size;
-GcvFlipTraitsFunc gcv_flip_cpu_count_traits, gcv_flip_cuda_count_traits;
+GcvFlipFeaturesFunc gcv_flip_cpu_count_features, gcv_flip_cuda_count_features;
 GcvFlipPrepareFunc gcv_flip_cuda_prepare;
 
 /* The end of gcv_flip_cpu_filter(). */
 void gcv_flip_cpu_pool (
-    GcvContext *context, const gfloat *map, gint pixels, const GcvFlipPooling *into);
+    GcvStream *stream, const gfloat *map, gint pixels, const GcvFlipPooling *into);
 
 G_END_DECLS

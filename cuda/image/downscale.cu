@@ -7,11 +7,11 @@
 
 /* A block makes @tile_width pixels of one row, from at most @span columns of the frame. */
 static __global__ void
-__launch_bounds__ (THREADS) shrink_tiles (
-    const __grid_constant__ GcvFrame frame, const GcvShrinker shrinker, gint tile_width, gint span)
+__launch_bounds__ (THREADS) downscale_tiles (const __grid_constant__ GcvFrame frame,
+    const GcvDownscaler downscaler, gint tile_width, gint span)
 {
   extern __shared__ float4 columns[];
-  const GcvTaps *across = &shrinker.resize.x, *down = &shrinker.resize.y;
+  const GcvTaps *across = &downscaler.resize.x, *down = &downscaler.resize.y;
   const gint left = blockIdx.x * tile_width, y = blockIdx.y;
   const gint source_left = gcv_taps_first (across, left) & ~3, top = gcv_taps_first (down, y);
 
@@ -42,25 +42,25 @@ __launch_bounds__ (THREADS) shrink_tiles (
     const gint colour = i / tile_width, x = left + i % tile_width;
     const gfloat *row = (const gfloat *) columns + colour * span;
 
-    if (x < shrinker.width) {
-      gcv_shrinker_plane (&shrinker, colour)[y * shrinker.width + x] =
+    if (x < downscaler.width) {
+      gcv_downscaler_plane (&downscaler, colour)[y * downscaler.width + x] =
           gcv_taps_apply (across, x, row + gcv_taps_first (across, x) - source_left, 1);
     }
   }
 }
 
 void
-gcv_cuda_shrink (GcvContext *context, const GcvShrinker *shrinker, const GcvFrame *frame)
+gcv_cuda_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame)
 {
-  const GcvTaps *across = &shrinker->resize.x;
+  const GcvTaps *across = &downscaler->resize.x;
   /* Aligning the first column adds up to 3. */
   const gint extra = across->count + 4;
   const gint tile_width =
-      gcv_clamp ((4 * THREADS - extra) * shrinker->width / frame->width, 1, THREADS);
+      gcv_clamp ((4 * THREADS - extra) * downscaler->width / frame->width, 1, THREADS);
   const gint span =
       4 * gcv_div_up (((tile_width - 1) * across->step >> GCV_TAPS_STEP_BITS) + extra, 4);
 
-  gcv_launch (context, shrink_tiles,
-      dim3 (gcv_div_up (shrinker->width, tile_width), shrinker->height), THREADS,
-      3 * sizeof (gfloat) * span, *frame, *shrinker, tile_width, span);
+  gcv_launch (stream, downscale_tiles,
+      dim3 (gcv_div_up (downscaler->width, tile_width), downscaler->height), THREADS,
+      3 * sizeof (gfloat) * span, *frame, *downscaler, tile_width, span);
 }

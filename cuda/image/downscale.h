@@ -15,19 +15,19 @@ typedef struct
   /* [3][height][width], from 0 to 255. */
   gfloat *planes;
   gfloat *scratch;
-} GcvShrinker;
+} GcvDownscaler;
 
 /* Lives in @arena, which the caller checks. */
-GcvShrinker gcv_shrinker_new (GcvContext *context, GcvArena *arena, gint frame_width,
+GcvDownscaler gcv_downscaler_new (GcvStream *stream, GcvArena *arena, gint frame_width,
     gint frame_height, gint width, gint height);
-void gcv_shrink (GcvContext *context, const GcvShrinker *shrinker, const GcvFrame *frame);
+void gcv_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame);
 
-void gcv_cuda_shrink (GcvContext *context, const GcvShrinker *shrinker, const GcvFrame *frame);
+void gcv_cuda_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame);
 
 GCV_INLINE gfloat *
-gcv_shrinker_plane (const GcvShrinker *shrinker, gint colour)
+gcv_downscaler_plane (const GcvDownscaler *downscaler, gint colour)
 {
-  return shrinker->planes + colour * shrinker->width * shrinker->height;
+  return downscaler->planes + colour * downscaler->width * downscaler->height;
 }
 
 G_END_DECLS

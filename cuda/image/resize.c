@@ -8,33 +8,33 @@
 
 typedef struct
 {
-  const GcvShrinker *shrinker;
+  const GcvDownscaler *downscaler;
   const GcvFrame *frame;
 } Job;
 
-GcvShrinker
-gcv_shrinker_new (GcvContext *context, GcvArena *arena, gint frame_width, gint frame_height,
+GcvDownscaler
+gcv_downscaler_new (GcvStream *stream, GcvArena *arena, gint frame_width, gint frame_height,
     gint width, gint height)
 {
-  GcvShrinker shrinker = { { gcv_taps_new_area (arena, frame_width, width),
-                               gcv_taps_new_area (arena, frame_height, height) },
+  GcvDownscaler downscaler = { { gcv_taps_new_area (arena, frame_width, width),
+                                   gcv_taps_new_area (arena, frame_height, height) },
     width, height, gcv_arena_array (arena, gfloat, 3 * width * height), NULL };
 
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CPU) {
-    shrinker.scratch = gcv_arena_array (
-        arena, gfloat, gcv_context_get_workers (context) * SCRATCH_ROWS * frame_width);
+  if (gcv_stream_get_backend (stream) == GCV_BACKEND_CPU) {
+    downscaler.scratch = gcv_arena_array (
+        arena, gfloat, gcv_stream_get_workers (stream) * SCRATCH_ROWS * frame_width);
   }
-  return shrinker;
+  return downscaler;
 }
 
 GCV_VECTORISED static void
-shrink_rows (gpointer data, gint begin, gint end, gint worker)
+downscale_rows (gpointer data, gint begin, gint end, gint worker)
 {
   const Job *job = data;
-  const GcvShrinker *shrinker = job->shrinker;
-  const GcvTaps *down = &shrinker->resize.y;
+  const GcvDownscaler *downscaler = job->downscaler;
+  const GcvTaps *down = &downscaler->resize.y;
   const gint width = job->frame->width;
-  gfloat *rgb = shrinker->scratch + worker * SCRATCH_ROWS * width, *sums = rgb + 3 * width;
+  gfloat *rgb = downscaler->scratch + worker * SCRATCH_ROWS * width, *sums = rgb + 3 * width;
   gint held_row = -1;
 
   for (gint y = begin; y < end; y++) {
@@ -52,22 +52,22 @@ shrink_rows (gpointer data, gint begin, gint end, gint worker)
       gcv_row_accumulate (sums, rgb, weight, 3 * width);
     }
     for (gint colour = 0; colour < 3; colour++) {
-      gcv_row_resize (&shrinker->resize.x, sums + colour * width,
-          gcv_shrinker_plane (shrinker, colour) + y * shrinker->width);
+      gcv_row_resize (&downscaler->resize.x, sums + colour * width,
+          gcv_downscaler_plane (downscaler, colour) + y * downscaler->width);
     }
   }
 }
 
 void
-gcv_shrink (GcvContext *context, const GcvShrinker *shrinker, const GcvFrame *frame)
+gcv_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame)
 {
-  Job job = { shrinker, frame };
+  Job job = { downscaler, frame };
 
 #ifdef HAVE_CUDA
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CUDA) {
-    gcv_cuda_shrink (context, shrinker, frame);
+  if (gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA) {
+    gcv_cuda_downscale (stream, downscaler, frame);
     return;
   }
 #endif
-  gcv_context_for_rows (context, shrinker->height, GRAIN, shrink_rows, &job);
+  gcv_stream_for_rows (stream, downscaler->height, GRAIN, downscale_rows, &job);
 }

@@ -39,10 +39,9 @@ measure_planes (const GcvFrame *frame, Plane planes[GCV_MAX_PLANES])
 }
 
 gboolean
-gcv_snapshot_take (
-    GcvSnapshot *snapshot, GcvContext *context, const GcvFrame *frame, GError **error)
+gcv_snapshot_take (GcvSnapshot *snapshot, GcvStream *stream, const GcvFrame *frame, GError **error)
 {
-  GcvDevice *device = gcv_context_get_device (context);
+  GcvDevice *device = gcv_stream_get_device (stream);
   Plane planes[GCV_MAX_PLANES] = { 0 };
   const gsize size = measure_planes (frame, planes);
 
@@ -56,7 +55,7 @@ gcv_snapshot_take (
 
   guint8 *copy = snapshot->block->data;
   for (const Plane *plane = planes; plane < planes + GCV_MAX_PLANES && plane->rows; plane++) {
-    gcv_context_copy_rows (context, copy + plane->copy_offset, plane->copy_stride, plane->first,
+    gcv_stream_copy_rows (stream, copy + plane->copy_offset, plane->copy_stride, plane->first,
         plane->stride, plane->end_of_row - plane->first, plane->rows);
   }
 

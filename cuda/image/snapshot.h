@@ -2,7 +2,7 @@
 /* A copy of a frame's pixels that outlives the buffer they came in. */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 #include "cuda/image/frame.h"
 
 G_BEGIN_DECLS
@@ -15,9 +15,9 @@ typedef struct
   GcvBlock *block;
 } GcvSnapshot;
 
-/* Replaces @snapshot's picture. The copy is complete after the next gcv_context_wait(). */
+/* Replaces @snapshot's picture. The copy is complete after the next gcv_stream_wait(). */
 gboolean gcv_snapshot_take (
-    GcvSnapshot *snapshot, GcvContext *context, const GcvFrame *frame, GError **error);
+    GcvSnapshot *snapshot, GcvStream *stream, const GcvFrame *frame, GError **error);
 void gcv_snapshot_clear (GcvSnapshot *snapshot);
 
 G_END_DECLS

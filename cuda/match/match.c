@@ -5,7 +5,7 @@
 
 struct _GcvMatcher
 {
-  GcvContext *context;
+  GcvStream *stream;
   const GcvSearchStages *stages;
   GcvArena *arena;
   gpointer scratch;
@@ -28,17 +28,17 @@ operand_clear (Operand *operand)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Operand, operand_clear)
 
 GcvMatcher *
-gcv_matcher_new (GcvContext *context, GError **error)
+gcv_matcher_new (GcvStream *stream, GError **error)
 {
   g_autoptr (GcvMatcher) self = g_new0 (GcvMatcher, 1);
 
-  self->context = context;
-  self->stages = GCV_FOR_BACKEND (context, gcv_search_stages_cpu (), gcv_search_stages_cuda ());
-  self->arena = gcv_arena_new (context);
+  self->stream = stream;
+  self->stages = GCV_FOR_BACKEND (stream, gcv_search_stages_cpu (), gcv_search_stages_cuda ());
+  self->arena = gcv_arena_new (stream);
   self->range = gcv_arena_array (self->arena, GcvFloatRange, 1);
   self->host_range = gcv_arena_pinned (self->arena, GcvFloatRange, 1);
   if (self->stages->prepare)
-    self->scratch = self->stages->prepare (context, self->arena);
+    self->scratch = self->stages->prepare (stream, self->arena);
   return gcv_arena_check (self->arena, error) ? g_steal_pointer (&self) : NULL;
 }
 
@@ -59,7 +59,7 @@ gcv_matcher_record (
       .count = MIN (count - first, GCV_MAX_SEARCHES) };
 
     memcpy (batch.searches, searches + first, batch.count * sizeof *searches);
-    self->stages->search (self->context, &batch, self->scratch);
+    self->stages->search (self->stream, &batch, self->scratch);
   }
 }
 
@@ -91,7 +91,7 @@ check_ends (const gint *ends, gint images, gint rows, GError **error)
 }
 
 static gboolean
-operand_init (Operand *operand, GcvContext *context, GcvArray *descriptors, GError **error)
+operand_init (Operand *operand, GcvStream *stream, GcvArray *descriptors, GError **error)
 {
   const gint length = descriptors->columns;
 
@@ -100,28 +100,28 @@ operand_init (Operand *operand, GcvContext *context, GcvArray *descriptors, GErr
   if (length < 1 || length > GCV_MATCH_MAX_LENGTH)
     return refuse (error, _ ("Descriptors must be rows of 1 to 256 values."));
 
-  operand->given = gcv_array_import (descriptors, context, error);
+  operand->given = gcv_array_import (descriptors, stream, error);
   if (!operand->given)
     return FALSE;
 
   const gint padded_length = length <= 64 ? 64 : length <= 128 ? 128 : 256;
   operand->padded = descriptors->type == GCV_TYPE_U8 && length == padded_length
       ? gcv_array_ref (operand->given)
-      : gcv_array_new (context, GCV_TYPE_U8, descriptors->rows, padded_length, error);
+      : gcv_array_new (stream, GCV_TYPE_U8, descriptors->rows, padded_length, error);
   return operand->padded != NULL;
 }
 
 static void
 record_range (GcvMatcher *self, const Operand *const *operands, gint count)
 {
-  gcv_context_fill (self->context, self->range, 0, sizeof *self->range / sizeof (guint32));
+  gcv_stream_fill (self->stream, self->range, 0, sizeof *self->range / sizeof (guint32));
   for (gint i = 0; i < count; i++) {
     const GcvArray *values = operands[i]->given;
 
     self->stages->widen_range (
-        self->context, values->data, (gsize) values->rows * values->columns, self->range);
+        self->stream, values->data, (gsize) values->rows * values->columns, self->range);
   }
-  gcv_context_copy (self->context, self->host_range, self->range, sizeof *self->range);
+  gcv_stream_copy (self->stream, self->host_range, self->range, sizeof *self->range);
 }
 
 static void
@@ -138,14 +138,14 @@ record_padding (GcvMatcher *self, const Operand *const *operands, gint count)
       from->columns, to->columns };
 
     if (to != from)
-      self->stages->pad (self->context, &padding);
+      self->stages->pad (self->stream, &padding);
   }
 }
 
 static gboolean
 finish (GcvMatcher *self, GError **error)
 {
-  if (!gcv_context_wait (self->context, error))
+  if (!gcv_stream_wait (self->stream, error))
     return FALSE;
   if (MAX (self->host_range->highest, self->host_range->negated_lowest) >=
       gcv_float_rank (INFINITY))
@@ -165,9 +165,9 @@ gcv_matcher_match (
     refuse (error, _ ("Queries and candidates must have the same type and length."));
     return NULL;
   }
-  if (!check_ratio (ratio, error) || !operand_init (&from, self->context, queries, error) ||
-      !operand_init (&to, self->context, candidates, error) ||
-      !(matches = gcv_array_new (self->context, GCV_TYPE_I32, queries->rows, 0, error)))
+  if (!check_ratio (ratio, error) || !operand_init (&from, self->stream, queries, error) ||
+      !operand_init (&to, self->stream, candidates, error) ||
+      !(matches = gcv_array_new (self->stream, GCV_TYPE_I32, queries->rows, 0, error)))
     return NULL;
 
   const GcvSearch search = { from.padded->data, to.padded->data, matches->data, queries->rows,
@@ -193,7 +193,7 @@ record_images (GcvMatcher *self, const GcvArray *all, const gint *ends, gint ima
   /* An image's only descriptor has no runner-up to be tested against, but is still itself. */
   for (gint j = 0; j < images; j++) {
     if (searches[j].candidate_count == 1)
-      gcv_context_fill (self->context, searches[j].matches + ends[j] - 1, 0, 1);
+      gcv_stream_fill (self->stream, searches[j].matches + ends[j] - 1, 0, 1);
   }
 }
 
@@ -206,8 +206,8 @@ gcv_matcher_match_images (GcvMatcher *self, GcvArray *descriptors, const gint *e
   g_autoptr (GcvArray) matrix = NULL;
 
   if (!check_ratio (ratio, error) || !check_ends (ends, images, count, error) ||
-      !operand_init (&all, self->context, descriptors, error) ||
-      !(matrix = gcv_array_new (self->context, GCV_TYPE_I32, images, MAX (count, 1), error)))
+      !operand_init (&all, self->stream, descriptors, error) ||
+      !(matrix = gcv_array_new (self->stream, GCV_TYPE_I32, images, MAX (count, 1), error)))
     return NULL;
 
   /* It has two dimensions even without descriptors. */

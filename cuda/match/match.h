@@ -23,8 +23,8 @@ G_BEGIN_DECLS
 
 typedef struct _GcvMatcher GcvMatcher;
 
-/* @context must outlive it. Its own memory does not depend on the number of descriptors. */
-GcvMatcher *gcv_matcher_new (GcvContext *context, GError **error);
+/* @stream must outlive it. Its own memory does not depend on the number of descriptors. */
+GcvMatcher *gcv_matcher_new (GcvStream *stream, GError **error);
 void gcv_matcher_free (GcvMatcher *matcher);
 
 /* Returns: i32 [queries], the row of each query's match in @candidates, or -1. */

@@ -12,14 +12,14 @@ typedef struct
 } SearchJob;
 
 static void
-widen_range (GcvContext *context, const gfloat *values, gsize count, GcvFloatRange *range)
+widen_range (GcvStream *stream, const gfloat *values, gsize count, GcvFloatRange *range)
 {
   for (gsize i = 0; i < count; i++)
     gcv_float_range_add (range, values[i]);
 }
 
 static void
-pad (GcvContext *context, const GcvPadding *padding)
+pad (GcvStream *stream, const GcvPadding *padding)
 {
   const GcvQuantiser quantiser = gcv_padding_get_quantiser (padding);
 
@@ -104,12 +104,12 @@ search_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 static void
-search (GcvContext *context, const GcvSearchBatch *batch, gpointer scratch)
+search (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
 {
   for (gint i = 0; i < batch->count; i++) {
     SearchJob job = { &batch->searches[i], batch->length, batch->ratio };
 
-    gcv_context_for_rows (context, job.search->query_count, QUERY_BLOCK, search_rows, &job);
+    gcv_stream_for_rows (stream, job.search->query_count, QUERY_BLOCK, search_rows, &job);
   }
 }
 

@@ -267,8 +267,8 @@ scan_span (GcvNearest *nearest, const GcvSearch &search, int begin, int end)
 __device__ __forceinline__ bool
 merge_spans (GcvNearest *nearest, int spans, Scratch *scratch)
 {
-  const int team = blockIdx.z * gridDim.x + blockIdx.x;
-  int4 (*shares)[BLOCK_QUERIES] = scratch->nearest + team * gridDim.y;
+  const int group = blockIdx.z * gridDim.x + blockIdx.x;
+  int4 (*shares)[BLOCK_QUERIES] = scratch->nearest + group * gridDim.y;
   bool last = false;
 
   for (int q = threadIdx.x; q < BLOCK_QUERIES; q += THREADS)
@@ -276,7 +276,7 @@ merge_spans (GcvNearest *nearest, int spans, Scratch *scratch)
   __syncthreads ();
   if (threadIdx.x == 0) {
     __threadfence ();
-    last = atomicInc (&scratch->finished_spans[team], spans - 1) == spans - 1u;
+    last = atomicInc (&scratch->finished_spans[group], spans - 1) == spans - 1u;
     __threadfence ();
   }
   if (!__syncthreads_or (last))
@@ -320,16 +320,16 @@ __launch_bounds__ (THREADS, PARTS <= 2 ? BLOCKS_PER_MULTIPROCESSOR : 1)
 
 /* The span that leaves the busiest multiprocessor least to do. */
 int
-choose_span (const GcvContext *context, int teams, int candidates)
+choose_span (const GcvStream *stream, int groups, int candidates)
 {
-  const int multiprocessors = gcv_resident_blocks (context, 1);
+  const int multiprocessors = gcv_resident_blocks (stream, 1);
   const int chunks = MAX (gcv_div_up (candidates, CHUNK), 1);
   gint64 least_cost = G_MAXINT64;
   int best = chunks;
 
-  for (int spans = 1; spans <= MIN (MAX_SPANS, MAX_SPLIT_BLOCKS / teams); spans++) {
+  for (int spans = 1; spans <= MIN (MAX_SPANS, MAX_SPLIT_BLOCKS / groups); spans++) {
     const int span = gcv_div_up (chunks, spans);
-    const int blocks = gcv_div_up (teams * spans, multiprocessors);
+    const int blocks = gcv_div_up (groups * spans, multiprocessors);
     /* A block on its own has no other to work through its waits. */
     const gint64 cost = (gint64) MAX (blocks, 2) * span + BLOCK_OVERHEAD * blocks / 2;
 
@@ -342,7 +342,7 @@ choose_span (const GcvContext *context, int teams, int candidates)
 }
 
 void
-search (GcvContext *context, const GcvSearchBatch *batch, gpointer scratch)
+search (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
 {
   int queries = 0, candidates = 1;
 
@@ -354,11 +354,11 @@ search (GcvContext *context, const GcvSearchBatch *batch, gpointer scratch)
     return;
 
   const int query_blocks = gcv_div_up (queries, BLOCK_QUERIES);
-  const int span = choose_span (context, query_blocks * batch->count, candidates);
+  const int span = choose_span (stream, query_blocks * batch->count, candidates);
   const auto kernel = batch->length == PART ? search_kernel<1>
       : batch->length == 2 * PART           ? search_kernel<2>
                                             : search_kernel<4>;
-  gcv_launch (context, kernel, dim3 (query_blocks, gcv_div_up (candidates, span), batch->count),
+  gcv_launch (stream, kernel, dim3 (query_blocks, gcv_div_up (candidates, span), batch->count),
       THREADS, 0, *batch, span, (Scratch *) scratch);
 }
 
@@ -374,9 +374,9 @@ widen_range_kernel (const float *values, size_t count, GcvFloatRange *range)
 }
 
 void
-widen_range (GcvContext *context, const gfloat *values, gsize count, GcvFloatRange *range)
+widen_range (GcvStream *stream, const gfloat *values, gsize count, GcvFloatRange *range)
 {
-  gcv_launch (context, widen_range_kernel, gcv_resident_blocks (context, 8), THREADS, 0, values,
+  gcv_launch (stream, widen_range_kernel, gcv_resident_blocks (stream, 8), THREADS, 0, values,
       count, range);
 }
 
@@ -392,13 +392,13 @@ pad_kernel (GcvPadding padding)
 }
 
 void
-pad (GcvContext *context, const GcvPadding *padding)
+pad (GcvStream *stream, const GcvPadding *padding)
 {
-  gcv_launch (context, pad_kernel, gcv_div_up (padding->rows, WARPS), THREADS, 0, *padding);
+  gcv_launch (stream, pad_kernel, gcv_div_up (padding->rows, WARPS), THREADS, 0, *padding);
 }
 
 gpointer
-prepare (GcvContext *context, GcvArena *arena)
+prepare (GcvStream *stream, GcvArena *arena)
 {
   return gcv_arena_array (arena, Scratch, 1);
 }

@@ -59,11 +59,10 @@ typedef struct
 typedef struct
 {
   /* Optional. Takes the scratch memory that search() is handed. */
-  gpointer (*prepare) (GcvContext *context, GcvArena *arena);
-  void (*widen_range) (
-      GcvContext *context, const gfloat *values, gsize count, GcvFloatRange *range);
-  void (*pad) (GcvContext *context, const GcvPadding *padding);
-  void (*search) (GcvContext *context, const GcvSearchBatch *batch, gpointer scratch);
+  gpointer (*prepare) (GcvStream *stream, GcvArena *arena);
+  void (*widen_range) (GcvStream *stream, const gfloat *values, gsize count, GcvFloatRange *range);
+  void (*pad) (GcvStream *stream, const GcvPadding *padding);
+  void (*search) (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch);
 } GcvSearchStages;
 
 const GcvSearchStages *gcv_search_stages_cpu (void);

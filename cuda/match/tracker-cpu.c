@@ -4,7 +4,7 @@
 #define HYPOTHESIS_GRAIN 64
 
 static void
-link_points (GcvContext *context, const GcvLinking *linking)
+link_points (GcvStream *stream, const GcvLinking *linking)
 {
   gint count = 0;
 
@@ -18,22 +18,23 @@ link_points (GcvContext *context, const GcvLinking *linking)
   *linking->match_count = linking->fit->count = count;
 }
 
-/* By columns and of a fixed length, so that scoring vectorises. Empty seats hold NaN. */
+/* By columns and of a fixed length, so that scoring vectorises. Unused entries hold NaN. */
 typedef struct
 {
   const GcvRansac *ransac;
-  gfloat x[GCV_JURY], y[GCV_JURY], reference_x[GCV_JURY], reference_y[GCV_JURY];
-} Jury;
+  gfloat x[GCV_SCORING_SUBSET], y[GCV_SCORING_SUBSET], reference_x[GCV_SCORING_SUBSET],
+      reference_y[GCV_SCORING_SUBSET];
+} ScoringSubset;
 
 GCV_INLINE gint
-score_model (const Jury *jury, GcvModelKind kind, GcvModel model)
+score_model (const ScoringSubset *subset, GcvModelKind kind, GcvModel model)
 {
-  const gfloat threshold = jury->ransac->threshold;
+  const gfloat threshold = subset->ransac->threshold;
   gint score = 0;
 
-  for (gint i = 0; i < GCV_JURY; i++) {
-    const GcvPointPair pair = { jury->x[i], jury->y[i], jury->reference_x[i],
-      jury->reference_y[i] };
+  for (gint i = 0; i < GCV_SCORING_SUBSET; i++) {
+    const GcvPointPair pair = { subset->x[i], subset->y[i], subset->reference_x[i],
+      subset->reference_y[i] };
 
     score += gcv_residual_score (gcv_model_residual (&model, kind, pair), threshold);
   }
@@ -43,8 +44,8 @@ score_model (const Jury *jury, GcvModelKind kind, GcvModel model)
 GCV_VECTORISED static void
 hypothesise_rows (gpointer data, gint begin, gint end, gint worker)
 {
-  const Jury *jury = data;
-  const GcvRansac *ransac = jury->ransac;
+  const ScoringSubset *subset = data;
+  const GcvRansac *ransac = subset->ransac;
 
   for (gint index = begin; index < end; index++) {
     const GcvModel model =
@@ -52,29 +53,29 @@ hypothesise_rows (gpointer data, gint begin, gint end, gint worker)
 
     ransac->models[index] = model;
     ransac->scores[index] = ransac->kind == GCV_MODEL_FUNDAMENTAL
-        ? score_model (jury, GCV_MODEL_FUNDAMENTAL, model)
-        : score_model (jury, GCV_MODEL_HOMOGRAPHY, model);
+        ? score_model (subset, GCV_MODEL_FUNDAMENTAL, model)
+        : score_model (subset, GCV_MODEL_HOMOGRAPHY, model);
   }
 }
 
 static void
-hypothesise (GcvContext *context, const GcvRansac *ransac)
+hypothesise (GcvStream *stream, const GcvRansac *ransac)
 {
   const gint count = *ransac->count;
-  Jury jury = { .ransac = ransac };
+  ScoringSubset subset = { .ransac = ransac };
 
-  if (gcv_ransac_is_hopeless (ransac, count))
+  if (gcv_ransac_has_too_few_matches (ransac, count))
     return;
-  for (gint i = 0; i < GCV_JURY; i++) {
+  for (gint i = 0; i < GCV_SCORING_SUBSET; i++) {
     const GcvPointPair pair =
-        i < count ? gcv_ransac_get_juror (ransac, count, i) : gcv_point_pair_none ();
+        i < count ? gcv_ransac_get_scoring_sample (ransac, count, i) : gcv_point_pair_none ();
 
-    jury.x[i] = pair.x;
-    jury.y[i] = pair.y;
-    jury.reference_x[i] = pair.reference_x;
-    jury.reference_y[i] = pair.reference_y;
+    subset.x[i] = pair.x;
+    subset.y[i] = pair.y;
+    subset.reference_x[i] = pair.reference_x;
+    subset.reference_y[i] = pair.reference_y;
   }
-  gcv_context_for_rows (context, GCV_HYPOTHESES, HYPOTHESIS_GRAIN, hypothesise_rows, &jury);
+  gcv_stream_for_rows (stream, GCV_HYPOTHESES, HYPOTHESIS_GRAIN, hypothesise_rows, &subset);
 }
 
 /* Adds in the GPU's order, so that both back ends round alike. */
@@ -102,13 +103,13 @@ refit (const GcvRansac *ransac, GcvModel *model)
 }
 
 static void
-refine (GcvContext *context, const GcvRansac *ransac)
+refine (GcvStream *stream, const GcvRansac *ransac)
 {
   const gint count = *ransac->count;
   gint inliers = 0, evidence = 0;
   guint64 best = 0;
 
-  if (gcv_ransac_is_hopeless (ransac, count))
+  if (gcv_ransac_has_too_few_matches (ransac, count))
     return;
   for (gint index = 0; index < GCV_HYPOTHESES; index++)
     best = MAX (best, gcv_ransac_rank (ransac, index));
@@ -131,7 +132,7 @@ refine (GcvContext *context, const GcvRansac *ransac)
 }
 
 static void
-mark (GcvContext *context, const GcvMarking *marking)
+mark (GcvStream *stream, const GcvMarking *marking)
 {
   for (gint row = 0; row < *marking->count; row++)
     gcv_marking_write (marking, row);

@@ -60,35 +60,35 @@ __launch_bounds__ (LINK_THREADS) link_kernel (const __grid_constant__ GcvLinking
     *linking.match_count = linking.fit->count = earlier + (guint32) total;
 }
 
-/* A hypothesis for each lane, and a share of the jury for each warp. */
+/* A hypothesis for each lane, and a share of the scoring subset for each warp. */
 template <GcvModelKind KIND>
 __global__ void
 __launch_bounds__ (SCORE_WARPS *GCV_WARP)
     hypothesise_kernel (const __grid_constant__ GcvRansac ransac)
 {
-  __shared__ GcvPointPair jury[GCV_JURY];
+  __shared__ GcvPointPair subset[GCV_SCORING_SUBSET];
   __shared__ GcvModel models[GCV_WARP];
   __shared__ int scores[GCV_WARP];
   const int lane = threadIdx.x % GCV_WARP, warp = threadIdx.x / GCV_WARP;
   const int index = blockIdx.x * GCV_WARP + lane, count = *ransac.count;
-  const int jurors = min (count, GCV_JURY);
+  const int samples = min (count, GCV_SCORING_SUBSET);
   int score = 0;
 
-  if (gcv_ransac_is_hopeless (&ransac, count))
+  if (gcv_ransac_has_too_few_matches (&ransac, count))
     return;
   if (warp == 0) {
     ransac.models[index] = models[lane] = gcv_model_from_sample (KIND, ransac.pairs, count, index);
     scores[lane] = 0;
   } else {
-    for (int i = threadIdx.x - GCV_WARP; i < jurors; i += (SCORE_WARPS - 1) * GCV_WARP)
-      jury[i] = gcv_ransac_get_juror (&ransac, count, i);
+    for (int i = threadIdx.x - GCV_WARP; i < samples; i += (SCORE_WARPS - 1) * GCV_WARP)
+      subset[i] = gcv_ransac_get_scoring_sample (&ransac, count, i);
   }
   __syncthreads ();
 
   const GcvModel model = models[lane];
 #pragma unroll 4
-  for (int i = warp; i < jurors; i += SCORE_WARPS)
-    score += gcv_residual_score (gcv_model_residual (&model, KIND, jury[i]), ransac.threshold);
+  for (int i = warp; i < samples; i += SCORE_WARPS)
+    score += gcv_residual_score (gcv_model_residual (&model, KIND, subset[i]), ransac.threshold);
   atomicAdd (&scores[lane], score);
   __syncthreads ();
   if (warp == 0)
@@ -163,7 +163,7 @@ take_best (const GcvRansac &ransac, GcvModel &model)
 
 template <GcvModelKind KIND>
 __device__ __forceinline__ void
-judge (const GcvRansac &ransac, int count, const GcvModel &model)
+verify (const GcvRansac &ransac, int count, const GcvModel &model)
 {
   __shared__ int all_inliers, all_evidence;
   int inliers = 0, evidence = 0;
@@ -198,13 +198,13 @@ __launch_bounds__ (REFINE_THREADS) refine_kernel (const __grid_constant__ GcvRan
   __shared__ GcvModel model;
   const int count = *ransac.count;
 
-  if (gcv_ransac_is_hopeless (&ransac, count))
+  if (gcv_ransac_has_too_few_matches (&ransac, count))
     return;
   take_best (ransac, model);
 #pragma unroll 1
   for (int step = 0; step < gcv_refit_count_steps (KIND); step++)
     refit<KIND> (ransac, count, model);
-  judge<KIND> (ransac, count, GcvModel (model));
+  verify<KIND> (ransac, count, GcvModel (model));
 }
 
 __global__ void
@@ -223,31 +223,31 @@ mark_kernel (const __grid_constant__ GcvMarking marking)
                                            : kernel<GCV_MODEL_FUNDAMENTAL>)
 
 void
-link_points (GcvContext *context, const GcvLinking *linking)
+link_points (GcvStream *stream, const GcvLinking *linking)
 {
   const int blocks = MAX (gcv_div_up (linking->count, LINK_THREADS), 1);
 
-  gcv_launch (context, link_kernel, blocks, LINK_THREADS, 0, *linking);
+  gcv_launch (stream, link_kernel, blocks, LINK_THREADS, 0, *linking);
 }
 
 void
-hypothesise (GcvContext *context, const GcvRansac *ransac)
+hypothesise (GcvStream *stream, const GcvRansac *ransac)
 {
-  gcv_launch (context, FOR_KIND (hypothesise_kernel, ransac->kind), GCV_HYPOTHESES / GCV_WARP,
+  gcv_launch (stream, FOR_KIND (hypothesise_kernel, ransac->kind), GCV_HYPOTHESES / GCV_WARP,
       SCORE_WARPS * GCV_WARP, 0, *ransac);
 }
 
 void
-refine (GcvContext *context, const GcvRansac *ransac)
+refine (GcvStream *stream, const GcvRansac *ransac)
 {
-  gcv_launch (context, FOR_KIND (refine_kernel, ransac->kind), 1, REFINE_THREADS, 0, *ransac);
+  gcv_launch (stream, FOR_KIND (refine_kernel, ransac->kind), 1, REFINE_THREADS, 0, *ransac);
 }
 
 void
-mark (GcvContext *context, const GcvMarking *marking)
+mark (GcvStream *stream, const GcvMarking *marking)
 {
-  gcv_launch (context, mark_kernel, gcv_div_up (marking->capacity, MARK_THREADS), MARK_THREADS, 0,
-      *marking);
+  gcv_launch (
+      stream, mark_kernel, gcv_div_up (marking->capacity, MARK_THREADS), MARK_THREADS, 0, *marking);
 }
 
 } // namespace

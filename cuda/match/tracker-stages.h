@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 
 #define GCV_HYPOTHESES 4096
 /* They are scored on at most this many matches, evenly spread. */
-#define GCV_JURY 512
+#define GCV_SCORING_SUBSET 512
 /* The refit adds in this many strided parts, which fixes the order of its sums. */
 #define GCV_REFIT_PARTS 256
 #define GCV_REFIT_TREE 32
@@ -81,12 +81,12 @@ typedef struct
 
 typedef struct
 {
-  void (*link) (GcvContext *context, const GcvLinking *linking);
+  void (*link) (GcvStream *stream, const GcvLinking *linking);
   /* Fills in the models and their scores. */
-  void (*hypothesise) (GcvContext *context, const GcvRansac *ransac);
+  void (*hypothesise) (GcvStream *stream, const GcvRansac *ransac);
   /* Refits the best model and, if it counts as found, reports it and flags its inliers. */
-  void (*refine) (GcvContext *context, const GcvRansac *ransac);
-  void (*mark) (GcvContext *context, const GcvMarking *marking);
+  void (*refine) (GcvStream *stream, const GcvRansac *ransac);
+  void (*mark) (GcvStream *stream, const GcvMarking *marking);
 } GcvTrackerStages;
 
 const GcvTrackerStages *gcv_tracker_stages_cpu (void);
@@ -158,10 +158,10 @@ gcv_linking_write_track (const GcvLinking *linking, gint index)
     linking->trails[index * GCV_TRAIL_LENGTH + age] = trail[age];
 }
 
-/* The fewest inliers, among @count matches, that make a find. A wrong match lands near an epipolar
- * line far more often than near a point. */
+/* The fewest inliers, among @count matches, that make a detection. A wrong match lands near an
+ * epipolar line far more often than near a point. */
 GCV_INLINE gint
-gcv_ransac_get_quorum (const GcvRansac *ransac, gint count)
+gcv_ransac_get_min_consensus (const GcvRansac *ransac, gint count)
 {
   const gint by_chance = ransac->kind == GCV_MODEL_FUNDAMENTAL ? count / 5 : count / 50;
 
@@ -169,15 +169,15 @@ gcv_ransac_get_quorum (const GcvRansac *ransac, gint count)
 }
 
 GCV_INLINE gboolean
-gcv_ransac_is_hopeless (const GcvRansac *ransac, gint count)
+gcv_ransac_has_too_few_matches (const GcvRansac *ransac, gint count)
 {
-  return count < gcv_ransac_get_quorum (ransac, count);
+  return count < gcv_ransac_get_min_consensus (ransac, count);
 }
 
 GCV_INLINE GcvPointPair
-gcv_ransac_get_juror (const GcvRansac *ransac, gint count, gint seat)
+gcv_ransac_get_scoring_sample (const GcvRansac *ransac, gint count, gint index)
 {
-  return ransac->pairs[(guint64) seat * MAX (count, GCV_JURY) / GCV_JURY];
+  return ransac->pairs[(guint64) index * MAX (count, GCV_SCORING_SUBSET) / GCV_SCORING_SUBSET];
 }
 
 /* Orders the hypotheses by score, the first of equals being best. */
@@ -206,7 +206,7 @@ gcv_ransac_is_repeat (const GcvRansac *ransac, gint row)
 GCV_INLINE gboolean
 gcv_ransac_is_found (const GcvRansac *ransac, const GcvModel *model, gint count, gint evidence)
 {
-  return evidence >= gcv_ransac_get_quorum (ransac, count) &&
+  return evidence >= gcv_ransac_get_min_consensus (ransac, count) &&
       gcv_model_is_plausible (model, ransac->kind);
 }
 

@@ -11,7 +11,7 @@ G_STATIC_ASSERT (GCV_TRACKER_MAX_WINDOW + 3 <= GCV_MAX_SEARCHES);
 
 struct _GcvTracker
 {
-  GcvContext *context;
+  GcvStream *stream;
   const GcvTrackerStages *stages;
   GcvMatcher *matcher;
   GcvArena *arena;
@@ -52,18 +52,18 @@ gcv_tracker_params_init (GcvTrackerParams *params)
 }
 
 GcvTracker *
-gcv_tracker_new (GcvContext *context, GError **error)
+gcv_tracker_new (GcvStream *stream, GError **error)
 {
   g_autoptr (GcvTracker) self = g_new0 (GcvTracker, 1);
 
-  self->context = context;
-  self->stages = GCV_FOR_BACKEND (context, gcv_tracker_stages_cpu (), gcv_tracker_stages_cuda ());
-  self->arena = gcv_arena_new (context);
+  self->stream = stream;
+  self->stages = GCV_FOR_BACKEND (stream, gcv_tracker_stages_cpu (), gcv_tracker_stages_cuda ());
+  self->arena = gcv_arena_new (stream);
   self->match_count = gcv_arena_array (self->arena, gint, 1);
   self->models = gcv_arena_array (self->arena, GcvModel, GCV_HYPOTHESES);
   self->scores = gcv_arena_array (self->arena, gint32, GCV_HYPOTHESES);
   self->fit = gcv_arena_pinned (self->arena, GcvFit, 1);
-  if (!gcv_arena_check (self->arena, error) || !(self->matcher = gcv_matcher_new (context, error)))
+  if (!gcv_arena_check (self->arena, error) || !(self->matcher = gcv_matcher_new (stream, error)))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -142,7 +142,7 @@ take_arrays (Step *step, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (arrays); i++) {
     if (arrays[i].wanted &&
         !(*arrays[i].array = gcv_array_new (
-              step->tracker->context, arrays[i].type, arrays[i].rows, arrays[i].columns, error)))
+              step->tracker->stream, arrays[i].type, arrays[i].rows, arrays[i].columns, error)))
       return FALSE;
   }
   return TRUE;
@@ -235,7 +235,7 @@ record_matching (Step *step)
   }
   gcv_matcher_record (self->matcher, step->searches, step->search_count, GCV_SIFT_DESCRIPTOR_SIZE,
       step->params->ratio);
-  self->stages->link (self->context, &linking);
+  self->stages->link (self->stream, &linking);
 }
 
 static void
@@ -252,8 +252,8 @@ record_ransac (const Step *step)
     .scores = self->scores,
     .fit = self->fit };
 
-  self->stages->hypothesise (self->context, &ransac);
-  self->stages->refine (self->context, &ransac);
+  self->stages->hypothesise (self->stream, &ransac);
+  self->stages->refine (self->stream, &ransac);
 }
 
 static void
@@ -269,7 +269,7 @@ record_marks (const Step *step)
     .inliers = step->result->inlier_marks->data,
     .outliers = step->result->outlier_marks->data };
 
-  step->tracker->stages->mark (step->tracker->context, &marking);
+  step->tracker->stages->mark (step->tracker->stream, &marking);
 }
 
 static void
@@ -309,7 +309,7 @@ run_step (Step *step, GError **error)
     record_ransac (step);
   if (step->params->marks != GCV_MARKS_NONE)
     record_marks (step);
-  if (!gcv_context_wait (self->context, error))
+  if (!gcv_stream_wait (self->stream, error))
     return FALSE;
 
   result->count = self->fit->count;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A stream's matching, frame by frame: against a reference, with a geometric model, and against the
+/* A video's matching, frame by frame: against a reference, with a geometric model, and against the
  * frames before, for the window and for tracks. */
 #pragma once
 
@@ -71,14 +71,14 @@ typedef struct _GcvTracker GcvTracker;
 
 void gcv_tracker_params_init (GcvTrackerParams *params);
 
-/* @context must outlive it. */
-GcvTracker *gcv_tracker_new (GcvContext *context, GError **error);
+/* @stream must outlive it. */
+GcvTracker *gcv_tracker_new (GcvStream *stream, GError **error);
 void gcv_tracker_free (GcvTracker *tracker);
 
 /* Forgets the earlier frames. Track ids start from 0 again. */
 void gcv_tracker_reset (GcvTracker *tracker);
 
-/* Fills @result, and waits for the context. The features are on the context's device. With a NULL
+/* Fills @result, and waits for the stream. The features are on the stream's device. With a NULL
  * @reference there are no matches. */
 gboolean gcv_tracker_step (GcvTracker *tracker, const GcvTrackerParams *params,
     const GcvSiftFeatures *frame, const GcvSiftFeatures *reference, GcvTrackerResult *result,

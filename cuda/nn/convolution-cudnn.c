@@ -24,7 +24,7 @@ enum
 
 struct _GcvConvolutions
 {
-  GcvContext *context;
+  GcvStream *stream;
   const GcvCudnn *cudnn;
   cudnnHandle_t handle;
   /* The first failure. After it, the functions that describe things do nothing. */
@@ -278,11 +278,11 @@ static gboolean
 capture (GcvConvolutions *self, GcvArena *arena, const GcvConvolution *layers, gint count,
     GError **error)
 {
-  cudaStream_t stream = gcv_context_get_stream (self->context);
+  cudaStream_t handle = gcv_stream_get_handle (self->stream);
   g_autofree Descriptor *plans = g_new0 (Descriptor, count);
   g_autofree Descriptor *bindings = g_new0 (Descriptor, count);
 
-  if (TRY (self, Create, &self->handle) && TRY (self, SetStream, self->handle, stream)) {
+  if (TRY (self, Create, &self->handle) && TRY (self, SetStream, self->handle, handle)) {
     for (gint i = 0; i < count; i++) {
       plans[i] = plan_layer (self, &layers[i]);
       bindings[i] = bind_layer (self, &layers[i], plans[i], arena);
@@ -293,17 +293,17 @@ capture (GcvConvolutions *self, GcvArena *arena, const GcvConvolution *layers, g
 
   /* A first run loads the kernels, which a capture would not allow. */
   execute (self, plans, bindings, count);
-  if (!GCV_CUDA_CALL (error, cudaStreamSynchronize, stream) || !check_status (self, error) ||
-      !GCV_CUDA_CALL (error, cudaStreamBeginCapture, stream, cudaStreamCaptureModeThreadLocal))
+  if (!GCV_CUDA_CALL (error, cudaStreamSynchronize, handle) || !check_status (self, error) ||
+      !GCV_CUDA_CALL (error, cudaStreamBeginCapture, handle, cudaStreamCaptureModeThreadLocal))
     return FALSE;
   execute (self, plans, bindings, count);
-  return GCV_CUDA_CALL (error, cudaStreamEndCapture, stream, &self->graph) &&
+  return GCV_CUDA_CALL (error, cudaStreamEndCapture, handle, &self->graph) &&
       check_status (self, error);
 }
 
 GcvConvolutions *
 gcv_convolutions_new (
-    GcvContext *context, GcvArena *arena, const GcvConvolution *layers, gint count, GError **error)
+    GcvStream *stream, GcvArena *arena, const GcvConvolution *layers, gint count, GError **error)
 {
   const GcvCudnn *cudnn = gcv_cudnn_load (error);
 
@@ -311,11 +311,11 @@ gcv_convolutions_new (
     return NULL;
 
   GcvConvolutions *self = g_new (GcvConvolutions, 1);
-  *self = (GcvConvolutions){ context, cudnn, .descriptors = g_ptr_array_new () };
+  *self = (GcvConvolutions){ stream, cudnn, .descriptors = g_ptr_array_new () };
 
-  gcv_device_push (gcv_context_get_device (context));
+  gcv_device_push (gcv_stream_get_device (stream));
   const gboolean ok = capture (self, arena, layers, count, error);
-  gcv_device_pop (gcv_context_get_device (context));
+  gcv_device_pop (gcv_stream_get_device (stream));
   if (!ok)
     g_clear_pointer (&self, gcv_convolutions_free);
   return self;
@@ -324,15 +324,15 @@ gcv_convolutions_new (
 void
 gcv_convolutions_record (GcvConvolutions *self)
 {
-  gcv_context_record_graph (self->context, self->graph);
+  gcv_stream_record_graph (self->stream, self->graph);
 }
 
 void
 gcv_convolutions_free (GcvConvolutions *self)
 {
-  GcvDevice *device = gcv_context_get_device (self->context);
+  GcvDevice *device = gcv_stream_get_device (self->stream);
 
-  gcv_context_forget_graphs (self->context);
+  gcv_stream_forget_graphs (self->stream);
   gcv_device_push (device);
   if (self->graph)
     cudaGraphDestroy (self->graph);

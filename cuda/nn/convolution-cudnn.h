@@ -25,7 +25,7 @@ typedef struct _GcvConvolutions GcvConvolutions;
 /* Captures @layers, one after the other, as a graph. Fails with GCV_ERROR_UNAVAILABLE if cuDNN 9 is
  * missing or cannot run them on this GPU. */
 GcvConvolutions *gcv_convolutions_new (
-    GcvContext *context, GcvArena *arena, const GcvConvolution *layers, gint count, GError **error);
+    GcvStream *stream, GcvArena *arena, const GcvConvolution *layers, gint count, GError **error);
 void gcv_convolutions_record (GcvConvolutions *convolutions);
 void gcv_convolutions_free (GcvConvolutions *convolutions);
 

@@ -34,12 +34,12 @@ paint_picture (const GcvFoveation foveation, guint8 *rgba)
 
 void
 gcv_cuda_foveate (
-    GcvContext *context, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba)
+    GcvStream *stream, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba)
 {
   const dim3 block (GCV_WARP, 4);
 
-  gcv_launch (context, find_focus, 1, GCV_FOCUS_CELLS, 0, *foveation, *map);
-  gcv_launch (context, paint_picture,
+  gcv_launch (stream, find_focus, 1, GCV_FOCUS_CELLS, 0, *foveation, *map);
+  gcv_launch (stream, paint_picture,
       gcv_grid (foveation->picture.width, foveation->picture.height, block), block, 0, *foveation,
       rgba);
 }

@@ -13,7 +13,7 @@ G_BEGIN_DECLS
 
 typedef struct
 {
-  GcvShrinker picture;
+  GcvDownscaler picture;
   GcvPlane focus;
   /* Minus the square of a focus cell's width and height, in units of the radius. */
   gfloat falloff[2];
@@ -23,17 +23,17 @@ typedef struct _GcvFoveator GcvFoveator;
 
 /* @blur is the size of the picture's pixels, as a share of the frame's longer side. */
 GcvFoveator *gcv_foveator_new (
-    GcvContext *context, gint width, gint height, gdouble blur, GError **error);
+    GcvStream *stream, gint width, gint height, gdouble blur, GError **error);
 void gcv_foveator_free (GcvFoveator *foveator);
 
 /* Records the reading of @frame. */
-void gcv_foveator_look (GcvFoveator *foveator, const GcvFrame *frame);
+void gcv_foveator_preprocess (GcvFoveator *foveator, const GcvFrame *frame);
 /* Records the making of the picture, u8 [h, 4 w], with @radius as in GcvSaliencyParams. */
 GcvArray *gcv_foveator_paint (
     GcvFoveator *foveator, const GcvPlane *map, gdouble radius, GError **error);
 
 void gcv_cuda_foveate (
-    GcvContext *context, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba);
+    GcvStream *stream, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba);
 
 /* The greatest value of @map under a focus cell. */
 GCV_INLINE gfloat
@@ -89,7 +89,7 @@ gcv_foveate_pixel (const GcvFoveation *foveation, gint x, gint y, guint8 *rgba)
     gfloat sum = 0;
 
     for (gint i = -1; i <= 1; i++) {
-      const gfloat *row = gcv_shrinker_plane (&foveation->picture, colour) +
+      const gfloat *row = gcv_downscaler_plane (&foveation->picture, colour) +
           gcv_clamp (y + i, 0, height - 1) * width;
 
       sum += (i ? 1.0f : 2.0f) * (row[left] + 2 * row[x] + row[right]);

@@ -3,23 +3,23 @@
 
 struct _GcvFoveator
 {
-  GcvContext *context;
+  GcvStream *stream;
   GcvArena *arena;
   gint width, height;
   GcvFoveation foveation;
 };
 
 GcvFoveator *
-gcv_foveator_new (GcvContext *context, gint width, gint height, gdouble blur, GError **error)
+gcv_foveator_new (GcvStream *stream, gint width, gint height, gdouble blur, GError **error)
 {
   GcvFoveator *self = g_new0 (GcvFoveator, 1);
   const gdouble pixel_size = MAX (blur * MAX (width, height), 1);
 
-  self->context = context;
-  self->arena = gcv_arena_new (context);
+  self->stream = stream;
+  self->arena = gcv_arena_new (stream);
   self->width = width;
   self->height = height;
-  self->foveation.picture = gcv_shrinker_new (context, self->arena, width, height,
+  self->foveation.picture = gcv_downscaler_new (stream, self->arena, width, height,
       (gint) ceil (width / pixel_size), (gint) ceil (height / pixel_size));
   self->foveation.focus = (GcvPlane){ gcv_arena_array (self->arena, gfloat, GCV_FOCUS_CELLS),
     GCV_FOCUS_SIDE, GCV_FOCUS_SIDE, GCV_FOCUS_SIDE };
@@ -36,14 +36,13 @@ gcv_foveator_free (GcvFoveator *self)
 }
 
 void
-gcv_foveator_look (GcvFoveator *self, const GcvFrame *frame)
+gcv_foveator_preprocess (GcvFoveator *self, const GcvFrame *frame)
 {
-  gcv_shrink (self->context, &self->foveation.picture, frame);
+  gcv_downscale (self->stream, &self->foveation.picture, frame);
 }
 
 GCV_VECTORISED static void
-foveate_on_cpu (
-    GcvContext *context, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba)
+foveate_on_cpu (GcvStream *stream, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba)
 {
   gfloat pooled[GCV_FOCUS_CELLS], across[GCV_FOCUS_CELLS], peak = 0;
 
@@ -69,7 +68,7 @@ gcv_foveator_paint (GcvFoveator *self, const GcvPlane *map, gdouble radius, GErr
   GcvFoveation *foveation = &self->foveation;
   const gdouble reach = radius * MAX (self->width, self->height) * GCV_FOCUS_SIDE;
   GcvArray *rgba = gcv_array_new (
-      self->context, GCV_TYPE_U8, foveation->picture.height, 4 * foveation->picture.width, error);
+      self->stream, GCV_TYPE_U8, foveation->picture.height, 4 * foveation->picture.width, error);
 
   if (!rgba)
     return NULL;
@@ -77,11 +76,11 @@ gcv_foveator_paint (GcvFoveator *self, const GcvPlane *map, gdouble radius, GErr
   foveation->falloff[0] = (gfloat) -pow (self->width / reach, 2);
   foveation->falloff[1] = (gfloat) -pow (self->height / reach, 2);
 #ifdef HAVE_CUDA
-  if (gcv_context_get_backend (self->context) == GCV_BACKEND_CUDA) {
-    gcv_cuda_foveate (self->context, foveation, map, rgba->data);
+  if (gcv_stream_get_backend (self->stream) == GCV_BACKEND_CUDA) {
+    gcv_cuda_foveate (self->stream, foveation, map, rgba->data);
     return rgba;
   }
 #endif
-  foveate_on_cpu (self->context, foveation, map, rgba->data);
+  foveate_on_cpu (self->stream, foveation, map, rgba->data);
   return rgba;
 }

@@ -7,14 +7,14 @@
 
 enum
 {
-  MODEL_LANE,
-  SCENE_LANE,
-  FOVEATION_LANE,
+  MODEL_BRANCH,
+  SCENE_BRANCH,
+  FOVEATION_BRANCH,
 };
 
 struct _GcvSaliency
 {
-  GcvContext *context;
+  GcvStream *stream;
   GcvArena *arena;
   /* One of the two. */
   GcvItti *itti;
@@ -55,7 +55,7 @@ set_up_results (GcvSaliency *self, gint width, gint height)
   const gint cells = map.width * map.height;
 
   self->temporal =
-      GCV_FOR_BACKEND (self->context, &gcv_temporal_stages_cpu, &gcv_temporal_stages_cuda);
+      GCV_FOR_BACKEND (self->stream, &gcv_temporal_stages_cpu, &gcv_temporal_stages_cuda);
   self->scene = gcv_arena_array (self->arena, GcvScene, 1);
   self->smoothing =
       (GcvSmoothing){ map, self->scene, .smoothed = gcv_arena_array (self->arena, gfloat, cells),
@@ -71,16 +71,16 @@ set_up_results (GcvSaliency *self, gint width, gint height)
 
 GcvSaliency *
 gcv_saliency_new (
-    GcvContext *context, gint width, gint height, const GcvGazeWeights *weights, GError **error)
+    GcvStream *stream, gint width, gint height, const GcvGazeWeights *weights, GError **error)
 {
   g_autoptr (GcvSaliency) self = g_new0 (GcvSaliency, 1);
 
-  self->context = context;
-  self->arena = gcv_arena_new (context);
+  self->stream = stream;
+  self->arena = gcv_arena_new (stream);
   if (weights)
-    self->gaze = gcv_gaze_new (context, self->arena, width, height, weights, error);
+    self->gaze = gcv_gaze_new (stream, self->arena, width, height, weights, error);
   else
-    self->itti = gcv_itti_new (context, self->arena, width, height);
+    self->itti = gcv_itti_new (stream, self->arena, width, height);
   if ((!self->gaze && !self->itti) || !gcv_arena_check (self->arena, error))
     return NULL;
 
@@ -109,7 +109,7 @@ prepare_foveator (GcvSaliency *self, gdouble blur, GError **error)
   g_clear_pointer (&self->foveator, gcv_foveator_free);
   self->foveator_blur = blur;
   self->foveator = gcv_foveator_new (
-      self->context, self->host_map.x.pixels, self->host_map.y.pixels, blur, error);
+      self->stream, self->host_map.x.pixels, self->host_map.y.pixels, blur, error);
   return self->foveator != NULL;
 }
 
@@ -129,30 +129,30 @@ static void
 record_map (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
     const GcvSaliencyParams *params, GcvArray *map)
 {
-  GcvView view = { .find_cuts = params->detect_cuts && interval >= 0,
+  GcvCutDetection detection = { .find_cuts = params->detect_cuts && interval >= 0,
     .flicker_threshold = params->flicker_threshold };
 
   if (self->itti) {
-    view.picture = gcv_itti_look (self->itti, frame, interval);
-    view.flicker = gcv_itti_get_flicker (self->itti);
+    detection.picture = gcv_itti_preprocess (self->itti, frame, interval);
+    detection.flicker = gcv_itti_get_flicker (self->itti);
   } else {
-    view.picture = gcv_gaze_look (self->gaze, frame);
+    detection.picture = gcv_gaze_preprocess (self->gaze, frame);
   }
 
-  gcv_context_fork (self->context, SCENE_LANE);
-  self->temporal->watch (self->context, &view, self->scene);
-  gcv_context_resume (self->context, MODEL_LANE);
+  gcv_stream_fork (self->stream, SCENE_BRANCH);
+  self->temporal->detect_cut (self->stream, &detection, self->scene);
+  gcv_stream_resume (self->stream, MODEL_BRANCH);
 
   if (self->itti) {
-    gcv_itti_predict (self->itti, &params->itti, &self->scene->ignore_change, SCENE_LANE);
+    gcv_itti_predict (self->itti, &params->itti, &self->scene->ignore_change, SCENE_BRANCH);
   } else {
     gcv_gaze_predict (self->gaze);
-    gcv_context_join (self->context, SCENE_LANE);
+    gcv_stream_join (self->stream, SCENE_BRANCH);
   }
 
   self->smoothing.share = advance_history (self, interval, params->smoothing);
   self->smoothing.result = map->data;
-  self->temporal->smooth (self->context, &self->smoothing);
+  self->temporal->smooth (self->stream, &self->smoothing);
 }
 
 static GcvArray *
@@ -161,14 +161,14 @@ record_foveation (GcvSaliency *self, const GcvFrame *frame, gdouble radius, GErr
   const gint columns = self->smoothing.map.width;
   const GcvPlane map = { self->smoothing.smoothed, columns, self->smoothing.map.height, columns };
 
-  gcv_context_resume (self->context, FOVEATION_LANE);
-  gcv_foveator_look (self->foveator, frame);
-  gcv_context_join (self->context, MODEL_LANE);
+  gcv_stream_resume (self->stream, FOVEATION_BRANCH);
+  gcv_foveator_preprocess (self->foveator, frame);
+  gcv_stream_join (self->stream, MODEL_BRANCH);
   return gcv_foveator_paint (self->foveator, &map, radius, error);
 }
 
 static void
-read_off_map (
+analyse_map (
     GcvSaliency *self, gdouble interval, const GcvSaliencyParams *params, GcvSaliencyResult *result)
 {
   GcvAttentionMap *map = &self->host_map;
@@ -206,7 +206,7 @@ gcv_saliency_process (GcvSaliency *self, const GcvFrame *frame, gdouble interval
     interval = GCV_SALIENCY_RESTART;
   self->running = FALSE;
 
-  result->map = gcv_array_new (self->context, GCV_TYPE_F32, map->height, map->width, error);
+  result->map = gcv_array_new (self->stream, GCV_TYPE_F32, map->height, map->width, error);
   if (!result->map || (params->foveate && !prepare_foveator (self, params->foveate_blur, error)))
     return FALSE;
 
@@ -214,14 +214,14 @@ gcv_saliency_process (GcvSaliency *self, const GcvFrame *frame, gdouble interval
   if (params->foveate) {
     result->foveation = record_foveation (self, frame, params->foveate_radius, error);
     if (!result->foveation) {
-      gcv_context_discard (self->context);
+      gcv_stream_discard (self->stream);
       return FALSE;
     }
   }
-  if (!gcv_context_wait (self->context, error))
+  if (!gcv_stream_wait (self->stream, error))
     return FALSE;
 
-  read_off_map (self, interval, params, result);
+  analyse_map (self, interval, params, result);
   self->running = TRUE;
   return TRUE;
 }

@@ -38,7 +38,7 @@ typedef struct
 
 /* Runs the gaze network with a copy of @weights, or with NULL the Itti-Koch model. */
 GcvSaliency *gcv_saliency_new (
-    GcvContext *context, gint width, gint height, const GcvGazeWeights *weights, GError **error);
+    GcvStream *stream, gint width, gint height, const GcvGazeWeights *weights, GError **error);
 void gcv_saliency_free (GcvSaliency *saliency);
 
 /* @interval is the time in seconds since the last frame. Clear @result afterwards, also on failure.

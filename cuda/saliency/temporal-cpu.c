@@ -2,14 +2,14 @@
 #include "cuda/saliency/temporal.h"
 
 static void
-watch (GcvContext *context, const GcvView *view, GcvScene *scene)
+detect_cut (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene)
 {
   GcvScene now = { .spread = 0 };
   gint total = 0, fewest_changed = GCV_THUMBNAIL_CELLS;
   gboolean moving = FALSE;
 
   for (gint cell = 0; cell < GCV_THUMBNAIL_CELLS; cell++) {
-    now.thumbnail[cell] = gcv_thumbnail_cell (&view->picture, cell);
+    now.thumbnail[cell] = gcv_thumbnail_cell (&detection->picture, cell);
     total += now.thumbnail[cell];
   }
   for (gint cell = 0; cell < GCV_THUMBNAIL_CELLS; cell++)
@@ -25,15 +25,15 @@ watch (GcvContext *context, const GcvView *view, GcvScene *scene)
     }
     fewest_changed = MIN (fewest_changed, changed);
   }
-  for (gint i = 0; i < view->flicker.width * view->flicker.height && !moving; i++)
-    moving = view->flicker.values[i] >= view->flicker_threshold;
-  now.cut = view->find_cuts && gcv_is_cut (fewest_changed);
+  for (gint i = 0; i < detection->flicker.width * detection->flicker.height && !moving; i++)
+    moving = detection->flicker.values[i] >= detection->flicker_threshold;
+  now.cut = detection->find_cuts && gcv_is_cut (fewest_changed);
   now.ignore_change = now.cut || !moving;
   *scene = now;
 }
 
 static void
-smooth (GcvContext *context, const GcvSmoothing *smoothing)
+smooth (GcvStream *stream, const GcvSmoothing *smoothing)
 {
   for (gint y = 0; y < smoothing->map.height; y++) {
     for (gint x = 0; x < smoothing->map.width; x++)
@@ -41,4 +41,4 @@ smooth (GcvContext *context, const GcvSmoothing *smoothing)
   }
 }
 
-const GcvTemporalStages gcv_temporal_stages_cpu = { watch, smooth };
+const GcvTemporalStages gcv_temporal_stages_cpu = { detect_cut, smooth };

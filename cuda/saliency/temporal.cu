@@ -17,11 +17,12 @@ sum_over_block (gint value, gint *total)
 }
 
 static __global__ void
-__launch_bounds__ (GCV_THUMBNAIL_CELLS) watch_scene (const GcvView view, GcvScene *scene)
+__launch_bounds__ (GCV_THUMBNAIL_CELLS)
+    detect_cut_kernel (const GcvCutDetection detection, GcvScene *scene)
 {
   __shared__ gint earlier[GCV_THUMBNAIL_CELLS], totals[2];
   const gint cell = threadIdx.x, earlier_spread = scene->spread;
-  const gint value = gcv_thumbnail_cell (&view.picture, cell);
+  const gint value = gcv_thumbnail_cell (&detection.picture, cell);
   gint fewest_changed = GCV_THUMBNAIL_CELLS;
 
   earlier[cell] = scene->thumbnail[cell];
@@ -40,22 +41,23 @@ __launch_bounds__ (GCV_THUMBNAIL_CELLS) watch_scene (const GcvView view, GcvScen
 
   gfloat flicker = 0;
 #pragma unroll 8
-  for (gint i = cell; i < view.flicker.width * view.flicker.height; i += GCV_THUMBNAIL_CELLS)
-    flicker = fmaxf (flicker, view.flicker.values[i]);
-  const gboolean moving = __syncthreads_or (flicker >= view.flicker_threshold);
+  for (gint i = cell; i < detection.flicker.width * detection.flicker.height;
+       i += GCV_THUMBNAIL_CELLS)
+    flicker = fmaxf (flicker, detection.flicker.values[i]);
+  const gboolean moving = __syncthreads_or (flicker >= detection.flicker_threshold);
 
   scene->thumbnail[cell] = value;
   if (cell == 0) {
     scene->spread = spread;
-    scene->cut = view.find_cuts && gcv_is_cut (fewest_changed);
+    scene->cut = detection.find_cuts && gcv_is_cut (fewest_changed);
     scene->ignore_change = scene->cut || !moving;
   }
 }
 
 static void
-watch (GcvContext *context, const GcvView *view, GcvScene *scene)
+detect_cut (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene)
 {
-  gcv_launch (context, watch_scene, 1, GCV_THUMBNAIL_CELLS, 0, *view, scene);
+  gcv_launch (stream, detect_cut_kernel, 1, GCV_THUMBNAIL_CELLS, 0, *detection, scene);
 }
 
 static __global__ void
@@ -68,11 +70,11 @@ smooth_map (const GcvSmoothing smoothing)
 }
 
 static void
-smooth (GcvContext *context, const GcvSmoothing *smoothing)
+smooth (GcvStream *stream, const GcvSmoothing *smoothing)
 {
-  gcv_launch (context, smooth_map,
+  gcv_launch (stream, smooth_map,
       gcv_div_up (smoothing->map.width * smoothing->map.height, SMOOTH_THREADS), SMOOTH_THREADS, 0,
       *smoothing);
 }
 
-const GcvTemporalStages gcv_temporal_stages_cuda = { watch, smooth };
+const GcvTemporalStages gcv_temporal_stages_cuda = { detect_cut, smooth };

@@ -2,7 +2,7 @@
 /* Finds scene cuts and still scenes, and smooths the map over time. */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 #include "cuda/image/plane.h"
 
 G_BEGIN_DECLS
@@ -33,7 +33,7 @@ typedef struct
   /* Without padding, or empty. The scene is still unless a cell reaches @flicker_threshold. */
   GcvPlane flicker;
   gfloat flicker_threshold;
-} GcvView;
+} GcvCutDetection;
 
 typedef struct
 {
@@ -48,8 +48,8 @@ typedef struct
 
 typedef struct
 {
-  void (*watch) (GcvContext *context, const GcvView *view, GcvScene *scene);
-  void (*smooth) (GcvContext *context, const GcvSmoothing *smoothing);
+  void (*detect_cut) (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene);
+  void (*smooth) (GcvStream *stream, const GcvSmoothing *smoothing);
 } GcvTemporalStages;
 
 extern const GcvTemporalStages gcv_temporal_stages_cpu, gcv_temporal_stages_cuda;

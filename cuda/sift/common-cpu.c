@@ -16,7 +16,7 @@ typedef struct
 void
 gcv_sift_cpu_clear_search (const GcvSiftWork *work)
 {
-  memset (work->search.tally, 0, sizeof (GcvSiftTally));
+  memset (work->search.counters, 0, sizeof (GcvSiftCounters));
   memset (work->search.claimed, 0, gcv_sift_claimed_words (&work->pyramid) * sizeof (guint32));
 }
 
@@ -29,8 +29,8 @@ gcv_sift_cpu_examine (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cu
   if (!gcv_sift_examine (work->pyramid.profile, &work->pyramid, search, site, cube, &candidate))
     return;
 
-  const gint index = g_atomic_int_add (&search->tally->found, 1);
-  if (index < search->room)
+  const gint index = g_atomic_int_add (&search->counters->found, 1);
+  if (index < search->capacity)
     search->candidates[index] = candidate;
 }
 
@@ -57,15 +57,15 @@ gcv_sift_cpu_for_points (
 {
   Job job = { &points, (gfloat) BANDS / (gfloat) work->pyramid.frame_height, func, data };
 
-  gcv_context_for_rows (work->context, BANDS, 1, visit_bands, &job);
+  gcv_stream_for_rows (work->stream, BANDS, 1, visit_bands, &job);
 }
 
 /* In three loops, because the first and last vectorise and the reads between them do not. */
 GCV_VECTORISED void
 gcv_sift_cpu_sample_patch (
-    const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, GcvSiftPatch *restrict patch)
+    const GcvSiftKeypointFrame *frame, gfloat step_x, gfloat step_y, GcvSiftPatch *restrict patch)
 {
-  const GcvSiftLattice local = gcv_sift_lattice (spot, step_x, step_y);
+  const GcvSiftLattice local = gcv_sift_lattice (frame, step_x, step_y);
   const guint16 *data = local.plane.levels;
   guint16 upper[SAMPLES][2], lower[SAMPLES][2];
   gint offsets[SAMPLES], across[SAMPLES], down[SAMPLES];

@@ -73,4 +73,4 @@ typedef struct
 } GcvSiftPatch;
 
 void gcv_sift_cpu_sample_patch (
-    const GcvSiftSpot *spot, gfloat step_x, gfloat step_y, GcvSiftPatch *patch);
+    const GcvSiftKeypointFrame *frame, gfloat step_x, gfloat step_y, GcvSiftPatch *patch);

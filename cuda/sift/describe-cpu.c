@@ -17,7 +17,7 @@ typedef struct
 typedef struct
 {
   guint32 shares[SPANS * SPANS * GCV_SIFT_DIRECTIONS][CORNERS];
-} Ballot;
+} Histogram;
 
 /* A row of votes, laid out for vectors. */
 typedef struct
@@ -44,7 +44,7 @@ votes_set (Votes *votes, gint index, GcvSiftVote vote)
 }
 
 GCV_INLINE void
-ballot_add (Ballot *restrict ballot, const Votes *restrict votes, gint count)
+histogram_add (Histogram *restrict histogram, const Votes *restrict votes, gint count)
 {
   static const gfloat sides[3][CORNERS] = { { 0, 0, 0, 0, 1, 1, 1, 1 }, { 0, 0, 1, 1, 0, 0, 1, 1 },
     { 0, 1, 0, 1, 0, 1, 0, 1 } };
@@ -54,7 +54,7 @@ ballot_add (Ballot *restrict ballot, const Votes *restrict votes, gint count)
       .row_fraction = votes->fractions[0][i],
       .column_fraction = votes->fractions[1][i],
       .direction_fraction = votes->fractions[2][i] };
-    guint32 *shares = ballot->shares[votes->bins[i]]; /* NOLINT: @count of them are set */
+    guint32 *shares = histogram->shares[votes->bins[i]]; /* NOLINT: @count of them are set */
 
 #pragma omp simd
     for (gint corner = 0; corner < CORNERS; corner++)
@@ -64,54 +64,54 @@ ballot_add (Ballot *restrict ballot, const Votes *restrict votes, gint count)
 }
 
 GCV_INLINE guint32
-ballot_count (const Ballot *ballot, gint row, gint column, gint direction)
+histogram_count (const Histogram *histogram, gint row, gint column, gint direction)
 {
   guint32 sum = 0;
 
   GCV_UNROLL
   for (gint corner = 0; corner < CORNERS; corner++) {
-    sum += ballot->shares[first_bin (row + 1 - (corner >> 2), column + 1 - (corner >> 1 & 1),
+    sum += histogram->shares[first_bin (row + 1 - (corner >> 2), column + 1 - (corner >> 1 & 1),
         (direction - (corner & 1)) & (GCV_SIFT_DIRECTIONS - 1))][corner];
   }
   return sum;
 }
 
 GCV_VECTORISED static void
-vote_in_window (const GcvSiftSpot spot, guint32 *bins)
+vote_in_window (const GcvSiftKeypointFrame frame, guint32 *bins)
 {
-  const GcvSiftWindow window = gcv_sift_descriptor_window (&spot);
-  Ballot ballot = { 0 };
+  const GcvSiftWindow window = gcv_sift_descriptor_window (&frame);
+  Histogram histogram = { 0 };
   Votes votes;
 
-  gcv_sift_prefetch_window (&spot.plane, &window);
+  gcv_sift_prefetch_window (&frame.plane, &window);
   for (gint y = window.top; y <= window.bottom; y++) {
-    const gfloat *row = gcv_sift_plane_row (&spot.plane, y);
+    const gfloat *row = gcv_sift_plane_row (&frame.plane, y);
     gint first;
-    const gint count = gcv_sift_window_span (&spot, &window, y, &first);
+    const gint count = gcv_sift_window_span (&frame, &window, y, &first);
 
     for (gint i = 0; i < gcv_sift_whole_vectors (count); i++) {
       votes_set (&votes, i,
-          gcv_sift_window_vote (&spot, &row[first + i], first + i - window.x, y - window.y));
+          gcv_sift_window_vote (&frame, &row[first + i], first + i - window.x, y - window.y));
     }
-    ballot_add (&ballot, &votes, count);
+    histogram_add (&histogram, &votes, count);
   }
   for (gint cell = 0; cell < GCV_SIFT_CELLS * GCV_SIFT_CELLS; cell++) {
     GCV_UNROLL
     for (gint direction = 0; direction < GCV_SIFT_DIRECTIONS; direction++) {
       bins[cell * GCV_SIFT_DIRECTIONS + direction] =
-          ballot_count (&ballot, cell / GCV_SIFT_CELLS, cell % GCV_SIFT_CELLS, direction);
+          histogram_count (&histogram, cell / GCV_SIFT_CELLS, cell % GCV_SIFT_CELLS, direction);
     }
   }
 }
 
 GCV_VECTORISED static void
-vote_in_patch (const GcvSiftSpot *spot, guint32 *bins)
+vote_in_patch (const GcvSiftKeypointFrame *frame, guint32 *bins)
 {
-  const gfloat step = GCV_SIFT_DESCRIPTOR_SPACING * spot->sigma;
+  const gfloat step = GCV_SIFT_DESCRIPTOR_SPACING * frame->sigma;
   GcvSiftPatch patch;
   GcvSiftColumnSums sums;
 
-  gcv_sift_cpu_sample_patch (spot, step * spot->cosine, step * spot->sine, &patch);
+  gcv_sift_cpu_sample_patch (frame, step * frame->cosine, step * frame->sine, &patch);
   for (gboolean opposites = FALSE; opposites <= TRUE; opposites++) {
     for (gint column = 0; column < GCV_SIFT_PATCH; column++)
       gcv_sift_sum_column (patch.samples, column, opposites, &sums);
@@ -147,13 +147,14 @@ describe_point (gpointer data, gint index)
 {
   const Job *job = data;
   const GcvSiftPyramid *pyramid = &job->work->pyramid;
-  const GcvSiftSpot spot = gcv_sift_locate (pyramid->profile, pyramid, &job->keypoints[index]);
+  const GcvSiftKeypointFrame frame =
+      gcv_sift_locate (pyramid->profile, pyramid, &job->keypoints[index]);
   guint32 bins[GCV_SIFT_DESCRIPTOR_SIZE];
 
   if (pyramid->profile == GCV_SIFT_PROFILE_OPENCV)
-    vote_in_window (spot, bins);
+    vote_in_window (frame, bins);
   else
-    vote_in_patch (&spot, bins);
+    vote_in_patch (&frame, bins);
   write_descriptor (bins, job->work->search.params.descriptor_kind,
       &job->descriptors[(gsize) index * GCV_SIFT_DESCRIPTOR_SIZE]);
 }
@@ -165,6 +166,6 @@ gcv_sift_cpu_describe (
   Job job = { work, keypoints, descriptors };
 
   gcv_sift_cpu_for_points (work,
-      (GcvSiftPoints){ keypoints, sizeof *keypoints, work->search.tally->rows }, describe_point,
+      (GcvSiftPoints){ keypoints, sizeof *keypoints, work->search.counters->rows }, describe_point,
       &job);
 }

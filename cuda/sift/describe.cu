@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Descriptors. */
-#include "cuda/sift/team.cuh"
+#include "cuda/sift/thread-group.cuh"
 
 /* The threads that walk along one row of a window. */
 #define ROW_THREADS 8
@@ -9,12 +9,12 @@
 #define PADDED_CELLS (GCV_SIFT_CELLS + 2)
 #define PADDED_DIRECTIONS (GCV_SIFT_DIRECTIONS + 1)
 
-using WindowTeam = GcvSiftTeam<GCV_SIFT_PROFILE_OPENCV>;
-using PatchTeam = GcvSiftTeam<GCV_SIFT_PROFILE_FAST>;
+using WindowGroup = GcvSiftThreadGroup<GCV_SIFT_PROFILE_OPENCV>;
+using PatchGroup = GcvSiftThreadGroup<GCV_SIFT_PROFILE_FAST>;
 
-struct Ballot
+struct Histogram
 {
-  using Team = WindowTeam;
+  using Group = WindowGroup;
   /* Neighbouring gradients mostly vote alike, so neighbouring threads have copies of their own. */
   static constexpr gint COPIES = 8;
 
@@ -26,7 +26,7 @@ struct Ballot
     constexpr gint QUADS = sizeof copies / sizeof (uint4);
 
     GCV_UNROLL
-    for (gint first = 0; first < QUADS; first += Team::SIZE) {
+    for (gint first = 0; first < QUADS; first += Group::SIZE) {
       if (first + threadIdx.x < QUADS)
         ((uint4 *) copies)[first + threadIdx.x] = make_uint4 (0, 0, 0, 0);
     }
@@ -60,7 +60,7 @@ struct Ballot
 
   __device__ __forceinline__ void merge_copies ()
   {
-    for (guint bin = threadIdx.x; bin < GCV_SIFT_DESCRIPTOR_SIZE; bin += Team::SIZE) {
+    for (guint bin = threadIdx.x; bin < GCV_SIFT_DESCRIPTOR_SIZE; bin += Group::SIZE) {
       const guint cell = bin / GCV_SIFT_DIRECTIONS, direction = bin % GCV_SIFT_DIRECTIONS;
       const auto &directions = copies[1 + cell / GCV_SIFT_CELLS][1 + cell % GCV_SIFT_CELLS];
 
@@ -71,19 +71,19 @@ struct Ballot
 };
 
 static __device__ __forceinline__ void
-cast_votes (const GcvSiftSpot &spot, Ballot &ballot)
+cast_votes (const GcvSiftKeypointFrame &frame, Histogram &histogram)
 {
-  const GcvSiftWindow window = gcv_sift_descriptor_window (&spot);
+  const GcvSiftWindow window = gcv_sift_descriptor_window (&frame);
 
-  gcv_sift_prefetch_window (spot.plane, window);
+  gcv_sift_prefetch_window (frame.plane, window);
   for (gint y = window.top + threadIdx.x / ROW_THREADS; y <= window.bottom;
-       y += WindowTeam::SIZE / ROW_THREADS) {
-    const gfloat *row = gcv_sift_plane_row (&spot.plane, y);
+       y += WindowGroup::SIZE / ROW_THREADS) {
+    const gfloat *row = gcv_sift_plane_row (&frame.plane, y);
     gint first;
-    const gint count = gcv_sift_window_span (&spot, &window, y, &first);
+    const gint count = gcv_sift_window_span (&frame, &window, y, &first);
 
     for (gint x = first + threadIdx.x % ROW_THREADS; x < first + count; x += ROW_THREADS)
-      ballot.add (gcv_sift_window_vote (&spot, &row[x], x - window.x, y - window.y));
+      histogram.add (gcv_sift_window_vote (&frame, &row[x], x - window.x, y - window.y));
   }
 }
 
@@ -112,51 +112,51 @@ normalise (uint4 quad, GcvSiftDescriptorKind kind)
 }
 
 static __global__ void
-__launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
-    describe_windows (const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftTally *tally,
-        const GcvSiftKeypoint *keypoints, GcvSiftDescriptorKind kind, guint8 *descriptors)
+__launch_bounds__ (GCV_SIFT_GROUP_BLOCK) describe_windows (
+    const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftCounters *counters,
+    const GcvSiftKeypoint *keypoints, GcvSiftDescriptorKind kind, guint8 *descriptors)
 {
-  using Team = WindowTeam;
-  __shared__ Ballot ballot;
-  const gint count = tally->rows;
+  using Group = WindowGroup;
+  __shared__ Histogram histogram;
+  const gint count = counters->rows;
 
-  for (gint i = Team::index (); i < count; i += Team::count ()) {
-    const GcvSiftSpot spot = gcv_sift_locate (Team::PROFILE, &pyramid, &keypoints[i]);
+  for (gint i = Group::index (); i < count; i += Group::count ()) {
+    const GcvSiftKeypointFrame frame = gcv_sift_locate (Group::PROFILE, &pyramid, &keypoints[i]);
 
-    ballot.clear ();
-    Team::sync ();
-    cast_votes (spot, ballot);
-    Team::sync ();
-    ballot.merge_copies ();
-    Team::sync ();
+    histogram.clear ();
+    Group::sync ();
+    cast_votes (frame, histogram);
+    Group::sync ();
+    histogram.merge_copies ();
+    Group::sync ();
     if (threadIdx.x < GCV_WARP) {
       ((guint32 *) descriptors)[(gsize) i * GCV_WARP + threadIdx.x] =
-          normalise (((const uint4 *) ballot.bins)[threadIdx.x], kind);
+          normalise (((const uint4 *) histogram.bins)[threadIdx.x], kind);
     }
   }
 }
 
 static __global__ void
-__launch_bounds__ (GCV_SIFT_TEAM_BLOCK, 8)
-    describe_patches (const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftTally *tally,
-        const GcvSiftKeypoint *keypoints, GcvSiftDescriptorKind kind, guint8 *descriptors)
+__launch_bounds__ (GCV_SIFT_GROUP_BLOCK, 8) describe_patches (
+    const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftCounters *counters,
+    const GcvSiftKeypoint *keypoints, GcvSiftDescriptorKind kind, guint8 *descriptors)
 {
-  using Team = PatchTeam;
-  __shared__ gfloat patches[Team::PER_BLOCK][GCV_SIFT_PATCH * GCV_SIFT_PATCH];
-  __shared__ GcvSiftColumnSums column_sums[Team::PER_BLOCK];
-  const gint count = tally->rows, column = threadIdx.x % GCV_SIFT_PATCH;
+  using Group = PatchGroup;
+  __shared__ gfloat patches[Group::PER_BLOCK][GCV_SIFT_PATCH * GCV_SIFT_PATCH];
+  __shared__ GcvSiftColumnSums column_sums[Group::PER_BLOCK];
+  const gint count = counters->rows, column = threadIdx.x % GCV_SIFT_PATCH;
 
-  for (gint i = Team::index (); i < count; i += Team::count ()) {
-    const GcvSiftSpot spot = gcv_sift_locate (Team::PROFILE, &pyramid, &keypoints[i]);
-    const gfloat step = GCV_SIFT_DESCRIPTOR_SPACING * spot.sigma;
+  for (gint i = Group::index (); i < count; i += Group::count ()) {
+    const GcvSiftKeypointFrame frame = gcv_sift_locate (Group::PROFILE, &pyramid, &keypoints[i]);
+    const gfloat step = GCV_SIFT_DESCRIPTOR_SPACING * frame.sigma;
     guint32 votes[GCV_SIFT_CELLS];
 
     gcv_sift_sample_patch<8> (
-        gcv_sift_lattice (&spot, step * spot.cosine, step * spot.sine), patches[threadIdx.y]);
+        gcv_sift_lattice (&frame, step * frame.cosine, step * frame.sine), patches[threadIdx.y]);
     if (column < GCV_SIFT_PATCH_GRADIENTS)
       gcv_sift_sum_column (
           patches[threadIdx.y], column, threadIdx.x >= GCV_SIFT_PATCH, &column_sums[threadIdx.y]);
-    Team::sync ();
+    Group::sync ();
     gcv_sift_sum_row (&column_sums[threadIdx.y], threadIdx.x, votes);
 
     const guint32 bytes = normalise (make_uint4 (votes[0], votes[1], votes[2], votes[3]), kind);
@@ -171,9 +171,9 @@ void
 gcv_sift_cuda_describe (
     const GcvSiftWork *work, const GcvSiftKeypoint *keypoints, guint8 *descriptors, gint rows)
 {
-  gcv_sift_with_team (work, [&] (auto team) {
-    team.launch (work->context, team.PATCHES ? describe_patches : describe_windows, rows,
-        work->pyramid, work->search.tally, keypoints, work->search.params.descriptor_kind,
+  gcv_sift_with_thread_group (work, [&] (auto group) {
+    group.launch (work->stream, group.PATCHES ? describe_patches : describe_windows, rows,
+        work->pyramid, work->search.counters, keypoints, work->search.params.descriptor_kind,
         descriptors);
   });
 }

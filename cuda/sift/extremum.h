@@ -43,8 +43,9 @@ gcv_sift_is_inside (const GcvSiftPlane *plane, gint x, gint y)
       y < plane->height - GCV_SIFT_BORDER;
 }
 
-/* Whether the centre beats its rivals: all 26 neighbours in the opencv profile, and in the fast one
- * the 8 of its layer and the 2 of its pixel. There, of two equals, the first counts as the greater.
+/* Whether the centre beats its neighbours: all 26 neighbours in the opencv profile, and in the fast
+ * one the 8 of its layer and the 2 of its pixel. There, of two equals, the first counts as the
+ * greater.
  */
 GCV_INLINE gboolean
 gcv_sift_is_extremum (GcvSiftProfile profile, const GcvSiftCube *cube)
@@ -189,33 +190,33 @@ gcv_sift_make_point (GcvSiftProfile profile, const GcvSiftSite *site, const GcvS
 }
 
 GCV_INLINE gint
-gcv_sift_gate_column (const GcvSiftGate *gate, const GcvSiftKeypoint *point)
+gcv_sift_mask_column (const GcvSiftMask *mask, const GcvSiftKeypoint *point)
 {
-  return gcv_clamp ((gint) fmaf (point->x, gate->scale_x, 0.5f), 0, gate->picture.width - 1);
+  return gcv_clamp ((gint) fmaf (point->x, mask->scale_x, 0.5f), 0, mask->picture.width - 1);
 }
 
 GCV_INLINE gint
-gcv_sift_gate_row (const GcvSiftGate *gate, const GcvSiftKeypoint *point)
+gcv_sift_mask_row (const GcvSiftMask *mask, const GcvSiftKeypoint *point)
 {
-  return gcv_clamp ((gint) fmaf (point->y, gate->scale_y, 0.5f), 0, gate->picture.height - 1);
+  return gcv_clamp ((gint) fmaf (point->y, mask->scale_y, 0.5f), 0, mask->picture.height - 1);
 }
 
 /* Also sets the point's depth. */
 GCV_INLINE gboolean
-gcv_sift_passes_gates (const GcvSiftSearch *search, GcvSiftKeypoint *point)
+gcv_sift_passes_masks (const GcvSiftSearch *search, GcvSiftKeypoint *point)
 {
-  const GcvSiftGate *mask = &search->mask, *depth = &search->depth;
+  const GcvSiftMask *mask = &search->mask, *depth = &search->depth;
   const GcvSiftParams *params = &search->params;
 
   if (mask->picture.width &&
-      gcv_frame_grey (&mask->picture, gcv_sift_gate_column (mask, point),
-          gcv_sift_gate_row (mask, point)) < 0.5f)
+      gcv_frame_grey (&mask->picture, gcv_sift_mask_column (mask, point),
+          gcv_sift_mask_row (mask, point)) < 0.5f)
     return FALSE;
   if (!depth->picture.width)
     return TRUE;
 
   const guint sample = gcv_frame_sample (
-      &depth->picture, 0, gcv_sift_gate_column (depth, point), gcv_sift_gate_row (depth, point));
+      &depth->picture, 0, gcv_sift_mask_column (depth, point), gcv_sift_mask_row (depth, point));
   point->depth = (gfloat) (sample * params->depth_scale);
   return sample > 0 && point->depth >= params->min_depth &&
       (params->max_depth == 0 || point->depth <= params->max_depth);
@@ -254,6 +255,6 @@ gcv_sift_examine (GcvSiftProfile profile, const GcvSiftPyramid *pyramid,
   candidate->point = gcv_sift_make_point (profile, &site, &fit);
   candidate->key = (guint64) gcv_float_bits (candidate->point.response) << 32 | ~number;
   return candidate->point.response * 3 >= search->params.contrast_threshold &&
-      candidate->key >= search->least_key && gcv_sift_passes_gates (search, &candidate->point) &&
+      candidate->key >= search->least_key && gcv_sift_passes_masks (search, &candidate->point) &&
       (!moves || gcv_sift_claim (search->claimed, number));
 }

@@ -30,24 +30,24 @@ typedef struct
   gint worker;
   /* The first row that has not been read. */
   gint next;
-} Sweep;
+} RowFilter;
 
 static const GcvSiftPlane *
-sweep_plane (const Sweep *sweep)
+row_filter_plane (const RowFilter *pass)
 {
-  return &sweep->work->pyramid.octaves[sweep->octave].base;
+  return &pass->work->pyramid.octaves[pass->octave].base;
 }
 
 static gpointer
-scratch (const Sweep *sweep, gint row)
+scratch (const RowFilter *pass, gint row)
 {
-  return gcv_sift_scratch_row (sweep->work, sweep->worker, row);
+  return gcv_sift_scratch_row (pass->work, pass->worker, row);
 }
 
 static guint16 *
-ring_row (const Sweep *sweep, gint filter, gint y)
+ring_row (const RowFilter *pass, gint filter, gint y)
 {
-  return scratch (sweep, filter * RING_ROWS + (y + RADIUS) % RING_ROWS);
+  return scratch (pass, filter * RING_ROWS + (y + RADIUS) % RING_ROWS);
 }
 
 GCV_INLINE void
@@ -85,15 +85,15 @@ weigh_rows (const GcvSiftFilter *filter, const guint16 *const *rows, gint width,
 }
 
 GCV_VECTORISED static void
-read_source (const Sweep *sweep, gint y, guint16 *restrict to)
+read_source (const RowFilter *pass, gint y, guint16 *restrict to)
 {
-  const GcvSiftPlane *plane = sweep_plane (sweep);
+  const GcvSiftPlane *plane = row_filter_plane (pass);
   const gint width = plane->width;
 
-  if (sweep->frame) {
-    gfloat *grey = scratch (sweep, SCRATCH_OTHER);
+  if (pass->frame) {
+    gfloat *grey = scratch (pass, SCRATCH_OTHER);
 
-    gcv_frame_read_grey_row (sweep->frame, y, grey);
+    gcv_frame_read_grey_row (pass->frame, y, grey);
     for (gint x = 0; x < width; x++)
       to[x] = (guint16) gcv_sift_level (grey[x]);
   } else {
@@ -105,55 +105,55 @@ read_source (const Sweep *sweep, gint y, guint16 *restrict to)
   }
 }
 
-static Sweep
-sweep_begin (gconstpointer job, gint worker, gint y)
+static RowFilter
+row_filter_begin (gconstpointer job, gint worker, gint y)
 {
-  Sweep sweep = *(const Sweep *) job;
+  RowFilter pass = *(const RowFilter *) job;
 
-  sweep.worker = worker;
-  sweep.next = y - RADIUS;
-  return sweep;
+  pass.worker = worker;
+  pass.next = y - RADIUS;
+  return pass;
 }
 
 /* Row @y of what a filter makes. @y must not go back. */
 static void
-sweep_get_row (Sweep *sweep, gint filter, gint y, gint dropped_bits, guint16 *to)
+row_filter_get_row (RowFilter *pass, gint filter, gint y, gint dropped_bits, guint16 *to)
 {
-  const GcvSiftPlane *plane = sweep_plane (sweep);
-  guint16 *source = scratch (sweep, SCRATCH_SOURCE);
+  const GcvSiftPlane *plane = row_filter_plane (pass);
+  guint16 *source = scratch (pass, SCRATCH_SOURCE);
   const guint16 *rows[RING_ROWS];
 
   for (gint i = 0; i < RING_ROWS; i++)
     rows[i] = source + i - RADIUS;
-  for (; sweep->next <= y + RADIUS; sweep->next++) {
-    read_source (sweep, gcv_clamp (sweep->next, 0, plane->height - 1), source);
-    for (gint i = 0; i < sweep->filter_count; i++) {
-      weigh_rows (sweep->filters[i], &rows[RADIUS], plane->width, GCV_SIFT_TO_LEVELS,
-          ring_row (sweep, i, sweep->next));
+  for (; pass->next <= y + RADIUS; pass->next++) {
+    read_source (pass, gcv_clamp (pass->next, 0, plane->height - 1), source);
+    for (gint i = 0; i < pass->filter_count; i++) {
+      weigh_rows (pass->filters[i], &rows[RADIUS], plane->width, GCV_SIFT_TO_LEVELS,
+          ring_row (pass, i, pass->next));
     }
   }
 
   for (gint i = 0; i < RING_ROWS; i++)
-    rows[i] = ring_row (sweep, filter, y + i - RADIUS);
-  weigh_rows (sweep->filters[filter], &rows[RADIUS], plane->width, dropped_bits, to);
+    rows[i] = ring_row (pass, filter, y + i - RADIUS);
+  weigh_rows (pass->filters[filter], &rows[RADIUS], plane->width, dropped_bits, to);
 }
 
 /* The first filter makes the next octave. From a frame, the second makes this one. */
 static void
 make_base_rows (gpointer job, gint begin, gint end, gint worker)
 {
-  Sweep sweep = sweep_begin (job, worker, begin);
-  const GcvSiftPlane *half = &sweep.work->pyramid.octaves[sweep.octave + 1].base;
-  guint16 *row = scratch (&sweep, SCRATCH_GAUSSIAN);
+  RowFilter pass = row_filter_begin (job, worker, begin);
+  const GcvSiftPlane *half = &pass.work->pyramid.octaves[pass.octave + 1].base;
+  guint16 *row = scratch (&pass, SCRATCH_GAUSSIAN);
 
   for (gint y = begin; y < end; y++) {
-    if (sweep.frame)
-      sweep_get_row (
-          &sweep, 1, y, GCV_SIFT_TO_LEVELS, gcv_sift_plane_levels (sweep_plane (&sweep), y));
+    if (pass.frame)
+      row_filter_get_row (
+          &pass, 1, y, GCV_SIFT_TO_LEVELS, gcv_sift_plane_levels (row_filter_plane (&pass), y));
     if (y % 2 == 0 && y / 2 < half->height) {
       guint16 *half_row = gcv_sift_plane_levels (half, y / 2);
 
-      sweep_get_row (&sweep, 0, y, GCV_SIFT_TO_LEVELS, row);
+      row_filter_get_row (&pass, 0, y, GCV_SIFT_TO_LEVELS, row);
       for (gssize x = 0; x < half->width; x++)
         half_row[x] = row[2 * x];
     }
@@ -164,44 +164,45 @@ void
 gcv_sift_cpu_fast_make_bases (const GcvSiftWork *work, const GcvFrame *frame)
 {
   const GcvSiftFilter *filters = work->pyramid.filters;
-  Sweep job = { .work = work,
+  RowFilter job = { .work = work,
     .frame = frame,
     .filter_count = 2,
     .filters = { &filters[GCV_SIFT_FAST_FRAME_HALVING], &filters[0] } };
 
   gcv_sift_cpu_clear_search (work);
-  gcv_context_for_rows (work->context, frame->height, ROW_GRAIN, make_base_rows, &job);
+  gcv_stream_for_rows (work->stream, frame->height, ROW_GRAIN, make_base_rows, &job);
 }
 
 void
 gcv_sift_cpu_fast_halve (const GcvSiftWork *work, gint octave)
 {
-  Sweep job = { .work = work,
+  RowFilter job = { .work = work,
     .octave = octave - 1,
     .filter_count = 1,
     .filters = { &work->pyramid.filters[GCV_SIFT_FAST_LAYERS] } };
 
-  gcv_context_for_rows (work->context, sweep_plane (&job)->height, ROW_GRAIN, make_base_rows, &job);
+  gcv_stream_for_rows (
+      work->stream, row_filter_plane (&job)->height, ROW_GRAIN, make_base_rows, &job);
 }
 
 static gint16 *
-difference_row (const Sweep *sweep, gint layer, gint y)
+difference_row (const RowFilter *pass, gint layer, gint y)
 {
-  return scratch (sweep, SCRATCH_DIFFERENCES + 3 * layer + y % 3);
+  return scratch (pass, SCRATCH_DIFFERENCES + 3 * layer + y % 3);
 }
 
 GCV_VECTORISED static void
-make_differences (Sweep *sweep, gint y)
+make_differences (RowFilter *pass, gint y)
 {
-  const gint width = sweep_plane (sweep)->width;
-  const guint16 *below = gcv_sift_plane_levels (sweep_plane (sweep), y);
+  const gint width = row_filter_plane (pass)->width;
+  const guint16 *below = gcv_sift_plane_levels (row_filter_plane (pass), y);
 
   for (gint layer = 0; layer < GCV_SIFT_FAST_DIFFERENCES; layer++) {
     const gint scale = layer == 0 ? GCV_SIFT_STEPS_PER_LEVEL : 1;
-    guint16 *above = scratch (sweep, SCRATCH_GAUSSIAN + layer % 2);
-    gint16 *difference = difference_row (sweep, layer, y);
+    guint16 *above = scratch (pass, SCRATCH_GAUSSIAN + layer % 2);
+    gint16 *difference = difference_row (pass, layer, y);
 
-    sweep_get_row (sweep, layer, y, GCV_SIFT_TO_STEPS, above);
+    row_filter_get_row (pass, layer, y, GCV_SIFT_TO_STEPS, above);
 #pragma omp simd
     for (gint x = 0; x < width; x++)
       difference[x] = (gint16) (above[x] - scale * below[x]);
@@ -211,7 +212,7 @@ make_differences (Sweep *sweep, gint y)
 
 /* Marks the pixels that their four nearest neighbours and their two in scale do not beat. */
 GCV_VECTORISED static void
-mark_promising (const gint16 *rows[3][3], gint width, gint16 least, guint8 *restrict marks)
+mark_extrema (const gint16 *rows[3][3], gint width, gint16 least, guint8 *restrict marks)
 {
   const gint16 *row = rows[1][1], *up = rows[1][0], *down = rows[1][2];
   const gint16 *below = rows[0][1], *above = rows[2][1], most = (gint16) -least;
@@ -227,55 +228,55 @@ mark_promising (const gint16 *rows[3][3], gint width, gint16 least, guint8 *rest
 }
 
 static void
-search_row (const Sweep *sweep, gint layer, gint y, gint least)
+search_row (const RowFilter *pass, gint layer, gint y, gint least)
 {
-  const gint width = sweep_plane (sweep)->width;
-  guint8 *marks = scratch (sweep, SCRATCH_OTHER);
+  const gint width = row_filter_plane (pass)->width;
+  guint8 *marks = scratch (pass, SCRATCH_OTHER);
   const guint8 *end = marks + width - GCV_SIFT_BORDER;
   const gint16 *rows[3][3];
 
   for (gint i = 0; i < 9; i++)
-    rows[i / 3][i % 3] = difference_row (sweep, layer - 1 + i / 3, y - 1 + i % 3);
-  mark_promising (rows, width, (gint16) least, marks);
+    rows[i / 3][i % 3] = difference_row (pass, layer - 1 + i / 3, y - 1 + i % 3);
+  mark_extrema (rows, width, (gint16) least, marks);
   for (const guint8 *at = marks + GCV_SIFT_BORDER; (at = memchr (at, 1, end - at)); at++) {
-    const GcvSiftSite site = { sweep->octave, layer, (gint) (at - marks), y };
+    const GcvSiftSite site = { pass->octave, layer, (gint) (at - marks), y };
     GcvSiftCube cube;
 
     for (gint i = 0; i < 27; i++)
       cube.at[i / 9][i / 3 % 3][i % 3] =
           gcv_sift_steps_to_grey (rows[i / 9][i / 3 % 3][site.x - 1 + i % 3]);
-    gcv_sift_cpu_examine (sweep->work, site, &cube);
+    gcv_sift_cpu_examine (pass->work, site, &cube);
   }
 }
 
 static void
 detect_rows (gpointer job, gint begin, gint end, gint worker)
 {
-  Sweep sweep = sweep_begin (job, worker, GCV_SIFT_BORDER + begin - 1);
-  const gint least = gcv_sift_least_steps (&sweep.work->search.params, sweep.octave);
+  RowFilter pass = row_filter_begin (job, worker, GCV_SIFT_BORDER + begin - 1);
+  const gint least = gcv_sift_least_steps (&pass.work->search.params, pass.octave);
 
-  make_differences (&sweep, GCV_SIFT_BORDER + begin - 1);
-  make_differences (&sweep, GCV_SIFT_BORDER + begin);
+  make_differences (&pass, GCV_SIFT_BORDER + begin - 1);
+  make_differences (&pass, GCV_SIFT_BORDER + begin);
   for (gint y = GCV_SIFT_BORDER + begin; y < GCV_SIFT_BORDER + end; y++) {
-    make_differences (&sweep, y + 1);
+    make_differences (&pass, y + 1);
     for (gint layer = 1; layer <= GCV_SIFT_FAST_LAYERS; layer++)
-      search_row (&sweep, layer, y, least);
+      search_row (&pass, layer, y, least);
   }
 }
 
 void
 gcv_sift_cpu_fast_detect (const GcvSiftWork *work)
 {
-  Sweep job = { .work = work, .filter_count = GCV_SIFT_FAST_DIFFERENCES };
+  RowFilter job = { .work = work, .filter_count = GCV_SIFT_FAST_DIFFERENCES };
 
   for (gint i = 0; i < job.filter_count; i++)
     job.filters[i] = &work->pyramid.filters[1 + i];
   for (; job.octave < work->pyramid.octave_count; job.octave++) {
-    const GcvSiftPlane *base = sweep_plane (&job);
+    const GcvSiftPlane *base = row_filter_plane (&job);
 
     if (base->width > 2 * GCV_SIFT_BORDER) {
-      gcv_context_for_rows (
-          work->context, base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
+      gcv_stream_for_rows (
+          work->stream, base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
     }
   }
 }

@@ -24,6 +24,10 @@
  * word clear, so one subtraction compares two pairs. */
 #define BOTH_HALVES 0x10001u
 #define TOP_BITS (0x8000 * BOTH_HALVES)
+/* Masks in the layout of find_extrema(). */
+#define RIGHT_FOUR_COLUMNS 0xccccccccu
+#define LEFT_FOUR_COLUMNS 0x33333333u
+#define UPPER_TWO_ROWS 0x00ff00ffu
 
 static_assert (2 * GCV_SIFT_STEP_LIMIT == 0x8000, "differences take 15 bits");
 static_assert (THREADS * THREAD_ROWS == GCV_SIFT_FAST_LAYERS * ROWS * VECTORS, "one pass");
@@ -117,10 +121,17 @@ straddle (guint word, guint next)
 }
 
 /* A bit for each of the thread's pixels that is further from 0 than @least, and that beats its four
- * nearest neighbours and the one in the next layer as gcv_sift_is_extremum() has it. The odd
- * columns are in the upper half. */
+ * nearest neighbours and the one in the next layer as gcv_sift_is_extremum() has it.
+ *
+ * A word holds two pixels, and a comparison leaves its answers in bits 15 and 31. Shifting each
+ * word's answers in from there lays the thread's 4 rows of 8 columns out by nibbles:
+ *
+ *     bit      31..28  27..24  23..20  19..16    15..12  11..8  7..4  3..0
+ *     row         3       2       1       0         3      2      1     0
+ *     columns  7 5 3 1 in each nibble            6 4 2 0 in each nibble
+ */
 static __device__ __forceinline__ guint
-find_promising (const guint16 *corner, gint least)
+find_extrema (const guint16 *corner, gint least)
 {
   const guint high = (GCV_SIFT_STEP_LIMIT + least + 1) * BOTH_HALVES;
   const guint low = (GCV_SIFT_STEP_LIMIT - least) * BOTH_HALVES;
@@ -162,14 +173,16 @@ find_promising (const guint16 *corner, gint least)
 }
 
 static __device__ __forceinline__ void
-queue_promising (Tile &tile, gint thread, gint least)
+queue_extrema (Tile &tile, gint thread, gint least)
 {
   /* Rows count on through the layers. A layer's last threads reach past it, to no effect. */
   const gint row = ROWS + 1 + thread / VECTORS * THREAD_ROWS, vector = thread % VECTORS;
   const gint corner = row * STRIDE + 8 * vector;
-  const guint columns = vector == 0 ? 0xccccccccu : vector == VECTORS - 1 ? 0x33333333u : ~0u;
-  const guint rows = row % ROWS + THREAD_ROWS > ROWS ? 0x00ff00ffu : ~0u;
-  guint found = find_promising (&tile.differences[0][0][0] + corner, least) & columns & rows;
+  const guint columns = vector == 0 ? RIGHT_FOUR_COLUMNS
+      : vector == VECTORS - 1       ? LEFT_FOUR_COLUMNS
+                                    : ~0u;
+  const guint rows = row % ROWS + THREAD_ROWS > ROWS ? UPPER_TWO_ROWS : ~0u;
+  guint found = find_extrema (&tile.differences[0][0][0] + corner, least) & columns & rows;
 
   if (!found)
     return;
@@ -196,7 +209,7 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
     tile.queued = 0;
   make_differences (tile, pyramid, place);
   __syncthreads ();
-  queue_promising (tile, thread, tiling.octaves[place.octave].least);
+  queue_extrema (tile, thread, tiling.octaves[place.octave].least);
   __syncthreads ();
 
   const GcvSiftPlane &base = pyramid.octaves[place.octave].base;
@@ -241,6 +254,6 @@ gcv_sift_cuda_fast_detect (const GcvSiftWork *work)
       gcv_sift_least_steps (&work->search.params, octave) };
     tiles += grid.x * grid.y;
   }
-  gcv_launch (work->context, detect, tiles, dim3 (GCV_WARP, WARPS), sizeof (Tile), work->pyramid,
+  gcv_launch (work->stream, detect, tiles, dim3 (GCV_WARP, WARPS), sizeof (Tile), work->pyramid,
       work->search, tiling);
 }

@@ -46,7 +46,7 @@ struct Window
     if (first_row >= HEIGHT)
       return;
 
-    if (GcvFrame plain; gcv_sift_is_plain (frame, x, &plain)) {
+    if (GcvFrame plain; gcv_sift_is_aligned_nv12 (frame, x, &plain)) {
       uint2 loaded[THREAD_ROWS];
 
       /* A row that is seen to be even shares the work on its chroma with the next. */
@@ -98,7 +98,7 @@ store_half (const GcvSiftWeights &weights, const GcvSiftStrip<BLOCKS> &strip, gi
 static __global__ void
 __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
     make_bases (const __grid_constant__ GcvFrame frame, const GcvSiftBand *bands,
-        const GcvSiftPlane base, const GcvSiftPlane half, GcvSiftTally *tally)
+        const GcvSiftPlane base, const GcvSiftPlane half, GcvSiftCounters *counters)
 {
   __shared__ Window window;
   const gint tile_left = blockIdx.x * COLUMNS, top = blockIdx.y * BASE_ROWS;
@@ -107,7 +107,7 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
 
   window.load (&frame, tile_left - RADIUS, top - RADIUS);
   const GcvSiftWeights base_weights (&bands[0]), half_weights (&bands[GCV_SIFT_FAST_FRAME_HALVING]);
-  gcv_sift_clear (tally, 1);
+  gcv_sift_clear (counters, 1);
   __syncthreads ();
 
   GCV_UNROLL
@@ -145,10 +145,10 @@ gcv_sift_cuda_fast_make_bases (const GcvSiftWork *work, const GcvFrame *frame)
 {
   const GcvSiftPyramid *pyramid = &work->pyramid;
 
-  gcv_launch (work->context, make_bases,
+  gcv_launch (work->stream, make_bases,
       gcv_grid (frame->width, frame->height, dim3 (COLUMNS, BASE_ROWS)), dim3 (GCV_WARP, WARPS), 0,
       *frame, pyramid->bands, pyramid->octaves[0].base, pyramid->octaves[1].base,
-      work->search.tally);
+      work->search.counters);
 }
 
 void
@@ -158,7 +158,7 @@ gcv_sift_cuda_fast_halve (const GcvSiftWork *work, gint octave)
   const GcvSiftPlane from = pyramid->octaves[octave - 1].base;
   const dim3 tile (HALVING_WARPS * GCV_SIFT_STRIP, HALVING_BLOCKS * GCV_SIFT_BLOCK_ROWS);
 
-  gcv_launch (work->context, halve, gcv_grid (from.width, from.height, tile),
+  gcv_launch (work->stream, halve, gcv_grid (from.width, from.height, tile),
       dim3 (GCV_WARP, HALVING_WARPS), 0, &pyramid->bands[GCV_SIFT_FAST_LAYERS], from,
       pyramid->octaves[octave].base);
 }

@@ -24,7 +24,7 @@ typedef struct
   GcvSiftPlane plane;
   gfloat x, y, sigma;
   gfloat angle, sine, cosine;
-} GcvSiftSpot;
+} GcvSiftKeypointFrame;
 
 /* The pixels from (@left, @top) to (@right, @bottom) around (@x, @y). It may be empty. */
 typedef struct
@@ -43,7 +43,7 @@ typedef struct
 } GcvSiftVote;
 
 /* Depends on the keypoint's row alone, so a found keypoint and a given one are treated alike. */
-GCV_INLINE GcvSiftSpot
+GCV_INLINE GcvSiftKeypointFrame
 gcv_sift_locate (
     GcvSiftProfile profile, const GcvSiftPyramid *pyramid, const GcvSiftKeypoint *point)
 {
@@ -52,46 +52,46 @@ gcv_sift_locate (
   const gfloat octave_end = opencv ? 3.5918786f : 2.3784142f;
   gfloat scale = 1 / gcv_sift_pixel_size (profile, 0);
   gint octave = 0;
-  GcvSiftSpot spot;
+  GcvSiftKeypointFrame frame;
 
   for (; 0.5f * point->size * scale >= octave_end && octave + 1 < pyramid->octave_count; octave++)
     scale *= 0.5f;
-  spot.sigma = gcv_clampf (0.5f * point->size * scale, 0.5f, GCV_SIFT_MAX_SIGMA);
+  frame.sigma = gcv_clampf (0.5f * point->size * scale, 0.5f, GCV_SIFT_MAX_SIGMA);
 
   const gint layer =
-      (spot.sigma >= 1.7959393f) + (spot.sigma >= 2.2627417f) + (spot.sigma >= 2.8508759f);
+      (frame.sigma >= 1.7959393f) + (frame.sigma >= 2.2627417f) + (frame.sigma >= 2.8508759f);
   const gfloat reach = 4 * GCV_MAX_FRAME_SIDE;
-  spot.plane = gcv_sift_octave_layer (&pyramid->octaves[octave], opencv ? layer : 0);
-  spot.x = gcv_clampf ((point->x - gcv_sift_origin (profile)) * scale, -reach, reach);
-  spot.y = gcv_clampf ((point->y - gcv_sift_origin (profile)) * scale, -reach, reach);
-  spot.angle = gcv_sift_wrap_degrees (point->angle);
-  gcv_sift_sincos (spot.angle, &spot.sine, &spot.cosine);
-  return spot;
+  frame.plane = gcv_sift_octave_layer (&pyramid->octaves[octave], opencv ? layer : 0);
+  frame.x = gcv_clampf ((point->x - gcv_sift_origin (profile)) * scale, -reach, reach);
+  frame.y = gcv_clampf ((point->y - gcv_sift_origin (profile)) * scale, -reach, reach);
+  frame.angle = gcv_sift_wrap_degrees (point->angle);
+  gcv_sift_sincos (frame.angle, &frame.sine, &frame.cosine);
+  return frame;
 }
 
 /* Leaves out the plane's outermost pixels, which have no central difference. */
 GCV_INLINE GcvSiftWindow
-gcv_sift_window (const GcvSiftSpot *spot, gfloat sigmas)
+gcv_sift_window (const GcvSiftKeypointFrame *frame, gfloat sigmas)
 {
-  const gint x = (gint) rintf (spot->x), y = (gint) rintf (spot->y);
-  const gint radius = (gint) rintf (sigmas * spot->sigma);
+  const gint x = (gint) rintf (frame->x), y = (gint) rintf (frame->y);
+  const gint radius = (gint) rintf (sigmas * frame->sigma);
   const GcvSiftWindow window = { x, y, MAX (x - radius, 1), MAX (y - radius, 1),
-    MIN (x + radius, spot->plane.width - 2), MIN (y + radius, spot->plane.height - 2) };
+    MIN (x + radius, frame->plane.width - 2), MIN (y + radius, frame->plane.height - 2) };
 
   return window;
 }
 
 GCV_INLINE GcvSiftWindow
-gcv_sift_orientation_window (const GcvSiftSpot *spot)
+gcv_sift_orientation_window (const GcvSiftKeypointFrame *frame)
 {
-  return gcv_sift_window (spot, 4.5f);
+  return gcv_sift_window (frame, 4.5f);
 }
 
 /* Holds the turned square of five cells, each of three sigmas. */
 GCV_INLINE GcvSiftWindow
-gcv_sift_descriptor_window (const GcvSiftSpot *spot)
+gcv_sift_descriptor_window (const GcvSiftKeypointFrame *frame)
 {
-  return gcv_sift_window (spot, 7.5f * (fabsf (spot->sine) + fabsf (spot->cosine)));
+  return gcv_sift_window (frame, 7.5f * (fabsf (frame->sine) + fabsf (frame->cosine)));
 }
 
 /* The gradient at @at times @weight, in votes. */
@@ -106,12 +106,13 @@ gcv_sift_gradient (const gfloat *at, gint stride, gfloat weight, gfloat *degrees
 
 /* The votes of the pixel at @at, which is (@dx, @dy) from the centre, for @bin of 0 to 36. */
 GCV_INLINE guint32
-gcv_sift_window_orientation (const GcvSiftSpot *spot, const gfloat *at, gint dx, gint dy, gint *bin)
+gcv_sift_window_orientation (
+    const GcvSiftKeypointFrame *frame, const gfloat *at, gint dx, gint dy, gint *bin)
 {
-  const gfloat falloff = (gfloat) (dx * dx + dy * dy) * (1 / (4.5f * spot->sigma * spot->sigma));
+  const gfloat falloff = (gfloat) (dx * dx + dy * dy) * (1 / (4.5f * frame->sigma * frame->sigma));
   gfloat degrees;
   const gfloat weight =
-      gcv_sift_gradient (at, spot->plane.stride, gcv_sift_exp (-MIN (falloff, 10.0f)), &degrees);
+      gcv_sift_gradient (at, frame->plane.stride, gcv_sift_exp (-MIN (falloff, 10.0f)), &degrees);
 
   *bin = (gint) gcv_sift_round_product (degrees, GCV_SIFT_ORIENTATION_BINS / 360.0f);
   return gcv_sift_round_product (weight, 1);
@@ -143,10 +144,10 @@ gcv_sift_peak_angle (const gfloat *height, gint bin)
 
 /* For the pixel at @at, which is (@dx, @dy) from the centre. Outside the cells the weight is 0. */
 GCV_INLINE GcvSiftVote
-gcv_sift_window_vote (const GcvSiftSpot *spot, const gfloat *at, gint dx, gint dy)
+gcv_sift_window_vote (const GcvSiftKeypointFrame *frame, const gfloat *at, gint dx, gint dy)
 {
-  const gfloat scale = 1 / (3 * spot->sigma);
-  const gfloat sine = spot->sine * scale, cosine = spot->cosine * scale;
+  const gfloat scale = 1 / (3 * frame->sigma);
+  const gfloat sine = frame->sine * scale, cosine = frame->cosine * scale;
   const gfloat u = fmaf ((gfloat) dx, cosine, (gfloat) dy * sine);
   const gfloat v = fmaf ((gfloat) -dx, sine, (gfloat) dy * cosine);
   const gfloat reach = 0.5f * (GCV_SIFT_CELLS + 1);
@@ -154,8 +155,8 @@ gcv_sift_window_vote (const GcvSiftSpot *spot, const gfloat *at, gint dx, gint d
   const gfloat column = inside ? u + reach : 0, row = inside ? v + reach : 0;
   gfloat degrees;
   const gfloat weight = gcv_sift_gradient (
-      at, spot->plane.stride, gcv_sift_exp (fmaf (u, u, v * v) * (-1.0f / 8)), &degrees);
-  const gfloat direction = (spot->angle - degrees + 360) * (GCV_SIFT_DIRECTIONS / 360.0f);
+      at, frame->plane.stride, gcv_sift_exp (fmaf (u, u, v * v) * (-1.0f / 8)), &degrees);
+  const gfloat direction = (frame->angle - degrees + 360) * (GCV_SIFT_DIRECTIONS / 360.0f);
   GcvSiftVote vote;
 
   vote.weight = inside ? weight : 0;
@@ -182,13 +183,14 @@ gcv_sift_clip_span (gfloat start, gfloat slope, gfloat reach, gfloat *left, gflo
 
 /* How many pixels of row @y, from @first on, may lie inside the cells. */
 GCV_INLINE gint
-gcv_sift_window_span (const GcvSiftSpot *spot, const GcvSiftWindow *window, gint y, gint *first)
+gcv_sift_window_span (
+    const GcvSiftKeypointFrame *frame, const GcvSiftWindow *window, gint y, gint *first)
 {
-  const gfloat dy = (gfloat) (y - window->y), reach = 7.5f * spot->sigma;
+  const gfloat dy = (gfloat) (y - window->y), reach = 7.5f * frame->sigma;
   gfloat left = (gfloat) (window->left - window->x), right = (gfloat) (window->right - window->x);
 
-  gcv_sift_clip_span (dy * spot->sine, spot->cosine, reach, &left, &right);
-  gcv_sift_clip_span (dy * spot->cosine, -spot->sine, reach, &left, &right);
+  gcv_sift_clip_span (dy * frame->sine, frame->cosine, reach, &left, &right);
+  gcv_sift_clip_span (dy * frame->cosine, -frame->sine, reach, &left, &right);
   *first = window->x + (gint) ceilf (left);
   return MAX ((gint) floorf (right) - (gint) ceilf (left) + 1, 0);
 }

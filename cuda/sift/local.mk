@@ -28,5 +28,5 @@ cuda_libgcv_la_SOURCES += \
   cuda/sift/orient.cu \
   cuda/sift/search.cuh \
   cuda/sift/select.cu \
-  cuda/sift/team.cuh
+  cuda/sift/thread-group.cuh
 endif

@@ -99,7 +99,7 @@ gcv_sift_cpu_opencv_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, 
 {
   BlurJob job = { work, filter, from, to, half };
 
-  gcv_context_for_rows (work->context, from.height, ROW_GRAIN, blur_rows, &job);
+  gcv_stream_for_rows (work->stream, from.height, ROW_GRAIN, blur_rows, &job);
 }
 
 /* Across first, then down. Writes to the margins of @near and @far. */
@@ -158,6 +158,6 @@ gcv_sift_cpu_opencv_make_base (const GcvSiftWork *work, const GcvFrame *frame)
   BaseJob job = { work, frame };
 
   gcv_sift_cpu_clear_search (work);
-  gcv_context_for_rows (
-      work->context, work->pyramid.octaves[0].base.height, ROW_GRAIN, make_base_rows, &job);
+  gcv_stream_for_rows (
+      work->stream, work->pyramid.octaves[0].base.height, ROW_GRAIN, make_base_rows, &job);
 }

@@ -127,7 +127,7 @@ struct GreyWindow
       return make_float4 (grey[0], grey[1], grey[2], grey[3]);
     };
 
-    if (GcvFrame plain; gcv_sift_is_plain (frame, x, &plain)) {
+    if (GcvFrame plain; gcv_sift_is_aligned_nv12 (frame, x, &plain)) {
       float4 loaded[(ROWS - 1) / ROWS_AT_ONCE + 1];
 
       GCV_UNROLL
@@ -157,8 +157,8 @@ struct GreyWindow
 template <typename T>
 static __global__ void
 __launch_bounds__ (THREADS) make_doubled_base (const __grid_constant__ GcvFrame frame,
-    const __grid_constant__ GcvSiftFilter filter, const GcvSiftPlane base, GcvSiftTally *tally,
-    guint32 *claimed, guint claimed_words)
+    const __grid_constant__ GcvSiftFilter filter, const GcvSiftPlane base,
+    GcvSiftCounters *counters, guint32 *claimed, guint claimed_words)
 {
   static_assert (T::RADIUS % 2 == 1, "the first row read is the second of a pair");
   __shared__ GreyWindow<T::READ_ROWS / 2 + 1, THREADS / 2 + 8> window;
@@ -170,7 +170,7 @@ __launch_bounds__ (THREADS) make_doubled_base (const __grid_constant__ GcvFrame 
   };
   gfloat column[T::READ_ROWS];
 
-  gcv_sift_clear (tally, 1);
+  gcv_sift_clear (counters, 1);
   gcv_sift_clear (claimed, claimed_words);
   window.load (&frame, left, top);
   if (T::mirrors_rows (base.height)) {
@@ -197,19 +197,19 @@ gcv_sift_cuda_opencv_make_base (const GcvSiftWork *work, const GcvFrame *frame)
   const GcvSiftPlane base = pyramid->octaves[0].base;
 
   g_assert (pyramid->filters[0].radius == T::RADIUS);
-  gcv_launch (work->context, make_doubled_base<T>, T::grid (base), THREADS, 0, *frame,
-      pyramid->filters[0], base, work->search.tally, work->search.claimed,
+  gcv_launch (work->stream, make_doubled_base<T>, T::grid (base), THREADS, 0, *frame,
+      pyramid->filters[0], base, work->search.counters, work->search.claimed,
       gcv_sift_claimed_words (pyramid));
 }
 
 template <gint RADIUS>
 static void
-launch_blur (GcvContext *context, const GcvSiftFilter *filter, const GcvSiftPlane &from,
+launch_blur (GcvStream *stream, const GcvSiftFilter *filter, const GcvSiftPlane &from,
     const GcvSiftPlane &to, const GcvSiftPlane &half)
 {
   const auto launch = [&] (auto tile) {
     using T = decltype (tile);
-    gcv_launch (context, blur<T>, T::grid (from), THREADS, 0, *filter, from, to, half);
+    gcv_launch (stream, blur<T>, T::grid (from), THREADS, 0, *filter, from, to, half);
   };
 
   g_assert (filter->radius == RADIUS);
@@ -228,7 +228,7 @@ gcv_sift_cuda_opencv_blur (const GcvSiftWork *work, const GcvSiftFilter *filter,
   switch (filter->radius) {
 #define CASE(radius) \
   case radius: \
-    launch_blur<radius> (work->context, filter, from, to, half); \
+    launch_blur<radius> (work->stream, filter, from, to, half); \
     break;
     GCV_SIFT_FOR_EACH_RADIUS (CASE)
 #undef CASE

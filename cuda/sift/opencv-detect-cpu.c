@@ -40,7 +40,7 @@ make_differences (const Job *job, gint worker, gint y)
 
 /* Marks the pixels that their four nearest neighbours and their two in scale do not beat. */
 GCV_VECTORISED static void
-mark_promising (const gfloat *rows[3][3], gint width, gfloat least, guint8 *restrict marks)
+mark_extrema (const gfloat *rows[3][3], gint width, gfloat least, guint8 *restrict marks)
 {
   const gfloat *row = rows[1][1], *up = rows[1][0], *down = rows[1][2];
   const gfloat *below = rows[0][1], *above = rows[2][1];
@@ -66,7 +66,7 @@ search_row (const Job *job, gint worker, gint layer, gint y)
 
   for (gint i = 0; i < 9; i++)
     rows[i / 3][i % 3] = difference_row (work, worker, layer - 1 + i / 3, y - 1 + i % 3);
-  mark_promising (rows, width, gcv_sift_least_difference (&work->search.params), marks);
+  mark_extrema (rows, width, gcv_sift_least_difference (&work->search.params), marks);
   for (const guint8 *at = marks + GCV_SIFT_BORDER; (at = memchr (at, 1, end - at)); at++) {
     const GcvSiftSite site = { job->octave, layer, (gint) (at - marks), y };
     GcvSiftCube cube;
@@ -98,7 +98,7 @@ gcv_sift_cpu_opencv_detect (const GcvSiftWork *work, gint octave)
   Job job = { work, octave };
 
   if (base->width > 2 * GCV_SIFT_BORDER) {
-    gcv_context_for_rows (
-        work->context, base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
+    gcv_stream_for_rows (
+        work->stream, base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
   }
 }

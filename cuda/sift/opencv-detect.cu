@@ -104,7 +104,7 @@ gather_signs (Lead lead)
   return signs;
 }
 
-/* A warp's promising pixels: the row, then the lane, then the mark. */
+/* A warp's likely extrema: the row, then the lane, then the mark. */
 struct Queue
 {
   guint16 entries[QUEUE_SIZE];
@@ -130,7 +130,7 @@ struct Queue
 
 /* Searches @rows from @top on, or fewer if the queue might not hold more, and returns how many. */
 static __device__ __forceinline__ gint
-queue_promising (
+queue_extrema (
     Queue &queue, const GcvSiftOctave &octave, gint left, gint top, gint rows, gfloat least)
 {
   const gint x = min (left + 4 * (gint) threadIdx.x, octave.base.stride - 4);
@@ -187,7 +187,7 @@ is_worth_refining (const GcvSiftOctave &octave, GcvSiftSite site)
 /* Keeps the entries that @keep (index) is true of, and returns how many. */
 template <typename Keep>
 static __device__ __forceinline__ gint
-thin_out (Queue &queue, Keep keep)
+compact (Queue &queue, Keep keep)
 {
   constexpr gint AT_ONCE = 4;
   gint kept = 0;
@@ -232,8 +232,8 @@ __launch_bounds__ (WARPS *GCV_WARP, BLOCKS_PER_MULTIPROCESSOR)
     if (threadIdx.x == 0)
       queue.length = 0;
 
-    const gint searched = queue_promising (queue, octave, left, top, bottom - top, least);
-    const gint count = thin_out (queue,
+    const gint searched = queue_extrema (queue, octave, left, top, bottom - top, least);
+    const gint count = compact (queue,
         [&] (gint i) { return is_worth_refining (octave, queue.site (i, index, left, top)); });
 
     for (gint i = threadIdx.x; i < count; i += GCV_WARP) {
@@ -260,11 +260,11 @@ gcv_sift_cuda_opencv_detect (const GcvSiftWork *work, gint octave)
   const gint height = MAX (base->height - 2 * GCV_SIFT_BORDER, 0);
   /* Long strips read the least, if there are enough of them to fill the device. */
   const gint even_share = gcv_div_up (
-      height * blocks_across, gcv_resident_blocks (work->context, BLOCKS_PER_MULTIPROCESSOR));
+      height * blocks_across, gcv_resident_blocks (work->stream, BLOCKS_PER_MULTIPROCESSOR));
   const gint rows =
       gcv_clamp (gcv_div_up (even_share, ROWS_AHEAD) * ROWS_AHEAD, ROWS_AHEAD, MAX_ROWS);
 
-  gcv_launch (work->context, detect, dim3 (blocks_across, gcv_div_up (height, rows)),
+  gcv_launch (work->stream, detect, dim3 (blocks_across, gcv_div_up (height, rows)),
       dim3 (GCV_WARP, WARPS), 0, work->pyramid, work->search, octave, rows,
       gcv_sift_least_difference (&work->search.params));
 }

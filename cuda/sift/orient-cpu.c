@@ -11,20 +11,20 @@ typedef struct
 } Job;
 
 GCV_VECTORISED static void
-vote_in_window (const GcvSiftSpot spot, guint32 votes[BINS + 1])
+vote_in_window (const GcvSiftKeypointFrame frame, guint32 votes[BINS + 1])
 {
-  const GcvSiftWindow window = gcv_sift_orientation_window (&spot);
+  const GcvSiftWindow window = gcv_sift_orientation_window (&frame);
   const gint width = window.right - window.left + 1;
   guint32 weights[GCV_SIFT_MAX_SPAN];
   gint bins[GCV_SIFT_MAX_SPAN];
 
-  gcv_sift_prefetch_window (&spot.plane, &window);
+  gcv_sift_prefetch_window (&frame.plane, &window);
   for (gint y = window.top; y <= window.bottom && width > 0; y++) {
-    const gfloat *row = gcv_sift_plane_row (&spot.plane, y) + window.left;
+    const gfloat *row = gcv_sift_plane_row (&frame.plane, y) + window.left;
 
     for (gint i = 0; i < gcv_sift_whole_vectors (width); i++) {
       weights[i] = gcv_sift_window_orientation (
-          &spot, &row[i], window.left + i - window.x, y - window.y, &bins[i]);
+          &frame, &row[i], window.left + i - window.x, y - window.y, &bins[i]);
     }
     for (gint i = 0; i < width; i++)
       votes[bins[i]] += weights[i]; /* NOLINT: the loop above goes at least as far */
@@ -32,14 +32,14 @@ vote_in_window (const GcvSiftSpot spot, guint32 votes[BINS + 1])
 }
 
 GCV_VECTORISED static void
-vote_in_patch (const GcvSiftSpot *spot, guint32 votes[BINS + 1])
+vote_in_patch (const GcvSiftKeypointFrame *frame, guint32 votes[BINS + 1])
 {
   gfloat falloffs[GCV_SIFT_PATCH];
   GcvSiftPatch patch;
 
   for (gint i = 0; i < GCV_SIFT_PATCH; i++)
     falloffs[i] = gcv_sift_orientation_falloff (i);
-  gcv_sift_cpu_sample_patch (spot, GCV_SIFT_ORIENTATION_SPACING * spot->sigma, 0, &patch);
+  gcv_sift_cpu_sample_patch (frame, GCV_SIFT_ORIENTATION_SPACING * frame->sigma, 0, &patch);
   for (gint row = 0; row < GCV_SIFT_PATCH_GRADIENTS; row++) {
     guint32 first[GCV_SIFT_PATCH], second[GCV_SIFT_PATCH];
     gint bins[GCV_SIFT_PATCH];
@@ -66,11 +66,11 @@ find_angles (const GcvSiftWork *work, const GcvSiftKeypoint *point, gfloat ratio
   if (work->search.params.upright)
     return 1;
 
-  const GcvSiftSpot spot = gcv_sift_locate (work->pyramid.profile, &work->pyramid, point);
+  const GcvSiftKeypointFrame frame = gcv_sift_locate (work->pyramid.profile, &work->pyramid, point);
   if (work->pyramid.profile == GCV_SIFT_PROFILE_OPENCV)
-    vote_in_window (spot, votes);
+    vote_in_window (frame, votes);
   else
-    vote_in_patch (&spot, votes);
+    vote_in_patch (&frame, votes);
   votes[0] += votes[BINS];
   memcpy (&votes[-2], &votes[BINS - 2], 2 * sizeof *votes);
   memcpy (&votes[BINS], &votes[0], 2 * sizeof *votes);
@@ -112,15 +112,15 @@ gcv_sift_cpu_sort (const GcvSiftWork *work)
 {
   const GcvSiftSearch *search = &work->search;
 
-  qsort (search->candidates, MIN (search->tally->found, search->room), sizeof (GcvSiftCandidate),
-      compare_candidates);
+  qsort (search->candidates, MIN (search->counters->found, search->capacity),
+      sizeof (GcvSiftCandidate), compare_candidates);
 }
 
 void
 gcv_sift_cpu_rank (const GcvSiftWork *work)
 {
   const GcvSiftSearch *search = &work->search;
-  const gint count = MIN (search->tally->found, work->ranking.limit);
+  const gint count = MIN (search->counters->found, work->ranking.limit);
   Job job = { work, NULL };
 
   memcpy (work->ranking.ranked, search->candidates, count * sizeof (GcvSiftCandidate));
@@ -133,8 +133,8 @@ void
 gcv_sift_cpu_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows)
 {
   const GcvSiftRanking *ranking = &work->ranking;
-  GcvSiftTally *tally = work->search.tally;
-  const gint count = MIN (tally->found, ranking->limit);
+  GcvSiftCounters *counters = work->search.counters;
+  const gint count = MIN (counters->found, ranking->limit);
   gint row = 0;
 
   for (gint i = 0; i < count; i++) {
@@ -145,9 +145,9 @@ gcv_sift_cpu_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint row
       }
     }
   }
-  tally->rows = MIN (row, rows);
+  counters->rows = MIN (row, rows);
   *ranking->summary = (GcvSiftSummary){
-    .found = tally->found, .oriented = row, .weakest = count ? ranking->ranked[count - 1].key : 0
+    .found = counters->found, .oriented = row, .weakest = count ? ranking->ranked[count - 1].key : 0
   };
 }
 

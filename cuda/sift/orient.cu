@@ -1,36 +1,36 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Ranks and angles. */
-#include "cuda/sift/team.cuh"
+#include "cuda/sift/thread-group.cuh"
 
 #define BINS GCV_SIFT_ORIENTATION_BINS
 
 template <GcvSiftProfile PROFILE>
 struct Workspace
 {
-  gfloat patch[GcvSiftTeam<PROFILE>::PATCHES ? GCV_SIFT_PATCH * GCV_SIFT_PATCH : 1];
+  gfloat patch[GcvSiftThreadGroup<PROFILE>::PATCHES ? GCV_SIFT_PATCH * GCV_SIFT_PATCH : 1];
   /* The last one belongs to the first. */
   alignas (8) guint32 votes[BINS + 1];
 };
 
 template <GcvSiftProfile PROFILE>
 static __device__ __forceinline__ void
-cast_votes (const GcvSiftSpot &spot, Workspace<PROFILE> &space)
+cast_votes (const GcvSiftKeypointFrame &frame, Workspace<PROFILE> &space)
 {
-  using Team = GcvSiftTeam<PROFILE>;
+  using Group = GcvSiftThreadGroup<PROFILE>;
 
   GCV_UNROLL
-  for (gint first = 0; first <= BINS; first += Team::SIZE) {
+  for (gint first = 0; first <= BINS; first += Group::SIZE) {
     if (first + threadIdx.x <= BINS)
       space.votes[first + threadIdx.x] = 0;
   }
 
-  if constexpr (Team::PATCHES) {
+  if constexpr (Group::PATCHES) {
     const bool voting = threadIdx.x % GCV_SIFT_PATCH < GCV_SIFT_PATCH_GRADIENTS;
     const gint column = voting ? threadIdx.x % GCV_SIFT_PATCH : 0;
     const gfloat falloff = gcv_sift_orientation_falloff (column);
 
     gcv_sift_sample_patch<GCV_SIFT_PATCH> (
-        gcv_sift_lattice (&spot, GCV_SIFT_ORIENTATION_SPACING * spot.sigma, 0), space.patch);
+        gcv_sift_lattice (&frame, GCV_SIFT_ORIENTATION_SPACING * frame.sigma, 0), space.patch);
     /* Half of the warp works upwards, so that both halves are at rows of the same weight. */
     GCV_UNROLL
     for (gint i = 0; i < GCV_SIFT_PATCH_GRADIENTS / 2; i++) {
@@ -47,21 +47,21 @@ cast_votes (const GcvSiftSpot &spot, Workspace<PROFILE> &space)
       }
     }
   } else {
-    const GcvSiftWindow window = gcv_sift_orientation_window (&spot);
+    const GcvSiftWindow window = gcv_sift_orientation_window (&frame);
     const gint width = max (window.right - window.left + 1, 0);
 
-    gcv_sift_prefetch_window (spot.plane, window);
-    Team::sync ();
-    for (gint i = threadIdx.x; i < width * (window.bottom - window.top + 1); i += Team::SIZE) {
+    gcv_sift_prefetch_window (frame.plane, window);
+    Group::sync ();
+    for (gint i = threadIdx.x; i < width * (window.bottom - window.top + 1); i += Group::SIZE) {
       const gint x = window.left + i % width, y = window.top + i / width;
       gint bin;
       const guint32 votes = gcv_sift_window_orientation (
-          &spot, gcv_sift_plane_row (&spot.plane, y) + x, x - window.x, y - window.y, &bin);
+          &frame, gcv_sift_plane_row (&frame.plane, y) + x, x - window.x, y - window.y, &bin);
 
       atomicAdd (&space.votes[bin], votes);
     }
   }
-  Team::sync ();
+  Group::sync ();
 }
 
 /* For one warp. Returns the lanes that have an @angle: that of a peak which reaches @ratio of the
@@ -97,24 +97,24 @@ find_peaks (const guint32 *histogram, gfloat ratio, gfloat *angle)
   return __ballot_sync (GCV_ALL_LANES, peak);
 }
 
-/* Returns, to the team's first warp, the lanes that have an @angle: one at least. */
+/* Returns, to the group's first warp, the lanes that have an @angle: one at least. */
 template <GcvSiftProfile PROFILE>
 static __device__ __forceinline__ guint
 find_angles (const GcvSiftPyramid &pyramid, const GcvSiftKeypoint &point, bool upright,
     gfloat ratio, gfloat *angle)
 {
-  using Team = GcvSiftTeam<PROFILE>;
-  __shared__ Workspace<PROFILE> spaces[Team::PER_BLOCK];
+  using Group = GcvSiftThreadGroup<PROFILE>;
+  __shared__ Workspace<PROFILE> spaces[Group::PER_BLOCK];
   Workspace<PROFILE> &space = spaces[threadIdx.y];
   guint lanes = 0;
 
   *angle = 0;
   if (!upright) {
     cast_votes (gcv_sift_locate (PROFILE, &pyramid, &point), space);
-    if (Team::PATCHES || threadIdx.x < GCV_WARP)
+    if (Group::PATCHES || threadIdx.x < GCV_WARP)
       lanes = find_peaks (space.votes, ratio, angle);
   }
-  Team::sync ();
+  Group::sync ();
   return max (lanes, 1);
 }
 
@@ -136,15 +136,15 @@ find_rank (const GcvSiftRanking &ranking, guint64 key)
 
 template <GcvSiftProfile PROFILE>
 static __global__ void
-__launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
-    rank_and_orient (const __grid_constant__ GcvSiftPyramid pyramid, const GcvSiftTally *tally,
-        const GcvSiftRanking ranking, bool upright)
+__launch_bounds__ (GCV_SIFT_GROUP_BLOCK)
+    rank_and_orient (const __grid_constant__ GcvSiftPyramid pyramid,
+        const GcvSiftCounters *counters, const GcvSiftRanking ranking, bool upright)
 {
-  using Team = GcvSiftTeam<PROFILE>;
-  const gint grouped = tally->grouped;
-  const gint count = gcv_sift_is_too_crowded (&ranking, tally->fullest) ? 0 : grouped;
+  using Group = GcvSiftThreadGroup<PROFILE>;
+  const gint grouped = counters->grouped;
+  const gint count = gcv_sift_exceeds_bucket_limit (&ranking, counters->fullest) ? 0 : grouped;
 
-  for (gint i = Team::index (); i < count; i += Team::count ()) {
+  for (gint i = Group::index (); i < count; i += Group::count ()) {
     const GcvSiftCandidate candidate = ranking.grouped[i];
     const gint rank = ranking.merges ? i : find_rank (ranking, candidate.key);
 
@@ -165,13 +165,13 @@ __launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
 
 template <GcvSiftProfile PROFILE>
 static __global__ void
-__launch_bounds__ (GCV_SIFT_TEAM_BLOCK)
+__launch_bounds__ (GCV_SIFT_GROUP_BLOCK)
     orient_given (const __grid_constant__ GcvSiftPyramid pyramid, GcvSiftKeypoint *keypoints,
         gint count, bool upright)
 {
-  using Team = GcvSiftTeam<PROFILE>;
+  using Group = GcvSiftThreadGroup<PROFILE>;
 
-  for (gint i = Team::index (); i < count; i += Team::count ()) {
+  for (gint i = Group::index (); i < count; i += Group::count ()) {
     gfloat angle;
     const guint lanes = find_angles<PROFILE> (pyramid, keypoints[i], upright, 1, &angle);
 
@@ -186,17 +186,17 @@ gcv_sift_cuda_rank (const GcvSiftWork *work)
   /* The last bucket that counts reaches a little past the limit. */
   const gint count = work->ranking.limit + work->ranking.limit / 16;
 
-  gcv_sift_with_team (work, [&] (auto team) {
-    team.launch (work->context, rank_and_orient<team.PROFILE>, count, work->pyramid,
-        work->search.tally, work->ranking, work->search.params.upright != FALSE);
+  gcv_sift_with_thread_group (work, [&] (auto group) {
+    group.launch (work->stream, rank_and_orient<group.PROFILE>, count, work->pyramid,
+        work->search.counters, work->ranking, work->search.params.upright != FALSE);
   });
 }
 
 void
 gcv_sift_cuda_orient (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint count)
 {
-  gcv_sift_with_team (work, [&] (auto team) {
-    team.launch (work->context, orient_given<team.PROFILE>, count, work->pyramid, keypoints, count,
+  gcv_sift_with_thread_group (work, [&] (auto group) {
+    group.launch (work->stream, orient_given<group.PROFILE>, count, work->pyramid, keypoints, count,
         work->search.params.upright != FALSE);
   });
 }

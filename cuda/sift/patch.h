@@ -31,13 +31,13 @@ typedef struct
   gfloat at[GCV_SIFT_CELLS * GCV_SIFT_DIRECTIONS][GCV_SIFT_PATCH + 4];
 } __attribute__ ((aligned (16))) GcvSiftColumnSums;
 
-/* For the patch around @spot whose rows run along (@step_x, @step_y). */
+/* For the patch around @frame whose rows run along (@step_x, @step_y). */
 GCV_INLINE GcvSiftLattice
-gcv_sift_lattice (const GcvSiftSpot *spot, gfloat step_x, gfloat step_y)
+gcv_sift_lattice (const GcvSiftKeypointFrame *frame, gfloat step_x, gfloat step_y)
 {
   const gfloat unit = 1 << GCV_SIFT_SUBPIXEL_BITS;
-  GcvSiftLattice lattice = { spot->plane, (gint) rintf (spot->x * unit),
-    (gint) rintf (spot->y * unit), (gint) rintf (step_x * unit), (gint) rintf (step_y * unit) };
+  GcvSiftLattice lattice = { frame->plane, (gint) rintf (frame->x * unit),
+    (gint) rintf (frame->y * unit), (gint) rintf (step_x * unit), (gint) rintf (step_y * unit) };
 
   lattice.x -= (lattice.step_x - lattice.step_y) * (GCV_SIFT_PATCH - 1) / 2;
   lattice.y -= (lattice.step_x + lattice.step_y) * (GCV_SIFT_PATCH - 1) / 2;

@@ -8,11 +8,11 @@
 static __device__ __forceinline__ void
 gcv_sift_add_candidate (const GcvSiftSearch &search, const GcvSiftCandidate &candidate)
 {
-  const gint index = atomicAdd (&search.tally->found, 1);
+  const gint index = atomicAdd (&search.counters->found, 1);
 
-  if (index < search.room) {
+  if (index < search.capacity) {
     search.candidates[index] = candidate;
-    atomicAdd (&search.tally->buckets[gcv_sift_bucket (candidate.key)], 1);
+    atomicAdd (&search.counters->buckets[gcv_sift_bucket (candidate.key)], 1);
   }
 }
 
@@ -20,7 +20,7 @@ gcv_sift_add_candidate (const GcvSiftSearch &search, const GcvSiftCandidate &can
  * that tells the compiler as much, so that reads of it have no branches and can be under way
  * together. */
 static __device__ __forceinline__ bool
-gcv_sift_is_plain (const GcvFrame *frame, gint x, GcvFrame *known)
+gcv_sift_is_aligned_nv12 (const GcvFrame *frame, gint x, GcvFrame *known)
 {
   *known = *frame;
   known->packing = GCV_PACKING_NV12;

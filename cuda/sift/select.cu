@@ -16,16 +16,16 @@ static_assert (GCV_SIFT_BUCKETS == 4 * SORT_THREADS, "a thread scans one vector 
 
 /* Every block works out the buckets' starts for itself, which saves a launch. */
 static __global__ void
-__launch_bounds__ (SORT_THREADS) sort_into_buckets (GcvSiftTally *tally,
-    const GcvSiftCandidate *__restrict__ candidates, gint room, const GcvSiftRanking ranking)
+__launch_bounds__ (SORT_THREADS) sort_into_buckets (GcvSiftCounters *counters,
+    const GcvSiftCandidate *__restrict__ candidates, gint capacity, const GcvSiftRanking ranking)
 {
   using Scan = cub::BlockScan<gint, SORT_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
   __shared__ gint starts[GCV_SIFT_BUCKETS];
   const gint first_bucket = 4 * threadIdx.x;
-  const int4 quad = ((const int4 *) tally->buckets)[threadIdx.x];
+  const int4 quad = ((const int4 *) counters->buckets)[threadIdx.x];
   const gint sizes[4] = { quad.x, quad.y, quad.z, quad.w };
-  const gint count = min (tally->found, room);
+  const gint count = min (counters->found, capacity);
   /* Warps take turns among the blocks, so that a short list is spread over all of them. */
   gint index =
       (threadIdx.x / GCV_WARP * gridDim.x + blockIdx.x) * GCV_WARP + threadIdx.x % GCV_WARP;
@@ -40,10 +40,10 @@ __launch_bounds__ (SORT_THREADS) sort_into_buckets (GcvSiftTally *tally,
     starts[bucket] = start;
     if (blockIdx.x == 0 && start < ranking.limit) {
       ranking.bucket_starts[bucket] = start;
-      if (sizes[i] > GCV_SIFT_CROWD / 2)
-        atomicMax (&tally->fullest, sizes[i]);
+      if (sizes[i] > GCV_SIFT_BUCKET_LIMIT / 2)
+        atomicMax (&counters->fullest, sizes[i]);
       if (end >= ranking.limit || bucket == GCV_SIFT_BUCKETS - 1)
-        ranking.bucket_starts[bucket + 1] = tally->grouped = end;
+        ranking.bucket_starts[bucket + 1] = counters->grouped = end;
     }
     start = end;
   }
@@ -53,7 +53,7 @@ __launch_bounds__ (SORT_THREADS) sort_into_buckets (GcvSiftTally *tally,
     const gint bucket = gcv_sift_bucket (candidate.key);
 
     if (starts[bucket] < ranking.limit)
-      ranking.grouped[starts[bucket] + atomicAdd (&tally->sorted[bucket], 1)] = candidate;
+      ranking.grouped[starts[bucket] + atomicAdd (&counters->sorted[bucket], 1)] = candidate;
     index += gridDim.x * SORT_THREADS;
     if (index < count)
       candidate = candidates[index];
@@ -79,10 +79,11 @@ count_stronger (const GcvSiftCandidate *candidates, gint begin, gint end, guint6
 
 /* Within each bucket, makes one ordered run of every MERGED_RUNS that are @length long. */
 static __global__ void
-__launch_bounds__ (MERGE_THREADS) merge_runs (const GcvSiftTally *tally, const gint *bucket_starts,
-    const GcvSiftCandidate *__restrict__ from, GcvSiftCandidate *__restrict__ to, gint length)
+__launch_bounds__ (MERGE_THREADS)
+    merge_runs (const GcvSiftCounters *counters, const gint *bucket_starts,
+        const GcvSiftCandidate *__restrict__ from, GcvSiftCandidate *__restrict__ to, gint length)
 {
-  for (gint i = blockIdx.x * MERGE_THREADS + threadIdx.x; i < tally->grouped;
+  for (gint i = blockIdx.x * MERGE_THREADS + threadIdx.x; i < counters->grouped;
        i += gridDim.x * MERGE_THREADS) {
     const GcvSiftCandidate candidate = from[i];
     const gint *bucket = &bucket_starts[gcv_sift_bucket (candidate.key)];
@@ -102,16 +103,16 @@ gcv_sift_cuda_sort (const GcvSiftWork *work)
   const GcvSiftSearch *search = &work->search;
   const GcvSiftRanking *ranking = &work->ranking;
 
-  gcv_launch (work->context, sort_into_buckets, SORT_BLOCKS, SORT_THREADS, 0, search->tally,
-      search->candidates, search->room, *ranking);
+  gcv_launch (work->stream, sort_into_buckets, SORT_BLOCKS, SORT_THREADS, 0, search->counters,
+      search->candidates, search->capacity, *ranking);
 
   /* There and back, by way of the search's list, which is no longer needed. */
   const auto merge = [&] (const GcvSiftCandidate *from, GcvSiftCandidate *to, gint64 length) {
-    gcv_launch (work->context, merge_runs,
-        gcv_resident_blocks (work->context, MERGE_BLOCKS_PER_MULTIPROCESSOR), MERGE_THREADS, 0,
-        search->tally, ranking->bucket_starts, from, to, (gint) MIN (length, search->room));
+    gcv_launch (work->stream, merge_runs,
+        gcv_resident_blocks (work->stream, MERGE_BLOCKS_PER_MULTIPROCESSOR), MERGE_THREADS, 0,
+        search->counters, ranking->bucket_starts, from, to, (gint) MIN (length, search->capacity));
   };
-  for (gint64 length = 1; ranking->merges && length < search->room;
+  for (gint64 length = 1; ranking->merges && length < search->capacity;
        length *= MERGED_RUNS * MERGED_RUNS) {
     merge (ranking->grouped, search->candidates, length);
     merge (search->candidates, ranking->grouped, length * MERGED_RUNS);
@@ -135,12 +136,13 @@ add_counts (const guint8 *counts, gint begin, gint end)
 /* A block finds its first row by adding up the angles of all candidates before its own. */
 static __global__ void
 __launch_bounds__ (LIST_THREADS, 1) list_keypoints (
-    GcvSiftTally *tally, const GcvSiftRanking ranking, GcvSiftKeypoint *keypoints, gint rows)
+    GcvSiftCounters *counters, const GcvSiftRanking ranking, GcvSiftKeypoint *keypoints, gint rows)
 {
   using Scan = cub::BlockScan<gint, LIST_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage[2];
-  const gint found = tally->found, fullest = tally->fullest;
-  const gint count = gcv_sift_is_too_crowded (&ranking, fullest) ? 0 : min (found, ranking.limit);
+  const gint found = counters->found, fullest = counters->fullest;
+  const gint count =
+      gcv_sift_exceeds_bucket_limit (&ranking, fullest) ? 0 : min (found, ranking.limit);
   gint summed = 0, partial = 0;
 
   for (gint first = blockIdx.x * LIST_THREADS; first < max (count, 1);
@@ -162,7 +164,7 @@ __launch_bounds__ (LIST_THREADS, 1) list_keypoints (
       keypoints[row + i] = candidate.point;
     }
     if (rank == max (count - 1, 0)) {
-      tally->rows = min (row + angles, rows);
+      counters->rows = min (row + angles, rows);
       *ranking.summary = { found, row + angles, candidate.key, fullest };
     }
     __syncthreads ();
@@ -173,8 +175,8 @@ void
 gcv_sift_cuda_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows)
 {
   const gint blocks =
-      MIN (gcv_div_up (work->ranking.limit, LIST_THREADS), gcv_resident_blocks (work->context, 1));
+      MIN (gcv_div_up (work->ranking.limit, LIST_THREADS), gcv_resident_blocks (work->stream, 1));
 
-  gcv_launch (work->context, list_keypoints, blocks, LIST_THREADS, 0, work->search.tally,
+  gcv_launch (work->stream, list_keypoints, blocks, LIST_THREADS, 0, work->search.counters,
       work->ranking, keypoints, rows);
 }

@@ -39,7 +39,7 @@ struct _GcvSift
 };
 
 G_STATIC_ASSERT (sizeof (GcvSiftKeypoint) == GCV_SIFT_KEYPOINT_COLUMNS * sizeof (gfloat));
-G_STATIC_ASSERT (GCV_SIFT_MAX_OCTAVES < GCV_LANES);
+G_STATIC_ASSERT (GCV_SIFT_MAX_OCTAVES < GCV_BRANCHES);
 
 void
 gcv_sift_params_init (GcvSiftParams *params, GcvSiftProfile profile)
@@ -120,28 +120,28 @@ check_keypoints (const GcvSiftKeypoint *keypoints, gint count, GError **error)
 
 /* Leaves @self as it was on failure. */
 static gboolean
-allocate (GcvSift *self, GcvSiftProfile profile, gint limit, gint room, GError **error)
+allocate (GcvSift *self, GcvSiftProfile profile, gint limit, gint capacity, GError **error)
 {
-  GcvSiftWork work = { .context = self->work.context };
-  g_autoptr (GcvArena) arena = gcv_arena_new (work.context);
+  GcvSiftWork work = { .stream = self->work.stream };
+  g_autoptr (GcvArena) arena = gcv_arena_new (work.stream);
   GcvSiftSearch *search = &work.search;
   GcvSiftRanking *ranking = &work.ranking;
 
   gcv_sift_pyramid_init (&work.pyramid, profile, self->width, self->height, arena);
-  search->room = room;
+  search->capacity = capacity;
   search->claimed = gcv_arena_array (arena, guint32, gcv_sift_claimed_words (&work.pyramid));
-  search->tally = gcv_arena_array (arena, GcvSiftTally, 1);
-  search->candidates = gcv_arena_array (arena, GcvSiftCandidate, search->room);
+  search->counters = gcv_arena_array (arena, GcvSiftCounters, 1);
+  search->candidates = gcv_arena_array (arena, GcvSiftCandidate, search->capacity);
   ranking->ranked = gcv_arena_array (arena, GcvSiftCandidate, limit);
   ranking->angle_counts = gcv_arena_array (arena, guint8, limit);
   ranking->angles = gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, limit * sizeof *ranking->angles);
   ranking->summary = gcv_arena_pinned (arena, GcvSiftSummary, 1);
-  if (gcv_context_get_backend (work.context) == GCV_BACKEND_CUDA) {
-    ranking->grouped = gcv_arena_array (arena, GcvSiftCandidate, search->room);
+  if (gcv_stream_get_backend (work.stream) == GCV_BACKEND_CUDA) {
+    ranking->grouped = gcv_arena_array (arena, GcvSiftCandidate, search->capacity);
     ranking->bucket_starts = gcv_arena_array (arena, gint, GCV_SIFT_BUCKETS + 1);
   } else {
     work.scratch = gcv_arena_array (arena, gfloat,
-        gcv_sift_scratch_size (&work.pyramid) * gcv_context_get_workers (work.context));
+        gcv_sift_scratch_size (&work.pyramid) * gcv_stream_get_workers (work.stream));
   }
   if (!gcv_arena_check (arena, error))
     return FALSE;
@@ -175,7 +175,7 @@ gcv_sift_set_params (GcvSift *self, const GcvSiftParams *params, GError **error)
 
 GcvSift *
 gcv_sift_new (
-    GcvContext *context, gint width, gint height, const GcvSiftParams *params, GError **error)
+    GcvStream *stream, gint width, gint height, const GcvSiftParams *params, GError **error)
 {
   if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE) {
     g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
@@ -185,10 +185,10 @@ gcv_sift_new (
   }
 
   g_autoptr (GcvSift) self = g_new0 (GcvSift, 1);
-  self->stages = &backends[gcv_context_get_backend (context)];
+  self->stages = &backends[gcv_stream_get_backend (stream)];
   self->width = width;
   self->height = height;
-  self->work.context = context;
+  self->work.stream = stream;
   self->result_rows = FIRST_RESULT_ROWS;
   return gcv_sift_set_params (self, params, error) ? g_steal_pointer (&self) : NULL;
 }
@@ -231,13 +231,13 @@ blur_layers (const GcvSift *self, gint index, gint first, gint last)
 static void
 search_octave (const GcvSift *self, gint index)
 {
-  gcv_context_fork (self->work.context, 1 + index);
+  gcv_stream_fork (self->work.stream, 1 + index);
   blur_layers (self, index, GCV_SIFT_OPENCV_LAYERS + 1, GCV_SIFT_OPENCV_LAYERS + 2);
   self->stages->opencv_detect (&self->work, index);
-  gcv_context_resume (self->work.context, 0);
+  gcv_stream_resume (self->work.stream, 0);
 }
 
-/* Lane 0 makes the layers that lead from one octave to the next. The rest of each has its own. */
+/* Branch 0 makes the layers that lead from one octave to the next. The rest of each has its own. */
 static void
 run_opencv_octaves (const GcvSift *self, const GcvFrame *frame, gboolean detecting)
 {
@@ -254,7 +254,7 @@ run_opencv_octaves (const GcvSift *self, const GcvFrame *frame, gboolean detecti
       search_octave (self, 0);
   }
   for (gint index = 0; index < count; index++)
-    gcv_context_join (self->work.context, 1 + index);
+    gcv_stream_join (self->work.stream, 1 + index);
 }
 
 static void
@@ -279,14 +279,14 @@ run_pyramid (const GcvSift *self, const GcvFrame *frame, gboolean detecting)
 }
 
 static gboolean
-features_init (GcvSiftFeatures *features, GcvContext *context, gint rows, GError **error)
+features_init (GcvSiftFeatures *features, GcvStream *stream, gint rows, GError **error)
 {
   gcv_sift_features_clear (features);
   features->keypoints =
-      gcv_array_new (context, GCV_TYPE_F32, rows, GCV_SIFT_KEYPOINT_COLUMNS, error);
+      gcv_array_new (stream, GCV_TYPE_F32, rows, GCV_SIFT_KEYPOINT_COLUMNS, error);
   if (features->keypoints)
     features->descriptors =
-        gcv_array_new (context, GCV_TYPE_U8, rows, GCV_SIFT_DESCRIPTOR_SIZE, error);
+        gcv_array_new (stream, GCV_TYPE_U8, rows, GCV_SIFT_DESCRIPTOR_SIZE, error);
   return features->descriptors != NULL;
 }
 
@@ -296,7 +296,7 @@ run_extraction (GcvSift *self, const GcvFrame *frame, GcvSiftFeatures *features,
   const GcvSiftWork *work = &self->work;
   const gint rows = MIN (self->result_rows, work->ranking.limit);
 
-  if (!features_init (features, work->context, rows, error))
+  if (!features_init (features, work->stream, rows, error))
     return FALSE;
 
   run_pyramid (self, frame, TRUE);
@@ -304,7 +304,7 @@ run_extraction (GcvSift *self, const GcvFrame *frame, GcvSiftFeatures *features,
   self->stages->rank (work);
   self->stages->list (work, features->keypoints->data, rows);
   self->stages->describe (work, features->keypoints->data, features->descriptors->data, rows);
-  return gcv_context_wait (work->context, error);
+  return gcv_stream_wait (work->stream, error);
 }
 
 /* Returns FALSE, with the next run prepared, if the last one lacked room. */
@@ -314,11 +314,11 @@ conclude_extraction (GcvSift *self, GcvSiftFeatures *features)
   GcvSiftSearch *search = &self->work.search;
   GcvSiftRanking *ranking = &self->work.ranking;
   const GcvSiftSummary *summary = ranking->summary;
-  const gboolean crowded = gcv_sift_is_too_crowded (ranking, summary->fullest);
+  const gboolean overfull = gcv_sift_exceeds_bucket_limit (ranking, summary->fullest);
   const gint limit = ranking->limit;
 
-  ranking->merges = crowded || (ranking->merges && summary->fullest > 0);
-  if (crowded)
+  ranking->merges = overfull || (ranking->merges && summary->fullest > 0);
+  if (overfull)
     return FALSE;
 
   features->count = MIN (summary->oriented, limit);
@@ -326,7 +326,7 @@ conclude_extraction (GcvSift *self, GcvSiftFeatures *features)
 
   /* Which candidates got into a full list is chance. But a limit's worth of them reach the weakest
    * ranked key, so nothing below it can be among the strongest of all. */
-  const gboolean overflowed = summary->found > search->room;
+  const gboolean overflowed = summary->found > search->capacity;
   if (overflowed)
     search->least_key = summary->weakest;
   while (self->result_rows < features->count)
@@ -334,28 +334,28 @@ conclude_extraction (GcvSift *self, GcvSiftFeatures *features)
   return !overflowed && features->count <= features->keypoints->rows;
 }
 
-static GcvSiftGate
-make_gate (const GcvSift *self, const GcvFrame *picture)
+static GcvSiftMask
+make_mask (const GcvSift *self, const GcvFrame *picture)
 {
   if (!picture)
-    return (GcvSiftGate){ 0 };
-  return (GcvSiftGate){ *picture, (gfloat) (picture->width - 1) / (gfloat) MAX (self->width - 1, 1),
+    return (GcvSiftMask){ 0 };
+  return (GcvSiftMask){ *picture, (gfloat) (picture->width - 1) / (gfloat) MAX (self->width - 1, 1),
     (gfloat) (picture->height - 1) / (gfloat) MAX (self->height - 1, 1) };
 }
 
 gboolean
-gcv_sift_extract (GcvSift *self, const GcvFrame *frame, const GcvSiftGates *gates,
+gcv_sift_extract (GcvSift *self, const GcvFrame *frame, const GcvSiftMasks *masks,
     GcvSiftFeatures *features, GError **error)
 {
   GcvSiftSearch *search = &self->work.search;
   g_auto (GcvSiftFeatures) found = { 0 };
 
   if (!check_frame (self, frame, error) ||
-      (gates && gates->depth && !check_depth (&search->params, gates->depth, error)))
+      (masks && masks->depth && !check_depth (&search->params, masks->depth, error)))
     return FALSE;
 
-  search->mask = make_gate (self, gates ? gates->mask : NULL);
-  search->depth = make_gate (self, gates ? gates->depth : NULL);
+  search->mask = make_mask (self, masks ? masks->mask : NULL);
+  search->depth = make_mask (self, masks ? masks->depth : NULL);
   search->least_key = 0;
   do {
     if (!run_extraction (self, frame, &found, error))
@@ -377,17 +377,17 @@ gcv_sift_describe (GcvSift *self, const GcvFrame *frame, const GcvSiftKeypoint *
   g_auto (GcvSiftFeatures) given = { .count = count };
 
   if (!check_frame (self, frame, error) || !check_keypoints (keypoints, count, error) ||
-      !features_init (&given, work->context, count, error) ||
+      !features_init (&given, work->stream, count, error) ||
       !gcv_device_upload (given.keypoints->device, given.keypoints->data, keypoints,
           gcv_array_get_size (given.keypoints), error))
     return FALSE;
 
   run_pyramid (self, frame, FALSE);
-  gcv_context_fill (work->context, &work->search.tally->rows, count, 1);
+  gcv_stream_fill (work->stream, &work->search.counters->rows, count, 1);
   if (orient)
     self->stages->orient (work, given.keypoints->data, count);
   self->stages->describe (work, given.keypoints->data, given.descriptors->data, count);
-  if (!gcv_context_wait (work->context, error))
+  if (!gcv_stream_wait (work->stream, error))
     return FALSE;
 
   *features = given;

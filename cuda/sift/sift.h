@@ -59,14 +59,14 @@ typedef struct
 
 #define GCV_SIFT_KEYPOINT_COLUMNS 6
 
-/* Where keypoints may lie. Each picture is in the context's memory, of any size, or NULL. */
+/* Where keypoints may lie. Each picture is in the device's memory, of any size, or NULL. */
 typedef struct
 {
   /* Keypoints are dropped where it is black. */
   const GcvFrame *mask;
   /* GRAY16. Keypoints are dropped where it is 0 or out of range. */
   const GcvFrame *depth;
-} GcvSiftGates;
+} GcvSiftMasks;
 
 typedef struct
 {
@@ -84,9 +84,9 @@ void gcv_sift_params_init (GcvSiftParams *params, GcvSiftProfile profile);
 /* An empty range only fails a frame that comes with a depth picture. This asks beforehand. */
 gboolean gcv_sift_check_depth_range (const GcvSiftParams *params, GError **error);
 
-/* For frames of @width by @height. @context must outlive it. */
+/* For frames of @width by @height. @stream must outlive it. */
 GcvSift *gcv_sift_new (
-    GcvContext *context, gint width, gint height, const GcvSiftParams *params, GError **error);
+    GcvStream *stream, gint width, gint height, const GcvSiftParams *params, GError **error);
 void gcv_sift_free (GcvSift *sift);
 
 /* Takes effect from the next frame. Allocates only if the profile changes or the capacity grows. */
@@ -94,8 +94,8 @@ gboolean gcv_sift_set_params (GcvSift *sift, const GcvSiftParams *params, GError
 /* The most keypoints that a frame can give. */
 gint gcv_sift_get_capacity (const GcvSift *sift);
 
-/* Fills @features, strongest first, and waits for the context. @gates may be NULL. */
-gboolean gcv_sift_extract (GcvSift *sift, const GcvFrame *frame, const GcvSiftGates *gates,
+/* Fills @features, strongest first, and waits for the stream. @masks may be NULL. */
+gboolean gcv_sift_extract (GcvSift *sift, const GcvFrame *frame, const GcvSiftMasks *masks,
     GcvSiftFeatures *features, GError **error);
 
 /* The same for the caller's @keypoints, in host memory: one row for each, in their order. With

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 #define GCV_SIFT_MAX_ANGLES (GCV_SIFT_ORIENTATION_BINS / 2)
 #define GCV_SIFT_BUCKETS 4096
 /* Up to this size, a bucket's candidates are quickest ranked by comparing each with all. */
-#define GCV_SIFT_CROWD 1024
+#define GCV_SIFT_BUCKET_LIMIT 1024
 
 /* A refined extremum, still without an angle. */
 typedef struct
@@ -38,9 +38,10 @@ typedef struct
   gint found;
   /* Candidates that were sorted, and keypoints that were listed. */
   gint grouped, rows;
-  /* The size of the fullest bucket that starts within the limit, or 0 up to half a crowd. */
+  /* The size of the fullest bucket that starts within the limit, or 0 up to half the bucket limit.
+   */
   gint fullest;
-} GcvSiftTally;
+} GcvSiftCounters;
 
 /* For the host. */
 typedef struct
@@ -50,7 +51,7 @@ typedef struct
   gint oriented;
   /* The key of the last ranked candidate. */
   guint64 weakest;
-  /* As in the tally. */
+  /* As in the counters. */
   gint fullest;
 } GcvSiftSummary;
 
@@ -61,21 +62,21 @@ typedef struct
   GcvFrame picture;
   /* Its pixels for each of the frame's. */
   gfloat scale_x, scale_y;
-} GcvSiftGate;
+} GcvSiftMask;
 
 typedef struct
 {
   GcvSiftParams params;
-  GcvSiftGate mask, depth;
+  GcvSiftMask mask, depth;
   /* Candidates with a smaller key are ignored. */
   guint64 least_key;
   /* A bit for each site, zeroed before each search. The opencv profile's refinement moves, so
    * several extrema can end on one site. */
   guint32 *claimed;
-  GcvSiftTally *tally;
-  /* The first @room that were found, in no order. */
+  GcvSiftCounters *counters;
+  /* The first @capacity that were found, in no order. */
   GcvSiftCandidate *candidates;
-  gint room;
+  gint capacity;
 } GcvSiftSearch;
 
 GCV_INLINE guint
@@ -102,14 +103,14 @@ typedef struct
 
 /* If so, nothing is ranked, and the frame must be done again with merging. */
 GCV_INLINE gboolean
-gcv_sift_is_too_crowded (const GcvSiftRanking *ranking, gint fullest)
+gcv_sift_exceeds_bucket_limit (const GcvSiftRanking *ranking, gint fullest)
 {
-  return fullest > GCV_SIFT_CROWD && !ranking->merges;
+  return fullest > GCV_SIFT_BUCKET_LIMIT && !ranking->merges;
 }
 
 typedef struct
 {
-  GcvContext *context;
+  GcvStream *stream;
   GcvSiftPyramid pyramid;
   GcvSiftSearch search;
   GcvSiftRanking ranking;
@@ -138,11 +139,11 @@ typedef struct
   void (*sort) (const GcvSiftWork *work);
   /* Fills the ranking, with one angle or more for each candidate. */
   void (*rank) (const GcvSiftWork *work);
-  /* Writes a keypoint for each angle, @rows at most. Fills the summary and the tally's rows. */
+  /* Writes a keypoint for each angle, @rows at most. Fills the summary and the counters' rows. */
   void (*list) (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows);
   /* Gives each keypoint its dominant angle. */
   void (*orient) (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint count);
-  /* Describes the tally's number of rows, which is @rows at most. */
+  /* Describes the counters' number of rows, which is @rows at most. */
   void (*describe) (
       const GcvSiftWork *work, const GcvSiftKeypoint *keypoints, guint8 *descriptors, gint rows);
 } GcvSiftStages;

@@ -11,7 +11,7 @@
 #define GCV_SP_COLOUR_PRIOR 10000.0f
 /* BASS accepts a split whose log Hastings ratio is above minus this. */
 #define GCV_SP_HASTINGS_SLACK 2
-#define GCV_SP_CALM_URGENCY 0.001f
+#define GCV_SP_STATIC_SPLIT_WEIGHT 0.001f
 #define GCV_SP_NEVER_SPLIT 0u
 #define GCV_SP_NEVER_MERGE 0xffffffffu
 
@@ -32,14 +32,14 @@ gcv_sp_evidence (const GcvSpPart *part, gfloat colour_scale)
 /* How much better two parts are apart than together; above 0. The scatter of position that
  * parting removes keeps regions compact and even where colour does not care. */
 GCV_INLINE gfloat
-gcv_sp_gain (const GcvSpPart *first, const GcvSpPart *second, const GcvSpGoal *goal)
+gcv_sp_gain (const GcvSpPart *first, const GcvSpPart *second, const GcvSpObjective *objective)
 {
   const gfloat pairing = first->area * second->area / (first->area + second->area);
   const gfloat x = first->x - second->x, y = first->y - second->y;
-  const gfloat position = goal->position_weight * pairing * (x * x + y * y + 1);
+  const gfloat position = objective->position_weight * pairing * (x * x + y * y + 1);
   GcvSpPart both = *first;
 
-  if (goal->colour_scale == 0)
+  if (objective->colour_scale == 0)
     return position;
 
   both.area += second->area;
@@ -50,9 +50,9 @@ gcv_sp_gain (const GcvSpPart *first, const GcvSpPart *second, const GcvSpGoal *g
     both.scatter[c] += fmaf (pairing * difference, difference, second->scatter[c]);
   }
 
-  const gfloat colour = gcv_sp_evidence (first, goal->colour_scale) +
-      gcv_sp_evidence (second, goal->colour_scale) - gcv_sp_evidence (&both, goal->colour_scale) +
-      GCV_SP_HASTINGS_SLACK;
+  const gfloat colour = gcv_sp_evidence (first, objective->colour_scale) +
+      gcv_sp_evidence (second, objective->colour_scale) -
+      gcv_sp_evidence (&both, objective->colour_scale) + GCV_SP_HASTINGS_SLACK;
   return MAX (colour, 0) + position;
 }
 
@@ -83,15 +83,17 @@ gcv_sp_key (gfloat gain, gint first, gint second)
 
 /* Where the picture has not changed, there is little reason to split. */
 GCV_INLINE gfloat
-gcv_sp_urgency (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
+gcv_sp_split_weight (const GcvSpWork *work, const GcvSpObjective *objective, gint region)
 {
-  return goal->moving ? 1 - work->present[region].calm * (1 - GCV_SP_CALM_URGENCY) : 1;
+  return objective->moving
+      ? 1 - work->present[region].static_score * (1 - GCV_SP_STATIC_SPLIT_WEIGHT)
+      : 1;
 }
 
 GCV_INLINE guint32
-gcv_sp_split_key (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
+gcv_sp_split_key (const GcvSpWork *work, const GcvSpObjective *objective, gint region)
 {
-  const gfloat gain = work->splits[region].gain * gcv_sp_urgency (work, goal, region);
+  const gfloat gain = work->splits[region].gain * gcv_sp_split_weight (work, objective, region);
 
   return gain == 0 ? GCV_SP_NEVER_SPLIT : gcv_sp_key (gain, region, region);
 }
@@ -99,13 +101,14 @@ gcv_sp_split_key (const GcvSpWork *work, const GcvSpGoal *goal, gint region)
 /* The smaller region of @edge, in @from, offers to join the larger, so merges form no cycle and
  * the largest keeps its id. The best offer is the highest, and 0 is none. */
 GCV_INLINE guint64
-gcv_sp_offer (const GcvSpWork *work, const GcvSpGoal *goal, GcvSpEdge edge, gint *from)
+gcv_sp_offer (const GcvSpWork *work, const GcvSpObjective *objective, GcvSpEdge edge, gint *from)
 {
   const GcvSpPart low = work->wholes[edge.low], high = work->wholes[edge.high];
   const gboolean low_joins = low.area < high.area;
 
   *from = low_joins ? edge.low : edge.high;
-  const gfloat loss = (gcv_sp_gain (&low, &high, goal) + goal->toll) * goal->reluctance;
+  const gfloat loss =
+      (gcv_sp_gain (&low, &high, objective) + objective->merge_penalty) * objective->hysteresis;
   return (guint64) ~gcv_sp_key (loss, edge.low, edge.high) << 32 |
       (guint32) (low_joins ? edge.high : edge.low);
 }
@@ -119,20 +122,20 @@ gcv_sp_merge_key (const GcvSpWork *work, gint region)
 
 /* How many of the keys of @count regions should be at or below the threshold. */
 GCV_INLINE gint
-gcv_sp_threshold_rank (gint count, const GcvSpGoal *goal)
+gcv_sp_threshold_rank (gint count, const GcvSpObjective *objective)
 {
-  return MAX (2 * count - goal->count, 0);
+  return MAX (2 * count - objective->count, 0);
 }
 
-GCV_INLINE GcvSpRoute
-gcv_sp_route (const GcvSpWork *work, guint32 threshold, gint region)
+GCV_INLINE GcvSpAssignment
+gcv_sp_assignment (const GcvSpWork *work, guint32 threshold, gint region)
 {
-  GcvSpRoute route = { { 0, 0, 0 }, region, gcv_sp_region_colour (work, region) };
+  GcvSpAssignment assignment = { { 0, 0, 0 }, region, gcv_sp_region_colour (work, region) };
 
   threshold = MIN (threshold, GCV_SP_NEVER_MERGE - 1);
-  while (gcv_sp_merge_key (work, route.region) <= threshold)
-    route.region = (gint) (guint32) work->offers[route.region];
-  if (work->split_keys[route.region] > threshold)
-    route.cut = work->splits[route.region].cut;
-  return route;
+  while (gcv_sp_merge_key (work, assignment.region) <= threshold)
+    assignment.region = (gint) (guint32) work->offers[assignment.region];
+  if (work->split_keys[assignment.region] > threshold)
+    assignment.cut = work->splits[assignment.region].cut;
+  return assignment;
 }

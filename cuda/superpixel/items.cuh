@@ -12,10 +12,10 @@
 #define LANE_SAMPLES (GCV_SP_SAMPLES / GCV_WARP)
 
 static inline gint
-region_blocks (const GcvContext *context, const GcvSpWork *work)
+region_blocks (const GcvStream *stream, const GcvSpWork *work)
 {
   return MIN (gcv_div_up (work->capacity, REGION_WARPS),
-      gcv_resident_blocks (context, REGION_BLOCKS_PER_MULTIPROCESSOR));
+      gcv_resident_blocks (stream, REGION_BLOCKS_PER_MULTIPROCESSOR));
 }
 
 /* A warp for each region. */

@@ -1,4 +1,8 @@
 cuda_libgcv_la_SOURCES += \
+  cuda/superpixel/adjacency-cpu.c \
+  cuda/superpixel/adjacency.h \
+  cuda/superpixel/components-cpu.c \
+  cuda/superpixel/components.h \
   cuda/superpixel/evidence.h \
   cuda/superpixel/lab.h \
   cuda/superpixel/lattice.h \
@@ -7,8 +11,6 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/model.h \
   cuda/superpixel/motion-cpu.c \
   cuda/superpixel/motion.h \
-  cuda/superpixel/pieces-cpu.c \
-  cuda/superpixel/pieces.h \
   cuda/superpixel/runs.h \
   cuda/superpixel/split-cpu.c \
   cuda/superpixel/split.h \
@@ -16,19 +18,17 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/sums-cpu.h \
   cuda/superpixel/superpixel.c \
   cuda/superpixel/superpixel.h \
-  cuda/superpixel/survey-cpu.c \
-  cuda/superpixel/survey.h \
   cuda/superpixel/sweep-cpu.c \
   cuda/superpixel/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
+  cuda/superpixel/adjacency.cu \
+  cuda/superpixel/components.cu \
   cuda/superpixel/items.cuh \
   cuda/superpixel/motion.cu \
-  cuda/superpixel/pieces.cu \
   cuda/superpixel/split.cu \
   cuda/superpixel/sums.cuh \
-  cuda/superpixel/survey.cu \
   cuda/superpixel/sweep.cu \
   cuda/superpixel/tiles.cu \
   cuda/superpixel/tiles.cuh

@@ -4,10 +4,11 @@
 #include "cuda/superpixel/motion.h"
 
 #define STRIDE_ALIGNMENT 16
-#define TALLY_ALIGNMENT 256
-/* The longer side of the shrunk picture, at most. The range of the search grows with the frame. */
+#define ACCUMULATOR_ALIGNMENT 256
+/* The longer side of the downscaled picture, at most. The range of the search grows with the frame.
+ */
 #define COARSE_SIDE 256
-#define MIN_SHRINK 2
+#define MIN_COARSE_SHIFT 2
 
 static void
 set_sizes (GcvSpWork *work, gint width, gint height, gint capacity)
@@ -20,11 +21,11 @@ set_sizes (GcvSpWork *work, gint width, gint height, gint capacity)
   work->capacity = capacity;
   work->edge_mask = (1u << g_bit_storage ((gulong) 4 * capacity)) - 1;
 
-  work->shrink = MIN_SHRINK;
-  while (MAX (width, height) > COARSE_SIDE << work->shrink)
-    work->shrink++;
-  work->coarse_width = gcv_div_up (width, 1 << work->shrink);
-  work->coarse_height = gcv_div_up (height, 1 << work->shrink);
+  work->coarse_shift = MIN_COARSE_SHIFT;
+  while (MAX (width, height) > COARSE_SIDE << work->coarse_shift)
+    work->coarse_shift++;
+  work->coarse_width = gcv_div_up (width, 1 << work->coarse_shift);
+  work->coarse_height = gcv_div_up (height, 1 << work->coarse_shift);
   work->cell_columns = gcv_div_up (work->coarse_width, GCV_SP_CELL);
   work->cell_rows = gcv_div_up (work->coarse_height, GCV_SP_CELL);
 }
@@ -66,7 +67,7 @@ take_tables (GcvSpMemory *self)
   work->lattices = gcv_arena_array (self->arena, GcvSpLattice, work->capacity);
   work->lattice_lumas = gcv_arena_array (self->arena, guint8, work->capacity * GCV_SP_SAMPLES);
   work->splits = gcv_arena_array (self->arena, GcvSpSplit, work->capacity);
-  work->routes = gcv_arena_array (self->arena, GcvSpRoute, work->capacity);
+  work->assignments = gcv_arena_array (self->arena, GcvSpAssignment, work->capacity);
   work->found_shifts = gcv_arena_array (self->arena, GcvSpShift, work->capacity);
   work->past = gcv_arena_array (self->arena, GcvSpHistory, work->capacity);
   work->present = gcv_arena_array (self->arena, GcvSpHistory, work->capacity);
@@ -75,46 +76,48 @@ take_tables (GcvSpMemory *self)
 }
 
 static gpointer
-next_tally (GcvSpWork *work, gsize item_size, gsize count)
+next_accumulator (GcvSpWork *work, gsize item_size, gsize count)
 {
-  gpointer tally = work->tallies ? work->tallies + work->tally_size : NULL;
+  gpointer accumulator = work->accumulators ? work->accumulators + work->accumulator_size : NULL;
 
-  work->tally_size += (item_size * count + TALLY_ALIGNMENT - 1) / TALLY_ALIGNMENT * TALLY_ALIGNMENT;
-  return tally;
+  work->accumulator_size += (item_size * count + ACCUMULATOR_ALIGNMENT - 1) /
+      ACCUMULATOR_ALIGNMENT * ACCUMULATOR_ALIGNMENT;
+  return accumulator;
 }
 
 /* Without a block yet, this only finds its size. */
 static void
-lay_out_tallies (GcvSpWork *work)
+lay_out_accumulators (GcvSpWork *work)
 {
   const gsize capacity = work->capacity;
 
-  work->tally_size = 0;
-  work->moments = next_tally (work, sizeof (GcvSpMoments), capacity);
-  work->rgb_sums = next_tally (work, sizeof (gint64), 3 * capacity);
-  work->largest = next_tally (work, sizeof (guint64), 3 * capacity);
-  work->numbering = next_tally (work, sizeof (GcvSpNumbering), 1);
-  work->offers = next_tally (work, sizeof (guint64), capacity);
-  work->edge_set = next_tally (work, sizeof (guint64), (gsize) work->edge_mask + 1);
-  work->edge_heads = next_tally (work, sizeof (gint), capacity);
-  work->degrees = next_tally (work, sizeof (gint), capacity);
-  work->edge_count = next_tally (work, sizeof (gint), 1);
-  work->votes = next_tally (work, sizeof (guint32), (gsize) GCV_SP_VOTE_SIDE * GCV_SP_VOTE_SIDE);
-  work->top_vote = next_tally (work, sizeof (guint64), 1);
+  work->accumulator_size = 0;
+  work->moments = next_accumulator (work, sizeof (GcvSpMoments), capacity);
+  work->rgb_sums = next_accumulator (work, sizeof (gint64), 3 * capacity);
+  work->largest = next_accumulator (work, sizeof (guint64), 3 * capacity);
+  work->numbering = next_accumulator (work, sizeof (GcvSpNumbering), 1);
+  work->offers = next_accumulator (work, sizeof (guint64), capacity);
+  work->edge_set = next_accumulator (work, sizeof (guint64), (gsize) work->edge_mask + 1);
+  work->edge_heads = next_accumulator (work, sizeof (gint), capacity);
+  work->degrees = next_accumulator (work, sizeof (gint), capacity);
+  work->edge_count = next_accumulator (work, sizeof (gint), 1);
+  work->votes =
+      next_accumulator (work, sizeof (guint32), (gsize) GCV_SP_VOTE_SIDE * GCV_SP_VOTE_SIDE);
+  work->top_vote = next_accumulator (work, sizeof (guint64), 1);
 }
 
 GcvSpMemory *
-gcv_sp_memory_new (GcvContext *context, gint width, gint height, gint capacity, GError **error)
+gcv_sp_memory_new (GcvStream *stream, gint width, gint height, gint capacity, GError **error)
 {
   GcvSpMemory *self = g_new0 (GcvSpMemory, 1);
 
-  self->arena = gcv_arena_new (context);
+  self->arena = gcv_arena_new (stream);
   set_sizes (&self->work, width, height, capacity);
-  take_planes (self, gcv_context_get_backend (context));
+  take_planes (self, gcv_stream_get_backend (stream));
   take_tables (self);
-  lay_out_tallies (&self->work);
-  self->work.tallies = gcv_arena_array (self->arena, guint8, self->work.tally_size);
-  lay_out_tallies (&self->work);
+  lay_out_accumulators (&self->work);
+  self->work.accumulators = gcv_arena_array (self->arena, guint8, self->work.accumulator_size);
+  lay_out_accumulators (&self->work);
 
   if (!gcv_arena_check (self->arena, error))
     g_clear_pointer (&self, gcv_sp_memory_free);

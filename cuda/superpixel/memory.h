@@ -9,12 +9,12 @@ typedef struct
 {
   GcvArena *arena;
   GcvSpWork work;
-  /* The shrunk lumas of the last frame and of this one, in turn. */
+  /* The downscaled lumas of the last frame and of this one, in turn. */
   guint8 *coarse[2];
 } GcvSpMemory;
 
 GcvSpMemory *gcv_sp_memory_new (
-    GcvContext *context, gint width, gint height, gint capacity, GError **error);
+    GcvStream *stream, gint width, gint height, gint capacity, GError **error);
 void gcv_sp_memory_free (GcvSpMemory *self);
 
 /* Connected regions form a planar graph. */

@@ -47,7 +47,7 @@ gcv_sp_position_scatter (const gint64 *sums, gdouble per_pixel)
 }
 
 GCV_INLINE GcvSpModel
-gcv_sp_model (const gint64 *sums, const GcvSpWeights *weights, gfloat calm)
+gcv_sp_model (const gint64 *sums, const GcvSpWeights *weights, gfloat static_score)
 {
   const gdouble per_pixel = 1 / (gdouble) sums[GCV_SP_AREA];
   const GcvSpScatter scatter = gcv_sp_position_scatter (sums, per_pixel);
@@ -65,7 +65,7 @@ gcv_sp_model (const gint64 *sums, const GcvSpWeights *weights, gfloat calm)
   model.x = (gfloat) ((gdouble) sums[GCV_SP_X] * per_pixel);
   model.y = (gfloat) ((gdouble) sums[GCV_SP_Y] * per_pixel);
   model.log_determinant = gcv_sp_log (determinant);
-  model.inertia = weights->inertia * calm;
+  model.inertia = weights->inertia * static_score;
   model.xx = yy * inverse;
   model.xy = -2 * xy * inverse;
   model.yy = xx * inverse;
@@ -76,7 +76,7 @@ GCV_INLINE void
 gcv_sp_estimate (const GcvSpWork *work, const GcvSpWeights *weights, gint region)
 {
   work->models[region] =
-      gcv_sp_model (work->moments[region].of, weights, work->present[region].calm);
+      gcv_sp_model (work->moments[region].of, weights, work->present[region].static_score);
 }
 
 GCV_INLINE gint
@@ -90,10 +90,10 @@ typedef struct
   gfloat l, a, b, x, y;
 } GcvSpPixel;
 
-/* @friends is the number of the pixel's eight neighbours that are in the region. */
+/* @neighbours is the number of the pixel's eight neighbours that are in the region. */
 GCV_INLINE gfloat
 gcv_sp_cost (
-    const GcvSpModel *model, const GcvSpWeights *weights, const GcvSpPixel *pixel, gint friends)
+    const GcvSpModel *model, const GcvSpWeights *weights, const GcvSpPixel *pixel, gint neighbours)
 {
   const gfloat l = pixel->l - model->l, a = pixel->a - model->a, b = pixel->b - model->b;
   const gfloat x = pixel->x - model->x, y = pixel->y - model->y;
@@ -101,7 +101,7 @@ gcv_sp_cost (
       fmaf (x, fmaf (model->xx, x, model->xy * y), fmaf (model->yy * y, y, model->log_determinant));
 
   return fmaf (weights->colour, fmaf (l, l, fmaf (a, a, b * b)),
-      fmaf (-weights->smoothness, (gfloat) friends, position));
+      fmaf (-weights->smoothness, (gfloat) neighbours, position));
 }
 
 /* Bit i is set if @ring[i] is @label. */

@@ -36,11 +36,11 @@ convert_row (const Job *job, gint y)
 }
 
 static guint8
-shrunk (const GcvSpWork *work, const guint8 *fine, gint column, gint row)
+downscaled (const GcvSpWork *work, const guint8 *fine, gint column, gint row)
 {
-  const gint left = column << work->shrink, top = row << work->shrink;
-  const gint width = MIN (1 << work->shrink, work->width - left);
-  const gint height = MIN (1 << work->shrink, work->height - top);
+  const gint left = column << work->coarse_shift, top = row << work->coarse_shift;
+  const gint width = MIN (1 << work->coarse_shift, work->width - left);
+  const gint height = MIN (1 << work->coarse_shift, work->height - top);
   gint sum = 0;
 
   for (gint y = top; y < top + height; y++) {
@@ -59,20 +59,20 @@ convert_coarse_rows (gpointer data, gint begin, gint end, gint worker)
   for (gint row = begin; row < end; row++) {
     guint8 *coarse = job->coarse + (gsize) row * work->coarse_width;
 
-    for (gint y = row << work->shrink; y < MIN ((row + 1) << work->shrink, work->height); y++)
+    for (gint y = row << work->coarse_shift;
+         y < MIN ((row + 1) << work->coarse_shift, work->height); y++)
       convert_row (job, y);
     for (gint column = 0; column < work->coarse_width; column++)
-      coarse[column] = shrunk (work, work->lumas, column, row);
+      coarse[column] = downscaled (work, work->lumas, column, row);
   }
 }
 
 void
-gcv_sp_convert_cpu (
-    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
+gcv_sp_convert_cpu (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
 {
   Job job = { .work = work, .frame = frame, .coarse = coarse };
 
-  gcv_context_for_rows (context, work->coarse_height, 4, convert_coarse_rows, &job);
+  gcv_stream_for_rows (stream, work->coarse_height, 4, convert_coarse_rows, &job);
 }
 
 GCV_INLINE void
@@ -117,7 +117,7 @@ match_cell (const Job *job, gint cell)
       best = MIN (best, score);
     }
   }
-  work.cell_shifts[cell] = gcv_sp_cell_shift ((gint) (best & 0xffff), work.shrink);
+  work.cell_shifts[cell] = gcv_sp_cell_shift ((gint) (best & 0xffff), work.coarse_shift);
 }
 
 static void
@@ -129,7 +129,7 @@ match_cells (gpointer job, gint begin, gint end, gint worker)
 
 typedef struct
 {
-  GcvSpSpread spread;
+  GcvSpEllipse ellipse;
   gint count;
   GcvSpSample samples[GCV_SP_SAMPLES];
 } Lattice;
@@ -137,11 +137,11 @@ typedef struct
 GCV_INLINE void
 sample_region (const Job *job, gint region, Lattice *lattice)
 {
-  lattice->spread = job->work->lattices[region].spread;
+  lattice->ellipse = job->work->lattices[region].ellipse;
   lattice->count = 0;
   for (guint64 bits = job->work->lattices[region].inside; bits; bits &= bits - 1) {
     lattice->samples[lattice->count++] =
-        gcv_sp_sample (job->work, &lattice->spread, region, __builtin_ctzll (bits));
+        gcv_sp_sample (job->work, &lattice->ellipse, region, __builtin_ctzll (bits));
   }
 }
 
@@ -157,29 +157,29 @@ add_span (guint16 *restrict sums, const guint8 *restrict now, guint8 luma)
   }
 }
 
-/* Away from the frame's edges, a sample does a row of the square of trials at once. */
+/* Away from the frame's edges, a sample does a row of the square of candidates at once. */
 GCV_INLINE void
-try_shifts (const Job *job, const Lattice *lattice, const GcvSpShift trials[GCV_SP_TRIALS],
-    gint step, gint differences[GCV_SP_TRIALS])
+try_shifts (const Job *job, const Lattice *lattice, const GcvSpShift candidates[GCV_SP_CANDIDATES],
+    gint step, gint differences[GCV_SP_CANDIDATES])
 {
   const GcvSpWork *work = job->work;
-  const gint height = (GCV_SP_TRIAL_SIDE - 1) * step;
-  guint16 spans[GCV_SP_TRIAL_SIDE][SPAN] = { 0 };
+  const gint height = (GCV_SP_CANDIDATE_SIDE - 1) * step;
+  guint16 spans[GCV_SP_CANDIDATE_SIDE][SPAN] = { 0 };
 
   for (gint s = 0; s < lattice->count; s += gcv_sp_sample_skip (step)) {
     const GcvSpSample sample = lattice->samples[s];
-    const gint x = sample.x + trials[0].x, y = sample.y + trials[0].y;
+    const gint x = sample.x + candidates[0].x, y = sample.y + candidates[0].y;
     const gboolean by_spans = height < SPAN && gcv_sp_is_inside (work, x, y) &&
         gcv_sp_is_inside (work, x + SPAN - 1, y + height);
 
-    for (gint row = 0; by_spans && row < GCV_SP_TRIAL_SIDE; row++)
+    for (gint row = 0; by_spans && row < GCV_SP_CANDIDATE_SIDE; row++)
       add_span (
           spans[row], work->lumas + gcv_sp_index (work, x, y + row * step), (guint8) sample.luma);
-    for (gint i = by_spans ? GCV_SP_SQUARE_TRIALS : 0; i < GCV_SP_TRIALS; i++)
-      differences[i] += gcv_sp_difference (work, sample, trials[i]);
+    for (gint i = by_spans ? GCV_SP_SQUARE_CANDIDATES : 0; i < GCV_SP_CANDIDATES; i++)
+      differences[i] += gcv_sp_difference (work, sample, candidates[i]);
   }
-  for (gint i = 0; height < SPAN && i < GCV_SP_SQUARE_TRIALS; i++)
-    differences[i] += spans[i / GCV_SP_TRIAL_SIDE][i % GCV_SP_TRIAL_SIDE * step];
+  for (gint i = 0; height < SPAN && i < GCV_SP_SQUARE_CANDIDATES; i++)
+    differences[i] += spans[i / GCV_SP_CANDIDATE_SIDE][i % GCV_SP_CANDIDATE_SIDE * step];
 }
 
 GCV_VECTORISED static void
@@ -191,28 +191,28 @@ search_region (const Job *job, gint region)
   Lattice lattice;
 
   sample_region (job, region, &lattice);
-  GcvSpShift shift = gcv_sp_first_guess (work, &lattice.spread);
+  GcvSpShift shift = gcv_sp_first_guess (work, &lattice.ellipse);
   for (gint step = gcv_sp_first_step (work); step > 0; step /= 2) {
-    GcvSpShift trials[GCV_SP_TRIALS];
-    gint differences[GCV_SP_TRIALS] = { 0 };
+    GcvSpShift candidates[GCV_SP_CANDIDATES];
+    gint differences[GCV_SP_CANDIDATES] = { 0 };
 
-    for (gint i = 0; i < GCV_SP_TRIALS; i++)
-      trials[i] = gcv_sp_trial (i, shift, step, last);
-    try_shifts (job, &lattice, trials, step, differences);
+    for (gint i = 0; i < GCV_SP_CANDIDATES; i++)
+      candidates[i] = gcv_sp_candidate (i, shift, step, last);
+    try_shifts (job, &lattice, candidates, step, differences);
     best = G_MAXUINT;
-    for (gint i = 0; i < GCV_SP_TRIALS; i++) {
-      const guint score = gcv_sp_trial_score (i, differences[i] * gcv_sp_sample_skip (step));
+    for (gint i = 0; i < GCV_SP_CANDIDATES; i++) {
+      const guint score = gcv_sp_candidate_score (i, differences[i] * gcv_sp_sample_skip (step));
 
       best = MIN (best, score);
       worst = MAX (worst, score);
     }
-    shift = trials[best & 0xff];
+    shift = candidates[best & 0xff];
   }
   work->found_shifts[region] = shift;
 
-  const gint ballot = gcv_sp_ballot (shift, best, worst);
-  if (ballot >= 0)
-    g_atomic_int_inc (&work->votes[ballot]);
+  const gint bin = gcv_sp_vote_bin (shift, best, worst);
+  if (bin >= 0)
+    g_atomic_int_inc (&work->votes[bin]);
 }
 
 static void
@@ -225,65 +225,64 @@ search_regions (gpointer job, gint begin, gint end, gint worker)
 static void
 count_votes (const GcvSpWork *work)
 {
-  for (gint ballot = 0; ballot < GCV_SP_VOTE_SIDE * GCV_SP_VOTE_SIDE; ballot++) {
-    if (work->votes[ballot])
-      *work->top_vote = MAX (*work->top_vote, gcv_sp_vote_rank (ballot, work->votes[ballot]));
+  for (gint bin = 0; bin < GCV_SP_VOTE_SIDE * GCV_SP_VOTE_SIDE; bin++) {
+    if (work->votes[bin])
+      *work->top_vote = MAX (*work->top_vote, gcv_sp_vote_rank (bin, work->votes[bin]));
   }
 }
 
 GCV_VECTORISED static void
-settle_region (const Job *job, gint region)
+choose_shift (const Job *job, gint region)
 {
   const GcvSpWork *work = job->work;
   const gint tolerance = gcv_sp_tolerance (work, region);
   GcvSpHistory *history = &work->past[region];
   guint best = G_MAXUINT;
-  gint misfits = 0;
+  gint outliers = 0;
   GcvSpShift shifts[GCV_SP_CHOICES];
   Lattice lattice;
 
   sample_region (job, region, &lattice);
-  const gint luck = gcv_sp_luck (work, region, lattice.count);
+  const gint noise_margin = gcv_sp_noise_margin (work, region, lattice.count);
   for (gint i = 0; i < GCV_SP_CHOICES; i++) {
     gboolean repeats = FALSE;
     gint difference = 0;
 
-    /* A shift that has been tried had no greater handicap. */
-    shifts[i] = gcv_sp_choice (work, &lattice.spread, region, i);
+    /* A shift that has been tried had no greater penalty. */
+    shifts[i] = gcv_sp_choice (work, &lattice.ellipse, region, i);
     for (gint j = 0; j < i; j++)
       repeats |= shifts[j].x == shifts[i].x && shifts[j].y == shifts[i].y;
     if (repeats)
       continue;
     for (gint s = 0; s < lattice.count; s++)
       difference += gcv_sp_choice_difference (work, lattice.samples[s], shifts[i], i);
-    best = MIN (best, gcv_sp_choice_score (i, difference, lattice.count, luck));
+    best = MIN (best, gcv_sp_choice_score (i, difference, lattice.count, noise_margin));
   }
-  gcv_sp_settle (
-      work, &lattice.spread, shifts[gcv_sp_chosen_index (best)], best, lattice.count, history);
+  gcv_sp_update_history (
+      work, &lattice.ellipse, shifts[gcv_sp_chosen_index (best)], best, lattice.count, history);
 
   for (gint s = 0; s < lattice.count; s++)
-    misfits +=
-        gcv_sp_is_misfit (work, lattice.samples[s], history->shift, history->colour, tolerance);
+    outliers +=
+        gcv_sp_is_outlier (work, lattice.samples[s], history->shift, history->colour, tolerance);
   g_atomic_int_add (&work->state->samples, lattice.count);
-  g_atomic_int_add (&work->state->misfits, misfits);
+  g_atomic_int_add (&work->state->outliers, outliers);
 }
 
 static void
-settle_regions (gpointer job, gint begin, gint end, gint worker)
+choose_shifts (gpointer job, gint begin, gint end, gint worker)
 {
   for (gint region = begin; region < end; region++)
-    settle_region (job, region);
+    choose_shift (job, region);
 }
 
 void
-gcv_sp_track_cpu (
-    GcvContext *context, const GcvSpWork *work, const guint8 *before, const guint8 *now)
+gcv_sp_track_cpu (GcvStream *stream, const GcvSpWork *work, const guint8 *before, const guint8 *now)
 {
   Job job = { .work = work, .before = before, .now = now };
 
-  work->state->samples = work->state->misfits = 0;
-  gcv_context_for_rows (context, work->cell_columns * work->cell_rows, 8, match_cells, &job);
-  gcv_context_for_rows (context, work->state->count, REGION_GRAIN, search_regions, &job);
+  work->state->samples = work->state->outliers = 0;
+  gcv_stream_for_rows (stream, work->cell_columns * work->cell_rows, 8, match_cells, &job);
+  gcv_stream_for_rows (stream, work->state->count, REGION_GRAIN, search_regions, &job);
   count_votes (work);
-  gcv_context_for_rows (context, work->state->count, REGION_GRAIN, settle_regions, &job);
+  gcv_stream_for_rows (stream, work->state->count, REGION_GRAIN, choose_shifts, &job);
 }

@@ -65,25 +65,26 @@ __launch_bounds__ (CONVERT_THREADS, 4)
       sum += convert_quad (work, frame, linear_light, samples[i], x, y + i);
   }
   atomicAdd (
-      &sums[((y - top) >> work.shrink) * CONVERT_COLUMNS + ((x - left) >> work.shrink)], sum);
+      &sums[((y - top) >> work.coarse_shift) * CONVERT_COLUMNS + ((x - left) >> work.coarse_shift)],
+      sum);
   __syncthreads ();
 
-  const gint side = 1 << work.shrink;
+  const gint side = 1 << work.coarse_shift;
   x = left + column * side;
   y = top + row * side;
   if (x - left >= CONVERT_COLUMNS * QUAD || y - top >= CONVERT_ROWS * THREAD_ROWS ||
       !gcv_sp_is_inside (&work, x, y))
     return;
   sum = sums[threadIdx.x];
-  coarse[(y >> work.shrink) * work.coarse_width + (x >> work.shrink)] =
+  coarse[(y >> work.coarse_shift) * work.coarse_width + (x >> work.coarse_shift)] =
       (guint8) (sum / (min (side, work.width - x) * min (side, work.height - y)));
 }
 
 void
 gcv_sp_convert_cuda (
-    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
+    GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
 {
-  gcv_launch (context, convert_frame,
+  gcv_launch (stream, convert_frame,
       gcv_grid (
           work->width, work->height, dim3 (CONVERT_COLUMNS * QUAD, CONVERT_ROWS * THREAD_ROWS)),
       CONVERT_THREADS, 0, *work, *frame, coarse);
@@ -152,9 +153,9 @@ match_cells (GcvSpWork work, const guint8 *before, const guint8 *now)
   __syncthreads ();
 
   if (threadIdx.x == 0) {
-    work.cell_shifts[blockIdx.x] = gcv_sp_cell_shift ((gint) (best & 0xffff), work.shrink);
+    work.cell_shifts[blockIdx.x] = gcv_sp_cell_shift ((gint) (best & 0xffff), work.coarse_shift);
     if (blockIdx.x == 0)
-      work.state->samples = work.state->misfits = 0;
+      work.state->samples = work.state->outliers = 0;
   }
 }
 
@@ -166,7 +167,7 @@ gather_samples (
   __syncwarp ();
   GCV_UNROLL
   for (gint i = lane_index (), s = 0; s < LANE_SAMPLES; i += GCV_WARP, s++) {
-    const GcvSpSample sample = gcv_sp_sample (&work, &lattice.spread, region, i);
+    const GcvSpSample sample = gcv_sp_sample (&work, &lattice.ellipse, region, i);
 
     if (lattice.inside >> i & 1)
       samples[__popcll (lattice.inside << (63 - i)) - 1] = sample;
@@ -198,7 +199,7 @@ try_half (const GcvSpWork &work, const GcvSpSample *samples, gint end, GcvSpShif
   return sum;
 }
 
-/* A lane for each trial. Returns the region's ballot. */
+/* A lane for each candidate. Returns the region's bin. */
 static __device__ __forceinline__ gint
 search_region (const GcvSpWork &work, gint region)
 {
@@ -206,30 +207,30 @@ search_region (const GcvSpWork &work, gint region)
   GcvSpSample *samples = all_samples[warp_index ()];
   const GcvSpShift last = work.past[region].shift;
   const GcvSpLattice lattice = work.lattices[region];
-  const gint count = __popcll (lattice.inside), index = min (lane_index (), GCV_SP_TRIALS - 1);
-  GcvSpShift shift = gcv_sp_first_guess (&work, &lattice.spread);
+  const gint count = __popcll (lattice.inside), index = min (lane_index (), GCV_SP_CANDIDATES - 1);
+  GcvSpShift shift = gcv_sp_first_guess (&work, &lattice.ellipse);
   guint best = 0, worst = 0;
 
   gather_samples (work, lattice, region, samples);
   for (gint step = gcv_sp_first_step (&work); step > 0; step /= 2) {
-    const GcvSpShift trial = gcv_sp_trial (index, shift, step, last);
+    const GcvSpShift candidate = gcv_sp_candidate (index, shift, step, last);
     const gint skip = gcv_sp_sample_skip (step);
     gint difference = 0;
 
     /* In one pass over the even samples and, at the last step, one over the odd. */
 #pragma unroll 1
     for (gint first = 0; first < 2; first += skip)
-      difference += skip * (gint) try_half (work, samples + first, count - first, trial);
+      difference += skip * (gint) try_half (work, samples + first, count - first, candidate);
 
-    const guint score = gcv_sp_trial_score (index, difference);
+    const guint score = gcv_sp_candidate_score (index, difference);
     best = gcv_warp_min (score);
     worst = max (worst, score);
-    shift = gcv_sp_trial ((gint) (best & 0xff), shift, step, last);
+    shift = gcv_sp_candidate ((gint) (best & 0xff), shift, step, last);
   }
 
   if (lane_index () == 0)
     work.found_shifts[region] = shift;
-  return gcv_sp_ballot (shift, best, ~gcv_warp_min (~worst));
+  return gcv_sp_vote_bin (shift, best, ~gcv_warp_min (~worst));
 }
 
 static __global__ void
@@ -237,12 +238,12 @@ __launch_bounds__ (REGION_THREADS, 2) search_regions (GcvSpWork work)
 {
   gather_regions (
       work, -1, [&] (gint region) { return search_region (work, region); },
-      [&] (gint ballot) {
-        const guint alike = __match_any_sync (GCV_ALL_LANES, ballot), votes = __popc (alike);
+      [&] (gint bin) {
+        const guint alike = __match_any_sync (GCV_ALL_LANES, bin), votes = __popc (alike);
 
-        if (ballot >= 0 && alike >> lane_index () == 1)
-          atomic_max (work.top_vote,
-              gcv_sp_vote_rank (ballot, atomicAdd (&work.votes[ballot], votes) + votes));
+        if (bin >= 0 && alike >> lane_index () == 1)
+          atomic_max (
+              work.top_vote, gcv_sp_vote_rank (bin, atomicAdd (&work.votes[bin], votes) + votes));
       });
 }
 
@@ -253,28 +254,28 @@ shift_of_lane (GcvSpShift shift, gint lane)
       __shfl_sync (GCV_ALL_LANES, (gint) shift.y, lane));
 }
 
-/* The lanes share the samples out. Returns their number, with that of the misfits 16 bits up. */
+/* The lanes share the samples out. Returns their number, with that of the outliers 16 bits up. */
 static __device__ __forceinline__ gint
-settle_region (const GcvSpWork &work, gint region)
+choose_shift (const GcvSpWork &work, gint region)
 {
   const GcvSpLattice lattice = work.lattices[region];
-  const GcvSpSpread &spread = lattice.spread;
+  const GcvSpEllipse &ellipse = lattice.ellipse;
   const gint count = __popcll (lattice.inside);
   const gint tolerance = gcv_sp_tolerance (&work, region),
-             luck = gcv_sp_luck (&work, region, count);
+             noise_margin = gcv_sp_noise_margin (&work, region, count);
   const guint32 colour = work.past[region].colour;
   const GcvSpShift choice =
-      gcv_sp_choice (&work, &spread, region, min (lane_index (), GCV_SP_CHOICES - 1));
+      gcv_sp_choice (&work, &ellipse, region, min (lane_index (), GCV_SP_CHOICES - 1));
   GcvSpSample samples[LANE_SAMPLES];
   gint inside[LANE_SAMPLES];
-  guint best = G_MAXUINT, misfits = 0;
+  guint best = G_MAXUINT, outliers = 0;
 
   GCV_UNROLL
   for (gint s = 0; s < LANE_SAMPLES; s++) {
     const gint index = s * GCV_WARP + lane_index ();
 
     inside[s] = (gint) (lattice.inside >> index & 1);
-    samples[s] = gcv_sp_sample (&work, &spread, region, index);
+    samples[s] = gcv_sp_sample (&work, &ellipse, region, index);
   }
   GCV_UNROLL
   for (gint i = 0; i < GCV_SP_CHOICES; i++) {
@@ -284,41 +285,42 @@ settle_region (const GcvSpWork &work, gint region)
     GCV_UNROLL
     for (gint s = 0; s < LANE_SAMPLES; s++)
       difference += inside[s] * gcv_sp_choice_difference (&work, samples[s], shift, i);
-    best = min (best, gcv_sp_choice_score (i, (gint) gcv_warp_sum (difference), count, luck));
+    best =
+        min (best, gcv_sp_choice_score (i, (gint) gcv_warp_sum (difference), count, noise_margin));
   }
 
   const GcvSpShift shift = shift_of_lane (choice, gcv_sp_chosen_index (best));
   GCV_UNROLL
   for (gint s = 0; s < LANE_SAMPLES; s++)
-    misfits += inside[s] & gcv_sp_is_misfit (&work, samples[s], shift, colour, tolerance);
+    outliers += inside[s] & gcv_sp_is_outlier (&work, samples[s], shift, colour, tolerance);
   if (lane_index () == 0)
-    gcv_sp_settle (&work, &spread, shift, best, count, &work.past[region]);
-  return count | (gint) gcv_warp_sum (misfits) << 16;
+    gcv_sp_update_history (&work, &ellipse, shift, best, count, &work.past[region]);
+  return count | (gint) gcv_warp_sum (outliers) << 16;
 }
 
 static __global__ void
-settle_regions (GcvSpWork work)
+choose_shifts (GcvSpWork work)
 {
   gather_regions (
-      work, 0, [&] (gint region) { return settle_region (work, region); },
+      work, 0, [&] (gint region) { return choose_shift (work, region); },
       [&] (gint counts) {
         const gint sums = (gint) gcv_warp_sum (counts);
 
         if (lane_index () == 0) {
           atomicAdd (&work.state->samples, sums & 0xffff);
-          atomicAdd (&work.state->misfits, sums >> 16);
+          atomicAdd (&work.state->outliers, sums >> 16);
         }
       });
 }
 
 void
 gcv_sp_track_cuda (
-    GcvContext *context, const GcvSpWork *work, const guint8 *before, const guint8 *now)
+    GcvStream *stream, const GcvSpWork *work, const guint8 *before, const guint8 *now)
 {
-  const gint blocks = region_blocks (context, work);
+  const gint blocks = region_blocks (stream, work);
 
-  gcv_launch (context, match_cells, work->cell_columns * work->cell_rows, CELL_THREADS, 0, *work,
+  gcv_launch (stream, match_cells, work->cell_columns * work->cell_rows, CELL_THREADS, 0, *work,
       before, now);
-  gcv_launch (context, search_regions, blocks, REGION_THREADS, 0, *work);
-  gcv_launch (context, settle_regions, blocks, REGION_THREADS, 0, *work);
+  gcv_launch (stream, search_regions, blocks, REGION_THREADS, 0, *work);
+  gcv_launch (stream, choose_shifts, blocks, REGION_THREADS, 0, *work);
 }

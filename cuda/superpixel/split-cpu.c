@@ -8,7 +8,7 @@
 typedef struct
 {
   const GcvSpWork *work;
-  const GcvSpGoal *goal;
+  const GcvSpObjective *objective;
 } Job;
 
 /* By columns, so that the loops over them are vectorised. */
@@ -24,7 +24,7 @@ read_points (const GcvSpWork *work, gint region, GcvSpLattice *lattice, Points *
   guint8 *lumas = work->lattice_lumas + (gsize) region * GCV_SP_SAMPLES;
 
   for (gint i = 0; i < GCV_SP_SAMPLES; i++) {
-    const GcvSpPoint point = gcv_sp_lattice_point (&lattice->spread, i);
+    const GcvSpPoint point = gcv_sp_lattice_point (&lattice->ellipse, i);
 
     points->x[i] = point.x;
     points->y[i] = point.y;
@@ -59,7 +59,7 @@ propose_split (const Job *job, gint region)
 {
   const GcvSpWork *work = job->work;
   const gint64 *moments = work->moments[region].of;
-  GcvSpLattice lattice = { .spread = gcv_sp_spread (moments) };
+  GcvSpLattice lattice = { .ellipse = gcv_sp_ellipse (moments) };
   Points points;
 
   read_points (work, region, &lattice, &points);
@@ -68,10 +68,10 @@ propose_split (const Job *job, gint region)
   work->lattices[region] = lattice;
   work->wholes[region] = gcv_sp_whole (moments, &all);
   for (gint direction = 0; direction < GCV_SP_DIRECTIONS; direction++) {
-    const GcvSpCut line = gcv_sp_line (&lattice.spread, work->present[region].shift, direction);
+    const GcvSpCut line = gcv_sp_line (&lattice.ellipse, work->present[region].shift, direction);
     const GcvSpPointSums leaving = sum_points (&points, line);
     const gfloat gain =
-        gcv_sp_split_gain (&all, &leaving, gcv_sp_point_weight (moments, &all), job->goal);
+        gcv_sp_split_gain (&all, &leaving, gcv_sp_point_weight (moments, &all), job->objective);
 
     if (direction == 0 || gain > work->splits[region].gain)
       work->splits[region] = (GcvSpSplit){ line, gain };
@@ -86,11 +86,11 @@ propose_splits (gpointer job, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sp_propose_cpu (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
+gcv_sp_propose_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 {
-  Job job = { work, goal };
+  Job job = { work, objective };
 
-  gcv_context_for_rows (context, work->state->count, REGION_GRAIN, propose_splits, &job);
+  gcv_stream_for_rows (stream, work->state->count, REGION_GRAIN, propose_splits, &job);
 }
 
 /* The lowest threshold with @rank keys at or below it. */
@@ -112,25 +112,25 @@ find_threshold (const GcvSpWork *work, gint rank)
 }
 
 GCV_VECTORISED static void
-rate_moves (const GcvSpWork *work, const GcvSpGoal *goal)
+rate_moves (const GcvSpWork *work, const GcvSpObjective *objective)
 {
   for (gint region = 0; region < work->state->count; region++)
-    work->split_keys[region] = gcv_sp_split_key (work, goal, region);
+    work->split_keys[region] = gcv_sp_split_key (work, objective, region);
   for (gint i = 0; i < *work->edge_count; i++) {
     gint from;
-    const guint64 offer = gcv_sp_offer (work, goal, work->edges[i], &from);
+    const guint64 offer = gcv_sp_offer (work, objective, work->edges[i], &from);
 
     work->offers[from] = MAX (work->offers[from], offer);
   }
 }
 
 void
-gcv_sp_plan_cpu (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
+gcv_sp_plan_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 {
   const gint count = work->state->count;
 
-  rate_moves (work, goal);
-  const guint32 threshold = find_threshold (work, gcv_sp_threshold_rank (count, goal));
+  rate_moves (work, objective);
+  const guint32 threshold = find_threshold (work, gcv_sp_threshold_rank (count, objective));
   for (gint region = 0; region < count; region++)
-    work->routes[region] = gcv_sp_route (work, threshold, region);
+    work->assignments[region] = gcv_sp_assignment (work, threshold, region);
 }

@@ -32,18 +32,18 @@ struct LanePoints
 
 /* The lanes share out the points, and then the directions. */
 static __device__ __forceinline__ void
-propose_split (const GcvSpWork &work, const GcvSpGoal &goal, gint region)
+propose_split (const GcvSpWork &work, const GcvSpObjective &objective, gint region)
 {
   const GcvSpMoments moments = work.moments[region];
   const GcvSpShift shift = work.present[region].shift;
   const gint direction = lane_index () % GCV_SP_DIRECTIONS;
-  GcvSpLattice lattice = { 0, gcv_sp_spread (moments.of) };
+  GcvSpLattice lattice = { 0, gcv_sp_ellipse (moments.of) };
   GcvSpPointSums leaving = {};
   LanePoints lane;
 
   GCV_UNROLL
   for (gint s = 0; s < LANE_SAMPLES; s++) {
-    const GcvSpPoint point = gcv_sp_lattice_point (&lattice.spread, s * GCV_WARP + lane_index ());
+    const GcvSpPoint point = gcv_sp_lattice_point (&lattice.ellipse, s * GCV_WARP + lane_index ());
     const gboolean in_frame = gcv_sp_is_inside (&work, point.x, point.y);
     const gint index = in_frame ? gcv_sp_index (&work, point.x, point.y) : 0;
 
@@ -61,7 +61,7 @@ propose_split (const GcvSpWork &work, const GcvSpGoal &goal, gint region)
   const GcvSpPointSums all = lane.sum ([] (GcvSpPoint point) { return 1; });
   GCV_UNROLL
   for (gint d = 0; d < GCV_SP_DIRECTIONS; d++) {
-    const GcvSpCut line = gcv_sp_line (&lattice.spread, shift, d);
+    const GcvSpCut line = gcv_sp_line (&lattice.ellipse, shift, d);
     const GcvSpPointSums sums =
         lane.sum ([&] (GcvSpPoint point) { return gcv_sp_side (line, point.x, point.y); });
 
@@ -70,38 +70,38 @@ propose_split (const GcvSpWork &work, const GcvSpGoal &goal, gint region)
   }
 
   const gfloat gain =
-      gcv_sp_split_gain (&all, &leaving, gcv_sp_point_weight (moments.of, &all), &goal);
+      gcv_sp_split_gain (&all, &leaving, gcv_sp_point_weight (moments.of, &all), &objective);
   const guint lack = ~gcv_float_bits (gain);
   if (lane_index () ==
       __ffs ((gint) __ballot_sync (GCV_ALL_LANES, lack == gcv_warp_min (lack))) - 1) {
-    work.splits[region] = { gcv_sp_line (&lattice.spread, shift, direction), gain };
+    work.splits[region] = { gcv_sp_line (&lattice.ellipse, shift, direction), gain };
     work.lattices[region] = lattice;
     work.wholes[region] = gcv_sp_whole (moments.of, &all);
   }
 }
 
 static __global__ void
-propose_splits (GcvSpWork work, GcvSpGoal goal)
+propose_splits (GcvSpWork work, GcvSpObjective objective)
 {
-  for_region (work, [&] (gint region) { propose_split (work, goal, region); });
+  for_region (work, [&] (gint region) { propose_split (work, objective, region); });
 }
 
 void
-gcv_sp_propose_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
+gcv_sp_propose_cuda (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 {
   gcv_launch (
-      context, propose_splits, region_blocks (context, work), REGION_THREADS, 0, *work, *goal);
+      stream, propose_splits, region_blocks (stream, work), REGION_THREADS, 0, *work, *objective);
 }
 
 static __global__ void
-rate_moves (GcvSpWork work, GcvSpGoal goal)
+rate_moves (GcvSpWork work, GcvSpObjective objective)
 {
   for_item (
       work,
-      [&] (gint region) { work.split_keys[region] = gcv_sp_split_key (&work, &goal, region); },
+      [&] (gint region) { work.split_keys[region] = gcv_sp_split_key (&work, &objective, region); },
       [&] (gint edge) {
         gint from;
-        const guint64 offer = gcv_sp_offer (&work, &goal, work.edges[edge], &from);
+        const guint64 offer = gcv_sp_offer (&work, &objective, work.edges[edge], &from);
 
         atomic_max (&work.offers[from], offer);
       });
@@ -117,7 +117,7 @@ find_threshold (const GcvSpWork &work, gint count, gint rank)
   gint below = 0;
 
   for (gint shift = 32 - DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
-    const auto tally = [&] (guint32 key) {
+    const auto accumulator = [&] (guint32 key) {
       if (key >= threshold && (key - threshold) >> shift < DIGITS)
         atomicAdd (&histogram[(key - threshold) >> shift], 1);
     };
@@ -126,8 +126,8 @@ find_threshold (const GcvSpWork &work, gint count, gint rank)
       histogram[digit] = 0;
     __syncthreads ();
     for (gint region = (gint) threadIdx.x; region < count; region += TABLE_THREADS) {
-      tally (work.split_keys[region]);
-      tally (gcv_sp_merge_key (&work, region));
+      accumulator (work.split_keys[region]);
+      accumulator (gcv_sp_merge_key (&work, region));
     }
     __syncthreads ();
 
@@ -141,18 +141,18 @@ find_threshold (const GcvSpWork &work, gint count, gint rank)
 }
 
 static __global__ void
-__launch_bounds__ (TABLE_THREADS) choose_moves (GcvSpWork work, GcvSpGoal goal)
+__launch_bounds__ (TABLE_THREADS) choose_moves (GcvSpWork work, GcvSpObjective objective)
 {
   const gint count = work.state->count;
-  const guint32 threshold = find_threshold (work, count, gcv_sp_threshold_rank (count, &goal));
+  const guint32 threshold = find_threshold (work, count, gcv_sp_threshold_rank (count, &objective));
 
   for (gint region = (gint) threadIdx.x; region < count; region += TABLE_THREADS)
-    work.routes[region] = gcv_sp_route (&work, threshold, region);
+    work.assignments[region] = gcv_sp_assignment (&work, threshold, region);
 }
 
 void
-gcv_sp_plan_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
+gcv_sp_plan_cuda (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 {
-  gcv_launch (context, rate_moves, item_grid (work), ITEM_THREADS, 0, *work, *goal);
-  gcv_launch (context, choose_moves, 1, TABLE_THREADS, 0, *work, *goal);
+  gcv_launch (stream, rate_moves, item_grid (work), ITEM_THREADS, 0, *work, *objective);
+  gcv_launch (stream, choose_moves, 1, TABLE_THREADS, 0, *work, *objective);
 }

@@ -83,23 +83,24 @@ gcv_sp_whole (const gint64 *moments, const GcvSpPointSums *all)
   return whole;
 }
 
-/* The side that leaves is the one behind, because that is where a moving region meets new ground.
+/* The side that leaves is the one behind, because that is where a moving region meets newly visible
+ * area.
  */
 GCV_INLINE GcvSpCut
-gcv_sp_line (const GcvSpSpread *spread, GcvSpShift shift, gint direction)
+gcv_sp_line (const GcvSpEllipse *ellipse, GcvSpShift shift, gint direction)
 {
   const gint x = direction != 1, y = direction == 3 ? -1 : direction != 0;
   const gint sign = x * shift.x + y * shift.y > 0 ? -1 : 1;
   const GcvSpCut cut = { (gint16) (sign * x), (gint16) (sign * y),
-    (gint) floorf ((gfloat) (sign * x) * spread->x + (gfloat) (sign * y) * spread->y) };
+    (gint) floorf ((gfloat) (sign * x) * ellipse->x + (gfloat) (sign * y) * ellipse->y) };
 
   return cut;
 }
 
 /* 0 if a half is too small. */
 GCV_INLINE gfloat
-gcv_sp_split_gain (
-    const GcvSpPointSums *all, const GcvSpPointSums *leaving, gfloat weight, const GcvSpGoal *goal)
+gcv_sp_split_gain (const GcvSpPointSums *all, const GcvSpPointSums *leaving, gfloat weight,
+    const GcvSpObjective *objective)
 {
   GcvSpPointSums staying;
 
@@ -109,5 +110,6 @@ gcv_sp_split_gain (
 
   const GcvSpPart first = gcv_sp_part_of_points (&staying, weight);
   const GcvSpPart second = gcv_sp_part_of_points (leaving, weight);
-  return MIN (first.area, second.area) < GCV_SP_MIN_HALF ? 0 : gcv_sp_gain (&first, &second, goal);
+  return MIN (first.area, second.area) < GCV_SP_MIN_HALF ? 0
+                                                         : gcv_sp_gain (&first, &second, objective);
 }

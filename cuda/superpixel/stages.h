@@ -9,29 +9,30 @@ G_BEGIN_DECLS
 
 /* Frame -> colours, lumas, @coarse. */
 typedef void GcvSpConvert (
-    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse);
-/* Two coarse pictures, lumas, lattices -> the shift and calm of past, and the state's misfits. */
+    GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse);
+/* Two coarse pictures, lumas, lattices -> the shift and static score of past, and the state's
+ * outliers. */
 typedef void GcvSpTrack (
-    GcvContext *context, const GcvSpWork *work, const guint8 *before, const guint8 *now);
+    GcvStream *stream, const GcvSpWork *work, const guint8 *before, const guint8 *now);
 /* Labels, moments -> wholes, lattices, splits. */
-typedef void GcvSpPropose (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal);
-/* Wholes, splits, edges -> routes. */
-typedef void GcvSpPlan (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal);
-/* Labels, routes and, if @moving, shifts -> claims. Also zeroes the tallies. */
-typedef void GcvSpClaim (GcvContext *context, const GcvSpWork *work, gboolean moving);
+typedef void GcvSpPropose (
+    GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective);
+/* Wholes, splits, edges -> assignments. */
+typedef void GcvSpPlan (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective);
+/* Labels, assignments and, if @moving, shifts -> claims. Also zeroes the accumulators. */
+typedef void GcvSpClaim (GcvStream *stream, const GcvSpWork *work, gboolean moving);
 /* Claims -> labels, moments, present and the count. */
-typedef void GcvSpConnect (GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground);
+typedef void GcvSpConnect (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds);
 /* Moments -> models. */
-typedef void GcvSpEstimate (
-    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights);
+typedef void GcvSpEstimate (GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights);
 /* Models -> labels, moments. */
 typedef void GcvSpSweep (
-    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass);
+    GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass);
 /* Labels -> edges. With a @frame, also the sums of its colours, and the result's @labels. */
-typedef void GcvSpSurvey (
-    GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels);
+typedef void GcvSpFindAdjacency (
+    GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, gint *labels);
 /* Moments, colour sums, edges, present -> @output, past, the report. */
-typedef void GcvSpPublish (GcvContext *context, const GcvSpWork *work, const GcvSpOutput *output);
+typedef void GcvSpPublish (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput *output);
 
 typedef struct
 {
@@ -43,7 +44,7 @@ typedef struct
   GcvSpConnect *connect;
   GcvSpEstimate *estimate;
   GcvSpSweep *sweep;
-  GcvSpSurvey *survey;
+  GcvSpFindAdjacency *find_adjacency;
   GcvSpPublish *publish;
 } GcvSpStages;
 
@@ -55,11 +56,11 @@ GcvSpClaim gcv_sp_claim_cpu, gcv_sp_claim_cuda;
 GcvSpConnect gcv_sp_connect_cpu, gcv_sp_connect_cuda;
 GcvSpEstimate gcv_sp_estimate_cpu, gcv_sp_estimate_cuda;
 GcvSpSweep gcv_sp_sweep_cpu, gcv_sp_sweep_cuda;
-GcvSpSurvey gcv_sp_survey_cpu, gcv_sp_survey_cuda;
+GcvSpFindAdjacency gcv_sp_find_adjacency_cpu, gcv_sp_find_adjacency_cuda;
 GcvSpPublish gcv_sp_publish_cpu, gcv_sp_publish_cuda;
 
-const GcvSpStages *gcv_sp_get_stages (const GcvContext *context);
+const GcvSpStages *gcv_sp_get_stages (const GcvStream *stream);
 /* For tests that look at what each stage leaves. */
-GcvSuperpixel *gcv_superpixel_new_with_stages (GcvContext *context, const GcvSpStages *stages);
+GcvSuperpixel *gcv_superpixel_new_with_stages (GcvStream *stream, const GcvSpStages *stages);
 
 G_END_DECLS

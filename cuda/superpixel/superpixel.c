@@ -7,7 +7,7 @@
 #include "cuda/superpixel/evidence.h"
 #include "cuda/superpixel/memory.h"
 #include "cuda/superpixel/stages.h"
-#include "cuda/superpixel/survey.h"
+#include "cuda/superpixel/adjacency.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -24,24 +24,24 @@
 
 #define POSITION_WEIGHT 0.02
 #define VIDEO_INERTIA 8
-/* For each pixel of the mean area. Without it, a speck is merged to split even a calm region. */
-#define VIDEO_TOLL 0.001
-/* A reluctance that allows only the splits or merges that the count needs. */
+/* For each pixel of the mean area. Without it, a speck is merged to split even a static region. */
+#define VIDEO_MERGE_PENALTY 0.001
+/* A hysteresis that allows only the splits or merges that the count needs. */
 #define NO_EXCHANGE 1e15f
 /* The share of pixels that no longer fit their region at a scene cut. */
-#define CUT_MISFITS 0.4
+#define CUT_OUTLIERS 0.4
 /* A count that changes by more than this share from one frame to the next starts afresh. */
 #define MAX_COUNT_CHANGE 0.1
 
-/* New ground may lift the count this far for a frame. */
+/* Newly visible area may lift the count this far for a frame. */
 #define MAX_VIDEO_SURPLUS 1.04
 
 /* Planning runs beside tracking. A fork anywhere else costs what it saves. */
-#define SIDE_LANE 1
+#define SIDE_BRANCH 1
 
 struct _GcvSuperpixel
 {
-  GcvContext *context;
+  GcvStream *stream;
   const GcvSpStages *stages;
   GcvSpMemory *memory;
   /* The count is the one that the frame can hold. */
@@ -55,34 +55,34 @@ struct _GcvSuperpixel
 };
 
 const GcvSpStages *
-gcv_sp_get_stages (const GcvContext *context)
+gcv_sp_get_stages (const GcvStream *stream)
 {
   static const GcvSpStages cpu = { gcv_sp_convert_cpu, gcv_sp_track_cpu, gcv_sp_propose_cpu,
     gcv_sp_plan_cpu, gcv_sp_claim_cpu, gcv_sp_connect_cpu, gcv_sp_estimate_cpu, gcv_sp_sweep_cpu,
-    gcv_sp_survey_cpu, gcv_sp_publish_cpu };
+    gcv_sp_find_adjacency_cpu, gcv_sp_publish_cpu };
 #ifdef HAVE_CUDA
   static const GcvSpStages cuda = { gcv_sp_convert_cuda, gcv_sp_track_cuda, gcv_sp_propose_cuda,
     gcv_sp_plan_cuda, gcv_sp_claim_cuda, gcv_sp_connect_cuda, gcv_sp_estimate_cuda,
-    gcv_sp_sweep_cuda, gcv_sp_survey_cuda, gcv_sp_publish_cuda };
+    gcv_sp_sweep_cuda, gcv_sp_find_adjacency_cuda, gcv_sp_publish_cuda };
 #endif
 
-  return GCV_FOR_BACKEND (context, &cpu, &cuda);
+  return GCV_FOR_BACKEND (stream, &cpu, &cuda);
 }
 
 GcvSuperpixel *
-gcv_superpixel_new_with_stages (GcvContext *context, const GcvSpStages *stages)
+gcv_superpixel_new_with_stages (GcvStream *stream, const GcvSpStages *stages)
 {
   GcvSuperpixel *self = g_new0 (GcvSuperpixel, 1);
 
-  self->context = context;
+  self->stream = stream;
   self->stages = stages;
   return self;
 }
 
 GcvSuperpixel *
-gcv_superpixel_new (GcvContext *context, gint64 first_id)
+gcv_superpixel_new (GcvStream *stream, gint64 first_id)
 {
-  GcvSuperpixel *self = gcv_superpixel_new_with_stages (context, gcv_sp_get_stages (context));
+  GcvSuperpixel *self = gcv_superpixel_new_with_stages (stream, gcv_sp_get_stages (stream));
 
   self->next_id = first_id;
   return self;
@@ -126,21 +126,21 @@ start_count (const GcvSuperpixelParams *params, gint width, gint height)
 }
 
 /* About @count hexagons, as nearly regular as the frame allows. */
-static GcvSpGround
+static GcvSpSeedGrid
 hexagons (const GcvSpWork *work, gint count)
 {
   const gint width = work->width, height = work->height;
   const gdouble row_height = sqrt ((gdouble) width * height / count * sqrt (3) / 2);
-  GcvSpGround ground = { .min_area = MAX (width * height / count / 4, 1),
+  GcvSpSeedGrid seeds = { .min_area = MAX (width * height / count / 4, 1),
     .max_regions = work->capacity - 1 };
 
-  ground.rows = gcv_clamp ((gint) lround (height / row_height), 1, count);
-  ground.columns = gcv_clamp ((gint) lround ((gdouble) count / ground.rows), 1, width);
-  if (ground.columns < ground.rows)
-    ground.rows = gcv_clamp ((gint) lround ((gdouble) count / ground.columns), 1, height);
-  ground.cell_width = (gfloat) width / (gfloat) ground.columns;
-  ground.cell_height = (gfloat) height / (gfloat) ground.rows;
-  return ground;
+  seeds.rows = gcv_clamp ((gint) lround (height / row_height), 1, count);
+  seeds.columns = gcv_clamp ((gint) lround ((gdouble) count / seeds.rows), 1, width);
+  if (seeds.columns < seeds.rows)
+    seeds.rows = gcv_clamp ((gint) lround ((gdouble) count / seeds.columns), 1, height);
+  seeds.cell_width = (gfloat) width / (gfloat) seeds.columns;
+  seeds.cell_height = (gfloat) height / (gfloat) seeds.rows;
+  return seeds;
 }
 
 static gfloat
@@ -150,34 +150,34 @@ mean_area (const GcvSuperpixel *self, gint count)
 }
 
 static gfloat
-reluctance_of (const GcvSuperpixelParams *params)
+hysteresis_of (const GcvSuperpixelParams *params)
 {
   return params->split_merge ? (gfloat) (1 + params->alpha) : NO_EXCHANGE;
 }
 
-static GcvSpGoal
-goal_for (const GcvSuperpixel *self, gint count, gfloat reluctance)
+static GcvSpObjective
+objective_for (const GcvSuperpixel *self, gint count, gfloat hysteresis)
 {
   const gdouble prior_rate =
       self->params.colour_sigma * GCV_SP_COLOUR_PRIOR * GCV_SP_LAB_RANGE * GCV_SP_LAB_RANGE;
 
-  return (GcvSpGoal){ .count = count,
+  return (GcvSpObjective){ .count = count,
     .colour_scale = self->params.split_merge ? (gfloat) (0.5 / prior_rate) : 0,
     .position_weight = (gfloat) POSITION_WEIGHT / mean_area (self, self->params.count),
-    .reluctance = reluctance };
+    .hysteresis = hysteresis };
 }
 
 static void
 claim_and_connect (GcvSuperpixel *self, gboolean moving)
 {
   const GcvSpWork *work = &self->memory->work;
-  GcvSpGround ground = hexagons (work, self->params.count);
+  GcvSpSeedGrid seeds = hexagons (work, self->params.count);
 
   if (moving)
-    ground.max_regions = (gint) (self->params.count * MAX_VIDEO_SURPLUS);
+    seeds.max_regions = (gint) (self->params.count * MAX_VIDEO_SURPLUS);
 
-  self->stages->claim (self->context, work, moving);
-  self->stages->connect (self->context, work, &ground);
+  self->stages->claim (self->stream, work, moving);
+  self->stages->connect (self->stream, work, &seeds);
 }
 
 static void
@@ -198,31 +198,31 @@ move_borders (GcvSuperpixel *self, gint count, gboolean moving)
     pass.seam = moving && i > 0 ? (offset - pass.offset + GCV_SP_TILE) % GCV_SP_TILE : 0;
     pass.sweeps = pass.seam ? SWEEPS - 1 : SWEEPS;
     pass.offset = offset;
-    self->stages->estimate (self->context, work, &weights);
-    self->stages->sweep (self->context, work, &weights, &pass);
+    self->stages->estimate (self->stream, work, &weights);
+    self->stages->sweep (self->stream, work, &weights, &pass);
     self->tile_grid = (self->tile_grid + 1) % (gint) G_N_ELEMENTS (offsets);
   }
 }
 
 /* What the next round plans by. Only the last of a frame has a @frame and @labels. */
 static void
-take_stock (GcvSuperpixel *self, const GcvFrame *frame, gint *labels)
+measure_regions (GcvSuperpixel *self, const GcvFrame *frame, gint *labels)
 {
   const GcvSpWork *work = &self->memory->work;
-  const GcvSpGoal goal = goal_for (self, self->params.count, 1);
+  const GcvSpObjective objective = objective_for (self, self->params.count, 1);
 
-  self->stages->propose (self->context, work, &goal);
-  self->stages->survey (self->context, work, frame, labels);
+  self->stages->propose (self->stream, work, &objective);
+  self->stages->find_adjacency (self->stream, work, frame, labels);
 }
 
 static void
-record_still_round (GcvSuperpixel *self, gint count, gfloat reluctance)
+record_still_round (GcvSuperpixel *self, gint count, gfloat hysteresis)
 {
   const GcvSpWork *work = &self->memory->work;
-  const GcvSpGoal goal = goal_for (self, count, reluctance);
+  const GcvSpObjective objective = objective_for (self, count, hysteresis);
 
-  take_stock (self, NULL, NULL);
-  self->stages->plan (self->context, work, &goal);
+  measure_regions (self, NULL, NULL);
+  self->stages->plan (self->stream, work, &objective);
   claim_and_connect (self, FALSE);
   move_borders (self, count, FALSE);
 }
@@ -232,24 +232,24 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
 {
   const GcvSpWork *work = &self->memory->work;
   const gint target = self->params.count;
-  const gfloat reluctance = reluctance_of (&self->params);
+  const gfloat hysteresis = hysteresis_of (&self->params);
   gint count = start_count (&self->params, work->width, work->height);
-  const GcvSpGround ground = hexagons (work, count);
+  const GcvSpSeedGrid seeds = hexagons (work, count);
 
   self->tile_grid = 0;
-  gcv_context_fill (self->context, work->state, 0, sizeof *work->state / sizeof (guint32));
-  gcv_context_fill (
-      self->context, work->past, 0, work->capacity * sizeof *work->past / sizeof (guint32));
-  gcv_context_fill (self->context, work->tallies, 0, work->tally_size / sizeof (guint32));
-  self->stages->convert (self->context, work, frame, self->memory->coarse[self->current]);
-  self->stages->connect (self->context, work, &ground);
+  gcv_stream_fill (self->stream, work->state, 0, sizeof *work->state / sizeof (guint32));
+  gcv_stream_fill (
+      self->stream, work->past, 0, work->capacity * sizeof *work->past / sizeof (guint32));
+  gcv_stream_fill (self->stream, work->accumulators, 0, work->accumulator_size / sizeof (guint32));
+  self->stages->convert (self->stream, work, frame, self->memory->coarse[self->current]);
+  self->stages->connect (self->stream, work, &seeds);
   move_borders (self, count, FALSE);
 
   while (count > target) {
     const gint usual = (gint) (START_SURPLUS * target);
 
     count = count > usual ? MAX (count / 2, usual) : MAX ((gint) (count * ROUND_SURVIVAL), target);
-    record_still_round (self, count, reluctance);
+    record_still_round (self, count, hysteresis);
   }
   record_still_round (self, target, NO_EXCHANGE);
 }
@@ -259,16 +259,17 @@ record_video (GcvSuperpixel *self, const GcvFrame *frame)
 {
   const GcvSpWork *work = &self->memory->work;
   guint8 *const *coarse = self->memory->coarse;
-  GcvSpGoal goal = goal_for (self, self->params.count, reluctance_of (&self->params));
+  GcvSpObjective objective =
+      objective_for (self, self->params.count, hysteresis_of (&self->params));
 
-  goal.moving = TRUE;
-  goal.toll = (gfloat) VIDEO_TOLL * mean_area (self, goal.count);
-  self->stages->convert (self->context, work, frame, coarse[self->current]);
-  gcv_context_fork (self->context, SIDE_LANE);
-  self->stages->plan (self->context, work, &goal);
-  gcv_context_resume (self->context, 0);
-  self->stages->track (self->context, work, coarse[!self->current], coarse[self->current]);
-  gcv_context_join (self->context, SIDE_LANE);
+  objective.moving = TRUE;
+  objective.merge_penalty = (gfloat) VIDEO_MERGE_PENALTY * mean_area (self, objective.count);
+  self->stages->convert (self->stream, work, frame, coarse[self->current]);
+  gcv_stream_fork (self->stream, SIDE_BRANCH);
+  self->stages->plan (self->stream, work, &objective);
+  gcv_stream_resume (self->stream, 0);
+  self->stages->track (self->stream, work, coarse[!self->current], coarse[self->current]);
+  gcv_stream_join (self->stream, SIDE_BRANCH);
   claim_and_connect (self, TRUE);
   move_borders (self, self->params.count, TRUE);
 }
@@ -285,9 +286,9 @@ run (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow, GcvSuperpixelR
     record_video (self, frame);
   else
     record_still (self, frame);
-  take_stock (self, frame, result->labels->data);
-  self->stages->publish (self->context, work, &output);
-  return gcv_context_wait (self->context, error);
+  measure_regions (self, frame, result->labels->data);
+  self->stages->publish (self->stream, work, &output);
+  return gcv_stream_wait (self->stream, error);
 }
 
 static gboolean
@@ -315,7 +316,8 @@ configure (
       ABS (self->params.count - last_count) > MAX_COUNT_CHANGE * last_count + 1)
     self->can_follow = FALSE;
 
-  /* The hexagons may be a few more than asked for, and new ground adds regions for a frame. */
+  /* The hexagons may be a few more than asked for, and newly visible area adds regions for a frame.
+   */
   const gint start = start_count (&self->params, width, height);
   const gint needed = start + start / 8 + 16;
   const GcvSpWork *work = self->memory ? &self->memory->work : NULL;
@@ -325,7 +327,7 @@ configure (
 
   self->can_follow = FALSE;
   g_clear_pointer (&self->memory, gcv_sp_memory_free);
-  self->memory = gcv_sp_memory_new (self->context, width, height, needed + needed / 4, error);
+  self->memory = gcv_sp_memory_new (self->stream, width, height, needed + needed / 4, error);
   return self->memory != NULL;
 }
 
@@ -333,7 +335,7 @@ static gboolean
 add_array (
     GcvSuperpixel *self, GcvArray **array, GcvType type, gint rows, gint columns, GError **error)
 {
-  *array = gcv_array_new (self->context, type, rows, columns, error);
+  *array = gcv_array_new (self->stream, type, rows, columns, error);
   return *array != NULL;
 }
 
@@ -360,10 +362,10 @@ segment (GcvSuperpixel *self, const GcvFrame *frame, GcvSuperpixelResult *result
   if (self->can_follow) {
     if (!run (self, frame, TRUE, result, error))
       return FALSE;
-    if (state->misfits <= CUT_MISFITS * state->samples)
+    if (state->outliers <= CUT_OUTLIERS * state->samples)
       return TRUE;
   }
-  result->start = self->can_follow ? GCV_SUPERPIXEL_SCENE_CUT : GCV_SUPERPIXEL_AFRESH;
+  result->start = self->can_follow ? GCV_SUPERPIXEL_SCENE_CUT : GCV_SUPERPIXEL_COLD_START;
   return run (self, frame, FALSE, result, error);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Bayesian adaptive superpixels (Uziel, Ronen and Freifeld, 2019) that follow a video.
  *
- * Every region is one 4-connected piece, and both back ends give the same bytes. */
+ * Every region is one 4-connected component, and both back ends give the same bytes. */
 #pragma once
 
 #include "cuda/core/array.h"
@@ -36,9 +36,9 @@ typedef struct
 
 typedef enum
 {
-  GCV_SUPERPIXEL_FOLLOWED,
+  GCV_SUPERPIXEL_WARM_START,
   /* All ids are new: the frame is a still or the first, or the size or the count has jumped. */
-  GCV_SUPERPIXEL_AFRESH,
+  GCV_SUPERPIXEL_COLD_START,
   /* The same, because the frame shows another scene than the last. */
   GCV_SUPERPIXEL_SCENE_CUT,
 } GcvSuperpixelStart;
@@ -62,7 +62,7 @@ typedef struct
 typedef struct _GcvSuperpixel GcvSuperpixel;
 
 /* Takes its memory with the first frame, and again only if the size or the count needs it. */
-GcvSuperpixel *gcv_superpixel_new (GcvContext *context, gint64 first_id);
+GcvSuperpixel *gcv_superpixel_new (GcvStream *stream, gint64 first_id);
 void gcv_superpixel_free (GcvSuperpixel *self);
 
 gint gcv_superpixel_get_max_count (gint width, gint height);

@@ -29,7 +29,7 @@ typedef struct
 } Tile;
 
 void
-gcv_sp_estimate_cpu (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights)
+gcv_sp_estimate_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights)
 {
   for (gint region = 0; region < work->state->count; region++)
     gcv_sp_estimate (work, weights, region);
@@ -73,7 +73,7 @@ find_borders (Tile *tile)
 }
 
 GCV_INLINE void
-find_stirred (const GcvSpWork *work, Tile *tile, gint seam)
+find_dirty (const GcvSpWork *work, Tile *tile, gint seam)
 {
   const gint first = MAX (-tile->left, 1);
   const gint end = MIN (work->width - tile->left, GCV_SP_TILE);
@@ -86,7 +86,7 @@ find_stirred (const GcvSpWork *work, Tile *tile, gint seam)
 
 #pragma omp simd reduction(| : bits)
     for (gint x = first; x < end; x++)
-      bits |= (guint64) (work->colours[row + x] / GCV_SP_STIRRED) << x;
+      bits |= (guint64) (work->colours[row + x] / GCV_SP_DIRTY) << x;
     for (gint i = y - 1; i <= y + 1; i++)
       tile->pending[i] |= bits | bits << 1 | bits >> 1;
   }
@@ -114,7 +114,7 @@ visit (const Job *job, Tile *tile, GcvSpSumCache *cache, gint column, gint row)
     sums[i] += moments[i];
 
   work->labels[gcv_sp_index (work, x, y)] = *at = label;
-  work->colours[gcv_sp_index (work, x, y)] = colour | GCV_SP_STIRRED;
+  work->colours[gcv_sp_index (work, x, y)] = colour | GCV_SP_DIRTY;
   tile->pending[row - 1] |= (guint64) 7 << (column - 1);
   tile->pending[row] |= (guint64) 5 << (column - 1);
   tile->pending[row + 1] |= (guint64) 7 << (column - 1);
@@ -148,7 +148,7 @@ sweep_tiles (gpointer data, gint begin, gint end, gint worker)
     tile.top = i / job->columns * GCV_SP_TILE - job->pass.offset;
     load_tile (job->work, &tile);
     if (job->pass.seam)
-      find_stirred (job->work, &tile, job->pass.seam);
+      find_dirty (job->work, &tile, job->pass.seam);
     else
       find_borders (&tile);
     for (gint phase = 0; phase < 4 * job->pass.sweeps; phase++)
@@ -159,10 +159,10 @@ sweep_tiles (gpointer data, gint begin, gint end, gint worker)
 
 void
 gcv_sp_sweep_cpu (
-    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
+    GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
 {
   Job job = { work, weights, *pass, gcv_div_up (work->width + pass->offset, GCV_SP_TILE) };
 
-  gcv_context_for_rows (context,
-      job.columns * gcv_div_up (work->height + pass->offset, GCV_SP_TILE), 2, sweep_tiles, &job);
+  gcv_stream_for_rows (stream, job.columns * gcv_div_up (work->height + pass->offset, GCV_SP_TILE),
+      2, sweep_tiles, &job);
 }

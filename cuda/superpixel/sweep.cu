@@ -39,9 +39,9 @@ estimate_models (GcvSpWork work, GcvSpWeights weights)
 }
 
 void
-gcv_sp_estimate_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights)
+gcv_sp_estimate_cuda (GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights)
 {
-  gcv_launch (context, estimate_models, gcv_div_up (work->capacity, ESTIMATE_THREADS),
+  gcv_launch (stream, estimate_models, gcv_div_up (work->capacity, ESTIMATE_THREADS),
       ESTIMATE_THREADS, 0, *work, *weights);
 }
 
@@ -133,14 +133,14 @@ mark_neighbours (Tile &tile, guint own_class, guint column, guint row)
 
 /* In place of find_borders(), in a pass with a @seam. A lane has two columns. */
 static __device__ __forceinline__ void
-find_stirred (Tile &tile, GcvSpPoint corner, gint width, gint height, gint seam)
+find_dirty (Tile &tile, GcvSpPoint corner, gint width, gint height, gint seam)
 {
   const gint x = 2 * lane_index (), top = warp_index () * WARP_ROWS;
   const auto may_change = [] (gint at, gint start, gint end) {
     return at > 0 && at < TILE && (guint) (start + at) < (guint) end;
   };
-  const guint32 flags[2] = { may_change (x, corner.x, width) ? GCV_SP_STIRRED : 0,
-    may_change (x + 1, corner.x, width) ? GCV_SP_STIRRED : 0 };
+  const guint32 flags[2] = { may_change (x, corner.x, width) ? GCV_SP_DIRTY : 0,
+    may_change (x + 1, corner.x, width) ? GCV_SP_DIRTY : 0 };
   uint2 rows[WARP_ROWS + 2];
 
   GCV_UNROLL
@@ -268,7 +268,7 @@ store_changes (const GcvSpWork &work, Tile &tile, GcvSpPoint corner)
     hold_pixel (work, tile, corner, pixel, label, 1);
     hold_pixel (work, tile, corner, pixel, old, -1);
     work.labels[index] = label;
-    work.colours[index] = (tile.colours[pixel] & ~CHANGED) | GCV_SP_STIRRED;
+    work.colours[index] = (tile.colours[pixel] & ~CHANGED) | GCV_SP_DIRTY;
   }
   __syncthreads ();
   if (threadIdx.x < HELD_REGIONS && tile.held[threadIdx.x].region != GCV_SP_OUTSIDE)
@@ -288,7 +288,7 @@ __launch_bounds__ (THREADS, RESIDENT_TILES)
   load_tile (work, tile, corner.x, corner.y);
   __syncthreads ();
   if (pass.seam)
-    find_stirred (tile, corner, work.width, work.height, pass.seam);
+    find_dirty (tile, corner, work.width, work.height, pass.seam);
   else
     find_borders (tile);
   __syncthreads ();
@@ -314,9 +314,9 @@ __launch_bounds__ (THREADS, RESIDENT_TILES)
 
 void
 gcv_sp_sweep_cuda (
-    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
+    GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
 {
-  gcv_launch (context, sweep_tiles,
+  gcv_launch (stream, sweep_tiles,
       gcv_grid (work->width + pass->offset, work->height + pass->offset, dim3 (TILE, TILE)),
       THREADS, 0, *work, *weights, *pass);
 }

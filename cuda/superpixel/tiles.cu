@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finding the pieces within each tile. After one look at the pixels, all work is on runs. */
+/* Finding the components within each tile. After one look at the pixels, all work is on runs. */
 #include "cuda/superpixel/tiles.cuh"
 
-#define ROW_STRETCHES (TILE / GCV_SP_STRETCH)
+#define ROW_SEGMENTS (TILE / GCV_SP_SEGMENT)
 #define NO_TAG ((1u << GCV_SP_TAG_BITS) - 1)
 /* In a run's row: it touches more than one run of its tag above. */
 #define FORKED 0x80
@@ -13,7 +13,7 @@ static_assert (HOPS * HOPS >= TILE, "two walks must reach every root");
 
 struct Forest
 {
-  guint32 stretches[TILE_THREADS];
+  guint32 segments[TILE_THREADS];
   /* For each run, its tag times TILE plus its column. One more ends the last. */
   guint32 runs[TILE_PIXELS + 1];
   guint8 rows[TILE_PIXELS];
@@ -29,7 +29,7 @@ struct Forest
     guint16 ancestors[TILE_PIXELS];
     guint16 gaps[TILE_PIXELS];
   };
-  gint gap_count, piece_count;
+  gint gap_count, component_count;
 
   __device__ guint32 tag_of (gint run) const
   {
@@ -54,8 +54,8 @@ struct Forest
       return;
 
     const guint above = first_of (run) - TILE;
-    const gint leftmost = gcv_sp_run_at (stretches, above);
-    for (gint other = gcv_sp_run_at (stretches, above + length_of (run) - 1); other >= leftmost;
+    const gint leftmost = gcv_sp_run_at (segments, above);
+    for (gint other = gcv_sp_run_at (segments, above + length_of (run) - 1); other >= leftmost;
          other--) {
       if (tag_of (other) == tag_of (run))
         visit (other);
@@ -65,17 +65,17 @@ struct Forest
 
 /* Returns a bit for each pixel that no region claims. */
 static __device__ __forceinline__ guint
-load_tags (const GcvSpWork &work, guint32 (&tags)[GCV_SP_STRETCH])
+load_tags (const GcvSpWork &work, guint32 (&tags)[GCV_SP_SEGMENT])
 {
-  const GcvSpPoint start = frame_point (threadIdx.x * GCV_SP_STRETCH);
+  const GcvSpPoint start = frame_point (threadIdx.x * GCV_SP_SEGMENT);
   const gint inside =
-      start.y < work.height ? gcv_clamp (work.width - start.x, 0, GCV_SP_STRETCH) : 0;
+      start.y < work.height ? gcv_clamp (work.width - start.x, 0, GCV_SP_SEGMENT) : 0;
   const uint4 *quads =
       (const uint4 *) (work.claims + (inside ? gcv_sp_index (&work, start.x, start.y) : 0));
   guint gaps = 0;
 
   GCV_UNROLL
-  for (gint i = 0; i < GCV_SP_STRETCH; i += 4) {
+  for (gint i = 0; i < GCV_SP_SEGMENT; i += 4) {
     guint32 claims[4];
 
     unpack_quad (quads[i / 4], claims);
@@ -90,10 +90,10 @@ load_tags (const GcvSpWork &work, guint32 (&tags)[GCV_SP_STRETCH])
 
 /* Gaps come in lines, so the whole block shares them out. */
 static __device__ __forceinline__ void
-tag_gaps (const GcvSpWork &work, const GcvSpGround &ground, Forest &forest, guint gaps,
-    guint32 (&tags)[GCV_SP_STRETCH])
+tag_gaps (const GcvSpWork &work, const GcvSpSeedGrid &seeds, Forest &forest, guint gaps,
+    guint32 (&tags)[GCV_SP_SEGMENT])
 {
-  const guint start = threadIdx.x * GCV_SP_STRETCH;
+  const guint start = threadIdx.x * GCV_SP_SEGMENT;
 
   if (!__syncthreads_or ((gint) gaps))
     return;
@@ -103,11 +103,11 @@ tag_gaps (const GcvSpWork &work, const GcvSpGround &ground, Forest &forest, guin
     const GcvSpPoint gap = frame_point (forest.gaps[i]);
 
     forest.gap_tags[forest.gaps[i]] =
-        gcv_sp_gap_tag (&work, &ground, work.state->count, gap.x, gap.y);
+        gcv_sp_gap_tag (&work, &seeds, work.state->count, gap.x, gap.y);
   }
   __syncthreads ();
   GCV_UNROLL
-  for (gint i = 0; i < GCV_SP_STRETCH; i++) {
+  for (gint i = 0; i < GCV_SP_SEGMENT; i++) {
     if (gaps >> i & 1)
       tags[i] = forest.gap_tags[start + i];
   }
@@ -115,25 +115,25 @@ tag_gaps (const GcvSpWork &work, const GcvSpGround &ground, Forest &forest, guin
 
 /* Returns how many there are. */
 static __device__ __forceinline__ gint
-list_runs (const GcvSpWork &work, Forest &forest, const guint32 (&tags)[GCV_SP_STRETCH])
+list_runs (const GcvSpWork &work, Forest &forest, const guint32 (&tags)[GCV_SP_SEGMENT])
 {
-  const guint column = threadIdx.x % ROW_STRETCHES * GCV_SP_STRETCH;
-  const guint32 before = __shfl_up_sync (GCV_ALL_LANES, tags[GCV_SP_STRETCH - 1], 1);
+  const guint column = threadIdx.x % ROW_SEGMENTS * GCV_SP_SEGMENT;
+  const guint32 before = __shfl_up_sync (GCV_ALL_LANES, tags[GCV_SP_SEGMENT - 1], 1);
   guint starts = column == 0 || tags[0] != before;
   gint count = 0;
 
   GCV_UNROLL
-  for (gint i = 1; i < GCV_SP_STRETCH; i++)
+  for (gint i = 1; i < GCV_SP_SEGMENT; i++)
     starts |= tags[i] != tags[i - 1] ? 1u << i : 0;
 
   gint run = block_place<TILE_THREADS> (__popc (starts), &count);
-  own_tile (work).stretches[threadIdx.x] = forest.stretches[threadIdx.x] =
-      (guint32) run << GCV_SP_STRETCH | starts;
+  own_tile (work).segments[threadIdx.x] = forest.segments[threadIdx.x] =
+      (guint32) run << GCV_SP_SEGMENT | starts;
   GCV_UNROLL
-  for (gint i = 0; i < GCV_SP_STRETCH; i++) {
+  for (gint i = 0; i < GCV_SP_SEGMENT; i++) {
     if (starts >> i & 1) {
       forest.runs[run] = tags[i] * TILE + column + i;
-      forest.rows[run++] = (guint8) (threadIdx.x / ROW_STRETCHES);
+      forest.rows[run++] = (guint8) (threadIdx.x / ROW_SEGMENTS);
     }
   }
   if (threadIdx.x == 0)
@@ -189,9 +189,9 @@ join_runs (Forest &forest, gint count)
       [&] (gint run) { forest.ancestors[run] = (guint16) gcv_sp_find (forest.parents, run); });
 }
 
-/* Leaves each piece's tag in the label of its first pixel. */
+/* Leaves each component's tag in the label of its first pixel. */
 static __device__ __forceinline__ void
-store_pieces (const GcvSpWork &work, Forest &forest, gint count)
+store_components (const GcvSpWork &work, Forest &forest, gint count)
 {
   GcvSpTileRuns &tile = own_tile (work);
 
@@ -207,7 +207,7 @@ store_pieces (const GcvSpWork &work, Forest &forest, gint count)
       return;
 
     const guint32 first = frame_index (work, forest.first_of (run));
-    tile.pieces[atomicAdd (&forest.piece_count, 1)] =
+    tile.components[atomicAdd (&forest.component_count, 1)] =
         forest.parents[run] - run + forest.first_of (run);
     work.labels[first] = (gint) forest.tag_of (run);
     work.parents[first] = first;
@@ -215,28 +215,28 @@ store_pieces (const GcvSpWork &work, Forest &forest, gint count)
   __syncthreads ();
   if (threadIdx.x == 0) {
     tile.run_count = count;
-    tile.piece_count = forest.piece_count;
+    tile.component_count = forest.component_count;
   }
 }
 
 static __global__ void
-__launch_bounds__ (TILE_THREADS, 4) find_pieces (GcvSpWork work, GcvSpGround ground)
+__launch_bounds__ (TILE_THREADS, 4) find_components (GcvSpWork work, GcvSpSeedGrid seeds)
 {
   __shared__ Forest forest;
-  guint32 tags[GCV_SP_STRETCH];
+  guint32 tags[GCV_SP_SEGMENT];
 
   if (threadIdx.x == 0)
-    forest.gap_count = forest.piece_count = 0;
-  tag_gaps (work, ground, forest, load_tags (work, tags), tags);
+    forest.gap_count = forest.component_count = 0;
+  tag_gaps (work, seeds, forest, load_tags (work, tags), tags);
 
   const gint count = list_runs (work, forest, tags);
   join_runs (forest, count);
-  store_pieces (work, forest, count);
+  store_components (work, forest, count);
 }
 
 void
-gcv_sp_find_tile_pieces (GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground)
+gcv_sp_find_tile_components (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds)
 {
-  gcv_launch (context, find_pieces, dim3 (work->tile_columns, work->tile_rows), TILE_THREADS, 0,
-      *work, *ground);
+  gcv_launch (stream, find_components, dim3 (work->tile_columns, work->tile_rows), TILE_THREADS, 0,
+      *work, *seeds);
 }

@@ -2,17 +2,17 @@
 /* What the kernels with a block for each tile share. */
 #pragma once
 
-#include "cuda/superpixel/pieces.h"
+#include "cuda/superpixel/components.h"
 #include "cuda/superpixel/sums.cuh"
 
 #define TILE GCV_SP_TILE
 #define TILE_PIXELS GCV_SP_TILE_PIXELS
-#define TILE_THREADS (TILE_PIXELS / GCV_SP_STRETCH)
+#define TILE_THREADS (TILE_PIXELS / GCV_SP_SEGMENT)
 #define WARP_PATCHES (TILE_PIXELS / LANE_PIXELS / TILE_THREADS)
 
-/* Claims -> the tiles' runs, and the parents of their pieces. */
-void gcv_sp_find_tile_pieces (
-    GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground);
+/* Claims -> the tiles' runs, and the parents of their components. */
+void gcv_sp_find_tile_components (
+    GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds);
 
 static __device__ __forceinline__ GcvSpTileRuns &
 own_tile (const GcvSpWork &work)

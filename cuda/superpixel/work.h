@@ -7,16 +7,16 @@
 /* Lets a kernel read a record with 16-byte loads. */
 #define GCV_SP_ALIGNED __attribute__ ((aligned (16)))
 
-/* The side of the tiles in which pixels are swept and pieces are found. */
+/* The side of the tiles in which pixels are swept and components are found. */
 #define GCV_SP_TILE 64
 #define GCV_SP_TILE_PIXELS (GCV_SP_TILE * GCV_SP_TILE)
 /* The pixels of a row whose runs one word describes. */
-#define GCV_SP_STRETCH 16
+#define GCV_SP_SEGMENT 16
 /* The label of what lies beyond the frame. */
 #define GCV_SP_OUTSIDE (-1)
 #define GCV_SP_NO_ID (-1)
 /* In a colour: a sweep has changed the pixel's label in this frame. */
-#define GCV_SP_STIRRED 0x40000000u
+#define GCV_SP_DIRTY 0x40000000u
 
 typedef struct
 {
@@ -56,13 +56,13 @@ typedef struct
 {
   gfloat x, y;
   gfloat xu, yu, yv;
-} GcvSpSpread;
+} GcvSpEllipse;
 
 typedef struct GCV_SP_ALIGNED
 {
   /* A bit for each point that is in the region. */
   guint64 inside;
-  GcvSpSpread spread;
+  GcvSpEllipse ellipse;
 } GcvSpLattice;
 
 /* A region's Gaussians. */
@@ -98,7 +98,7 @@ typedef struct GCV_SP_ALIGNED
   /* The region they join, which may be their own. */
   gint region;
   guint32 colour;
-} GcvSpRoute;
+} GcvSpAssignment;
 
 typedef struct __attribute__ ((aligned (4)))
 {
@@ -112,7 +112,7 @@ typedef struct GCV_SP_ALIGNED
   guint32 colour;
   GcvSpShift shift;
   /* From 0 to 1, which says that the picture under it has only moved. */
-  gfloat calm;
+  gfloat static_score;
 } GcvSpHistory;
 
 typedef struct
@@ -122,23 +122,23 @@ typedef struct
   gint next;
 } GcvSpEdge;
 
-/* A tile's runs, numbered by rows, and its pieces. Pixels go by their index within the tile. */
+/* A tile's runs, numbered by rows, and its components. Pixels go by their index within the tile. */
 typedef struct GCV_SP_ALIGNED
 {
   /* The number of runs that start before it, above a bit for each pixel that starts one. */
-  guint32 stretches[GCV_SP_TILE_PIXELS / GCV_SP_STRETCH];
-  /* For each run, the first pixel of its piece; beyond the frame, GCV_SP_TILE_PIXELS. */
+  guint32 segments[GCV_SP_TILE_PIXELS / GCV_SP_SEGMENT];
+  /* For each run, the first pixel of its component; beyond the frame, GCV_SP_TILE_PIXELS. */
   guint16 firsts[GCV_SP_TILE_PIXELS];
   /* Each is its area times GCV_SP_TILE_PIXELS, plus its first pixel. */
-  guint32 pieces[GCV_SP_TILE_PIXELS];
-  gint run_count, piece_count;
+  guint32 components[GCV_SP_TILE_PIXELS];
+  gint run_count, component_count;
 } GcvSpTileRuns;
 
 typedef struct
 {
   gint count;
   /* Of the pixels that the regions were matched by, those that no longer fit their region. */
-  gint samples, misfits;
+  gint samples, outliers;
 } GcvSpState;
 
 typedef struct
@@ -162,8 +162,8 @@ typedef struct
   gint tile_columns, tile_rows;
   /* The most regions there can be. */
   gint capacity;
-  /* A coarse pixel covers 1 << @shrink pixels each way. */
-  gint shrink, coarse_width, coarse_height;
+  /* A coarse pixel covers 1 << @coarse_shift pixels each way. */
+  gint coarse_shift, coarse_width, coarse_height;
   gint cell_columns, cell_rows;
   guint edge_mask;
 
@@ -190,19 +190,19 @@ typedef struct
   /* GCV_SP_SAMPLES for each. */
   guint8 *lattice_lumas;
   GcvSpSplit *splits;
-  GcvSpRoute *routes;
+  GcvSpAssignment *assignments;
   GcvSpShift *found_shifts;
   GcvSpHistory *past, *present;
   guint32 *split_keys;
   gint *edge_starts;
 
   /* The rest is one block, which is zeroed in the middle of every round. */
-  guint8 *tallies;
-  gsize tally_size;
+  guint8 *accumulators;
+  gsize accumulator_size;
   GcvSpMoments *moments;
   /* Three for each region. */
   gint64 *rgb_sums;
-  /* For each tag, its largest piece. */
+  /* For each tag, its largest component. */
   guint64 *largest;
   GcvSpNumbering *numbering;
   /* For each region, the merge that it would like best. */
@@ -217,7 +217,7 @@ typedef struct
 {
   /* Of a squared colour difference, and of a neighbour in another region. */
   gfloat colour, smoothness;
-  /* Of the regions that are calm. */
+  /* Of the regions that are static. */
   gfloat inertia;
   gfloat prior_area;
 } GcvSpWeights;
@@ -242,11 +242,11 @@ typedef struct
   gfloat colour_scale;
   gfloat position_weight;
   /* A merge makes room for a split only if the split gains this many times what the merge loses. */
-  gfloat reluctance;
+  gfloat hysteresis;
   /* What a merge loses besides evidence: an id. */
-  gfloat toll;
+  gfloat merge_penalty;
   gboolean moving;
-} GcvSpGoal;
+} GcvSpObjective;
 
 /* What happens to pixels that no region claims, or is near to. */
 typedef struct
@@ -255,9 +255,10 @@ typedef struct
   gint columns, rows;
   gfloat cell_width, cell_height;
   gint min_area;
-  /* Pieces past this many join a neighbour, and those of new ground are the first to. */
+  /* Components past this many join a neighbour, and those of newly visible area are the first to.
+   */
   gint max_regions;
-} GcvSpGround;
+} GcvSpSeedGrid;
 
 typedef struct
 {

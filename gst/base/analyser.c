@@ -156,10 +156,10 @@ static gboolean
 move_to_device (GstCudaVisionAnalyser *self, GcvDevice *device, GError **error)
 {
   GstCudaVisionFilter *filter = GST_CUDA_VISION_FILTER (self);
-  const GcvContext *context = gst_cuda_vision_filter_get_context (filter);
+  const GcvStream *stream = gst_cuda_vision_filter_get_stream (filter);
   g_autoptr (GcvDevice) taken = device;
 
-  if (!taken || (context && gcv_context_get_device (context) == taken))
+  if (!taken || (stream && gcv_stream_get_device (stream) == taken))
     return taken != NULL;
 
   release (self);
@@ -226,10 +226,10 @@ run_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
   gcv_trace_begin (klass->algorithm);
   /* The wait is for what begin_job() recorded, in case the algorithm had nothing to do. */
   const gboolean done = flow == GST_FLOW_OK && klass->analyse (self, job, error) &&
-      gcv_context_wait (job->context, error);
+      gcv_stream_wait (job->stream, error);
   gcv_trace_end ();
   if (!done)
-    gcv_context_discard (job->context);
+    gcv_stream_discard (job->stream);
   if (flow != GST_FLOW_OK)
     return flow;
 
@@ -239,17 +239,17 @@ run_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
 }
 
 static GstFlowReturn
-analyse (GstCudaVisionAnalyser *self, GstCudaVisionPassage *passage, GError **error)
+analyse (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
   GstCudaVisionFilter *filter = GST_CUDA_VISION_FILTER (self);
   const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-  GcvContext *context = gst_cuda_vision_filter_get_context (filter);
+  GcvStream *stream = gst_cuda_vision_filter_get_stream (filter);
   GstCudaVisionMapping mapping;
 
-  if (!gst_cuda_vision_filter_keep_upload (filter, passage, priv->snapshot->overlay != 0, error) ||
+  if (!gst_cuda_vision_filter_keep_upload (filter, state, priv->snapshot->overlay != 0, error) ||
       !gst_cuda_vision_mapping_open (
-          &mapping, passage->buffer, passage->info, context, GST_MAP_READ, error))
+          &mapping, state->buffer, state->info, stream, GST_MAP_READ, error))
     return GST_FLOW_ERROR;
 
   if (mapping.frame.width != priv->width || mapping.frame.height != priv->height) {
@@ -259,12 +259,12 @@ analyse (GstCudaVisionAnalyser *self, GstCudaVisionPassage *passage, GError **er
   }
 
   GstCudaVisionJob job = {
-    .context = context,
+    .stream = stream,
     .frame = mapping.frame,
-    .buffer = passage->buffer,
-    .info = passage->info,
+    .buffer = state->buffer,
+    .info = state->info,
     .running_time = segment->format == GST_FORMAT_TIME
-        ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (passage->buffer))
+        ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (state->buffer))
         : GST_CLOCK_TIME_NONE,
     .restart = priv->restart,
     .settings = priv->snapshot->own,
@@ -287,32 +287,32 @@ analyse (GstCudaVisionAnalyser *self, GstCudaVisionPassage *passage, GError **er
 }
 
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **error)
+process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (filter);
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
   const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-  GcvDevice *device = gcv_context_get_device (gst_cuda_vision_filter_get_context (filter));
+  GcvDevice *device = gcv_stream_get_device (gst_cuda_vision_filter_get_stream (filter));
 
   if (segment->format == GST_FORMAT_TIME) {
     const GstClockTime stream_time =
-        gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (passage->buffer));
+        gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (state->buffer));
 
     if (GST_CLOCK_TIME_IS_VALID (stream_time))
       gst_object_sync_values (GST_OBJECT (self), stream_time);
   }
   if (!take_snapshot (self, error) ||
       !move_to_device (self,
-          gst_cuda_vision_backend_follow (&priv->backend, device, passage->buffer, error), error))
+          gst_cuda_vision_backend_follow (&priv->backend, device, state->buffer, error), error))
     return GST_FLOW_ERROR;
 
-  passage->draw = priv->snapshot->draw;
-  gst_cuda_vision_analyser_check_clean (self, passage->buffer);
+  state->draw = priv->snapshot->draw;
+  gst_cuda_vision_analyser_check_clean (self, state->buffer);
 
-  const GstFlowReturn flow = analyse (self, passage, error);
+  const GstFlowReturn flow = analyse (self, state, error);
   if (flow == GST_FLOW_ERROR &&
       move_to_device (self, gst_cuda_vision_backend_fall_back (&priv->backend, error), error))
-    return analyse (self, passage, error);
+    return analyse (self, state, error);
   return flow;
 }
 

@@ -9,13 +9,13 @@
 
 G_BEGIN_DECLS
 
-typedef struct _GstCudaVisionPartner GstCudaVisionPartner;
+typedef struct _GstCudaVisionPairedFrame GstCudaVisionPairedFrame;
 
 /* One frame's work. */
 typedef struct
 {
-  GcvContext *context;
-  /* Clean pixels, in the context's memory. */
+  GcvStream *stream;
+  /* Clean pixels, in the device's memory. */
   GcvFrame frame;
   /* Metas may be added to it. */
   GstBuffer *buffer;
@@ -31,7 +31,7 @@ typedef struct
   /* The flags of the `overlay` property. */
   guint overlay;
   /* Set for subclasses of GstCudaVisionPairedAnalyser. */
-  GstCudaVisionPartner *partner;
+  GstCudaVisionPairedFrame *paired;
 
   /* To be filled with scalars and arrays. Fields of any other type, such as GBytes, travel to the
    * elements downstream, but into no message or file. */
@@ -51,9 +51,9 @@ struct _GstCudaVisionAnalyserClass
 {
   GstCudaVisionFilterClass parent_class;
 
-  /* Streaming thread. The algorithm is made on first use, for the job's context and frame size. */
+  /* Streaming thread. The algorithm is made on first use, for the job's stream and frame size. */
   gboolean (*analyse) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error);
-  /* Frees the algorithm, if there is one: the context or the frame size is about to change, or the
+  /* Frees the algorithm, if there is one: the stream or the frame size is about to change, or the
    * element is stopping. */
   void (*release) (GstCudaVisionAnalyser *self);
   /* Optional. Streaming thread, before end of stream is passed on. */

@@ -4,6 +4,8 @@
 
 #include <glib/gi18n-lib.h>
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaContext, gst_object_unref)
+
 GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionBackend, gst_cuda_vision_backend,
     { GST_CUDA_VISION_BACKEND_AUTO, "CUDA if it can be used, else the CPU", "auto" },
     { GST_CUDA_VISION_BACKEND_CUDA, "CUDA", "cuda" },
@@ -43,22 +45,22 @@ gst_cuda_vision_backend_fall_back (GstCudaVisionBackend *self, GError **error)
 }
 
 static void
-replace_shared (GstCudaVisionBackend *self, GstCudaVisionShared *shared, gboolean open)
+replace_cuda_context (GstCudaVisionBackend *self, GstCudaContext *cuda_context, gboolean open)
 {
   GST_OBJECT_LOCK (self->element);
-  g_autoptr (GstObject) old = self->shared;
-  self->shared = shared ? gst_object_ref (shared) : NULL;
+  g_autoptr (GstCudaContext) old = self->cuda_context;
+  self->cuda_context = cuda_context ? gst_object_ref (cuda_context) : NULL;
   self->open = open;
   GST_OBJECT_UNLOCK (self->element);
 }
 
-static GstCudaVisionShared *
-ref_shared (GstCudaVisionBackend *self)
+static GstCudaContext *
+ref_cuda_context (GstCudaVisionBackend *self)
 {
   GST_OBJECT_LOCK (self->element);
-  GstCudaVisionShared *shared = self->shared ? gst_object_ref (self->shared) : NULL;
+  GstCudaContext *cuda_context = self->cuda_context ? gst_object_ref (self->cuda_context) : NULL;
   GST_OBJECT_UNLOCK (self->element);
-  return shared;
+  return cuda_context;
 }
 
 /* Goes on to the next pad while the element has no context. */
@@ -73,38 +75,38 @@ ask_neighbour (GstElement *element, GstPad *pad, gpointer backend)
   if (context)
     gst_cuda_vision_backend_set_context (backend, context);
 
-  g_autoptr (GstObject) shared = ref_shared (backend);
-  return shared == NULL;
+  g_autoptr (GstCudaContext) cuda_context = ref_cuda_context (backend);
+  return cuda_context == NULL;
 }
 
 /* GStreamer's usual order: what the element was given, its neighbours', the application's. */
-static GstCudaVisionShared *
-find_shared (GstCudaVisionBackend *self, GError **error)
+static GstCudaContext *
+find_cuda_context (GstCudaVisionBackend *self, GError **error)
 {
   GstElement *element = self->element;
   g_autoptr (GstContext) given = gst_element_get_context (element, GST_CUDA_VISION_CONTEXT_TYPE);
-  GstCudaVisionShared *shared;
+  GstCudaContext *cuda_context;
 
   if (given)
     gst_cuda_vision_backend_set_context (self, given);
-  if ((shared = ref_shared (self)))
-    return shared;
+  if ((cuda_context = ref_cuda_context (self)))
+    return cuda_context;
 
   gst_element_foreach_pad (element, ask_neighbour, self);
-  if ((shared = ref_shared (self)))
-    return shared;
+  if ((cuda_context = ref_cuda_context (self)))
+    return cuda_context;
 
   gst_element_post_message (
       element, gst_message_new_need_context (GST_OBJECT (element), GST_CUDA_VISION_CONTEXT_TYPE));
-  if ((shared = ref_shared (self)))
-    return shared;
+  if ((cuda_context = ref_cuda_context (self)))
+    return cuda_context;
 
   GstContext *context = gst_cuda_vision_interop_get_default (self->device_id, error);
   if (!context)
     return NULL;
   gst_element_set_context (element, context);
   gst_element_post_message (element, gst_message_new_have_context (GST_OBJECT (element), context));
-  return ref_shared (self);
+  return ref_cuda_context (self);
 }
 
 GcvDevice *
@@ -118,12 +120,13 @@ gst_cuda_vision_backend_open (
   if (self->choice == GST_CUDA_VISION_BACKEND_CPU)
     return gcv_device_new_cpu ();
 
-  replace_shared (self, NULL, TRUE);
+  replace_cuda_context (self, NULL, TRUE);
   /* The probe comes first: libgstcuda gives no reason, and in 1.22 cannot cope with a failing
    * cuInit. */
-  g_autoptr (GstObject) shared =
-      gcv_cuda_probe (device_id, error) ? find_shared (self, error) : NULL;
-  GcvDevice *device = shared ? gst_cuda_vision_interop_new_device (shared, error) : NULL;
+  g_autoptr (GstCudaContext) cuda_context =
+      gcv_cuda_probe (device_id, error) ? find_cuda_context (self, error) : NULL;
+  GcvDevice *device =
+      cuda_context ? gst_cuda_vision_interop_new_device (cuda_context, error) : NULL;
   if (device)
     return device;
 
@@ -134,41 +137,41 @@ gst_cuda_vision_backend_open (
 void
 gst_cuda_vision_backend_close (GstCudaVisionBackend *self)
 {
-  replace_shared (self, NULL, FALSE);
+  replace_cuda_context (self, NULL, FALSE);
 }
 
 GcvDevice *
 gst_cuda_vision_backend_follow (
     GstCudaVisionBackend *self, GcvDevice *current, GstBuffer *buffer, GError **error)
 {
-  GstCudaVisionShared *shared = gst_cuda_vision_interop_get_shared (buffer);
+  GstCudaContext *cuda_context = gst_cuda_vision_interop_get_context (buffer);
 
-  if (!shared || gcv_device_get_backend (current) == GCV_BACKEND_CPU ||
-      gst_cuda_vision_interop_is_device (shared, current) ||
-      !gst_cuda_vision_interop_is_on_gpu (shared, self->device_id))
+  if (!cuda_context || gcv_device_get_backend (current) == GCV_BACKEND_CPU ||
+      gst_cuda_vision_interop_is_device (cuda_context, current) ||
+      !gst_cuda_vision_interop_is_on_gpu (cuda_context, self->device_id))
     return gcv_device_ref (current);
 
   GST_INFO_OBJECT (self->element, "moving to the context of the incoming memory");
-  replace_shared (self, shared, TRUE);
-  return gst_cuda_vision_interop_new_device (shared, error);
+  replace_cuda_context (self, cuda_context, TRUE);
+  return gst_cuda_vision_interop_new_device (cuda_context, error);
 }
 
 void
 gst_cuda_vision_backend_set_context (GstCudaVisionBackend *self, GstContext *context)
 {
-  g_autoptr (GstObject) offered = NULL;
+  g_autoptr (GstCudaContext) offered = NULL;
 
   gst_cuda_vision_interop_offer (self->element, context, self->device_id, &offered);
   GST_OBJECT_LOCK (self->element);
-  if (self->open && !self->shared)
-    self->shared = g_steal_pointer (&offered);
+  if (self->open && !self->cuda_context)
+    self->cuda_context = g_steal_pointer (&offered);
   GST_OBJECT_UNLOCK (self->element);
 }
 
 gboolean
 gst_cuda_vision_backend_answer (GstCudaVisionBackend *self, GstQuery *query)
 {
-  g_autoptr (GstObject) shared = ref_shared (self);
+  g_autoptr (GstCudaContext) cuda_context = ref_cuda_context (self);
 
-  return shared && gst_cuda_vision_interop_answer (self->element, query, shared);
+  return cuda_context && gst_cuda_vision_interop_answer (self->element, query, cuda_context);
 }

@@ -24,7 +24,7 @@ typedef struct
   gint device_id;
   /* Under the element's object lock. */
   gboolean open;
-  GstCudaVisionShared *shared;
+  GstCudaContext *cuda_context;
 } GstCudaVisionBackend;
 
 /* Returns: (transfer full): the device to start on */

@@ -26,7 +26,7 @@ typedef struct
   gint ask_downstream;
 
   /* Replaced under the object lock, because a side pad's thread reads it. */
-  GcvContext *context;
+  GcvStream *stream;
   gboolean device_is_set;
   GcvPainter *painter;
   GstBufferPool *cuda_pool;
@@ -72,27 +72,27 @@ gst_cuda_vision_post_error (gpointer element, const GError *error)
 }
 
 static void
-replace_context (GstCudaVisionFilter *self, GcvContext *context)
+replace_stream (GstCudaVisionFilter *self, GcvStream *stream)
 {
   GstCudaVisionFilterPrivate *priv = PRIVATE (self);
-  g_autoptr (GcvContext) old = priv->context;
+  g_autoptr (GcvStream) old = priv->stream;
 
   g_clear_pointer (&priv->painter, gcv_painter_free);
   GST_OBJECT_LOCK (self);
-  priv->context = context;
+  priv->stream = stream;
   GST_OBJECT_UNLOCK (self);
 }
 
 static gboolean
 use_device (GstCudaVisionFilter *self, GcvDevice *device, GError **error)
 {
-  GcvContext *context = PRIVATE (self)->context;
+  GcvStream *stream = PRIVATE (self)->stream;
 
-  if (context && gcv_context_get_device (context) == device)
+  if (stream && gcv_stream_get_device (stream) == device)
     return TRUE;
-  if (!(context = gcv_context_new (device, error)))
+  if (!(stream = gcv_stream_new (device, error)))
     return FALSE;
-  replace_context (self, context);
+  replace_stream (self, stream);
   return TRUE;
 }
 
@@ -103,25 +103,25 @@ gst_cuda_vision_filter_set_device (GstCudaVisionFilter *self, GcvDevice *device,
   return use_device (self, device, error);
 }
 
-GcvContext *
-gst_cuda_vision_filter_get_context (GstCudaVisionFilter *self)
+GcvStream *
+gst_cuda_vision_filter_get_stream (GstCudaVisionFilter *self)
 {
-  return PRIVATE (self)->context;
+  return PRIVATE (self)->stream;
 }
 
 static gboolean
-replace_with_copy (GstCudaVisionFilter *self, GstCudaVisionPassage *passage, GError **error)
+replace_with_copy (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionFilterPrivate *priv = PRIVATE (self);
   const gboolean stays_cuda =
-      priv->cuda_caps || gst_cuda_vision_buffer_is_within_reach (passage->buffer, priv->context);
+      priv->cuda_caps || gst_cuda_vision_buffer_is_within_reach (state->buffer, priv->stream);
   GstBuffer *copy = gst_cuda_vision_buffer_copy (
-      passage->buffer, &priv->info, priv->context, stays_cuda ? &priv->cuda_pool : NULL, error);
+      state->buffer, &priv->info, priv->stream, stays_cuda ? &priv->cuda_pool : NULL, error);
 
   if (!copy)
     return FALSE;
-  gst_buffer_unref (passage->buffer);
-  passage->buffer = copy;
+  gst_buffer_unref (state->buffer);
+  state->buffer = copy;
   return TRUE;
 }
 
@@ -138,76 +138,76 @@ wants_mirror (GstCudaVisionFilter *self, GstBuffer *buffer)
 {
   GstCudaVisionFilterPrivate *priv = PRIVATE (self);
 
-  return !priv->cuda_caps && !gst_cuda_vision_buffer_is_within_reach (buffer, priv->context);
+  return !priv->cuda_caps && !gst_cuda_vision_buffer_is_within_reach (buffer, priv->stream);
 }
 
 gboolean
-gst_cuda_vision_filter_keep_upload (
-    GstCudaVisionFilter *self, GstCudaVisionPassage *passage, gboolean adds_overlay, GError **error)
+gst_cuda_vision_filter_keep_upload (GstCudaVisionFilter *self, GstCudaVisionFrameState *state,
+    gboolean adds_overlay, GError **error)
 {
   const gboolean used_again =
-      PRIVATE (self)->followed || adds_overlay || has_pending_layers (passage->buffer);
+      PRIVATE (self)->followed || adds_overlay || has_pending_layers (state->buffer);
 
-  return !used_again || !wants_mirror (self, passage->buffer) ||
-      replace_with_copy (self, passage, error);
+  return !used_again || !wants_mirror (self, state->buffer) ||
+      replace_with_copy (self, state, error);
 }
 
 /* Where the frame is if that is a GPU, else where the overlays are. */
 static gboolean
 choose_drawing_device (GstCudaVisionFilter *self, GstBuffer *buffer, GError **error)
 {
-  GstCudaVisionShared *shared = gst_cuda_vision_interop_get_shared (buffer);
+  GstCudaContext *cuda_context = gst_cuda_vision_interop_get_context (buffer);
   const GcvLayer *first = (GcvLayer *) gst_cuda_vision_buffer_get_overlay (buffer)->pending->data;
 
-  if (!shared || gcv_device_get_backend (first->values->device) == GCV_BACKEND_CPU)
+  if (!cuda_context || gcv_device_get_backend (first->values->device) == GCV_BACKEND_CPU)
     return use_device (self, first->values->device, error);
 
-  g_autoptr (GcvDevice) device = gst_cuda_vision_interop_new_device (shared, error);
+  g_autoptr (GcvDevice) device = gst_cuda_vision_interop_new_device (cuda_context, error);
   return device && use_device (self, device, error);
 }
 
 static gboolean
-draw_pending (GstCudaVisionFilter *self, GstCudaVisionPassage *passage, GError **error)
+draw_pending (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionFilterPrivate *priv = PRIVATE (self);
   GstCudaVisionMapping mapping;
 
-  if (!priv->device_is_set && !choose_drawing_device (self, passage->buffer, error))
+  if (!priv->device_is_set && !choose_drawing_device (self, state->buffer, error))
     return FALSE;
-  if ((!gst_cuda_vision_buffer_can_be_drawn_on (passage->buffer) ||
-          wants_mirror (self, passage->buffer)) &&
-      !replace_with_copy (self, passage, error))
+  if ((!gst_cuda_vision_buffer_can_be_drawn_on (state->buffer) ||
+          wants_mirror (self, state->buffer)) &&
+      !replace_with_copy (self, state, error))
     return FALSE;
   if (!gst_cuda_vision_mapping_open (
-          &mapping, passage->buffer, &priv->info, priv->context, GST_MAP_READWRITE, error))
+          &mapping, state->buffer, &priv->info, priv->stream, GST_MAP_READWRITE, error))
     return FALSE;
 
   if (!priv->painter)
-    priv->painter = gcv_painter_new (priv->context);
+    priv->painter = gcv_painter_new (priv->stream);
 
-  GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (passage->buffer);
+  GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (state->buffer);
   const gboolean drawn = gcv_painter_draw (priv->painter, &mapping.frame,
       (GcvLayer *) overlay->pending->data, overlay->pending->len, error);
   g_array_set_size (overlay->pending, 0);
-  overlay->drawn_as_last |= passage->draw == GST_CUDA_VISION_DRAW_AUTO;
+  overlay->drawn_as_last |= state->draw == GST_CUDA_VISION_DRAW_AUTO;
   return gst_cuda_vision_mapping_close (&mapping, drawn ? error : NULL) && drawn;
 }
 
 static gboolean
-settle_overlays (GstCudaVisionFilter *self, GstCudaVisionPassage *passage, GError **error)
+settle_overlays (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error)
 {
-  if (!has_pending_layers (passage->buffer))
+  if (!has_pending_layers (state->buffer))
     return TRUE;
 
-  if (passage->draw == GST_CUDA_VISION_DRAW_LATER) {
-    GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (passage->buffer);
+  if (state->draw == GST_CUDA_VISION_DRAW_LATER) {
+    GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (state->buffer);
 
     gst_cuda_vision_layers_move (overlay->deferred, overlay->pending);
     return TRUE;
   }
-  if (passage->draw == GST_CUDA_VISION_DRAW_AUTO && PRIVATE (self)->followed)
+  if (state->draw == GST_CUDA_VISION_DRAW_AUTO && PRIVATE (self)->followed)
     return TRUE;
-  return draw_pending (self, passage, error);
+  return draw_pending (self, state, error);
 }
 
 /* A query of our own, since in-place transforms run none, and some sources start none. Unlike a
@@ -230,7 +230,7 @@ static GstBuffer *
 make_writable (GstBuffer *buffer)
 {
   if (gst_buffer_is_writable (buffer) || !buffer->pool ||
-      !gst_cuda_vision_interop_get_shared (buffer))
+      !gst_cuda_vision_interop_get_context (buffer))
     return gst_buffer_make_writable (buffer);
 
   /* A pool that got its buffer back while we use the memory would allocate GPU memory anew. */
@@ -258,13 +258,13 @@ generate_output (GstBaseTransform *transform, GstBuffer **output)
     ask_downstream (self);
 
   const GstClockTime start = gst_util_get_timestamp ();
-  GstCudaVisionPassage passage = { make_writable (input), &priv->info, GST_CUDA_VISION_DRAW_AUTO };
+  GstCudaVisionFrameState state = { make_writable (input), &priv->info, GST_CUDA_VISION_DRAW_AUTO };
   gcv_trace_begin (GST_OBJECT_NAME (self));
-  GstFlowReturn flow = GST_CUDA_VISION_FILTER_GET_CLASS (self)->process (self, &passage, &error);
+  GstFlowReturn flow = GST_CUDA_VISION_FILTER_GET_CLASS (self)->process (self, &state, &error);
   /* A download would also happen on the next map, but its failure could not be reported there. */
   if (flow == GST_FLOW_OK &&
-      !(settle_overlays (self, &passage, &error) &&
-          (priv->followed || gst_cuda_vision_mirror_download (passage.buffer, &error))))
+      !(settle_overlays (self, &state, &error) &&
+          (priv->followed || gst_cuda_vision_mirror_download (state.buffer, &error))))
     flow = GST_FLOW_ERROR;
   gcv_trace_end ();
 
@@ -275,9 +275,9 @@ generate_output (GstBaseTransform *transform, GstBuffer **output)
   if (error)
     gst_cuda_vision_post_error (self, error);
   if (flow == GST_FLOW_OK)
-    *output = passage.buffer;
+    *output = state.buffer;
   else
-    gst_buffer_unref (passage.buffer);
+    gst_buffer_unref (state.buffer);
   return flow;
 }
 
@@ -315,8 +315,8 @@ gst_cuda_vision_filter_answer_allocation (GstCudaVisionFilter *self, GstQuery *q
     gst_query_add_allocation_meta (query, GST_CUDA_VISION_OVERLAY_META_API_TYPE, NULL);
 
   GST_OBJECT_LOCK (self);
-  if (priv->context && gcv_context_get_backend (priv->context) == GCV_BACKEND_CUDA)
-    device = gcv_device_ref (gcv_context_get_device (priv->context));
+  if (priv->stream && gcv_stream_get_backend (priv->stream) == GCV_BACKEND_CUDA)
+    device = gcv_device_ref (gcv_stream_get_device (priv->stream));
   GST_OBJECT_UNLOCK (self);
 
   gst_query_parse_allocation (query, &caps, NULL);
@@ -364,7 +364,7 @@ stop (GstBaseTransform *transform)
   if (priv->cuda_pool)
     gst_buffer_pool_set_active (priv->cuda_pool, FALSE);
   gst_clear_object (&priv->cuda_pool);
-  replace_context (GST_CUDA_VISION_FILTER (transform), NULL);
+  replace_stream (GST_CUDA_VISION_FILTER (transform), NULL);
   return TRUE;
 }
 

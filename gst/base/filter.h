@@ -2,7 +2,7 @@
 /* The base of every element: negotiation, the allocation query, drawing and errors. */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 #include "cuda/image/frame.h"
 
 #include <gst/base/gstbasetransform.h>
@@ -48,7 +48,7 @@ typedef struct
   const GstVideoInfo *info;
   /* When the overlays on it are drawn. */
   GstCudaVisionDraw draw;
-} GstCudaVisionPassage;
+} GstCudaVisionFrameState;
 
 #define GST_TYPE_CUDA_VISION_FILTER (gst_cuda_vision_filter_get_type ())
 G_DECLARE_DERIVABLE_TYPE (
@@ -60,19 +60,19 @@ struct _GstCudaVisionFilterClass
 
   /* The element's own work, before any drawing. It sets @error with GST_FLOW_ERROR. */
   GstFlowReturn (*process) (
-      GstCudaVisionFilter *self, GstCudaVisionPassage *passage, GError **error);
+      GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error);
 };
 
-/* Gives the element a context on @device. Without this call it draws wherever the overlays are. */
+/* Gives the element a stream on @device. Without this call it draws wherever the overlays are. */
 gboolean gst_cuda_vision_filter_set_device (
     GstCudaVisionFilter *self, GcvDevice *device, GError **error);
 /* Returns: (transfer none) (nullable) */
-GcvContext *gst_cuda_vision_filter_get_context (GstCudaVisionFilter *self);
+GcvStream *gst_cuda_vision_filter_get_stream (GstCudaVisionFilter *self);
 
 /* For an element about to read the frame on its GPU: if later elements or the drawing will too,
  * swaps a buffer of plain system memory for one that keeps the upload. */
 gboolean gst_cuda_vision_filter_keep_upload (GstCudaVisionFilter *self,
-    GstCudaVisionPassage *passage, gboolean adds_overlay, GError **error);
+    GstCudaVisionFrameState *state, gboolean adds_overlay, GError **error);
 
 /* Adds our part to the answer to an allocation query, on any sink pad. */
 void gst_cuda_vision_filter_answer_allocation (GstCudaVisionFilter *self, GstQuery *query);

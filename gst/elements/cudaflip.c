@@ -116,7 +116,7 @@ judge (GstCudaFlip *self, const GstCudaVisionJob *job, guint64 frame, gdouble me
   gst_cuda_vision_analyser_post (GST_CUDA_VISION_ANALYSER (self), job,
       gst_structure_new ("cudaflip-threshold", "frame", G_TYPE_UINT64, frame, "mean", G_TYPE_DOUBLE,
           mean, "threshold", G_TYPE_DOUBLE, settings->threshold, "reference-pts",
-          GST_TYPE_CLOCK_TIME, job->partner->pts, NULL));
+          GST_TYPE_CLOCK_TIME, job->paired->pts, NULL));
   if (settings->fail_on_threshold) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
         _ ("Frame %lu has a mean FLIP error of %g, which is above the threshold of %g."),
@@ -130,7 +130,7 @@ skip (GstCudaFlip *self, GstCudaVisionJob *job, guint64 frame, GError **error)
 {
   const Settings *settings = job->settings;
   const gboolean fails =
-      settings->fail_on_threshold && job->partner->state == GST_CUDA_VISION_PARTNER_MISSING;
+      settings->fail_on_threshold && job->paired->state == GST_CUDA_VISION_PAIR_MISSING;
 
   job->skipped = TRUE;
   self->summary.unpaired++;
@@ -150,7 +150,7 @@ configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
   const gboolean running = self->flip != NULL;
 
   if (!running)
-    self->flip = gcv_flip_new (job->context, job->frame.width, job->frame.height, error);
+    self->flip = gcv_flip_new (job->stream, job->frame.width, job->frame.height, error);
   if (self->flip && gcv_flip_set_params (self->flip, &settings->params, error))
     return TRUE;
   return running &&
@@ -165,12 +165,12 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 
   if (job->settings_changed && !configure (self, job, error))
     return FALSE;
-  if (job->partner->state != GST_CUDA_VISION_PARTNER_FOUND)
+  if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND)
     return skip (self, job, self->summary.seen++, error);
 
-  const GcvFrame *reference = gst_cuda_vision_job_get_partner_frame (job, error);
+  const GcvFrame *reference = gst_cuda_vision_job_get_paired_pixels (job, error);
   if (!reference ||
-      !gcv_flip_compare (self->flip, reference, job->partner->serial, &job->frame, &scores, error))
+      !gcv_flip_compare (self->flip, reference, job->paired->serial, &job->frame, &scores, error))
     return FALSE;
 
   set_result (job->result, &scores);
@@ -188,10 +188,10 @@ is_gate (gpointer self)
 }
 
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **error)
+process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   const GstFlowReturn flow =
-      GST_CUDA_VISION_FILTER_CLASS (gst_cuda_flip_parent_class)->process (filter, passage, error);
+      GST_CUDA_VISION_FILTER_CLASS (gst_cuda_flip_parent_class)->process (filter, state, error);
 
   GST_CUDA_FLIP (filter)->summary.failed |= flow == GST_FLOW_ERROR;
   return flow;

@@ -26,13 +26,13 @@ find_features (const GstStructure *results, Found *found)
 }
 
 static gboolean
-import_features (const Found *found, GcvContext *context, GstCudaMatchFeatures *to, GError **error)
+import_features (const Found *found, GcvStream *stream, GstCudaMatchFeatures *to, GError **error)
 {
   gst_structure_get (
       found->result, "width", G_TYPE_INT, &to->width, "height", G_TYPE_INT, &to->height, NULL);
   to->features.count = found->keypoints->rows;
-  return (to->features.keypoints = gcv_array_import (found->keypoints, context, error)) &&
-      (to->features.descriptors = gcv_array_import (found->descriptors, context, error));
+  return (to->features.keypoints = gcv_array_import (found->keypoints, stream, error)) &&
+      (to->features.descriptors = gcv_array_import (found->descriptors, stream, error));
 }
 
 void
@@ -47,7 +47,7 @@ static gboolean
 describe (
     GstCudaMatchSources *self, GstCudaVisionJob *job, const GcvSiftParams *params, GError **error)
 {
-  const GcvFrame *pixels = gst_cuda_vision_job_get_partner_frame (job, error);
+  const GcvFrame *pixels = gst_cuda_vision_job_get_paired_pixels (job, error);
   GstCudaMatchFeatures *described = &self->described;
 
   if (!pixels)
@@ -60,16 +60,16 @@ describe (
   described->height = pixels->height;
 
   if (!self->sift &&
-      !(self->sift = gcv_sift_new (job->context, pixels->width, pixels->height, params, error)))
+      !(self->sift = gcv_sift_new (job->stream, pixels->width, pixels->height, params, error)))
     return FALSE;
   if (!gcv_sift_set_params (self->sift, params, error) ||
       !gcv_sift_extract (self->sift, pixels, NULL, &described->features, error))
     return FALSE;
 
-  self->serial = job->partner->serial;
+  self->serial = job->paired->serial;
   self->params = *params;
   /* Its scale space is large, and a file has no next frame. */
-  if (job->partner->source == GST_CUDA_VISION_PARTNER_FROM_FILE)
+  if (job->paired->source == GST_CUDA_VISION_PAIR_FROM_FILE)
     g_clear_pointer (&self->sift, gcv_sift_free);
   return TRUE;
 }
@@ -79,7 +79,7 @@ get_described (GstCudaMatchSources *self, GstCudaVisionJob *job, const GcvSiftPa
     GstCudaMatchFeatures *reference, GError **error)
 {
   const gboolean current =
-      self->serial == job->partner->serial && memcmp (&self->params, params, sizeof *params) == 0;
+      self->serial == job->paired->serial && memcmp (&self->params, params, sizeof *params) == 0;
 
   if (!current && !describe (self, job, params, error))
     return FALSE;
@@ -105,7 +105,7 @@ gboolean
 gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job,
     GstCudaMatchFeatures *frame, GstCudaMatchFeatures *reference, GError **error)
 {
-  const GstCudaVisionPartner *partner = job->partner;
+  const GstCudaVisionPairedFrame *paired = job->paired;
   Found own, other;
 
   if (!find_features (gst_cuda_vision_buffer_get_results (job->buffer), &own)) {
@@ -113,13 +113,13 @@ gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job,
         _ ("The frames carry no features to match: add a cudasift before cudamatch."));
     return FALSE;
   }
-  if (!import_features (&own, job->context, frame, error))
+  if (!import_features (&own, job->stream, frame, error))
     return FALSE;
-  if (partner->state != GST_CUDA_VISION_PARTNER_FOUND)
+  if (paired->state != GST_CUDA_VISION_PAIR_FOUND)
     return TRUE;
-  if (!find_features (partner->results, &other))
+  if (!find_features (paired->results, &other))
     return get_described (self, job, own.params, reference, error);
 
   check_kinds (self, &own, &other);
-  return import_features (&other, job->context, reference, error);
+  return import_features (&other, job->stream, reference, error);
 }

@@ -32,7 +32,7 @@ typedef struct
 /* The caller clears the features of @frame and @reference, also after a failure. */
 gboolean gst_cuda_match_sources_get (GstCudaMatchSources *sources, GstCudaVisionJob *job,
     GstCudaMatchFeatures *frame, GstCudaMatchFeatures *reference, GError **error);
-/* Before the context goes. */
+/* Before the stream goes. */
 void gst_cuda_match_sources_clear (GstCudaMatchSources *sources);
 
 G_END_DECLS

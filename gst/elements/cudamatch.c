@@ -105,7 +105,7 @@ get_frame_box (const Comparison *comparison, gdouble margin)
 static GcvMarks
 choose_marks (const Comparison *comparison)
 {
-  const gboolean alike = comparison->job->partner->source != GST_CUDA_VISION_PARTNER_FROM_FILE &&
+  const gboolean alike = comparison->job->paired->source != GST_CUDA_VISION_PAIR_FROM_FILE &&
       comparison->reference.width == comparison->frame.width &&
       comparison->reference.height == comparison->frame.height;
 
@@ -119,7 +119,7 @@ compare (GstCudaMatch *self, Comparison *comparison, GError **error)
 {
   const GstCudaVisionJob *job = comparison->job;
 
-  if (!self->tracker && !(self->tracker = gcv_tracker_new (job->context, error)))
+  if (!self->tracker && !(self->tracker = gcv_tracker_new (job->stream, error)))
     return FALSE;
   if (job->restart)
     gcv_tracker_reset (self->tracker);
@@ -232,7 +232,7 @@ add_outline_layer (const Comparison *comparison, GError **error)
   }
 
   g_autoptr (GcvArray) values = gcv_array_new_from_host (
-      comparison->job->context, GCV_TYPE_F32, outline.count, 4, sides, error);
+      comparison->job->stream, GCV_TYPE_F32, outline.count, 4, sides, error);
   add_layer (comparison, GCV_LAYER_SEGMENTS, values, OUTLINE_COLOUR);
   return values != NULL;
 }
@@ -312,7 +312,7 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           defaults.inlier_threshold, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, min_inliers),
       g_param_spec_int ("min-inliers", "Minimum inliers",
-          "How many inliers a find needs beyond those that chance would give", 0, 1000000,
+          "How many inliers a detection needs beyond those that chance would give", 0, 1000000,
           defaults.min_inliers, 0));
 }
 

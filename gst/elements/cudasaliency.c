@@ -62,7 +62,7 @@ struct _GstCudaSaliency
   gchar *model_location;
   GcvSaliencyParams params;
   /* For the short lists, which are made on the host and mostly read there. */
-  GcvContext *host;
+  GcvStream *host;
   GstClockTime last_pts;
   /* For the buffer in hand, or of width 0. */
   GcvCrop pending_crop;
@@ -97,7 +97,7 @@ release (GstCudaVisionAnalyser *analyser)
 
   g_clear_pointer (&self->saliency, gcv_saliency_free);
   g_clear_pointer (&self->model_location, g_free);
-  g_clear_pointer (&self->host, gcv_context_free);
+  g_clear_pointer (&self->host, gcv_stream_free);
 }
 
 static gboolean
@@ -122,12 +122,12 @@ load_model (GstCudaSaliency *self, const GstCudaVisionJob *job, GError **error)
   }
 
   g_autoptr (GcvDevice) cpu = gcv_device_new_cpu ();
-  if (!(self->host = gcv_context_new (cpu, error)))
+  if (!(self->host = gcv_stream_new (cpu, error)))
     return FALSE;
   self->model = settings->model;
   self->model_location = g_strdup (location);
   self->saliency =
-      gcv_saliency_new (job->context, job->frame.width, job->frame.height, weights, error);
+      gcv_saliency_new (job->stream, job->frame.width, job->frame.height, weights, error);
   return self->saliency != NULL;
 }
 
@@ -258,7 +258,7 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
   g_autoptr (GcvArray) boxes = NULL;
   if ((job->overlay & OVERLAY_REGIONS) &&
       !(boxes = gcv_array_import (
-            gst_cuda_vision_result_get_array (job->result, "regions"), job->context, error)))
+            gst_cuda_vision_result_get_array (job->result, "regions"), job->stream, error)))
     return FALSE;
 
   self->last_pts = GST_BUFFER_PTS (job->buffer);
@@ -271,14 +271,14 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 
 /* Overlays are stretched over the cropped picture, so they must be drawn before the crop. */
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **error)
+process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
-  const GstFlowReturn flow = GST_CUDA_VISION_FILTER_CLASS (gst_cuda_saliency_parent_class)
-                                 ->process (filter, passage, error);
+  const GstFlowReturn flow =
+      GST_CUDA_VISION_FILTER_CLASS (gst_cuda_saliency_parent_class)->process (filter, state, error);
 
   if (GST_CUDA_SALIENCY (filter)->pending_crop.width > 0 &&
-      passage->draw == GST_CUDA_VISION_DRAW_AUTO)
-    passage->draw = GST_CUDA_VISION_DRAW_NOW;
+      state->draw == GST_CUDA_VISION_DRAW_AUTO)
+    state->draw = GST_CUDA_VISION_DRAW_NOW;
   return flow;
 }
 

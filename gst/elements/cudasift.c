@@ -66,14 +66,13 @@ forget_mask (GstCudaSift *self)
 }
 
 static gboolean
-load_mask (GstCudaSift *self, GcvContext *context, const gchar *location, GError **error)
+load_mask (GstCudaSift *self, GcvStream *stream, const gchar *location, GError **error)
 {
   if (g_strcmp0 (location, self->mask_location) == 0)
     return TRUE;
 
   forget_mask (self);
-  if (location && *location &&
-      !(self->mask = gst_cuda_vision_still_load (location, context, error)))
+  if (location && *location && !(self->mask = gst_cuda_vision_still_load (location, stream, error)))
     return FALSE;
   self->mask_location = g_strdup (location);
   return TRUE;
@@ -84,19 +83,19 @@ configure (GstCudaSift *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
 
-  if (self->sift && job->partner->state != GST_CUDA_VISION_PARTNER_NONE &&
+  if (self->sift && job->paired->state != GST_CUDA_VISION_PAIR_NONE &&
       !gcv_sift_check_depth_range (&settings->params, error))
     return gst_cuda_vision_analyser_keep_earlier_settings (GST_CUDA_VISION_ANALYSER (self), error);
   if (!self->sift) {
     self->sift =
-        gcv_sift_new (job->context, job->frame.width, job->frame.height, &settings->params, error);
+        gcv_sift_new (job->stream, job->frame.width, job->frame.height, &settings->params, error);
   }
   if (!self->sift || !gcv_sift_set_params (self->sift, &settings->params, error))
     return FALSE;
 
   g_clear_pointer (&self->params, g_bytes_unref);
   self->params = g_bytes_new (&settings->params, sizeof settings->params);
-  return load_mask (self, job->context, settings->mask_location, error);
+  return load_mask (self, job->stream, settings->mask_location, error);
 }
 
 static gboolean
@@ -122,14 +121,14 @@ describe_provided (GstCudaSift *self, const GstCudaVisionJob *job, GBytes *provi
 static gboolean
 find_features (GstCudaSift *self, GstCudaVisionJob *job, GcvSiftFeatures *features, GError **error)
 {
-  GcvSiftGates gates = { self->mask ? gst_cuda_vision_still_get_frame (self->mask) : NULL, NULL };
+  GcvSiftMasks masks = { self->mask ? gst_cuda_vision_still_get_frame (self->mask) : NULL, NULL };
   g_autoptr (GBytes) provided = NULL;
 
   g_signal_emit (self, provide_keypoints_signal, 0, GST_BUFFER_PTS (job->buffer), &provided);
   if (provided)
     return describe_provided (self, job, provided, features, error);
 
-  if (job->partner->state == GST_CUDA_VISION_PARTNER_MISSING) {
+  if (job->paired->state == GST_CUDA_VISION_PAIR_MISSING) {
     if (!self->warned_of_depth) {
       GST_ELEMENT_WARNING (self, STREAM, FAILED,
           (_ ("A frame has no depth picture, and so gets no keypoints. Check the depth stream and "
@@ -139,12 +138,12 @@ find_features (GstCudaSift *self, GstCudaVisionJob *job, GcvSiftFeatures *featur
     self->warned_of_depth = TRUE;
     return gcv_sift_describe (self->sift, &job->frame, NULL, 0, FALSE, features, error);
   }
-  if (job->partner->state == GST_CUDA_VISION_PARTNER_FOUND) {
-    if (!(gates.depth = gst_cuda_vision_job_get_partner_frame (job, error)))
+  if (job->paired->state == GST_CUDA_VISION_PAIR_FOUND) {
+    if (!(masks.depth = gst_cuda_vision_job_get_paired_pixels (job, error)))
       return FALSE;
-    gst_structure_set (job->result, "depth-pts", GST_TYPE_CLOCK_TIME, job->partner->pts, NULL);
+    gst_structure_set (job->result, "depth-pts", GST_TYPE_CLOCK_TIME, job->paired->pts, NULL);
   }
-  return gcv_sift_extract (self->sift, &job->frame, &gates, features, error);
+  return gcv_sift_extract (self->sift, &job->frame, &masks, features, error);
 }
 
 static gboolean

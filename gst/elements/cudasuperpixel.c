@@ -75,7 +75,7 @@ cut_reason (GstCudaSuperpixel *self, const GstCudaVisionJob *job, GcvSuperpixelS
 {
   const Settings *settings = job->settings;
 
-  if (start == GCV_SUPERPIXEL_FOLLOWED || !settings->params.temporal || self->next_id == 0)
+  if (start == GCV_SUPERPIXEL_WARM_START || !settings->params.temporal || self->next_id == 0)
     return NULL;
   if (start == GCV_SUPERPIXEL_SCENE_CUT)
     return "content";
@@ -105,7 +105,7 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
   g_auto (GcvSuperpixelResult) result = { 0 };
 
   if (!self->superpixel)
-    self->superpixel = gcv_superpixel_new (job->context, self->next_id);
+    self->superpixel = gcv_superpixel_new (job->stream, self->next_id);
   if (job->restart)
     gcv_superpixel_restart (self->superpixel);
   check_count (self, &job->frame, settings->params.count);
@@ -164,7 +164,7 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           0.001, 1, defaults.colour_sigma, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.alpha),
       g_param_spec_double ("alpha", "Alpha",
-          "Reluctance to merge (no unit). Larger gives fewer merges and splits, and ids that last "
+          "Hysteresis of merges (no unit). Larger gives fewer merges and splits, and ids that last "
           "longer",
           0.01, 100, defaults.alpha, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, params.split_merge),

@@ -18,13 +18,13 @@ GST_ELEMENT_REGISTER_DEFINE (
     cudavisionoverlay, "cudavisionoverlay", GST_RANK_NONE, GST_TYPE_CUDA_VISION_OVERLAY);
 
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **error)
+process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
-  GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (passage->buffer);
+  GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (state->buffer);
 
   if (overlay)
     gst_cuda_vision_layers_move (overlay->pending, overlay->deferred);
-  passage->draw = GST_CUDA_VISION_DRAW_NOW;
+  state->draw = GST_CUDA_VISION_DRAW_NOW;
   return GST_FLOW_OK;
 }
 

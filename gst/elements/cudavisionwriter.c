@@ -76,16 +76,16 @@ add_result (GstCudaVisionWriter *self, GString *json, const gchar *key, const Gs
 }
 
 static gboolean
-write_line (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage, GError **error)
+write_line (GstCudaVisionWriter *self, const GstCudaVisionFrameState *state, GError **error)
 {
-  const GstStructure *results = gst_cuda_vision_buffer_get_results (passage->buffer);
+  const GstStructure *results = gst_cuda_vision_buffer_get_results (state->buffer);
   g_autoptr (GString) json = g_string_new (NULL);
 
   g_string_printf (json, "{\"version\":%d,\"frame\":%" G_GUINT64_FORMAT ",\"pts\":", FORMAT_VERSION,
       self->frame);
-  gst_cuda_vision_json_add_time (json, GST_BUFFER_PTS (passage->buffer));
+  gst_cuda_vision_json_add_time (json, GST_BUFFER_PTS (state->buffer));
   g_string_append_printf (
-      json, ",\"width\":%d,\"height\":%d", passage->info->width, passage->info->height);
+      json, ",\"width\":%d,\"height\":%d", state->info->width, state->info->height);
   for (gint i = 0; results && i < gst_structure_n_fields (results); i++) {
     const gchar *key = gst_structure_nth_field_name (results, i);
     const GValue *result = gst_structure_get_value (results, key);
@@ -99,9 +99,9 @@ write_line (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage, GErr
 }
 
 static gboolean
-export_to_colmap (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage, GError **error)
+export_to_colmap (GstCudaVisionWriter *self, const GstCudaVisionFrameState *state, GError **error)
 {
-  const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (passage->buffer);
+  const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (state->buffer);
 
   if (overlay && overlay->drawn_as_last && !self->warned_of_drawing) {
     self->warned_of_drawing = TRUE;
@@ -111,18 +111,17 @@ export_to_colmap (GstCudaVisionWriter *self, const GstCudaVisionPassage *passage
             "on.")),
         (NULL));
   }
-  return gst_cuda_vision_colmap_add (
-      self->colmap, self->frame, passage->buffer, passage->info, error);
+  return gst_cuda_vision_colmap_add (self->colmap, self->frame, state->buffer, state->info, error);
 }
 
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionPassage *passage, GError **error)
+process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (filter);
 
-  if (self->colmap && !export_to_colmap (self, passage, error))
+  if (self->colmap && !export_to_colmap (self, state, error))
     return GST_FLOW_ERROR;
-  if (!write_line (self, passage, error))
+  if (!write_line (self, state, error))
     return GST_FLOW_ERROR;
   self->frame++;
   return GST_FLOW_OK;

@@ -24,7 +24,7 @@ struct _GstCudaVisionColmap
   gchar *images, *features;
   GstCudaVisionFile *matches;
   /* For reading pixels. */
-  GcvContext *cpu;
+  GcvStream *cpu;
   /* By step, modulo the length. */
   Image recent[REMEMBERED];
 };
@@ -42,7 +42,7 @@ typedef struct
 static void
 colmap_free (GstCudaVisionColmap *self)
 {
-  g_clear_pointer (&self->cpu, gcv_context_free);
+  g_clear_pointer (&self->cpu, gcv_stream_free);
   g_free (self->images);
   g_free (self->features);
   g_free (self);
@@ -61,7 +61,7 @@ gst_cuda_vision_colmap_open (const gchar *folder, GError **error)
   self->features = g_build_filename (folder, "features", NULL);
   if (!gst_cuda_vision_make_folder (self->images, error) ||
       !gst_cuda_vision_make_folder (self->features, error) ||
-      !(self->cpu = gcv_context_new (cpu, error)) ||
+      !(self->cpu = gcv_stream_new (cpu, error)) ||
       !(self->matches = gst_cuda_vision_file_create (matches, error)))
     return NULL;
   return g_steal_pointer (&self);

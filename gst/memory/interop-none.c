@@ -2,26 +2,26 @@
 /* For a build without CUDA, where no buffer and no element ever has a context. */
 #include "gst/memory/interop.h"
 
-GstCudaVisionShared *
-gst_cuda_vision_interop_get_shared (GstBuffer *buffer)
+GstCudaContext *
+gst_cuda_vision_interop_get_context (GstBuffer *buffer)
 {
   return NULL;
 }
 
 gboolean
-gst_cuda_vision_interop_is_device (GstCudaVisionShared *shared, const GcvDevice *device)
+gst_cuda_vision_interop_is_device (GstCudaContext *cuda_context, const GcvDevice *device)
 {
   return FALSE;
 }
 
 gboolean
-gst_cuda_vision_interop_is_on_gpu (GstCudaVisionShared *shared, gint device_id)
+gst_cuda_vision_interop_is_on_gpu (GstCudaContext *cuda_context, gint device_id)
 {
   return FALSE;
 }
 
 GcvDevice *
-gst_cuda_vision_interop_new_device (GstCudaVisionShared *shared, GError **error)
+gst_cuda_vision_interop_new_device (GstCudaContext *cuda_context, GError **error)
 {
   return gcv_device_new_cuda (-1, error);
 }
@@ -35,25 +35,25 @@ gst_cuda_vision_interop_get_default (gint device_id, GError **error)
 
 void
 gst_cuda_vision_interop_offer (
-    GstElement *element, GstContext *context, gint device_id, GstCudaVisionShared **shared)
+    GstElement *element, GstContext *context, gint device_id, GstCudaContext **cuda_context)
 {
 }
 
 gboolean
-gst_cuda_vision_interop_answer (GstElement *element, GstQuery *query, GstCudaVisionShared *shared)
+gst_cuda_vision_interop_answer (GstElement *element, GstQuery *query, GstCudaContext *cuda_context)
 {
   return FALSE;
 }
 
 gboolean
-gst_cuda_vision_interop_follow (GcvContext *context, GstBuffer *buffer, GError **error)
+gst_cuda_vision_interop_follow (GcvStream *stream, GstBuffer *buffer, GError **error)
 {
   return TRUE;
 }
 
 GstBuffer *
 gst_cuda_vision_interop_acquire (
-    GstBufferPool **pool, GstCudaVisionShared *shared, const GstVideoInfo *info, GError **error)
+    GstBufferPool **pool, GstCudaContext *cuda_context, const GstVideoInfo *info, GError **error)
 {
   gcv_cuda_probe (-1, error);
   return NULL;

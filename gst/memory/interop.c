@@ -16,7 +16,7 @@
 static struct
 {
   gpointer (*memory_get_stream) (GstMemory *memory);
-  gpointer (*stream_get_handle) (gpointer stream);
+  gpointer (*stream_get_handle) (gpointer handle);
 } streams;
 
 static gpointer
@@ -34,38 +34,36 @@ find_stream_functions (gpointer unused)
   return NULL;
 }
 
-GstCudaVisionShared *
-gst_cuda_vision_interop_get_shared (GstBuffer *buffer)
+GstCudaContext *
+gst_cuda_vision_interop_get_context (GstBuffer *buffer)
 {
   if (gst_buffer_n_memory (buffer) != 1)
     return NULL;
 
   GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
-  return gst_is_cuda_memory (memory) ? GST_OBJECT_CAST (GST_CUDA_MEMORY_CAST (memory)->context)
-                                     : NULL;
+  return gst_is_cuda_memory (memory) ? GST_CUDA_MEMORY_CAST (memory)->context : NULL;
 }
 
 gboolean
-gst_cuda_vision_interop_is_device (GstCudaVisionShared *shared, const GcvDevice *device)
+gst_cuda_vision_interop_is_device (GstCudaContext *cuda_context, const GcvDevice *device)
 {
-  return gst_cuda_context_get_handle (GST_CUDA_CONTEXT_CAST (shared)) ==
-      gcv_device_get_handle (device);
+  return gst_cuda_context_get_handle (cuda_context) == gcv_device_get_handle (device);
 }
 
 gboolean
-gst_cuda_vision_interop_is_on_gpu (GstCudaVisionShared *shared, gint device_id)
+gst_cuda_vision_interop_is_on_gpu (GstCudaContext *cuda_context, gint device_id)
 {
   guint actual = 0;
 
-  g_object_get (shared, "cuda-device-id", &actual, NULL);
+  g_object_get (cuda_context, "cuda-device-id", &actual, NULL);
   return device_id < 0 || actual == (guint) device_id;
 }
 
 GcvDevice *
-gst_cuda_vision_interop_new_device (GstCudaVisionShared *shared, GError **error)
+gst_cuda_vision_interop_new_device (GstCudaContext *cuda_context, GError **error)
 {
-  return gcv_device_new_borrowed (gst_cuda_context_get_handle (GST_CUDA_CONTEXT_CAST (shared)),
-      gst_object_ref (shared), gst_object_unref, error);
+  return gcv_device_new_borrowed (gst_cuda_context_get_handle (cuda_context),
+      gst_object_ref (cuda_context), gst_object_unref, error);
 }
 
 GstContext *
@@ -75,16 +73,16 @@ gst_cuda_vision_interop_get_default (gint device_id, GError **error)
   static GMutex lock;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GWeakRef *slot = &made[MAX (device_id, 0) % SHARED_GPUS];
-  g_autoptr (GstObject) shared = g_weak_ref_get (slot);
+  g_autoptr (GObject) owned = g_weak_ref_get (slot);
 
-  if (!shared || !gst_cuda_vision_interop_is_on_gpu (shared, device_id)) {
-    gst_clear_object (&shared);
+  if (!owned || !gst_cuda_vision_interop_is_on_gpu (GST_CUDA_CONTEXT (owned), device_id)) {
+    g_clear_object (&owned);
     if (gst_cuda_load_library ())
-      shared = GST_OBJECT_CAST (gst_cuda_context_new (MAX (device_id, 0)));
-    g_weak_ref_set (slot, shared);
+      owned = G_OBJECT (gst_cuda_context_new (MAX (device_id, 0)));
+    g_weak_ref_set (slot, owned);
   }
-  if (shared)
-    return gst_context_new_cuda_context (GST_CUDA_CONTEXT_CAST (shared));
+  if (owned)
+    return gst_context_new_cuda_context (GST_CUDA_CONTEXT (owned));
 
   g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
       _ ("GStreamer could not create a context on CUDA device %d."), MAX (device_id, 0));
@@ -93,55 +91,55 @@ gst_cuda_vision_interop_get_default (gint device_id, GError **error)
 
 void
 gst_cuda_vision_interop_offer (
-    GstElement *element, GstContext *context, gint device_id, GstCudaVisionShared **shared)
+    GstElement *element, GstContext *context, gint device_id, GstCudaContext **cuda_context)
 {
-  gst_cuda_handle_set_context (element, context, device_id, (GstCudaContext **) shared);
+  gst_cuda_handle_set_context (element, context, device_id, cuda_context);
 }
 
 gboolean
-gst_cuda_vision_interop_answer (GstElement *element, GstQuery *query, GstCudaVisionShared *shared)
+gst_cuda_vision_interop_answer (GstElement *element, GstQuery *query, GstCudaContext *cuda_context)
 {
-  return gst_cuda_handle_context_query (element, query, GST_CUDA_CONTEXT_CAST (shared));
+  return gst_cuda_handle_context_query (element, query, cuda_context);
 }
 
 gboolean
-gst_cuda_vision_interop_follow (GcvContext *context, GstBuffer *buffer, GError **error)
+gst_cuda_vision_interop_follow (GcvStream *stream, GstBuffer *buffer, GError **error)
 {
   static GOnce once = G_ONCE_INIT;
 
   if (!g_once (&once, find_stream_functions, NULL))
     return TRUE;
 
-  gpointer stream = streams.memory_get_stream (gst_buffer_peek_memory (buffer, 0));
-  return !stream || gcv_context_follow_stream (context, streams.stream_get_handle (stream), error);
+  gpointer handle = streams.memory_get_stream (gst_buffer_peek_memory (buffer, 0));
+  return !handle || gcv_stream_follow_handle (stream, streams.stream_get_handle (handle), error);
 }
 
 static gboolean
-pool_fits (GstBufferPool *pool, GstCudaVisionShared *shared, const GstCaps *caps)
+pool_fits (GstBufferPool *pool, GstCudaContext *cuda_context, const GstCaps *caps)
 {
   GstStructure *config = gst_buffer_pool_get_config (pool);
   GstCaps *pool_caps = NULL;
 
   gst_buffer_pool_config_get_params (config, &pool_caps, NULL, NULL, NULL);
-  const gboolean fits = GST_CUDA_BUFFER_POOL (pool)->context == GST_CUDA_CONTEXT_CAST (shared) &&
-      pool_caps && gst_caps_is_equal (pool_caps, caps);
+  const gboolean fits = GST_CUDA_BUFFER_POOL (pool)->context == cuda_context && pool_caps &&
+      gst_caps_is_equal (pool_caps, caps);
   gst_structure_free (config);
   return fits;
 }
 
 GstBuffer *
 gst_cuda_vision_interop_acquire (
-    GstBufferPool **pool, GstCudaVisionShared *shared, const GstVideoInfo *info, GError **error)
+    GstBufferPool **pool, GstCudaContext *cuda_context, const GstVideoInfo *info, GError **error)
 {
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (info);
   GstBuffer *buffer = NULL;
 
-  if (*pool && !pool_fits (*pool, shared, caps)) {
+  if (*pool && !pool_fits (*pool, cuda_context, caps)) {
     gst_buffer_pool_set_active (*pool, FALSE);
     gst_clear_object (pool);
   }
   if (!*pool) {
-    *pool = gst_cuda_buffer_pool_new (GST_CUDA_CONTEXT_CAST (shared));
+    *pool = gst_cuda_buffer_pool_new (cuda_context);
     GstStructure *config = gst_buffer_pool_get_config (*pool);
     gst_buffer_pool_config_set_params (config, caps, info->size, 0, 0);
     gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);

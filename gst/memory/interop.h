@@ -3,7 +3,7 @@
  * memory and no context. */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 
 #include <gst/video/video.h>
 
@@ -14,15 +14,15 @@ G_BEGIN_DECLS
 #define GST_CUDA_VISION_CUDA_FEATURE "memory:CUDAMemory"
 #define GST_CUDA_VISION_CONTEXT_TYPE "gst.cuda.context"
 
-/* A GstCudaContext. */
-typedef GstObject GstCudaVisionShared;
+/* As in libgstcuda's headers, which need the toolkit's. */
+typedef struct _GstCudaContext GstCudaContext;
 
 /* Returns: (transfer none) (nullable): the context of @buffer, if it is one CUDA memory */
-GstCudaVisionShared *gst_cuda_vision_interop_get_shared (GstBuffer *buffer);
-gboolean gst_cuda_vision_interop_is_device (GstCudaVisionShared *shared, const GcvDevice *device);
+GstCudaContext *gst_cuda_vision_interop_get_context (GstBuffer *buffer);
+gboolean gst_cuda_vision_interop_is_device (GstCudaContext *cuda_context, const GcvDevice *device);
 /* Any context is on GPU -1. */
-gboolean gst_cuda_vision_interop_is_on_gpu (GstCudaVisionShared *shared, gint device_id);
-GcvDevice *gst_cuda_vision_interop_new_device (GstCudaVisionShared *shared, GError **error);
+gboolean gst_cuda_vision_interop_is_on_gpu (GstCudaContext *cuda_context, gint device_id);
+GcvDevice *gst_cuda_vision_interop_new_device (GstCudaContext *cuda_context, GError **error);
 
 /* Returns: (transfer full): the context for pipelines that bring none. They all get the same one
  * while it is in use, because a GPU runs one context at a time. */
@@ -30,15 +30,15 @@ GstContext *gst_cuda_vision_interop_get_default (gint device_id, GError **error)
 
 /* As gst_cuda_handle_set_context() and gst_cuda_handle_context_query(). */
 void gst_cuda_vision_interop_offer (
-    GstElement *element, GstContext *context, gint device_id, GstCudaVisionShared **shared);
+    GstElement *element, GstContext *context, gint device_id, GstCudaContext **cuda_context);
 gboolean gst_cuda_vision_interop_answer (
-    GstElement *element, GstQuery *query, GstCudaVisionShared *shared);
+    GstElement *element, GstQuery *query, GstCudaContext *cuda_context);
 
-/* Makes @context's work wait for what upstream still has to do on @buffer, which is mapped. */
-gboolean gst_cuda_vision_interop_follow (GcvContext *context, GstBuffer *buffer, GError **error);
+/* Makes @stream's work wait for what upstream still has to do on @buffer, which is mapped. */
+gboolean gst_cuda_vision_interop_follow (GcvStream *stream, GstBuffer *buffer, GError **error);
 
-/* A buffer of CUDA memory in @shared, from *@pool, which is replaced if it does not fit. */
+/* A buffer of CUDA memory in @cuda_context, from *@pool, which is replaced if it does not fit. */
 GstBuffer *gst_cuda_vision_interop_acquire (
-    GstBufferPool **pool, GstCudaVisionShared *shared, const GstVideoInfo *info, GError **error);
+    GstBufferPool **pool, GstCudaContext *cuda_context, const GstVideoInfo *info, GError **error);
 
 G_END_DECLS

@@ -123,21 +123,21 @@ get_colorimetry (const GstVideoInfo *info)
 }
 
 static gboolean
-is_cuda_memory_of (GstBuffer *buffer, const GcvContext *context)
+is_cuda_memory_of (GstBuffer *buffer, const GcvStream *stream)
 {
-  GstCudaVisionShared *shared = gst_cuda_vision_interop_get_shared (buffer);
+  GstCudaContext *cuda_context = gst_cuda_vision_interop_get_context (buffer);
 
-  return shared && gst_cuda_vision_interop_is_device (shared, gcv_context_get_device (context));
+  return cuda_context &&
+      gst_cuda_vision_interop_is_device (cuda_context, gcv_stream_get_device (stream));
 }
 
 gboolean
-gst_cuda_vision_buffer_is_within_reach (GstBuffer *buffer, const GcvContext *context)
+gst_cuda_vision_buffer_is_within_reach (GstBuffer *buffer, const GcvStream *stream)
 {
-  return gcv_context_get_backend (context) == GCV_BACKEND_CPU ||
-      is_cuda_memory_of (buffer, context) ||
+  return gcv_stream_get_backend (stream) == GCV_BACKEND_CPU || is_cuda_memory_of (buffer, stream) ||
       (gst_buffer_n_memory (buffer) == 1 &&
           gst_cuda_vision_is_mirror (
-              gst_buffer_peek_memory (buffer, 0), gcv_context_get_device (context)));
+              gst_buffer_peek_memory (buffer, 0), gcv_stream_get_device (stream)));
 }
 
 gboolean
@@ -164,12 +164,12 @@ map_video (GstVideoFrame *video, GstBuffer *buffer, const GstVideoInfo *info, Gs
   return FALSE;
 }
 
-/* Both have the same format and size. With a @context the copy is made on its GPU. */
+/* Both have the same format and size. With a @stream the copy is made on its GPU. */
 static gboolean
 copy_pixels (
-    GstBuffer *to, GstBuffer *from, const GstVideoInfo *info, GcvContext *context, GError **error)
+    GstBuffer *to, GstBuffer *from, const GstVideoInfo *info, GcvStream *stream, GError **error)
 {
-  const GstMapFlags where = context ? GST_CUDA_VISION_MAP_CUDA : 0;
+  const GstMapFlags where = stream ? GST_CUDA_VISION_MAP_CUDA : 0;
   GstVideoFrame source, target;
 
   if (!map_video (&source, from, info, GST_MAP_READ | where, error))
@@ -179,9 +179,9 @@ copy_pixels (
     return FALSE;
   }
 
-  gboolean ok = !context ||
-      (gst_cuda_vision_interop_follow (context, from, error) &&
-          gst_cuda_vision_interop_follow (context, to, error));
+  gboolean ok = !stream ||
+      (gst_cuda_vision_interop_follow (stream, from, error) &&
+          gst_cuda_vision_interop_follow (stream, to, error));
   for (guint plane = 0; ok && plane < GST_VIDEO_INFO_N_PLANES (info); plane++) {
     const gsize row_size = get_row_size (&source.info, plane);
     const gint rows = get_plane_rows (&source.info, plane);
@@ -189,12 +189,12 @@ copy_pixels (
     const guint8 *from_rows = source.data[plane];
     guint8 *to_rows = target.data[plane];
 
-    if (context)
-      gcv_context_copy_rows (context, to_rows, to_stride, from_rows, from_stride, row_size, rows);
-    for (gint y = 0; !context && y < rows; y++)
+    if (stream)
+      gcv_stream_copy_rows (stream, to_rows, to_stride, from_rows, from_stride, row_size, rows);
+    for (gint y = 0; !stream && y < rows; y++)
       memcpy (to_rows + y * to_stride, from_rows + y * from_stride, row_size);
   }
-  ok = ok && (!context || gcv_context_wait (context, error));
+  ok = ok && (!stream || gcv_stream_wait (stream, error));
   gst_video_frame_unmap (&target);
   gst_video_frame_unmap (&source);
   return ok;
@@ -213,11 +213,11 @@ get_packed_layout (GstBuffer *buffer, const GstVideoInfo *info)
 }
 
 static GstBuffer *
-copy_to_mirror (GstBuffer *buffer, const GstVideoInfo *info, GcvContext *context, GError **error)
+copy_to_mirror (GstBuffer *buffer, const GstVideoInfo *info, GcvStream *stream, GError **error)
 {
   GstVideoInfo packed = get_packed_layout (buffer, info);
   GstMemory *memory =
-      gst_cuda_vision_mirror_new (gcv_context_get_device (context), packed.size, error);
+      gst_cuda_vision_mirror_new (gcv_stream_get_device (stream), packed.size, error);
 
   if (!memory)
     return NULL;
@@ -230,16 +230,15 @@ copy_to_mirror (GstBuffer *buffer, const GstVideoInfo *info, GcvContext *context
 }
 
 static GstBuffer *
-copy_to_cuda_memory (GstBuffer *buffer, const GstVideoInfo *info, GcvContext *context,
+copy_to_cuda_memory (GstBuffer *buffer, const GstVideoInfo *info, GcvStream *stream,
     GstBufferPool **pool, GError **error)
 {
   const GstVideoInfo packed = get_packed_layout (buffer, info);
   g_autoptr (GstBuffer) copy = gst_cuda_vision_interop_acquire (
-      pool, gst_cuda_vision_interop_get_shared (buffer), &packed, error);
+      pool, gst_cuda_vision_interop_get_context (buffer), &packed, error);
 
   if (!copy ||
-      !copy_pixels (
-          copy, buffer, info, is_cuda_memory_of (buffer, context) ? context : NULL, error))
+      !copy_pixels (copy, buffer, info, is_cuda_memory_of (buffer, stream) ? stream : NULL, error))
     return NULL;
   return g_steal_pointer (&copy);
 }
@@ -258,15 +257,15 @@ copy_meta (GstBuffer *from, GstMeta **meta, gpointer to)
 }
 
 GstBuffer *
-gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info, GcvContext *context,
+gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info, GcvStream *stream,
     GstBufferPool **cuda_pool, GError **error)
 {
   if (!check_layout (buffer, info, error))
     return NULL;
 
-  GstBuffer *copy = cuda_pool && gst_cuda_vision_interop_get_shared (buffer)
-      ? copy_to_cuda_memory (buffer, info, context, cuda_pool, error)
-      : copy_to_mirror (buffer, info, context, error);
+  GstBuffer *copy = cuda_pool && gst_cuda_vision_interop_get_context (buffer)
+      ? copy_to_cuda_memory (buffer, info, stream, cuda_pool, error)
+      : copy_to_mirror (buffer, info, stream, error);
   if (copy) {
     gst_buffer_copy_into (copy, buffer, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
     gst_buffer_foreach_meta (buffer, copy_meta, copy);
@@ -274,14 +273,14 @@ gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info, GcvCon
   return copy;
 }
 
-/* Finds the planes of @buffer, which is within the context's reach. */
+/* Finds the planes of @buffer, which is within the stream's reach. */
 static gboolean
-locate_planes (GstCudaVisionMapping *self, GstBuffer *buffer, GcvContext *context,
+locate_planes (GstCudaVisionMapping *self, GstBuffer *buffer, GcvStream *stream,
     guint8 *planes[GCV_MAX_PLANES], gint strides[GCV_MAX_PLANES], GError **error)
 {
-  const gboolean on_cpu = gcv_context_get_backend (context) == GCV_BACKEND_CPU;
+  const gboolean on_cpu = gcv_stream_get_backend (stream) == GCV_BACKEND_CPU;
 
-  if (on_cpu || is_cuda_memory_of (buffer, context)) {
+  if (on_cpu || is_cuda_memory_of (buffer, stream)) {
     self->video_mapped = map_video (&self->video, buffer, self->info,
         self->flags | (on_cpu ? 0 : GST_CUDA_VISION_MAP_CUDA), error);
     if (!self->video_mapped)
@@ -290,7 +289,7 @@ locate_planes (GstCudaVisionMapping *self, GstBuffer *buffer, GcvContext *contex
       planes[plane] = self->video.data[plane];
       strides[plane] = self->video.info.stride[plane];
     }
-    return on_cpu || gst_cuda_vision_interop_follow (context, buffer, error);
+    return on_cpu || gst_cuda_vision_interop_follow (stream, buffer, error);
   }
 
   const GstVideoInfo layout = get_layout (buffer, self->info);
@@ -305,7 +304,7 @@ locate_planes (GstCudaVisionMapping *self, GstBuffer *buffer, GcvContext *contex
 
 gboolean
 gst_cuda_vision_mapping_open (GstCudaVisionMapping *self, GstBuffer *buffer,
-    const GstVideoInfo *info, GcvContext *context, GstMapFlags flags, GError **error)
+    const GstVideoInfo *info, GcvStream *stream, GstMapFlags flags, GError **error)
 {
   const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (buffer, info);
   const GcvColorimetry colorimetry = get_colorimetry (info);
@@ -315,12 +314,11 @@ gst_cuda_vision_mapping_open (GstCudaVisionMapping *self, GstBuffer *buffer,
   *self = (GstCudaVisionMapping){ .buffer = buffer, .info = info, .flags = flags };
   if (!check_layout (buffer, info, error))
     return FALSE;
-  if (!gst_cuda_vision_buffer_is_within_reach (buffer, context) &&
-      !(self->staged = copy_to_mirror (buffer, info, context, error)))
+  if (!gst_cuda_vision_buffer_is_within_reach (buffer, stream) &&
+      !(self->staged = copy_to_mirror (buffer, info, stream, error)))
     return FALSE;
 
-  if (!locate_planes (
-          self, self->staged ? self->staged : buffer, context, planes, strides, error)) {
+  if (!locate_planes (self, self->staged ? self->staged : buffer, stream, planes, strides, error)) {
     self->flags = GST_MAP_READ;
     gst_cuda_vision_mapping_close (self, NULL);
     return FALSE;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A buffer's pixels as a GcvFrame in a context's memory, wherever they came in. */
+/* A buffer's pixels as a GcvFrame in a device's memory, wherever they came in. */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 #include "cuda/image/frame.h"
 
 #include <gst/video/video.h>
@@ -37,28 +37,28 @@ typedef struct _GstCudaVisionMapping
   GstMapFlags flags;
   GstVideoFrame video;
   gboolean video_mapped;
-  /* A copy, if the context cannot reach the buffer's own memory. */
+  /* A copy, if the stream cannot reach the buffer's own memory. */
   GstBuffer *staged;
 } GstCudaVisionMapping;
 
 /* @buffer and @info must last until the mapping is closed. For GST_MAP_READWRITE, see
  * gst_cuda_vision_buffer_can_be_drawn_on(). */
 gboolean gst_cuda_vision_mapping_open (GstCudaVisionMapping *mapping, GstBuffer *buffer,
-    const GstVideoInfo *info, GcvContext *context, GstMapFlags flags, GError **error);
-/* Call it once the context's work on the frame is done. Only a write mapping can fail. */
+    const GstVideoInfo *info, GcvStream *stream, GstMapFlags flags, GError **error);
+/* Call it once the stream's work on the frame is done. Only a write mapping can fail. */
 gboolean gst_cuda_vision_mapping_close (GstCudaVisionMapping *mapping, GError **error);
 
 /* The part of @buffer that is the picture. */
 GstVideoRectangle gst_cuda_vision_buffer_get_picture (GstBuffer *buffer, const GstVideoInfo *info);
-/* Whether @context can map @buffer without a staged copy. */
-gboolean gst_cuda_vision_buffer_is_within_reach (GstBuffer *buffer, const GcvContext *context);
+/* Whether @stream can map @buffer without a staged copy. */
+gboolean gst_cuda_vision_buffer_is_within_reach (GstBuffer *buffer, const GcvStream *stream);
 /* Whether nobody else sees its memory. */
 gboolean gst_cuda_vision_buffer_can_be_drawn_on (GstBuffer *buffer);
 
 /* Returns: (transfer full): a copy of @buffer, with its metas. With a @cuda_pool (see
  * gst_cuda_vision_interop_acquire()), CUDA memory is copied to CUDA memory; anything else is copied
- * to a mirror on @context's device. */
+ * to a mirror on @stream's device. */
 GstBuffer *gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info,
-    GcvContext *context, GstBufferPool **cuda_pool, GError **error);
+    GcvStream *stream, GstBufferPool **cuda_pool, GError **error);
 
 G_END_DECLS

@@ -7,7 +7,7 @@
 typedef enum
 {
   UNDECIDED,
-  NO_PARTNER,
+  UNPAIRED,
   THE_OLDEST,
 } Decision;
 
@@ -30,7 +30,7 @@ gst_cuda_vision_get_span (GstBuffer *buffer, const GstVideoInfo *info, const Gst
   if (GST_CLOCK_TIME_IS_VALID (span.duration))
     span.duration = (GstClockTime) ((gdouble) span.duration / ABS (segment->rate));
   span.start = gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
-  span.remnant = segment->rate > 0 && segment->start > 0 &&
+  span.clipped = segment->rate > 0 && segment->start > 0 &&
       GST_BUFFER_PTS (buffer) == segment->start && stated <= ROUNDING && stated < nominal;
   return span;
 }
@@ -124,11 +124,12 @@ gst_cuda_vision_pairer_lose_oldest (GstCudaVisionPairer *self)
   self->to_skip--;
 }
 
-/* How much longer @side lasts than @own, if either is a remnant, which only its end identifies. */
+/* How much longer @side lasts than @own, if either is a clipped frame, which only its end
+ * identifies. */
 static GstClockTimeDiff
 overhang (const GstCudaVisionSpan *own, const GstCudaVisionSpan *side)
 {
-  if (!own->remnant && !side->remnant)
+  if (!own->clipped && !side->clipped)
     return 0;
   return GST_CLOCK_DIFF (MIN (own->duration, GST_SECOND), MIN (side->duration, GST_SECOND));
 }
@@ -141,7 +142,7 @@ lead (const GstCudaVisionPairingRequest *request, const GstCudaVisionSpan *side)
       overhang (&request->span, side);
 }
 
-/* The partner is nearer than this. */
+/* The paired frame is nearer than this. */
 static GstClockTimeDiff
 reach (const GstCudaVisionPairingRequest *request, const GstCudaVisionSpan *side)
 {
@@ -149,7 +150,7 @@ reach (const GstCudaVisionPairingRequest *request, const GstCudaVisionSpan *side
 
   if (request->tolerance)
     return (GstClockTimeDiff) request->tolerance + 1;
-  if (!GST_CLOCK_TIME_IS_VALID (duration) || request->span.remnant || side->remnant)
+  if (!GST_CLOCK_TIME_IS_VALID (duration) || request->span.clipped || side->clipped)
     return ROUNDING;
   return (GstClockTimeDiff) (duration / 2);
 }
@@ -186,13 +187,13 @@ decide_by_time (
   const GstCudaVisionSpan *oldest = span_at (self, 0);
   final = final || self->frames.length >= 2 || is_in_gap (self, request);
   if (!oldest)
-    return final ? NO_PARTNER : UNDECIDED;
+    return final ? UNPAIRED : UNDECIDED;
 
   const GstClockTimeDiff ahead = lead (request, oldest);
   if (ABS (ahead) < reach (request, oldest) && (final || ahead >= 0 || coincides (request, oldest)))
     return THE_OLDEST;
   /* A first frame may yet turn out to be a still. */
-  return final || (ahead >= 0 && self->has_several) ? NO_PARTNER : UNDECIDED;
+  return final || (ahead >= 0 && self->has_several) ? UNPAIRED : UNDECIDED;
 }
 
 static Decision
@@ -206,17 +207,17 @@ decide_by_order (
     drop_oldest (self);
   catch_up (self);
   if (self->to_skip >= 0 && (oldest = span_at (self, 0)))
-    return overhang (own, oldest) < (GstClockTimeDiff) ROUNDING ? THE_OLDEST : NO_PARTNER;
+    return overhang (own, oldest) < (GstClockTimeDiff) ROUNDING ? THE_OLDEST : UNPAIRED;
   if (self->to_skip >= 0 && !final)
     return UNDECIDED;
 
   self->to_skip++;
-  return NO_PARTNER;
+  return UNPAIRED;
 }
 
 gboolean
 gst_cuda_vision_pairer_pair (GstCudaVisionPairer *self, const GstCudaVisionPairingRequest *request,
-    gboolean last_chance, GstCudaVisionSideFrame *partner)
+    gboolean last_chance, GstCudaVisionSideFrame *paired)
 {
   const gboolean final = last_chance || self->ended;
   const gboolean by_order = request->pairing == GST_CUDA_VISION_PAIRING_ORDER ||
@@ -224,17 +225,17 @@ gst_cuda_vision_pairer_pair (GstCudaVisionPairer *self, const GstCudaVisionPairi
       (self->frames.length > 0 && !GST_CLOCK_TIME_IS_VALID (span_at (self, 0)->start));
 
   if (self->is_still) {
-    *partner = self->sole;
-    gst_buffer_ref (partner->buffer);
+    *paired = self->sole;
+    gst_buffer_ref (paired->buffer);
     return TRUE;
   }
 
   const Decision decision =
       by_order ? decide_by_order (self, request, final) : decide_by_time (self, request, final);
-  partner->buffer = NULL;
+  paired->buffer = NULL;
   if (decision == THE_OLDEST) {
-    *partner = *(GstCudaVisionSideFrame *) g_queue_peek_head (&self->frames);
-    gst_buffer_ref (partner->buffer);
+    *paired = *(GstCudaVisionSideFrame *) g_queue_peek_head (&self->frames);
+    gst_buffer_ref (paired->buffer);
     if (by_order || !request->tolerance)
       drop_oldest (self);
   }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The rules by which a frame of the main stream finds its partner among those of a second stream.
- * It neither locks nor waits. */
+/* The rules by which a frame of the main stream finds its paired frame among those of a second
+ * stream. It neither locks nor waits. */
 #pragma once
 
 #include <gst/video/video.h>
@@ -19,7 +19,7 @@ typedef struct
   GstClockTime start, duration;
   /* It is the last moment of the frame before a seek's position. Whether a stream has one depends
    * on how its container rounds, and clipping gave it the start of the frame after it. */
-  gboolean remnant;
+  gboolean clipped;
 } GstCudaVisionSpan;
 
 typedef struct
@@ -73,10 +73,10 @@ void gst_cuda_vision_pairer_flush (GstCudaVisionPairer *self);
 void gst_cuda_vision_pairer_clear (GstCudaVisionPairer *self);
 
 /* Returns FALSE if the answer depends on frames to come, unless this is the @last_chance. Else
- * @partner gets a reference to its buffer, which is NULL if there is no partner. */
+ * @paired gets a reference to its buffer, which is NULL if there is no paired frame. */
 gboolean gst_cuda_vision_pairer_pair (GstCudaVisionPairer *self,
     const GstCudaVisionPairingRequest *request, gboolean last_chance,
-    GstCudaVisionSideFrame *partner);
+    GstCudaVisionSideFrame *paired);
 
 /* Both keep pairing by order in step: a main frame was dropped, or the oldest here must go. */
 void gst_cuda_vision_pairer_skip (GstCudaVisionPairer *self);

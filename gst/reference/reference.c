@@ -5,8 +5,8 @@
 #include "gst/reference/side-pad.h"
 #include "gst/reference/still.h"
 
-/* The lane in which a frame is copied, beside the algorithm's work. */
-#define COPY_LANE (GCV_LANES - 1)
+/* The branch in which a frame is copied, beside the algorithm's work. */
+#define COPY_BRANCH (GCV_BRANCHES - 1)
 
 typedef struct
 {
@@ -43,8 +43,8 @@ typedef struct
 static GArray *settings_table;
 
 GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionAgainst, gst_cuda_vision_against,
-    { GST_CUDA_VISION_PARTNER_FROM_PREVIOUS, "The frame before", "previous" },
-    { GST_CUDA_VISION_PARTNER_FROM_FIRST, "The first frame", "first" })
+    { GST_CUDA_VISION_PAIR_FROM_PREVIOUS, "The frame before", "previous" },
+    { GST_CUDA_VISION_PAIR_FROM_FIRST, "The first frame", "first" })
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
     GstCudaVisionComparer, gst_cuda_vision_comparer, GST_TYPE_CUDA_VISION_PAIRED_ANALYSER)
@@ -72,10 +72,10 @@ forget_all (GstCudaVisionComparerPrivate *priv)
 
 /* Also forgets what is out of date. */
 static void
-take_snapshot (GstCudaVisionComparer *self, GcvContext *context)
+take_snapshot (GstCudaVisionComparer *self, GcvStream *stream)
 {
   GstCudaVisionComparerPrivate *priv = PRIVATE (self);
-  GcvDevice *device = gcv_context_get_device (context);
+  GcvDevice *device = gcv_stream_get_device (stream);
 
   GST_OBJECT_LOCK (self);
   const gchar *location = priv->settings.location;
@@ -95,10 +95,10 @@ take_snapshot (GstCudaVisionComparer *self, GcvContext *context)
 }
 
 static gboolean
-load_file (GstCudaVisionComparerPrivate *priv, GcvContext *context, GError **error)
+load_file (GstCudaVisionComparerPrivate *priv, GcvStream *stream, GError **error)
 {
   if (!priv->still) {
-    priv->still = gst_cuda_vision_still_load (priv->snapshot.location, context, error);
+    priv->still = gst_cuda_vision_still_load (priv->snapshot.location, stream, error);
     priv->still_serial = gst_cuda_vision_next_serial ();
   }
   return priv->still != NULL;
@@ -107,17 +107,17 @@ load_file (GstCudaVisionComparerPrivate *priv, GcvContext *context, GError **err
 static gboolean
 use_file (GstCudaVisionComparerPrivate *priv, GstCudaVisionJob *job, GError **error)
 {
-  GstCudaVisionPartner *partner = job->partner;
+  GstCudaVisionPairedFrame *paired = job->paired;
 
-  if (!load_file (priv, job->context, error))
+  if (!load_file (priv, job->stream, error))
     return FALSE;
 
-  partner->state = GST_CUDA_VISION_PARTNER_FOUND;
-  partner->source = GST_CUDA_VISION_PARTNER_FROM_FILE;
-  partner->frame = gst_cuda_vision_still_get_frame (priv->still);
-  partner->width = partner->frame->width;
-  partner->height = partner->frame->height;
-  partner->serial = priv->still_serial;
+  paired->state = GST_CUDA_VISION_PAIR_FOUND;
+  paired->source = GST_CUDA_VISION_PAIR_FROM_FILE;
+  paired->frame = gst_cuda_vision_still_get_frame (priv->still);
+  paired->width = paired->frame->width;
+  paired->height = paired->frame->height;
+  paired->serial = priv->still_serial;
   return TRUE;
 }
 
@@ -128,9 +128,9 @@ keep_frame (GstCudaVisionComparer *self, GstCudaVisionJob *job, GError **error)
   Kept *next = &PRIVATE (self)->next;
 
   if (GST_CUDA_VISION_COMPARER_GET_CLASS (self)->keeps_pixels) {
-    gcv_context_fork (job->context, COPY_LANE);
-    const gboolean taken = gcv_snapshot_take (&next->pixels, job->context, &job->frame, error);
-    gcv_context_resume (job->context, 0);
+    gcv_stream_fork (job->stream, COPY_BRANCH);
+    const gboolean taken = gcv_snapshot_take (&next->pixels, job->stream, &job->frame, error);
+    gcv_stream_resume (job->stream, 0);
     if (!taken)
       return FALSE;
   }
@@ -145,24 +145,24 @@ keep_frame (GstCudaVisionComparer *self, GstCudaVisionJob *job, GError **error)
 static gboolean
 use_earlier_frame (GstCudaVisionComparer *self, GstCudaVisionJob *job, GError **error)
 {
-  GstCudaVisionPartner *partner = job->partner;
+  GstCudaVisionPairedFrame *paired = job->paired;
   Kept *kept = &PRIVATE (self)->kept;
   const gint against = PRIVATE (self)->snapshot.against;
-  const gboolean previous = against == GST_CUDA_VISION_PARTNER_FROM_PREVIOUS;
+  const gboolean previous = against == GST_CUDA_VISION_PAIR_FROM_PREVIOUS;
 
   if ((previous && job->restart) || kept->width != job->frame.width ||
       kept->height != job->frame.height)
     kept_clear (kept);
 
-  partner->source = against;
+  paired->source = against;
   if (kept->serial) {
-    partner->state = GST_CUDA_VISION_PARTNER_FOUND;
-    partner->width = kept->width;
-    partner->height = kept->height;
-    partner->pts = kept->pts;
-    partner->serial = kept->serial;
-    partner->results = kept->results;
-    partner->frame = kept->pixels.device ? &kept->pixels.frame : NULL;
+    paired->state = GST_CUDA_VISION_PAIR_FOUND;
+    paired->width = kept->width;
+    paired->height = kept->height;
+    paired->pts = kept->pts;
+    paired->serial = kept->serial;
+    paired->results = kept->results;
+    paired->frame = kept->pixels.device ? &kept->pixels.frame : NULL;
   }
   return (kept->serial && !previous) || keep_frame (self, job, error);
 }
@@ -172,8 +172,8 @@ find_reference (GstCudaVisionComparer *self, GstCudaVisionJob *job, GError **err
 {
   GstCudaVisionComparerPrivate *priv = PRIVATE (self);
 
-  take_snapshot (self, job->context);
-  if (job->partner->state != GST_CUDA_VISION_PARTNER_NONE) {
+  take_snapshot (self, job->stream);
+  if (job->paired->state != GST_CUDA_VISION_PAIR_NONE) {
     kept_clear (&priv->kept);
     return TRUE;
   }
@@ -209,8 +209,8 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
     end_job (self, job, FALSE);
     return GST_FLOW_ERROR;
   }
-  if (job->partner->state == GST_CUDA_VISION_PARTNER_FOUND)
-    gst_structure_set (job->result, "reference-pts", GST_TYPE_CLOCK_TIME, job->partner->pts, NULL);
+  if (job->paired->state == GST_CUDA_VISION_PAIR_FOUND)
+    gst_structure_set (job->result, "reference-pts", GST_TYPE_CLOCK_TIME, job->paired->pts, NULL);
   return GST_FLOW_OK;
 }
 
@@ -231,9 +231,9 @@ start (GstBaseTransform *self)
   if (!GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->start (self))
     return FALSE;
 
-  GcvContext *context = gst_cuda_vision_filter_get_context (GST_CUDA_VISION_FILTER (self));
-  take_snapshot (GST_CUDA_VISION_COMPARER (self), context);
-  if (pad || !PRIVATE (self)->snapshot.location || load_file (PRIVATE (self), context, &error))
+  GcvStream *stream = gst_cuda_vision_filter_get_stream (GST_CUDA_VISION_FILTER (self));
+  take_snapshot (GST_CUDA_VISION_COMPARER (self), stream);
+  if (pad || !PRIVATE (self)->snapshot.location || load_file (PRIVATE (self), stream, &error))
     return TRUE;
 
   gst_cuda_vision_post_error (self, error);
@@ -288,7 +288,7 @@ gst_cuda_vision_comparer_class_init (GstCudaVisionComparerClass *klass)
   gst_cuda_vision_settings_install (settings_table, object_class, offsetof (Settings, against),
       g_param_spec_enum ("against", "Against",
           "The frame to compare with when there is no reference pad or file",
-          gst_cuda_vision_against_get_type (), GST_CUDA_VISION_PARTNER_FROM_PREVIOUS, 0));
+          gst_cuda_vision_against_get_type (), GST_CUDA_VISION_PAIR_FROM_PREVIOUS, 0));
 }
 
 static void

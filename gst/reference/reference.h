@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* An analyser whose partner is a reference: the `reference` pad if it is in use, else the file
+/* An analyser whose paired frame is a reference: the `reference` pad if it is in use, else the file
  * `reference-location`, else the earlier frame that `against` names. A result gets `reference-pts`
  * if a reference was found. */
 #pragma once

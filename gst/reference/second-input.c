@@ -28,12 +28,12 @@ typedef struct
   gboolean upstream_known;
 
   /* The streaming thread's. If it also feeds the second stream, it must get back to the tee before
-   * a frame's partner can come, so each frame is held until the next. */
+   * the other frame of a pair can come, so each frame is held until the next. */
   gboolean common_thread;
   GstBuffer *held;
 
   /* Of the job under way. */
-  GstCudaVisionPartner partner;
+  GstCudaVisionPairedFrame paired;
   GstCudaVisionSideFrame side_frame;
   GstCudaVisionMapping mapping;
 } GstCudaVisionPairedAnalyserPrivate;
@@ -72,7 +72,7 @@ get_longest_wait (const Settings *settings)
   return settings->timeout + MAX (-settings->offset, 0);
 }
 
-/* Widens @query's answer to cover both inputs, and the wait for a late partner. */
+/* Widens @query's answer to cover both inputs, and the wait for a late paired frame. */
 static void
 add_side_latency (GstBaseTransform *self, GstPad *pad, GstClockTime timeout, GstQuery *query)
 {
@@ -151,28 +151,29 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
   Settings settings;
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
 
-  priv->partner = (GstCudaVisionPartner){ .mapping = &priv->mapping, .pts = GST_CLOCK_TIME_NONE };
-  job->partner = &priv->partner;
+  priv->paired =
+      (GstCudaVisionPairedFrame){ .mapping = &priv->mapping, .pts = GST_CLOCK_TIME_NONE };
+  job->paired = &priv->paired;
   if (!pad)
     return GST_FLOW_OK;
 
   const GstCudaVisionPairingRequest request = { settings.pairing,
     gst_cuda_vision_get_span (job->buffer, job->info, &GST_BASE_TRANSFORM (self)->segment),
     settings.tolerance, settings.offset };
-  const GstCudaVisionPatience patience = {
+  const GstCudaVisionTimeout timeout = {
     get_deadline (self, job->running_time, get_longest_wait (&settings)), priv->common_thread
   };
-  const GstFlowReturn flow = gst_cuda_vision_side_pad_pair (pad, &request, patience, frame, error);
+  const GstFlowReturn flow = gst_cuda_vision_side_pad_pair (pad, &request, timeout, frame, error);
 
-  priv->partner.state = GST_CUDA_VISION_PARTNER_MISSING;
+  priv->paired.state = GST_CUDA_VISION_PAIR_MISSING;
   if (frame->buffer) {
     const GstVideoRectangle picture =
         gst_cuda_vision_buffer_get_picture (frame->buffer, &frame->info);
 
     gst_cuda_vision_analyser_check_clean (self, frame->buffer);
-    priv->partner = (GstCudaVisionPartner){
-      .state = GST_CUDA_VISION_PARTNER_FOUND,
-      .source = GST_CUDA_VISION_PARTNER_FROM_PAD,
+    priv->paired = (GstCudaVisionPairedFrame){
+      .state = GST_CUDA_VISION_PAIR_FOUND,
+      .source = GST_CUDA_VISION_PAIR_FROM_PAD,
       .width = picture.w,
       .height = picture.h,
       .pts = GST_BUFFER_PTS (frame->buffer),
@@ -187,16 +188,16 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
 }
 
 const GcvFrame *
-gst_cuda_vision_job_get_partner_frame (GstCudaVisionJob *job, GError **error)
+gst_cuda_vision_job_get_paired_pixels (GstCudaVisionJob *job, GError **error)
 {
-  GstCudaVisionPartner *partner = job->partner;
+  GstCudaVisionPairedFrame *paired = job->paired;
 
-  g_return_val_if_fail (partner->frame || partner->buffer, NULL);
-  if (!partner->frame &&
+  g_return_val_if_fail (paired->frame || paired->buffer, NULL);
+  if (!paired->frame &&
       gst_cuda_vision_mapping_open (
-          partner->mapping, partner->buffer, partner->info, job->context, GST_MAP_READ, error))
-    partner->frame = &partner->mapping->frame;
-  return partner->frame;
+          paired->mapping, paired->buffer, paired->info, job->stream, GST_MAP_READ, error))
+    paired->frame = &paired->mapping->frame;
+  return paired->frame;
 }
 
 static void

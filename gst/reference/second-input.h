@@ -10,28 +10,28 @@ G_BEGIN_DECLS
 typedef enum
 {
   /* None is due: the pad is not in use, or this is the first frame under `against`. */
-  GST_CUDA_VISION_PARTNER_NONE,
+  GST_CUDA_VISION_PAIR_NONE,
   /* One is due, but the second stream has none for this frame. */
-  GST_CUDA_VISION_PARTNER_MISSING,
-  GST_CUDA_VISION_PARTNER_FOUND,
-} GstCudaVisionPartnerState;
+  GST_CUDA_VISION_PAIR_MISSING,
+  GST_CUDA_VISION_PAIR_FOUND,
+} GstCudaVisionPairState;
 
 typedef enum
 {
-  GST_CUDA_VISION_PARTNER_FROM_PAD,
-  GST_CUDA_VISION_PARTNER_FROM_FILE,
-  GST_CUDA_VISION_PARTNER_FROM_PREVIOUS,
-  GST_CUDA_VISION_PARTNER_FROM_FIRST,
-} GstCudaVisionPartnerSource;
+  GST_CUDA_VISION_PAIR_FROM_PAD,
+  GST_CUDA_VISION_PAIR_FROM_FILE,
+  GST_CUDA_VISION_PAIR_FROM_PREVIOUS,
+  GST_CUDA_VISION_PAIR_FROM_FIRST,
+} GstCudaVisionPairSource;
 
 /* The frame that goes with a job's. The fields after @source are set only if one was found. */
-struct _GstCudaVisionPartner
+struct _GstCudaVisionPairedFrame
 {
-  GstCudaVisionPartnerState state;
-  GstCudaVisionPartnerSource source;
+  GstCudaVisionPairState state;
+  GstCudaVisionPairSource source;
   gint width, height;
   GstClockTime pts;
-  /* Never 0, and the same for as long as the partner is the same picture. */
+  /* Never 0, and the same for as long as the paired frame is the same picture. */
   guint64 serial;
   /* The results that it carried, or NULL. */
   const GstStructure *results;
@@ -56,8 +56,8 @@ struct _GstCudaVisionPairedAnalyserClass
 void gst_cuda_vision_paired_analyser_class_add_pad (
     GstCudaVisionPairedAnalyserClass *klass, const gchar *name, const gchar *caps);
 
-/* Returns: (transfer none): the pixels of the partner that was found, in the memory of the job's
- * context, until the job ends. They are uploaded only if this is called. */
-const GcvFrame *gst_cuda_vision_job_get_partner_frame (GstCudaVisionJob *job, GError **error);
+/* Returns: (transfer none): the pixels of the paired frame that was found, in the memory of the
+ * job's stream, until the job ends. They are uploaded only if this is called. */
+const GcvFrame *gst_cuda_vision_job_get_paired_pixels (GstCudaVisionJob *job, GError **error);
 
 G_END_DECLS

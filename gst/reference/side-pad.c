@@ -11,10 +11,11 @@
 #define LARGEST_CAPACITY (USUAL_CAPACITY << 7)
 /* How often a stream that is held up checks whether it is starving the main one. */
 #define STARVATION_US (50 * G_TIME_SPAN_MILLISECOND)
-/* A main stream that is catching up is past its deadlines, but its partners are on their way. */
+/* A main stream that is catching up is past its deadlines, but its paired frames are on their way.
+ */
 #define GRACE_US (20 * G_TIME_SPAN_MILLISECOND)
 /* How long a thread waits for frames that, it seems, only it could deliver. */
-#define COMMON_THREAD_PATIENCE_US (3 * G_TIME_SPAN_SECOND)
+#define COMMON_THREAD_TIMEOUT_US (3 * G_TIME_SPAN_SECOND)
 
 struct _GstCudaVisionSidePad
 {
@@ -53,7 +54,7 @@ gst_cuda_vision_next_serial (void)
 
 static gboolean
 try_pairing (GstCudaVisionSidePad *self, const GstCudaVisionPairingRequest *request,
-    gboolean last_chance, GstCudaVisionSideFrame *partner)
+    gboolean last_chance, GstCudaVisionSideFrame *paired)
 {
   if (!self->pairer.is_still) {
     if (self->seeking)
@@ -64,7 +65,7 @@ try_pairing (GstCudaVisionSidePad *self, const GstCudaVisionPairingRequest *requ
 
   const guint length = self->pairer.frames.length;
   const gboolean decided =
-      gst_cuda_vision_pairer_pair (&self->pairer, request, last_chance, partner);
+      gst_cuda_vision_pairer_pair (&self->pairer, request, last_chance, paired);
   if (self->pairer.frames.length < length)
     g_cond_broadcast (&self->changed);
   return decided;
@@ -72,26 +73,26 @@ try_pairing (GstCudaVisionSidePad *self, const GstCudaVisionPairingRequest *requ
 
 GstFlowReturn
 gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self,
-    const GstCudaVisionPairingRequest *request, GstCudaVisionPatience patience,
-    GstCudaVisionSideFrame *partner, GError **error)
+    const GstCudaVisionPairingRequest *request, GstCudaVisionTimeout timeout,
+    GstCudaVisionSideFrame *paired, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   const gint64 start = g_get_monotonic_time ();
   gboolean late = FALSE;
 
-  partner->buffer = NULL;
-  self->live = patience.deadline != 0;
+  paired->buffer = NULL;
+  self->live = timeout.deadline != 0;
   while (!self->main_flushing) {
-    if (try_pairing (self, request, late, partner))
+    if (try_pairing (self, request, late, paired))
       return GST_FLOW_OK;
 
     if (self->live) {
       late = self->stalled = !g_cond_wait_until (&self->changed, &self->lock,
-          MAX (patience.deadline, self->stalled ? 0 : start + GRACE_US));
-    } else if (!patience.common_thread) {
+          MAX (timeout.deadline, self->stalled ? 0 : start + GRACE_US));
+    } else if (!timeout.common_thread) {
       g_cond_wait (&self->changed, &self->lock);
     } else if (!g_cond_wait_until (&self->changed, &self->lock,
-                   g_get_monotonic_time () + COMMON_THREAD_PATIENCE_US)) {
+                   g_get_monotonic_time () + COMMON_THREAD_TIMEOUT_US)) {
       g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_THREAD,
           _ ("Both inputs are fed by one thread, which would wait for itself. Put a queue "
              "before the sink pad and another before the %s pad."),
@@ -201,7 +202,7 @@ starves_main_stream (GstCudaVisionSidePad *self, GstPad *main_pad)
 }
 
 static void
-make_room (GstCudaVisionSidePad *self, GstObject *element)
+grow_queue (GstCudaVisionSidePad *self, GstObject *element)
 {
   gboolean warn = FALSE;
 
@@ -288,7 +289,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 
   while ((flow = try_adding (self, &frame)) == GST_FLOW_CUSTOM_SUCCESS) {
     if (starves_main_stream (self, main_pad))
-      make_room (self, parent);
+      grow_queue (self, parent);
   }
   /* A tee would end its other branches too. */
   if (flow == GST_FLOW_EOS && gst_cuda_vision_trace_upstream (main_pad, pad).side_has_tee)

@@ -13,18 +13,18 @@ typedef struct
   gint64 deadline;
   /* The thread that waits also feeds the second stream, so a long wait is an error. */
   gboolean common_thread;
-} GstCudaVisionPatience;
+} GstCudaVisionTimeout;
 
 #define GST_TYPE_CUDA_VISION_SIDE_PAD (gst_cuda_vision_side_pad_get_type ())
 G_DECLARE_FINAL_TYPE (
     GstCudaVisionSidePad, gst_cuda_vision_side_pad, GST, CUDA_VISION_SIDE_PAD, GstPad)
 
-/* Waits until it is known whether the main frame has a partner. If so, @partner gets a reference to
- * its buffer; if not, partner->buffer is NULL. */
+/* Waits until it is known whether the main frame has a paired frame. If so, @paired gets a
+ * reference to its buffer; if not, paired->buffer is NULL. */
 GstFlowReturn gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self,
-    const GstCudaVisionPairingRequest *request, GstCudaVisionPatience patience,
-    GstCudaVisionSideFrame *partner, GError **error);
-/* For pairing by order: a main frame was dropped, so its partner must be too. */
+    const GstCudaVisionPairingRequest *request, GstCudaVisionTimeout timeout,
+    GstCudaVisionSideFrame *paired, GError **error);
+/* For pairing by order: a main frame was dropped, so its paired frame must be too. */
 void gst_cuda_vision_side_pad_skip (GstCudaVisionSidePad *self);
 
 /* What the main stream is doing. While it flushes no pairing waits, and after its end no frame is

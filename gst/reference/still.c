@@ -70,7 +70,7 @@ mend_late_samples (GstBuffer *buffer)
 }
 
 static gboolean
-take_picture (GcvSnapshot *snapshot, GstSample *sample, gboolean may_be_late, GcvContext *context,
+take_picture (GcvSnapshot *snapshot, GstSample *sample, gboolean may_be_late, GcvStream *stream,
     GError **error)
 {
   g_autoptr (GstBuffer) buffer = gst_buffer_copy (gst_sample_get_buffer (sample));
@@ -80,17 +80,17 @@ take_picture (GcvSnapshot *snapshot, GstSample *sample, gboolean may_be_late, Gc
   gst_video_info_from_caps (&info, gst_sample_get_caps (sample));
   if (may_be_late && GST_VIDEO_INFO_FORMAT (&info) == GST_VIDEO_FORMAT_ARGB64)
     mend_late_samples (buffer);
-  if (!gst_cuda_vision_mapping_open (&mapping, buffer, &info, context, GST_MAP_READ, error))
+  if (!gst_cuda_vision_mapping_open (&mapping, buffer, &info, stream, GST_MAP_READ, error))
     return FALSE;
 
-  const gboolean ok = gcv_snapshot_take (snapshot, context, &mapping.frame, error) &&
-      gcv_context_wait (context, error);
+  const gboolean ok = gcv_snapshot_take (snapshot, stream, &mapping.frame, error) &&
+      gcv_stream_wait (stream, error);
   gst_cuda_vision_mapping_close (&mapping, NULL);
   return ok;
 }
 
 GstCudaVisionStill *
-gst_cuda_vision_still_load (const gchar *location, GcvContext *context, GError **error)
+gst_cuda_vision_still_load (const gchar *location, GcvStream *stream, GError **error)
 {
   g_autofree gchar *shown = g_filename_display_name (location);
   g_autoptr (GError) cause = NULL;
@@ -121,7 +121,7 @@ gst_cuda_vision_still_load (const gchar *location, GcvContext *context, GError *
   }
 
   GstCudaVisionStill *still = g_new0 (GstCudaVisionStill, 1);
-  if (!take_picture (&still->snapshot, sample, may_be_late, context, error))
+  if (!take_picture (&still->snapshot, sample, may_be_late, stream, error))
     g_clear_pointer (&still, gst_cuda_vision_still_free);
   return still;
 }

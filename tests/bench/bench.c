@@ -100,7 +100,7 @@ describe_peer (const BenchCase *bench_case, const BenchClip *clip)
 static gboolean
 run_case (const BenchCase *bench_case, const BenchClip *clip, GError **error)
 {
-  GcvDevice *device = gcv_context_get_device (clip->context);
+  GcvDevice *device = gcv_stream_get_device (clip->stream);
   g_autofree gdouble *times = g_new (gdouble, WARM_UP_FRAMES + frame_count);
   g_autoptr (GString) remark = g_string_new (NULL);
 
@@ -129,7 +129,7 @@ run_case (const BenchCase *bench_case, const BenchClip *clip, GError **error)
 }
 
 static gboolean
-run_size (GcvContext *context, const GPtrArray *source, const gchar *size, gboolean first)
+run_size (GcvStream *stream, const GPtrArray *source, const gchar *size, gboolean first)
 {
   gchar *rest = NULL;
   const gint64 width = g_ascii_strtoll (size, &rest, 10);
@@ -141,7 +141,7 @@ run_size (GcvContext *context, const GPtrArray *source, const gchar *size, gbool
     return FALSE;
   }
 
-  BenchClip *clip = bench_clip_new (context, source, (gint) width, (gint) height);
+  BenchClip *clip = bench_clip_new (stream, source, (gint) width, (gint) height);
   g_print ("\n%-40s %9s %9s %7s  %s\n", size, "median ms", "99% ms", "GPU MB", "peer's ms, H200");
   for (guint i = 0; all_cases && i < all_cases->len; i++) {
     const BenchCase *bench_case = all_cases->pdata[i];
@@ -176,8 +176,8 @@ load_source (void)
   return frames;
 }
 
-static GcvContext *
-open_context (GError **error)
+static GcvStream *
+open_stream (GError **error)
 {
   if (!on_cpu && !gcv_cuda_probe (-1, error)) {
     g_print ("%s\n", (*error)->message);
@@ -186,7 +186,7 @@ open_context (GError **error)
   }
 
   g_autoptr (GcvDevice) device = on_cpu ? gcv_device_new_cpu () : gcv_device_new_cuda (-1, error);
-  return device ? gcv_context_new (device, error) : NULL;
+  return device ? gcv_stream_new (device, error) : NULL;
 }
 
 int
@@ -195,7 +195,7 @@ main (int argc, char **argv)
   static const gchar *const gpu_sizes[] = { "1920x1080", "3840x2160", NULL };
   static const gchar *const cpu_sizes[] = { "640x480", NULL };
   g_autoptr (GOptionContext) parser = g_option_context_new ("- time gst-cudavision");
-  g_autoptr (GcvContext) context = NULL;
+  g_autoptr (GcvStream) context = NULL;
   g_autoptr (GError) error = NULL;
   gboolean ok = TRUE;
 
@@ -215,12 +215,12 @@ main (int argc, char **argv)
   }
 
   ok = h264_file || bench_first_frame (on_cpu ? "cpu" : "auto");
-  if (!(context = open_context (&error))) {
+  if (!(context = open_stream (&error))) {
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
 
-  GcvDevice *device = gcv_context_get_device (context);
+  GcvDevice *device = gcv_stream_get_device (context);
   g_print ("Device: %s\n", gcv_device_get_name (device));
   if (h264_file)
     return bench_streams (device, h264_file, stream_count, stream_seconds) ? EXIT_SUCCESS

@@ -9,7 +9,7 @@
 /* Moving pictures as NV12 in device memory. */
 typedef struct
 {
-  GcvContext *context;
+  GcvStream *stream;
   gint width, height;
   GcvArena *arena;
   GcvFrame frames[BENCH_CLIP_FRAMES];
@@ -44,7 +44,7 @@ void bench_register (const BenchCase *cases, gsize count);
   }
 
 /* Fills the frame by mirroring @source, which keeps its detail. A still is panned. */
-BenchClip *bench_clip_new (GcvContext *context, const GPtrArray *source, gint width, gint height);
+BenchClip *bench_clip_new (GcvStream *stream, const GPtrArray *source, gint width, gint height);
 void bench_clip_free (BenchClip *clip);
 /* The clip plays back and forth, so its motion never jumps. */
 gint bench_clip_position (gint index);

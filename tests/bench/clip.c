@@ -27,16 +27,16 @@ make_buffers (gpointer data, gint begin, gint end, gint worker)
 }
 
 BenchClip *
-bench_clip_new (GcvContext *context, const GPtrArray *source, gint width, gint height)
+bench_clip_new (GcvStream *stream, const GPtrArray *source, gint width, gint height)
 {
   BenchClip *clip = g_new0 (BenchClip, 1);
   Making making = { clip, source };
 
-  clip->context = context;
+  clip->stream = stream;
   clip->width = width;
   clip->height = height;
-  clip->arena = gcv_arena_new (context);
-  gcv_context_for_rows (context, BENCH_CLIP_FRAMES, 1, make_buffers, &making);
+  clip->arena = gcv_arena_new (stream);
+  gcv_stream_for_rows (stream, BENCH_CLIP_FRAMES, 1, make_buffers, &making);
   for (gint i = 0; i < BENCH_CLIP_FRAMES; i++)
     clip->frames[i] =
         test_buffer_to_frame (clip->buffers[i], GCV_FORMAT_NV12, width, height, clip->arena);

@@ -216,7 +216,7 @@ gboolean
 bench_pipelines (const BenchClip *clip, gint frames)
 {
   const GstVideoInfo info = test_frame_info (GCV_FORMAT_NV12, clip->width, clip->height);
-  const gboolean on_gpu = gcv_context_get_backend (clip->context) == GCV_BACKEND_CUDA;
+  const gboolean on_gpu = gcv_stream_get_backend (clip->stream) == GCV_BACKEND_CUDA;
   g_autoptr (GstCaps) system_caps = gst_video_info_to_caps (&info);
   g_autoptr (GstCaps) cuda_caps = gst_caps_copy (system_caps);
   g_autoptr (GstContext) context = NULL;

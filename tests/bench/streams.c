@@ -11,7 +11,7 @@
 #define LATENCY_MS 100
 /* Enough for a decoder to give its first frame. */
 #define PRIMING_FRAMES 4
-#define PRIMING_PATIENCE (30 * GST_SECOND)
+#define PRIMING_TIMEOUT (30 * GST_SECOND)
 
 typedef struct
 {
@@ -141,7 +141,7 @@ static GstClockTime
 prime (GstElement *pipeline, GstElement **sources, gint streams, const GPtrArray *units,
     Outcome *outcome)
 {
-  const GstClockTime deadline = gst_util_get_timestamp () + PRIMING_PATIENCE;
+  const GstClockTime deadline = gst_util_get_timestamp () + PRIMING_TIMEOUT;
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (gint frame = 0; frame < PRIMING_FRAMES; frame++)

@@ -32,8 +32,8 @@ static void
 test_read (gconstpointer format)
 {
   g_autoptr (GcvDevice) device = gcv_device_new_cpu ();
-  g_autoptr (GcvContext) context = gcv_context_new (device, NULL);
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
+  g_autoptr (GcvStream) stream = gcv_stream_new (device, NULL);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   g_autoptr (TestImage) image = new_ramps ();
   const GcvFrame frame = test_image_to_frame (image, GPOINTER_TO_INT (format), arena);
   const gdouble tolerance = frame.format >= GCV_FORMAT_RGB ? 1e-3 : YUV_TOLERANCE;

@@ -1,2 +1,2 @@
-check_PROGRAMS += tests/core/context-test tests/core/frame-test tests/core/painter-test
+check_PROGRAMS += tests/core/stream-test tests/core/frame-test tests/core/painter-test
 EXTRA_DIST += tests/core/small-parsers-fuzzer.c

@@ -12,10 +12,10 @@
 
 /* Draws on a grey frame, and returns the picture as the CPU reads it. */
 static TestImage *
-draw (GcvContext *context, GcvFormat format, const GcvLayer *layers, guint count)
+draw (GcvStream *stream, GcvFormat format, const GcvLayer *layers, guint count)
 {
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
-  g_autoptr (GcvPainter) painter = gcv_painter_new (context);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  g_autoptr (GcvPainter) painter = gcv_painter_new (stream);
   TestImage *image = test_image_new (WIDTH, HEIGHT);
   g_autoptr (GError) error = NULL;
   GcvSnapshot snapshot = { 0 };
@@ -24,17 +24,17 @@ draw (GcvContext *context, GcvFormat format, const GcvLayer *layers, guint count
   /* The first frame would show in the second if the painter kept anything of it. */
   const GcvFrame first = test_image_to_frame (image, format, arena);
   const gfloat diagonal[] = { 0, 0, WIDTH, HEIGHT };
-  g_autoptr (GcvArray) line = gcv_array_new_from_host (context, GCV_TYPE_F32, 1, 4, diagonal, NULL);
+  g_autoptr (GcvArray) line = gcv_array_new_from_host (stream, GCV_TYPE_F32, 1, 4, diagonal, NULL);
   const GcvLayer earlier = { GCV_LAYER_SEGMENTS, line, NULL, ORANGE, 1, 0, .width = WIDTH,
     .height = HEIGHT };
   gcv_painter_draw (painter, &first, &earlier, 1, &error);
 
   const GcvFrame second = test_image_to_frame (image, format, arena);
   gcv_painter_draw (painter, &second, layers, count, &error);
-  gcv_snapshot_take (&snapshot, context, &second, &error);
+  gcv_snapshot_take (&snapshot, stream, &second, &error);
   g_assert_no_error (error);
 
-  g_autofree guint8 *bytes = test_download (context, snapshot.block->data, snapshot.block->size);
+  g_autofree guint8 *bytes = test_download (stream, snapshot.block->data, snapshot.block->size);
   GcvFrame host = snapshot.frame;
   for (gint c = 0; c < 3; c++)
     host.components[c].data = bytes + (host.components[c].data - (guint8 *) snapshot.block->data);
@@ -63,30 +63,30 @@ has_colour (const TestImage *image, gint x, gint y, guint32 colour, gint toleran
 }
 
 static GcvLayer
-shapes (GcvContext *context, GcvLayerKind kind, const gfloat *rows, gint count, gfloat line_width)
+shapes (GcvStream *stream, GcvLayerKind kind, const gfloat *rows, gint count, gfloat line_width)
 {
-  return (GcvLayer){ kind, gcv_array_new_from_host (context, GCV_TYPE_F32, count, 4, rows, NULL),
+  return (GcvLayer){ kind, gcv_array_new_from_host (stream, GCV_TYPE_F32, count, 4, rows, NULL),
     NULL, ORANGE, line_width, 0, .width = WIDTH, .height = HEIGHT };
 }
 
 static GcvArray *
-new_halves (GcvContext *context, gint width, gint height)
+new_halves (GcvStream *stream, gint width, gint height)
 {
   g_autofree gint32 *labels = g_new (gint32, (gsize) width * height);
 
   for (gint i = 0; i < width * height; i++)
     labels[i] = i % width >= width / 2;
-  return gcv_array_new_from_host (context, GCV_TYPE_I32, height, width, labels, NULL);
+  return gcv_array_new_from_host (stream, GCV_TYPE_I32, height, width, labels, NULL);
 }
 
 static void
-test_colour_in_every_format (GcvContext *context)
+test_colour_in_every_format (GcvStream *stream)
 {
   const gfloat edge[] = { WIDTH - 1, -10, WIDTH - 1, HEIGHT + 10 };
-  GcvLayer layer = shapes (context, GCV_LAYER_SEGMENTS, edge, 1, 12);
+  GcvLayer layer = shapes (stream, GCV_LAYER_SEGMENTS, edge, 1, 12);
 
   for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format++) {
-    g_autoptr (TestImage) image = draw (context, format, &layer, 1);
+    g_autoptr (TestImage) image = draw (stream, format, &layer, 1);
     const gboolean grey = format >= GCV_FORMAT_GRAY8 && format <= GCV_FORMAT_GRAY16_LE;
 
     g_assert_true (has_colour (image, WIDTH - 1, HEIGHT - 1, grey ? 0x8d8d8d : ORANGE, 2));
@@ -97,11 +97,11 @@ test_colour_in_every_format (GcvContext *context)
 }
 
 static void
-test_keypoint (GcvContext *context)
+test_keypoint (GcvStream *stream)
 {
   const gfloat keypoint[] = { 50, 40, 60, 90 };
-  GcvLayer layer = shapes (context, GCV_LAYER_KEYPOINTS, keypoint, 1, 2);
-  g_autoptr (TestImage) image = draw (context, GCV_FORMAT_RGB, &layer, 1);
+  GcvLayer layer = shapes (stream, GCV_LAYER_KEYPOINTS, keypoint, 1, 2);
+  g_autoptr (TestImage) image = draw (stream, GCV_FORMAT_RGB, &layer, 1);
 
   for (gint i = 0; i < WIDTH * HEIGHT; i++) {
     const gint dx = i % WIDTH - 50, dy = i / WIDTH - 40;
@@ -117,14 +117,14 @@ test_keypoint (GcvContext *context)
 }
 
 static void
-test_wild_shapes (GcvContext *context)
+test_wild_shapes (GcvStream *stream)
 {
   const gfloat rows[] = { NAN, 1, 2, 3, 1e30f, 0, 5, 5, -1e6f, -1e6f, 1e5f, INFINITY, -500, -500, 9,
     -9 };
 
   for (GcvLayerKind kind = GCV_LAYER_KEYPOINTS; kind <= GCV_LAYER_BOXES; kind++) {
-    GcvLayer layer = shapes (context, kind, rows, 4, 1);
-    g_autoptr (TestImage) image = draw (context, GCV_FORMAT_RGB, &layer, 1);
+    GcvLayer layer = shapes (stream, kind, rows, 4, 1);
+    g_autoptr (TestImage) image = draw (stream, GCV_FORMAT_RGB, &layer, 1);
 
     for (gint i = 0; i < WIDTH * HEIGHT; i++)
       g_assert_true (has_colour (image, i % WIDTH, i / WIDTH, GREY * 0x010101, 0));
@@ -134,16 +134,16 @@ test_wild_shapes (GcvContext *context)
 
 /* The labels are half the frame's size, and the layers come in the wrong order. */
 static void
-test_fills_below_lines (GcvContext *context)
+test_fills_below_lines (GcvStream *stream)
 {
   const gfloat regions[] = { 0, 0, 0, 10, 20, 30, 0, 0, 0, 200, 210, 220 };
   const gfloat box[] = { 10, 10, 21, 11 };
-  g_autoptr (GcvArray) labels = new_halves (context, 50, 37);
-  g_autoptr (GcvArray) table = gcv_array_new_from_host (context, GCV_TYPE_F32, 2, 6, regions, NULL);
-  GcvLayer layers[] = { shapes (context, GCV_LAYER_BOXES, box, 1, 1),
+  g_autoptr (GcvArray) labels = new_halves (stream, 50, 37);
+  g_autoptr (GcvArray) table = gcv_array_new_from_host (stream, GCV_TYPE_F32, 2, 6, regions, NULL);
+  GcvLayer layers[] = { shapes (stream, GCV_LAYER_BOXES, box, 1, 1),
     { GCV_LAYER_BORDERS, labels, NULL, 0xff0000ff, 1, 0, .width = 50, .height = 37 },
     { GCV_LAYER_REGION_COLOURS, labels, table, 0xff000000, 0, 0, .width = 50, .height = 37 } };
-  g_autoptr (TestImage) image = draw (context, GCV_FORMAT_BGRX, layers, 3);
+  g_autoptr (TestImage) image = draw (stream, GCV_FORMAT_BGRX, layers, 3);
 
   g_assert_true (has_colour (image, 48, 60, 0x0a141e, 0));
   g_assert_true (has_colour (image, 49, 60, 0x0000ff, 0));
@@ -154,12 +154,12 @@ test_fills_below_lines (GcvContext *context)
 }
 
 static void
-test_maps (GcvContext *context)
+test_maps (GcvStream *stream)
 {
   const gfloat ends[] = { 0, 0.5f };
   const guint8 veil[] = { 200, 200, 200, 0, 200, 200, 200, 255 };
-  g_autoptr (GcvArray) map = gcv_array_new_from_host (context, GCV_TYPE_F32, 1, 2, ends, NULL);
-  g_autoptr (GcvArray) picture = gcv_array_new_from_host (context, GCV_TYPE_U8, 1, 8, veil, NULL);
+  g_autoptr (GcvArray) map = gcv_array_new_from_host (stream, GCV_TYPE_F32, 1, 2, ends, NULL);
+  g_autoptr (GcvArray) picture = gcv_array_new_from_host (stream, GCV_TYPE_U8, 1, 8, veil, NULL);
   const struct
   {
     GcvLayer layer;
@@ -174,7 +174,7 @@ test_maps (GcvContext *context)
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autoptr (TestImage) image = draw (context, GCV_FORMAT_RGBA, &cases[i].layer, 1);
+    g_autoptr (TestImage) image = draw (stream, GCV_FORMAT_RGBA, &cases[i].layer, 1);
 
     g_assert_true (has_colour (image, 0, 9, cases[i].left, 0));
     g_assert_true (has_colour (image, WIDTH / 2, 9, cases[i].middle, 2));
@@ -184,7 +184,7 @@ test_maps (GcvContext *context)
 
 /* More fills than one pass takes, and lines that cross. The arrays are the CPU's in both runs. */
 static void
-test_back_ends_agree (GcvContext *cpu, GcvContext *cuda)
+test_back_ends_agree (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_autoptr (GcvArray) labels = new_halves (cpu, WIDTH, HEIGHT);

@@ -173,7 +173,7 @@ test_memory_kinds (const TableCase *tested)
   if (!test_require_gpu () || !require_upload_element ())
     return;
 
-  /* On its own, outside any bin, cudaupload makes a context that nobody else has. */
+  /* On its own, outside any bin, cudaupload makes a stream that nobody else has. */
   static GstHarness *foreign;
   if (!foreign) {
     foreign = gst_harness_new ("cudaupload");

@@ -8,7 +8,7 @@
 /* GLib's and the driver's own caches. One frame or result lost in each round would be far more. */
 #define HEAP_SLACK ((gssize) 192 * 1024)
 #define CYCLE_WIDTHS 23
-#define THREAD_EXIT_PATIENCE_US (2 * G_USEC_PER_SEC)
+#define THREAD_EXIT_TIMEOUT_US (2 * G_USEC_PER_SEC)
 
 typedef struct
 {
@@ -39,7 +39,7 @@ get_holdings (void)
 static void
 assert_no_growth (const Holdings *before)
 {
-  const gint64 deadline = g_get_monotonic_time () + THREAD_EXIT_PATIENCE_US;
+  const gint64 deadline = g_get_monotonic_time () + THREAD_EXIT_TIMEOUT_US;
   Holdings after;
 
   /* A thread that has been joined may still be listed for a moment. */

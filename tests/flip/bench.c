@@ -22,7 +22,7 @@ typedef struct
 static gpointer
 set_up (const BenchClip *clip, gint variant, GError **error)
 {
-  g_autoptr (GcvFlip) flip = gcv_flip_new (clip->context, clip->width, clip->height, error);
+  g_autoptr (GcvFlip) flip = gcv_flip_new (clip->stream, clip->width, clip->height, error);
   GcvFlipParams params = GCV_FLIP_PARAMS_INIT;
 
   if (variant == WIDE_FILTERS)

@@ -58,17 +58,17 @@ load_test_image (const Row *row, const TestImage *reference)
 }
 
 static GcvFlipResult
-compare_ldr (GcvContext *context, const Row *row, const GcvFlipParams *params)
+compare_ldr (GcvStream *stream, const Row *row, const GcvFlipParams *params)
 {
   g_autofree gchar *path = path_of (row, "reference");
   g_autoptr (TestImage) reference = test_image_load (path);
   g_autoptr (TestImage) test = load_test_image (row, reference);
 
-  return flip_compare_images (context, params, reference, test, GCV_FORMAT_RGB);
+  return flip_compare_images (stream, params, reference, test, GCV_FORMAT_RGB);
 }
 
 static GcvFlipResult
-compare_hdr (GcvContext *context, const Row *row, GcvFlipParams *params)
+compare_hdr (GcvStream *stream, const Row *row, GcvFlipParams *params)
 {
   const gint width = (gint) number (row, "width"), height = (gint) number (row, "height");
   g_autofree gchar *reference_path = path_of (row, "reference");
@@ -81,7 +81,7 @@ compare_hdr (GcvContext *context, const Row *row, GcvFlipParams *params)
   if (g_str_equal (text (row, "mode"), "hdr-reinhard"))
     params->tone_mapper = GCV_FLIP_TONE_MAPPER_REINHARD;
 
-  const GcvFlipResult result = flip_compare_light (context, params, width, height, reference, test);
+  const GcvFlipResult result = flip_compare_light (stream, params, width, height, reference, test);
   g_assert_cmpfloat_with_epsilon (
       result.exposures.start, number (row, "start_exposure"), EXPOSURE_TOLERANCE);
   g_assert_cmpfloat_with_epsilon (
@@ -131,7 +131,7 @@ check_pooled (const Row *row, const GcvFlipResult *result)
 }
 
 static void
-test_expected (GcvContext *context)
+test_expected (GcvStream *stream)
 {
   g_autofree gchar *path = test_require_data ("flip/expected.tsv");
   g_autofree gchar *table = NULL;
@@ -151,8 +151,8 @@ test_expected (GcvContext *context)
 
     params.ppd = number (&row, "ppd");
     g_auto (GcvFlipResult) result = g_str_equal (text (&row, "mode"), "ldr")
-        ? compare_ldr (context, &row, &params)
-        : compare_hdr (context, &row, &params);
+        ? compare_ldr (stream, &row, &params)
+        : compare_hdr (stream, &row, &params);
     check_pooled (&row, &result);
     maps += check_stored_map (&row, result.map);
   }

@@ -27,22 +27,22 @@ new_light (guint32 seed)
 }
 
 static GcvFlipResult
-compare_scenes (GcvContext *context, const GcvFlipParams *params)
+compare_scenes (GcvStream *stream, const GcvFlipParams *params)
 {
   g_autofree gfloat *reference = new_light (1);
   g_autofree gfloat *test = new_light (2);
 
-  return flip_compare_light (context, params, WIDTH, HEIGHT, reference, test);
+  return flip_compare_light (stream, params, WIDTH, HEIGHT, reference, test);
 }
 
 /* One pixel of full-range 16-bit R'G'B', as light in candela per square metre. */
 static GcvRgb
-linearise (GcvContext *context, GcvTransfer transfer, gboolean bt2020, GcvRgb coded)
+linearise (GcvStream *stream, GcvTransfer transfer, gboolean bt2020, GcvRgb coded)
 {
   const GcvColorimetry colorimetry = { .transfer = transfer, .bt2020_primaries = bt2020 };
   const guint16 pixel[4] = { 0, GUINT16_TO_LE (lround (65535 * coded.r)),
     GUINT16_TO_LE (lround (65535 * coded.g)), GUINT16_TO_LE (lround (65535 * coded.b)) };
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   g_autofree GcvFlipCurves *curves = g_new (GcvFlipCurves, 1);
   guint8 *plane = gcv_arena_upload (arena, pixel, sizeof pixel);
   gfloat *light = gcv_arena_pinned (arena, gfloat, 3);
@@ -50,15 +50,15 @@ linearise (GcvContext *context, GcvTransfer transfer, gboolean bt2020, GcvRgb co
 
   gcv_flip_curves_init (curves);
   gcv_frame_init (&frame, GCV_FORMAT_ARGB64, 1, 1, &plane, (gint[]){ 8 }, &colorimetry);
-  gcv_flip_get_stages (context)->linearise (
-      context, gcv_arena_upload (arena, curves, sizeof *curves), &frame, light);
-  g_assert_true (gcv_context_wait (context, NULL));
+  gcv_flip_get_stages (stream)->linearise (
+      stream, gcv_arena_upload (arena, curves, sizeof *curves), &frame, light);
+  g_assert_true (gcv_stream_wait (stream, NULL));
   return (GcvRgb){ 203 * light[0], 203 * light[1], 203 * light[2] };
 }
 
 /* The levels of BT.2408, and the matrix of BT.2087. */
 static void
-test_transfer_functions (GcvContext *context)
+test_transfer_functions (GcvStream *stream)
 {
   static const struct
   {
@@ -71,19 +71,19 @@ test_transfer_functions (GcvContext *context)
   for (guint i = 0; i < G_N_ELEMENTS (greys); i++) {
     const gfloat signal = greys[i].signal;
     const GcvRgb light =
-        linearise (context, greys[i].transfer, TRUE, (GcvRgb){ signal, signal, signal });
+        linearise (stream, greys[i].transfer, TRUE, (GcvRgb){ signal, signal, signal });
 
     g_assert_cmpfloat (fabsf (light.g - greys[i].light), <=, 1e-3 * greys[i].light);
   }
 
-  const GcvRgb red = linearise (context, GCV_TRANSFER_PQ, TRUE, (GcvRgb){ 1, 0, 0 });
+  const GcvRgb red = linearise (stream, GCV_TRANSFER_PQ, TRUE, (GcvRgb){ 1, 0, 0 });
   g_assert_cmpfloat_with_epsilon (0.6274 * red.r + 0.3293 * red.g + 0.0433 * red.b, 10000, 2);
   g_assert_cmpfloat_with_epsilon (0.0691 * red.r + 0.9195 * red.g + 0.0114 * red.b, 0, 2);
-  g_assert_cmpfloat (linearise (context, GCV_TRANSFER_PQ, FALSE, (GcvRgb){ 1, 0, 0 }).g, ==, 0);
+  g_assert_cmpfloat (linearise (stream, GCV_TRANSFER_PQ, FALSE, (GcvRgb){ 1, 0, 0 }).g, ==, 0);
 }
 
 static void
-test_backends_agree (GcvContext *cpu, GcvContext *cuda)
+test_backends_agree (GcvStream *cpu, GcvStream *cuda)
 {
   for (GcvFlipToneMapper mapper = 0; mapper <= GCV_FLIP_TONE_MAPPER_REINHARD; mapper++) {
     GcvFlipParams params = GCV_FLIP_PARAMS_INIT;
@@ -102,7 +102,7 @@ test_backends_agree (GcvContext *cpu, GcvContext *cuda)
 
 /* Greys 1 to PIXELS, shuffled. */
 static void
-test_automatic_exposures (GcvContext *context)
+test_automatic_exposures (GcvStream *stream)
 {
   const gint median = PIXELS / 2 + 1;
   g_autofree gfloat *light = g_new (gfloat, 3 * PIXELS);
@@ -110,7 +110,7 @@ test_automatic_exposures (GcvContext *context)
   for (gint i = 0; i < 3 * PIXELS; i++)
     light[i] = (gfloat) (i * 7 % PIXELS + 1);
 
-  g_auto (GcvFlipResult) result = flip_compare_light (context, NULL, WIDTH, HEIGHT, light, light);
+  g_auto (GcvFlipResult) result = flip_compare_light (stream, NULL, WIDTH, HEIGHT, light, light);
   g_assert_cmpfloat_with_epsilon (result.exposures.start, log2 (ACES_TARGET / PIXELS), 1e-5);
   g_assert_cmpfloat_with_epsilon (result.exposures.stop, log2 (ACES_TARGET / median), 1e-5);
   g_assert_cmpint (result.exposures.count, ==, 2);
@@ -118,15 +118,15 @@ test_automatic_exposures (GcvContext *context)
 }
 
 static void
-test_fixed_exposures (GcvContext *context)
+test_fixed_exposures (GcvStream *stream)
 {
   GcvFlipParams params = { .ppd = 40, .exposures = { -3, 1, 3 } };
-  g_auto (GcvFlipResult) all = compare_scenes (context, &params);
+  g_auto (GcvFlipResult) all = compare_scenes (stream, &params);
   gfloat highest[PIXELS] = { 0 };
 
   for (gint stops = -3; stops <= 1; stops += 2) {
     params.exposures = (GcvFlipExposures){ (gfloat) stops, (gfloat) stops, 1 };
-    g_auto (GcvFlipResult) one = compare_scenes (context, &params);
+    g_auto (GcvFlipResult) one = compare_scenes (stream, &params);
     const gfloat *map = flip_read (one.map);
 
     g_assert_cmpfloat (one.mean, <, all.mean);
@@ -137,13 +137,13 @@ test_fixed_exposures (GcvContext *context)
 
   params.auto_exposure = GCV_FLIP_AUTO_STOP;
   params.exposures = (GcvFlipExposures){ 20, 0, 0 };
-  g_auto (GcvFlipResult) crossed = compare_scenes (context, &params);
+  g_auto (GcvFlipResult) crossed = compare_scenes (stream, &params);
   g_assert_cmpfloat (crossed.exposures.start, ==, 20);
   g_assert_cmpfloat (crossed.exposures.stop, ==, 20);
 }
 
 static void
-test_extreme_light (GcvContext *context)
+test_extreme_light (GcvStream *stream)
 {
   static const gfloat spots[] = { 0, 1, -1, NAN, INFINITY, FLT_MAX };
   gfloat reference[3 * 64] = { 0 }, test[3 * 64];
@@ -152,7 +152,7 @@ test_extreme_light (GcvContext *context)
     test[i] = 0.01f;
   for (guint i = 0; i < G_N_ELEMENTS (spots); i++) {
     reference[64 + 27] = spots[i];
-    g_auto (GcvFlipResult) result = flip_compare_light (context, NULL, 8, 8, reference, test);
+    g_auto (GcvFlipResult) result = flip_compare_light (stream, NULL, 8, 8, reference, test);
 
     g_assert_cmpfloat_with_epsilon (result.exposures.stop, log2 (ACES_TARGET / FLT_EPSILON), 1e-4);
     g_assert_cmpint (result.exposures.count, <=, GCV_FLIP_MAX_EXPOSURES);
@@ -163,17 +163,17 @@ test_extreme_light (GcvContext *context)
 
 /* One reference that is kept, against frames that change between HDR and LDR. */
 static void
-test_kept_reference (GcvContext *context)
+test_kept_reference (GcvStream *stream)
 {
   static const GcvTransfer transfers[] = { GCV_TRANSFER_PQ, GCV_TRANSFER_HLG, GCV_TRANSFER_SDR,
     GCV_TRANSFER_SDR, GCV_TRANSFER_PQ };
   g_autoptr (TestImage) image = test_image_new_scene (40, 20, 0, 0, 1);
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
-  g_autoptr (GcvFlip) keeping = flip_new (context, 40, 20, NULL);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  g_autoptr (GcvFlip) keeping = flip_new (stream, 40, 20, NULL);
   const GcvFrame reference = test_image_to_frame (image, GCV_FORMAT_P010_10LE, arena);
 
   for (guint i = 0; i < G_N_ELEMENTS (transfers); i++) {
-    g_autoptr (GcvFlip) fresh = flip_new (context, 40, 20, NULL);
+    g_autoptr (GcvFlip) fresh = flip_new (stream, 40, 20, NULL);
     GcvFrame test = reference;
 
     test.transfer = transfers[i];

@@ -17,18 +17,18 @@ new_noisy_scene (gint width, gint height, guint32 seed)
 }
 
 static GcvFlipResult
-compare_scenes (GcvContext *context, gint width, gint height, gdouble ppd, GcvFormat format)
+compare_scenes (GcvStream *stream, gint width, gint height, gdouble ppd, GcvFormat format)
 {
   g_autoptr (TestImage) reference = new_noisy_scene (width, height, 1);
   g_autoptr (TestImage) test = new_noisy_scene (width, height, 2);
   const GcvFlipParams params = { .ppd = ppd };
 
-  return flip_compare_images (context, &params, reference, test, format);
+  return flip_compare_images (stream, &params, reference, test, format);
 }
 
 static void
 check_backends_agree (
-    GcvContext *cpu, GcvContext *cuda, gint width, gint height, gdouble ppd, GcvFormat format)
+    GcvStream *cpu, GcvStream *cuda, gint width, gint height, gdouble ppd, GcvFormat format)
 {
   g_auto (GcvFlipResult) expected = compare_scenes (cpu, width, height, ppd, format);
   g_auto (GcvFlipResult) result = compare_scenes (cuda, width, height, ppd, format);
@@ -39,7 +39,7 @@ check_backends_agree (
 
 /* Around the edges of the GPU's strips and the CPU's tiles. */
 static void
-test_sizes (GcvContext *cpu, GcvContext *cuda)
+test_sizes (GcvStream *cpu, GcvStream *cuda)
 {
   static const gint sizes[][2] = { { 1, 1 }, { 2, 3 }, { 95, 7 }, { 96, 8 }, { 97, 9 },
     { 385, 137 }, { 8192, 2 }, { 3, 8192 } };
@@ -51,7 +51,7 @@ test_sizes (GcvContext *cpu, GcvContext *cuda)
 
 /* The GPU changes kernels between 88 and 89. */
 static void
-test_viewing_distances (GcvContext *cpu, GcvContext *cuda)
+test_viewing_distances (GcvStream *cpu, GcvStream *cuda)
 {
   static const gdouble ppds[] = { GCV_FLIP_MIN_PPD, 9, 88, 89, 150, 230, GCV_FLIP_MAX_PPD };
 
@@ -60,26 +60,26 @@ test_viewing_distances (GcvContext *cpu, GcvContext *cuda)
 }
 
 static void
-test_formats (GcvContext *cpu, GcvContext *cuda)
+test_formats (GcvStream *cpu, GcvStream *cuda)
 {
   for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format++)
     check_backends_agree (cpu, cuda, 37, 23, GCV_FLIP_DEFAULT_PPD, format);
 }
 
 static void
-test_identical (GcvContext *context)
+test_identical (GcvStream *stream)
 {
   static const GcvFormat pairs[][2] = { { GCV_FORMAT_NV12, GCV_FORMAT_NV12 },
     { GCV_FORMAT_NV12, GCV_FORMAT_YV12 }, { GCV_FORMAT_RGB, GCV_FORMAT_BGRA },
     { GCV_FORMAT_P010_10LE, GCV_FORMAT_P010_10LE } };
   g_autoptr (TestImage) image = new_noisy_scene (121, 33, 1);
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
 
   for (guint i = 0; i < 2 * G_N_ELEMENTS (pairs); i++) {
     const GcvFlipParams params = { .ppd = i % 2 ? 200 : GCV_FLIP_DEFAULT_PPD };
     const GcvFrame reference = test_image_to_frame (image, pairs[i / 2][0], arena);
     const GcvFrame test = test_image_to_frame (image, pairs[i / 2][1], arena);
-    g_autoptr (GcvFlip) flip = flip_new (context, image->width, image->height, &params);
+    g_autoptr (GcvFlip) flip = flip_new (stream, image->width, image->height, &params);
     g_auto (GcvFlipResult) result = flip_compare_frames (flip, &reference, 0, &test);
 
     g_assert_cmpfloat (result.max, ==, 0);
@@ -91,14 +91,14 @@ test_identical (GcvContext *context)
 
 /* So that threshold=0 is a test of equality. */
 static void
-test_smallest_change (GcvContext *context)
+test_smallest_change (GcvStream *stream)
 {
   g_autoptr (TestImage) reference = test_image_new_scene (200, 100, 0, 0, 1);
   g_autoptr (TestImage) test = test_image_new_scene (200, 100, 0, 0, 1);
 
   test_image_pixel (test, 150, 50)[2] ^= 1;
   g_auto (GcvFlipResult) result =
-      flip_compare_images (context, NULL, reference, test, GCV_FORMAT_RGB);
+      flip_compare_images (stream, NULL, reference, test, GCV_FORMAT_RGB);
   const gfloat *map = flip_read (result.map);
 
   g_assert_cmpfloat (result.mean, >, 0);
@@ -106,9 +106,10 @@ test_smallest_change (GcvContext *context)
   g_assert_cmpfloat (map[50 * 200 + 139], ==, 0);
 }
 
-/* The second call keeps the reference's traits, and later ones use them until something changes. */
+/* The second call keeps the reference's features, and later ones use them until something changes.
+ */
 static void
-test_kept_reference (GcvContext *context)
+test_kept_reference (GcvStream *stream)
 {
   static const struct
   {
@@ -116,8 +117,8 @@ test_kept_reference (GcvContext *context)
     gdouble ppd;
   } calls[] = { { 0, 67 }, { 0, 67 }, { 0, 67 }, { 0, 100 }, { 0, 100 }, { 1, 100 }, { 1, 30 },
     { 1, 30 } };
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
-  g_autoptr (GcvFlip) keeping = flip_new (context, 117, 43, NULL);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  g_autoptr (GcvFlip) keeping = flip_new (stream, 117, 43, NULL);
   GcvFrame frames[4];
 
   for (guint i = 0; i < G_N_ELEMENTS (frames); i++) {
@@ -128,7 +129,7 @@ test_kept_reference (GcvContext *context)
   for (guint i = 0; i < G_N_ELEMENTS (calls); i++) {
     const GcvFlipParams params = { .ppd = calls[i].ppd };
     const GcvFrame *reference = &frames[calls[i].reference], *test = &frames[2 + i % 2];
-    g_autoptr (GcvFlip) fresh = flip_new (context, 117, 43, &params);
+    g_autoptr (GcvFlip) fresh = flip_new (stream, 117, 43, &params);
 
     g_assert_true (gcv_flip_set_params (keeping, &params, NULL));
     g_auto (GcvFlipResult) expected = flip_compare_frames (fresh, reference, 0, test);
@@ -145,10 +146,10 @@ compare_floats (gconstpointer a, gconstpointer b)
 }
 
 static void
-test_pooling_against_a_sort (GcvContext *context)
+test_pooling_against_a_sort (GcvStream *stream)
 {
   const gint pixels = 301 * 233;
-  g_auto (GcvFlipResult) result = compare_scenes (context, 301, 233, 20, GCV_FORMAT_RGB);
+  g_auto (GcvFlipResult) result = compare_scenes (stream, 301, 233, 20, GCV_FORMAT_RGB);
   g_autofree gfloat *errors = g_memdup2 (flip_read (result.map), pixels * sizeof (gfloat));
   const guint32 *histogram = flip_read (result.histogram);
   gdouble total = 0, running = 0;
@@ -177,13 +178,13 @@ test_pooling_against_a_sort (GcvContext *context)
 }
 
 static void
-test_bad_input (GcvContext *context)
+test_bad_input (GcvStream *stream)
 {
   static const GcvFlipParams bad[] = { { .ppd = 1.9 }, { .ppd = 301 }, { .ppd = NAN },
     { .ppd = 67, .exposures = { 2, 1, 0 } }, { .ppd = 67, .exposures = { NAN, 1, 0 } },
     { .ppd = 67, .exposures = { 0, 1, GCV_FLIP_MAX_EXPOSURES + 1 } } };
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
-  g_autoptr (GcvFlip) flip = flip_new (context, 16, 8, NULL);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  g_autoptr (GcvFlip) flip = flip_new (stream, 16, 8, NULL);
   g_autoptr (TestImage) image = test_image_new (16, 8);
   g_autoptr (TestImage) other = test_image_new (16, 9);
   const GcvFrame test = test_image_to_frame (image, GCV_FORMAT_RGB, arena);
@@ -196,7 +197,7 @@ test_bad_input (GcvContext *context)
     g_assert_error (error, GCV_ERROR, GCV_ERROR_INVALID);
     g_clear_error (&error);
   }
-  g_assert_null (gcv_flip_new (context, 0, 8, NULL));
+  g_assert_null (gcv_flip_new (stream, 0, 8, NULL));
   g_assert_false (gcv_flip_compare (flip, &reference, 0, &test, &result, &error));
   g_assert_true (g_pattern_match_simple ("*16x8*16x9*", error->message));
 }

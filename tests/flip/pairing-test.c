@@ -18,8 +18,8 @@ typedef struct
   gdouble main_duration;
   const gchar *side;
   gdouble side_duration;
-  /* For each main frame, the index of its partner or -. */
-  const gchar *partners;
+  /* For each main frame, the index of its paired frame or -. */
+  const gchar *pairs;
 } Rule;
 
 static const Rule rules[] = {
@@ -59,7 +59,7 @@ parse_time (const gchar *text)
                       : (GstClockTime) (g_ascii_strtod (text, NULL) * GST_MSECOND);
 }
 
-/* A main frame has the level of the partner that it should get. */
+/* A main frame has the level of the paired frame that it should get. */
 static void
 push_stream (Rig *rig, const gchar *name, GStrv times, gdouble duration, const gchar *levels)
 {
@@ -77,11 +77,11 @@ test_rule (gconstpointer data)
   g_autoptr (Rig) rig = rig_new (TWO_SOURCES ("%s"), rule->properties);
   g_auto (GStrv) main_times = g_strsplit (rule->main, " ", -1);
   g_auto (GStrv) side_times = g_strsplit (rule->side, " ", -1);
-  g_autofree gchar *scores = g_strcanon (g_strdup (rule->partners), "-", '=');
+  g_autofree gchar *scores = g_strcanon (g_strdup (rule->pairs), "-", '=');
   guint64 unpaired = 0, counted;
 
   rig_play (rig);
-  push_stream (rig, "main", main_times, rule->main_duration, rule->partners);
+  push_stream (rig, "main", main_times, rule->main_duration, rule->pairs);
   push_stream (rig, "side", side_times, rule->side_duration, "0123456789");
   rig_finish (rig);
 
@@ -91,8 +91,7 @@ test_rule (gconstpointer data)
 
     unpaired += !outcome->paired;
     if (outcome->paired && rule->side[0] != '?')
-      g_assert_cmpuint (
-          outcome->reference_pts, ==, parse_time (side_times[rule->partners[i] - '0']));
+      g_assert_cmpuint (outcome->reference_pts, ==, parse_time (side_times[rule->pairs[i] - '0']));
   }
   g_assert_true (gst_structure_get_uint64 (rig->summary, "unpaired", &counted));
   g_assert_cmpuint (counted, ==, unpaired);
@@ -106,7 +105,7 @@ end_both (Rig *rig)
   rig_finish (rig);
 }
 
-/* Five frames of the main stream, and the third waits for its partner. */
+/* Five frames of the main stream, and the third waits for its paired frame. */
 static Rig *
 new_waiting_rig (const gchar *properties)
 {
@@ -159,7 +158,7 @@ test_live_timeout (gconstpointer pairing)
   rig_push_range (rig, "main", 0, 3);
   rig_await_count (rig, 3);
 
-  /* The partners that come too late must not go to later frames. */
+  /* The paired frames that come too late must not go to later frames. */
   g_object_set (rig->flip, "pairing-timeout", 60 * GST_SECOND, NULL);
   rig_push_range (rig, "side", 0, 6);
   rig_push_range (rig, "main", 3, 6);

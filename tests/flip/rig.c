@@ -3,7 +3,7 @@
 
 #include <gst/app/app.h>
 
-#define PATIENCE_SECONDS 60
+#define TIMEOUT_SECONDS 60
 #define FRAME (40 * GST_MSECOND)
 
 static Outcome
@@ -82,7 +82,7 @@ void
 rig_preroll (Rig *rig)
 {
   gst_element_set_state (rig->pipeline, GST_STATE_PAUSED);
-  g_assert_cmpint (gst_element_get_state (rig->pipeline, NULL, NULL, PATIENCE_SECONDS * GST_SECOND),
+  g_assert_cmpint (gst_element_get_state (rig->pipeline, NULL, NULL, TIMEOUT_SECONDS * GST_SECOND),
       ==, GST_STATE_CHANGE_SUCCESS);
 }
 
@@ -141,7 +141,7 @@ void
 rig_await_count (Rig *rig, guint count)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&rig->lock);
-  const gint64 deadline = g_get_monotonic_time () + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
+  const gint64 deadline = g_get_monotonic_time () + TIMEOUT_SECONDS * G_TIME_SPAN_SECOND;
 
   while (rig->outcomes->len < count) {
     if (!g_cond_wait_until (&rig->changed, &rig->lock, deadline))
@@ -154,7 +154,7 @@ rig_await_message (Rig *rig, GstMessageType type)
 {
   for (;;) {
     g_autoptr (GstMessage) message =
-        gst_bus_timed_pop (GST_ELEMENT_BUS (rig->pipeline), PATIENCE_SECONDS * GST_SECOND);
+        gst_bus_timed_pop (GST_ELEMENT_BUS (rig->pipeline), TIMEOUT_SECONDS * GST_SECOND);
     g_autoptr (GError) error = NULL;
 
     if (!message)

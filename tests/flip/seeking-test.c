@@ -91,7 +91,7 @@ test_containers (gconstpointer pairing)
 }
 
 static void
-test_remnant_in_main (gconstpointer pairing)
+test_clipped_frame_in_main (gconstpointer pairing)
 {
   if (!require_files ())
     return;
@@ -208,8 +208,8 @@ main (int argc, char **argv)
   test_init_elements (&argc, &argv);
   g_test_add_data_func ("/flip/seeking/containers/time", "time", test_containers);
   g_test_add_data_func ("/flip/seeking/containers/order", "order", test_containers);
-  g_test_add_data_func ("/flip/seeking/remnant-in-main/time", "time", test_remnant_in_main);
-  g_test_add_data_func ("/flip/seeking/remnant-in-main/order", "order", test_remnant_in_main);
+  g_test_add_data_func ("/flip/seeking/clipped-frame-in-main/time", "time", test_clipped_frame_in_main);
+  g_test_add_data_func ("/flip/seeking/clipped-frame-in-main/order", "order", test_clipped_frame_in_main);
   for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
     g_autofree gchar *path = g_strconcat ("/flip/seeking/while-playing/", layouts[i][0], NULL);
 

@@ -2,10 +2,10 @@
 #include "tests/flip/support.h"
 
 GcvFlip *
-flip_new (GcvContext *context, gint width, gint height, const GcvFlipParams *params)
+flip_new (GcvStream *stream, gint width, gint height, const GcvFlipParams *params)
 {
   g_autoptr (GError) error = NULL;
-  GcvFlip *flip = gcv_flip_new (context, width, height, &error);
+  GcvFlip *flip = gcv_flip_new (stream, width, height, &error);
 
   if (flip && params)
     gcv_flip_set_params (flip, params, &error);
@@ -25,11 +25,11 @@ flip_compare_frames (GcvFlip *flip, const GcvFrame *reference, guint64 serial, c
 }
 
 GcvFlipResult
-flip_compare_images (GcvContext *context, const GcvFlipParams *params, const TestImage *reference,
+flip_compare_images (GcvStream *stream, const GcvFlipParams *params, const TestImage *reference,
     const TestImage *test, GcvFormat format)
 {
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
-  g_autoptr (GcvFlip) flip = flip_new (context, test->width, test->height, params);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  g_autoptr (GcvFlip) flip = flip_new (stream, test->width, test->height, params);
   const GcvFrame reference_frame = test_image_to_frame (reference, format, arena);
   const GcvFrame test_frame = test_image_to_frame (test, format, arena);
 
@@ -37,12 +37,12 @@ flip_compare_images (GcvContext *context, const GcvFlipParams *params, const Tes
 }
 
 GcvFlipResult
-flip_compare_light (GcvContext *context, const GcvFlipParams *params, gint width, gint height,
+flip_compare_light (GcvStream *stream, const GcvFlipParams *params, gint width, gint height,
     const gfloat *reference, const gfloat *test)
 {
   const gsize size = sizeof (gfloat) * 3 * width * height;
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
-  g_autoptr (GcvFlip) flip = flip_new (context, width, height, params);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  g_autoptr (GcvFlip) flip = flip_new (stream, width, height, params);
   g_autoptr (GError) error = NULL;
   GcvFlipResult result;
 

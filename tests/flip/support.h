@@ -7,13 +7,13 @@
 #include "tests/support/image.h"
 
 /* With the default parameters if @params is NULL. */
-GcvFlip *flip_new (GcvContext *context, gint width, gint height, const GcvFlipParams *params);
+GcvFlip *flip_new (GcvStream *stream, gint width, gint height, const GcvFlipParams *params);
 GcvFlipResult flip_compare_frames (
     GcvFlip *flip, const GcvFrame *reference, guint64 serial, const GcvFrame *test);
-GcvFlipResult flip_compare_images (GcvContext *context, const GcvFlipParams *params,
+GcvFlipResult flip_compare_images (GcvStream *stream, const GcvFlipParams *params,
     const TestImage *reference, const TestImage *test, GcvFormat format);
 /* Of pictures in host memory. */
-GcvFlipResult flip_compare_light (GcvContext *context, const GcvFlipParams *params, gint width,
+GcvFlipResult flip_compare_light (GcvStream *stream, const GcvFlipParams *params, gint width,
     gint height, const gfloat *reference, const gfloat *test);
 
 gconstpointer flip_read (GcvArray *array);

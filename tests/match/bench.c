@@ -25,12 +25,12 @@ typedef struct
 static gpointer
 one_way_set_up (const BenchClip *clip, gint count, GError **error)
 {
-  if (gcv_context_get_backend (clip->context) == GCV_BACKEND_CPU && count > MAX_CPU_DESCRIPTORS) {
+  if (gcv_stream_get_backend (clip->stream) == GCV_BACKEND_CPU && count > MAX_CPU_DESCRIPTORS) {
     g_set_error_literal (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE, "too slow on the CPU");
     return NULL;
   }
 
-  GcvMatcher *matcher = gcv_matcher_new (clip->context, error);
+  GcvMatcher *matcher = gcv_matcher_new (clip->stream, error);
   if (!matcher)
     return NULL;
 
@@ -38,8 +38,8 @@ one_way_set_up (const BenchClip *clip, gint count, GError **error)
   g_autofree guint8 *candidates = synthetic_descriptors (rand, count, LENGTH);
   g_autofree guint8 *queries = synthetic_lookalikes (rand, count, LENGTH, candidates, count);
   const OneWay state = { matcher,
-    synthetic_upload (clip->context, GCV_TYPE_U8, count, LENGTH, queries),
-    synthetic_upload (clip->context, GCV_TYPE_U8, count, LENGTH, candidates) };
+    synthetic_upload (clip->stream, GCV_TYPE_U8, count, LENGTH, queries),
+    synthetic_upload (clip->stream, GCV_TYPE_U8, count, LENGTH, candidates) };
   return g_memdup2 (&state, sizeof state);
 }
 
@@ -75,7 +75,7 @@ typedef struct
 } Stream;
 
 static GcvSiftFeatures
-make_frame (GcvContext *context, GRand *rand, const guint8 *scene, gint index)
+make_frame (GcvStream *stream, GRand *rand, const guint8 *scene, gint index)
 {
   const gdouble motion[] = { 1, 0.002 * index, 3.0 * index, -0.002 * index, 1, 0, 1e-6 * index, 0,
     1 };
@@ -92,13 +92,13 @@ make_frame (GcvContext *context, GRand *rand, const guint8 *scene, gint index)
     if (g_rand_int_range (rand, 0, 8) > 0)
       memcpy (descriptors + i * LENGTH, scene + point * LENGTH, LENGTH - 16);
   }
-  return synthetic_features (context, pairs, STEP_POINTS, FALSE, descriptors);
+  return synthetic_features (stream, pairs, STEP_POINTS, FALSE, descriptors);
 }
 
 static gpointer
 step_set_up (const BenchClip *clip, gint variant, GError **error)
 {
-  Stream state = { .tracker = gcv_tracker_new (clip->context, error) };
+  Stream state = { .tracker = gcv_tracker_new (clip->stream, error) };
 
   if (!state.tracker)
     return NULL;
@@ -111,7 +111,7 @@ step_set_up (const BenchClip *clip, gint variant, GError **error)
   if (variant == STEP_FUNDAMENTAL)
     state.params.model = GCV_MODEL_FUNDAMENTAL;
   for (gint i = 0; i < STEP_FRAMES; i++)
-    state.frames[i] = make_frame (clip->context, rand, scene, i);
+    state.frames[i] = make_frame (clip->stream, rand, scene, i);
   return g_memdup2 (&state, sizeof state);
 }
 

@@ -33,18 +33,18 @@ brute_force (const guint8 *query, Set candidates, gint ratio_percent)
 }
 
 static GcvArray *
-upload (GcvContext *context, Set set)
+upload (GcvStream *stream, Set set)
 {
-  return synthetic_upload (context, GCV_TYPE_U8, set.rows, set.length, set.values);
+  return synthetic_upload (stream, GCV_TYPE_U8, set.rows, set.length, set.values);
 }
 
 /* Checks every @step-th query, and returns how many of those have a match. */
 static gint
 check_arrays (
-    GcvContext *context, GcvArray *arrays[2], Set queries, Set candidates, gint percent, gint step)
+    GcvStream *stream, GcvArray *arrays[2], Set queries, Set candidates, gint percent, gint step)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GcvMatcher) matcher = gcv_matcher_new (context, NULL);
+  g_autoptr (GcvMatcher) matcher = gcv_matcher_new (stream, NULL);
   g_autoptr (GcvArray) matches =
       gcv_matcher_match (matcher, arrays[0], arrays[1], percent / 100.0, &error);
   gint matched = 0;
@@ -64,33 +64,33 @@ check_arrays (
 }
 
 static gint
-check (GcvContext *context, Set queries, Set candidates, gint percent)
+check (GcvStream *stream, Set queries, Set candidates, gint percent)
 {
-  GcvArray *arrays[] = { upload (context, queries), upload (context, candidates) };
+  GcvArray *arrays[] = { upload (stream, queries), upload (stream, candidates) };
 
-  return check_arrays (context, arrays, queries, candidates, percent, 1);
+  return check_arrays (stream, arrays, queries, candidates, percent, 1);
 }
 
 static gint
-check_random (GcvContext *context, gint query_count, gint candidate_count, gint length, gint step)
+check_random (GcvStream *stream, gint query_count, gint candidate_count, gint length, gint step)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (query_count + 7 * candidate_count + length);
   g_autofree guint8 *to = synthetic_descriptors (rand, candidate_count, length);
   g_autofree guint8 *from = synthetic_lookalikes (rand, query_count, length, to, candidate_count);
   const Set queries = { from, query_count, length }, candidates = { to, candidate_count, length };
-  GcvArray *arrays[] = { upload (context, queries), upload (context, candidates) };
+  GcvArray *arrays[] = { upload (stream, queries), upload (stream, candidates) };
 
-  return check_arrays (context, arrays, queries, candidates, 80, step);
+  return check_arrays (stream, arrays, queries, candidates, 80, step);
 }
 
 static void
-test_counts (GcvContext *context)
+test_counts (GcvStream *stream)
 {
   static const gint counts[] = { 0, 1, 2, 31, 33, 1000 };
 
   for (gsize q = 0; q < G_N_ELEMENTS (counts); q++) {
     for (gsize c = 0; c < G_N_ELEMENTS (counts); c++) {
-      const gint matched = check_random (context, counts[q], counts[c], 128, 1);
+      const gint matched = check_random (stream, counts[q], counts[c], 128, 1);
 
       if (counts[q] > 2 && counts[c] > 2)
         g_assert_true (matched > 0 && matched < counts[q]);
@@ -99,17 +99,17 @@ test_counts (GcvContext *context)
 }
 
 static void
-test_lengths (GcvContext *context)
+test_lengths (GcvStream *stream)
 {
   static const gint lengths[] = { 1, 3, 32, 61, 64, 65, 127, 129, 200, 256 };
 
   for (gsize i = 0; i < G_N_ELEMENTS (lengths); i++)
-    g_assert_cmpint (check_random (context, 130, 193, lengths[i], 1), >, 0);
+    g_assert_cmpint (check_random (stream, 130, 193, lengths[i], 1), >, 0);
 }
 
 /* Few distinct values give many ties, for the first place and for the second. */
 static void
-test_ties (GcvContext *context)
+test_ties (GcvStream *stream)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
   guint8 values[2][700][5];
@@ -119,22 +119,22 @@ test_ties (GcvContext *context)
 
   const Set queries = { (guint8 *) values[0], 700, 5 },
             candidates = { (guint8 *) values[1], 700, 5 };
-  const gint matched = check (context, queries, candidates, 100);
+  const gint matched = check (stream, queries, candidates, 100);
   g_assert_true (matched > 100 && matched < 600);
 }
 
 static void
-test_ratio_is_strict (GcvContext *context)
+test_ratio_is_strict (GcvStream *stream)
 {
   const Set query = { (const guint8[]){ 0 }, 1, 1 },
             candidates = { (const guint8[]){ 5, 4 }, 2, 1 };
 
-  g_assert_cmpint (check (context, query, candidates, 80), ==, 0);
-  g_assert_cmpint (check (context, query, candidates, 81), ==, 1);
+  g_assert_cmpint (check (stream, query, candidates, 80), ==, 0);
+  g_assert_cmpint (check (stream, query, candidates, 81), ==, 1);
 }
 
 static void
-test_largest_distances (GcvContext *context)
+test_largest_distances (GcvStream *stream)
 {
   guint8 values[4][GCV_MATCH_MAX_LENGTH] = { [1] = { 1 } };
 
@@ -145,22 +145,22 @@ test_largest_distances (GcvContext *context)
   for (gint half = 0; half < 2; half++) {
     const Set candidates = { values[2 * half], 2, GCV_MATCH_MAX_LENGTH };
 
-    g_assert_cmpint (check (context, all, candidates, 100), ==, 4);
-    g_assert_cmpint (check (context, all, candidates, 99), ==, 2);
+    g_assert_cmpint (check (stream, all, candidates, 100), ==, 4);
+    g_assert_cmpint (check (stream, all, candidates, 99), ==, 2);
   }
 }
 
 static void
-test_many (GcvContext *context)
+test_many (GcvStream *stream)
 {
-  g_assert_cmpint (check_random (context, 100000, 40, 128, 7), >, 1000);
-  g_assert_cmpint (check_random (context, 40, 100000, 128, 1), >, 10);
+  g_assert_cmpint (check_random (stream, 100000, 40, 128, 7), >, 1000);
+  g_assert_cmpint (check_random (stream, 40, 100000, 128, 1), >, 10);
 }
 
 static void
-test_many_by_many (GcvContext *cpu, GcvContext *cuda)
+test_many_by_many (GcvStream *cpu, GcvStream *cuda)
 {
-  if (gcv_device_get_multiprocessors (gcv_context_get_device (cuda)) < 8)
+  if (gcv_device_get_multiprocessors (gcv_stream_get_device (cuda)) < 8)
     g_test_skip ("The GPU is too small");
   else
     g_assert_cmpint (check_random (cuda, 100000, 100000, 128, 997), >, 10);
@@ -168,7 +168,7 @@ test_many_by_many (GcvContext *cpu, GcvContext *cuda)
 
 /* Whole numbers lose nothing. Nor do other evenly spaced values that fill the range. */
 static void
-test_floats (GcvContext *context)
+test_floats (GcvStream *stream)
 {
   static const struct
   {
@@ -187,17 +187,17 @@ test_floats (GcvContext *context)
         bytes[set][i] = g_rand_int_range (rand, 0, cases[c].levels);
         floats[set][i] = cases[c].offset + cases[c].step * bytes[set][i];
       }
-      arrays[set] = synthetic_upload (context, GCV_TYPE_F32, 150, 24, floats[set]);
+      arrays[set] = synthetic_upload (stream, GCV_TYPE_F32, 150, 24, floats[set]);
     }
     const gint matched = check_arrays (
-        context, arrays, (Set){ bytes[0], 150, 24 }, (Set){ bytes[1], 150, 24 }, 95, 1);
+        stream, arrays, (Set){ bytes[0], 150, 24 }, (Set){ bytes[1], 150, 24 }, 95, 1);
     g_assert_cmpint (matched > 0, ==, cases[c].levels > 1);
   }
 }
 
 /* More images than one launch takes, among them empty ones and ones of a single descriptor. */
 static void
-test_images (GcvContext *context)
+test_images (GcvStream *stream)
 {
   static const gint counts[] = { 20, 0, 1, 2, 70, 5, 9, 3 };
   const gint length = 40;
@@ -211,8 +211,8 @@ test_images (GcvContext *context)
   g_autofree guint8 *values = synthetic_lookalikes (rand, n, length, scene, 50);
   memcpy (values + length, values, length);
 
-  g_autoptr (GcvArray) descriptors = upload (context, (Set){ values, n, length });
-  g_autoptr (GcvMatcher) matcher = gcv_matcher_new (context, NULL);
+  g_autoptr (GcvArray) descriptors = upload (stream, (Set){ values, n, length });
+  g_autoptr (GcvMatcher) matcher = gcv_matcher_new (stream, NULL);
   g_autoptr (GcvArray) matrix =
       gcv_matcher_match_images (matcher, descriptors, ends, G_N_ELEMENTS (ends), 0.8, NULL);
   const gint32 *found = gcv_array_read (matrix, NULL);
@@ -232,31 +232,31 @@ test_images (GcvContext *context)
 }
 
 static void
-assert_refused (GcvContext *context, GcvType type, gint length, gconstpointer values,
+assert_refused (GcvStream *stream, GcvType type, gint length, gconstpointer values,
     const gint ends[2], gdouble ratio)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GcvMatcher) matcher = gcv_matcher_new (context, NULL);
-  g_autoptr (GcvArray) descriptors = synthetic_upload (context, type, 2, length, values);
+  g_autoptr (GcvMatcher) matcher = gcv_matcher_new (stream, NULL);
+  g_autoptr (GcvArray) descriptors = synthetic_upload (stream, type, 2, length, values);
 
   g_assert_null (gcv_matcher_match_images (matcher, descriptors, ends, 2, ratio, &error));
   g_assert_error (error, GCV_ERROR, GCV_ERROR_INVALID);
 }
 
 static void
-test_bad_input (GcvContext *context)
+test_bad_input (GcvStream *stream)
 {
   static const guint8 zeros[1024];
   static const gint ends[] = { 1, 2 };
 
-  assert_refused (context, GCV_TYPE_U8, 257, zeros, ends, 0.8);
-  assert_refused (context, GCV_TYPE_I32, 8, zeros, ends, 0.8);
-  assert_refused (context, GCV_TYPE_U8, 8, zeros, ends, 0);
-  assert_refused (context, GCV_TYPE_U8, 8, zeros, ends, NAN);
-  assert_refused (context, GCV_TYPE_U8, 8, zeros, (const gint[]){ 3, 2 }, 0.8);
-  assert_refused (context, GCV_TYPE_U8, 8, zeros, (const gint[]){ 1, 3 }, 0.8);
-  assert_refused (context, GCV_TYPE_F32, 1, (const gfloat[]){ 1, NAN }, ends, 0.8);
-  assert_refused (context, GCV_TYPE_F32, 1, (const gfloat[]){ -INFINITY, 1 }, ends, 0.8);
+  assert_refused (stream, GCV_TYPE_U8, 257, zeros, ends, 0.8);
+  assert_refused (stream, GCV_TYPE_I32, 8, zeros, ends, 0.8);
+  assert_refused (stream, GCV_TYPE_U8, 8, zeros, ends, 0);
+  assert_refused (stream, GCV_TYPE_U8, 8, zeros, ends, NAN);
+  assert_refused (stream, GCV_TYPE_U8, 8, zeros, (const gint[]){ 3, 2 }, 0.8);
+  assert_refused (stream, GCV_TYPE_U8, 8, zeros, (const gint[]){ 1, 3 }, 0.8);
+  assert_refused (stream, GCV_TYPE_F32, 1, (const gfloat[]){ 1, NAN }, ends, 0.8);
+  assert_refused (stream, GCV_TYPE_F32, 1, (const gfloat[]){ -INFINITY, 1 }, ends, 0.8);
 }
 
 int

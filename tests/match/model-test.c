@@ -53,15 +53,15 @@ scene_new (const gdouble *transform, gdouble parallax, gint inliers, gint count,
 }
 
 static GcvTrackerResult
-fit (GcvContext *context, const Scene *scene, GcvModelKind kind)
+fit (GcvStream *stream, const Scene *scene, GcvModelKind kind)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
   g_autofree guint8 *rows = synthetic_descriptors (rand, scene->count, GCV_SIFT_DESCRIPTOR_SIZE);
   g_auto (GcvSiftFeatures) frame =
-      synthetic_features (context, scene->seen, scene->count, FALSE, rows);
+      synthetic_features (stream, scene->seen, scene->count, FALSE, rows);
   g_auto (GcvSiftFeatures) other =
-      synthetic_features (context, scene->seen, scene->count, TRUE, rows);
-  g_autoptr (GcvTracker) tracker = gcv_tracker_new (context, NULL);
+      synthetic_features (stream, scene->seen, scene->count, TRUE, rows);
+  g_autoptr (GcvTracker) tracker = gcv_tracker_new (stream, NULL);
   GcvTrackerParams params;
   GcvTrackerResult result;
 
@@ -103,9 +103,9 @@ assert_of_kind (const gdouble *m, GcvModelKind kind)
 
 /* Takes @scene. */
 static void
-assert_found (GcvContext *context, Scene *scene, GcvModelKind kind, gdouble tolerance)
+assert_found (GcvStream *stream, Scene *scene, GcvModelKind kind, gdouble tolerance)
 {
-  g_auto (GcvTrackerResult) result = fit (context, scene, kind);
+  g_auto (GcvTrackerResult) result = fit (stream, scene, kind);
   const GcvMatch *matches = gcv_array_read (result.matches, NULL);
   gint inliers = 0;
 
@@ -125,9 +125,9 @@ assert_found (GcvContext *context, Scene *scene, GcvModelKind kind, gdouble tole
 }
 
 static void
-assert_not_found (GcvContext *context, const Scene *scene, GcvModelKind kind)
+assert_not_found (GcvStream *stream, const Scene *scene, GcvModelKind kind)
 {
-  g_auto (GcvTrackerResult) result = fit (context, scene, kind);
+  g_auto (GcvTrackerResult) result = fit (stream, scene, kind);
   const GcvMatch *matches = gcv_array_read (result.matches, NULL);
 
   g_assert_false (result.found);
@@ -138,38 +138,38 @@ assert_not_found (GcvContext *context, const Scene *scene, GcvModelKind kind)
 
 /* The tolerances under noise are well below what a model from a bare sample reaches. */
 static void
-test_transforms (GcvContext *context)
+test_transforms (GcvStream *stream)
 {
   for (GcvModelKind kind = 0; kind < G_N_ELEMENTS (transforms); kind++) {
-    assert_found (context, scene_new (transforms[kind], 0, 14, 20, 0), kind, 0.001);
-    assert_found (context, scene_new (transforms[kind], 0, 200, 700, 0.7), kind, 0.35);
-    assert_found (context, scene_new (identity, 0, 50, 50, 0), kind, 0.001);
+    assert_found (stream, scene_new (transforms[kind], 0, 14, 20, 0), kind, 0.001);
+    assert_found (stream, scene_new (transforms[kind], 0, 200, 700, 0.7), kind, 0.35);
+    assert_found (stream, scene_new (identity, 0, 50, 50, 0), kind, 0.001);
   }
 }
 
 static void
-test_small_object_far_from_the_origin (GcvContext *context)
+test_small_object_far_from_the_origin (GcvStream *stream)
 {
   const gdouble transform[] = { 0.1, 0.01, 8000, -0.01, 0.1, 8100, 1e-6, 0, 1 };
 
-  assert_found (context, scene_new (transform, 0, 60, 100, 0), GCV_MODEL_HOMOGRAPHY, 0.005);
+  assert_found (stream, scene_new (transform, 0, 60, 100, 0), GCV_MODEL_HOMOGRAPHY, 0.005);
 }
 
 static void
-test_fundamental (GcvContext *context)
+test_fundamental (GcvStream *stream)
 {
   const GcvModelKind kind = GCV_MODEL_FUNDAMENTAL;
   const gdouble *turn = transforms[GCV_MODEL_HOMOGRAPHY];
 
-  assert_found (context, scene_new (turn, 0.1, 60, 60, 0), kind, 0.001);
-  assert_found (context, scene_new (turn, 0.1, 400, 700, 0.7), kind, 0.35);
+  assert_found (stream, scene_new (turn, 0.1, 60, 60, 0), kind, 0.001);
+  assert_found (stream, scene_new (turn, 0.1, 400, 700, 0.7), kind, 0.35);
   /* A flat scene and a camera at rest have many fundamental matrices. */
-  assert_found (context, scene_new (turn, 0, 100, 100, 0), kind, 0.01);
-  assert_found (context, scene_new (identity, 0, 100, 100, 0), kind, 0.01);
+  assert_found (stream, scene_new (turn, 0, 100, 100, 0), kind, 0.01);
+  assert_found (stream, scene_new (identity, 0, 100, 100, 0), kind, 0.01);
 }
 
 static void
-test_chance_is_not_found (GcvContext *context)
+test_chance_is_not_found (GcvStream *stream)
 {
   static const gint counts[] = { 0, 3, 12, 30, 100, 600 };
 
@@ -177,12 +177,12 @@ test_chance_is_not_found (GcvContext *context)
     g_autoptr (Scene) scene = scene_new (identity, 0, 0, counts[i], 0);
 
     for (GcvModelKind kind = 0; kind <= GCV_MODEL_NONE; kind++)
-      assert_not_found (context, scene, kind);
+      assert_not_found (stream, scene, kind);
   }
 }
 
 static void
-test_impossible_views_are_not_found (GcvContext *context)
+test_impossible_views_are_not_found (GcvStream *stream)
 {
   static const gdouble views[][GCV_MODEL_SIZE] = {
     { -1, 0, WIDTH, 0, 1, 0, 0, 0, 1 },
@@ -193,19 +193,19 @@ test_impossible_views_are_not_found (GcvContext *context)
   for (gsize i = 0; i < G_N_ELEMENTS (views); i++) {
     g_autoptr (Scene) scene = scene_new (views[i], 0, 40, 40, 0);
 
-    assert_not_found (context, scene, GCV_MODEL_HOMOGRAPHY);
-    assert_not_found (context, scene, GCV_MODEL_AFFINE);
+    assert_not_found (stream, scene, GCV_MODEL_HOMOGRAPHY);
+    assert_not_found (stream, scene, GCV_MODEL_AFFINE);
   }
 }
 
 static void
-test_repeated_points_count_once (GcvContext *context)
+test_repeated_points_count_once (GcvStream *stream)
 {
   g_autoptr (Scene) scene = scene_new (identity, 0, 20, 20, 0);
 
   for (gint i = 0; i < scene->count; i++)
     scene->seen[i] = scene->exact[i / 4];
-  assert_not_found (context, scene, GCV_MODEL_HOMOGRAPHY);
+  assert_not_found (stream, scene, GCV_MODEL_HOMOGRAPHY);
 }
 
 #ifdef HAVE_CUDA
@@ -217,9 +217,9 @@ typedef struct
 
 static Hypotheses *
 hypothesise (
-    GcvContext *context, const GcvTrackerStages *stages, const Scene *scene, GcvModelKind kind)
+    GcvStream *stream, const GcvTrackerStages *stages, const Scene *scene, GcvModelKind kind)
 {
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   Hypotheses *all = gcv_arena_array (arena, Hypotheses, 1);
   const GcvRansac ransac = { .kind = kind,
     .threshold = 3,
@@ -228,12 +228,12 @@ hypothesise (
     .models = all->models,
     .scores = all->scores };
 
-  stages->hypothesise (context, &ransac);
-  return test_download (context, all, sizeof *all);
+  stages->hypothesise (stream, &ransac);
+  return test_download (stream, all, sizeof *all);
 }
 
 static void
-test_hypotheses_agree (GcvContext *cpu, GcvContext *cuda)
+test_hypotheses_agree (GcvStream *cpu, GcvStream *cuda)
 {
   for (GcvModelKind kind = 0; kind < GCV_MODEL_NONE; kind++) {
     g_autoptr (Scene) scene =
@@ -247,7 +247,7 @@ test_hypotheses_agree (GcvContext *cpu, GcvContext *cuda)
 #endif
 
 static void
-test_back_ends_agree (GcvContext *cpu, GcvContext *cuda)
+test_back_ends_agree (GcvStream *cpu, GcvStream *cuda)
 {
   for (GcvModelKind kind = 0; kind < GCV_MODEL_NONE; kind++) {
     const gboolean epipolar = kind == GCV_MODEL_FUNDAMENTAL;

@@ -31,18 +31,18 @@ synthetic_lookalikes (GRand *rand, gint rows, gint length, const guint8 *from, g
 }
 
 GcvArray *
-synthetic_upload (GcvContext *context, GcvType type, gint rows, gint columns, gconstpointer values)
+synthetic_upload (GcvStream *stream, GcvType type, gint rows, gint columns, gconstpointer values)
 {
   g_autoptr (GError) error = NULL;
-  GcvArray *array = gcv_array_new_from_host (context, type, rows, columns, values, &error);
+  GcvArray *array = gcv_array_new_from_host (stream, type, rows, columns, values, &error);
 
   g_assert_no_error (error);
   return array;
 }
 
 GcvSiftFeatures
-synthetic_features (GcvContext *context, const GcvPointPair *pairs, gint count,
-    gboolean of_reference, const guint8 *descriptors)
+synthetic_features (GcvStream *stream, const GcvPointPair *pairs, gint count, gboolean of_reference,
+    const guint8 *descriptors)
 {
   g_autofree GcvSiftKeypoint *keypoints = g_new (GcvSiftKeypoint, count + 1);
 
@@ -53,8 +53,8 @@ synthetic_features (GcvContext *context, const GcvPointPair *pairs, gint count,
       .angle = 30 };
   }
   return (GcvSiftFeatures){ count, FALSE,
-    synthetic_upload (context, GCV_TYPE_F32, count, GCV_SIFT_KEYPOINT_COLUMNS, keypoints),
-    synthetic_upload (context, GCV_TYPE_U8, count, GCV_SIFT_DESCRIPTOR_SIZE, descriptors) };
+    synthetic_upload (stream, GCV_TYPE_F32, count, GCV_SIFT_KEYPOINT_COLUMNS, keypoints),
+    synthetic_upload (stream, GCV_TYPE_U8, count, GCV_SIFT_DESCRIPTOR_SIZE, descriptors) };
 }
 
 GcvPointPair

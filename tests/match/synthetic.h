@@ -11,10 +11,10 @@ guint8 *synthetic_lookalikes (
     GRand *rand, gint rows, gint length, const guint8 *from, gint from_rows);
 
 GcvArray *synthetic_upload (
-    GcvContext *context, GcvType type, gint rows, gint columns, gconstpointer values);
+    GcvStream *stream, GcvType type, gint rows, gint columns, gconstpointer values);
 
 /* Features at either end of @pairs. Each has the descriptor of its row in @descriptors. */
-GcvSiftFeatures synthetic_features (GcvContext *context, const GcvPointPair *pairs, gint count,
+GcvSiftFeatures synthetic_features (GcvStream *stream, const GcvPointPair *pairs, gint count,
     gboolean of_reference, const guint8 *descriptors);
 
 /* Where @homography puts (@x, @y), as a pair's point in the frame. */

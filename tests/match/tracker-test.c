@@ -8,7 +8,7 @@
 
 typedef struct
 {
-  GcvContext *context;
+  GcvStream *stream;
   GcvTracker *tracker;
   GcvTrackerParams params;
   guint8 *descriptors;
@@ -16,10 +16,10 @@ typedef struct
 } Fixture;
 
 static Fixture
-fixture_new (GcvContext *context)
+fixture_new (GcvStream *stream)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
-  Fixture fixture = { context, .tracker = gcv_tracker_new (context, NULL) };
+  Fixture fixture = { stream, .tracker = gcv_tracker_new (stream, NULL) };
 
   gcv_tracker_params_init (&fixture.params);
   fixture.descriptors = synthetic_descriptors (rand, POINTS, LENGTH);
@@ -51,7 +51,7 @@ view (const Fixture *fixture, gint first, gint count)
   for (gint i = 0; i < count; i++)
     pairs[i] = (GcvPointPair){ .x = 10 * i, .y = height_of (first + i) };
   return synthetic_features (
-      fixture->context, pairs, count, FALSE, fixture->descriptors + first * LENGTH);
+      fixture->stream, pairs, count, FALSE, fixture->descriptors + first * LENGTH);
 }
 
 static const GcvTrackerResult *
@@ -66,9 +66,9 @@ step (Fixture *fixture, gint first, gint count, const GcvSiftFeatures *reference
 }
 
 static void
-test_matches (GcvContext *context)
+test_matches (GcvStream *stream)
 {
-  g_auto (Fixture) fixture = fixture_new (context);
+  g_auto (Fixture) fixture = fixture_new (stream);
   g_auto (GcvSiftFeatures) reference = view (&fixture, 30, 100);
   const GcvTrackerResult *result = step (&fixture, 0, 80, &reference);
   const GcvMatch *matches = gcv_array_read (result->matches, NULL);
@@ -86,9 +86,9 @@ test_matches (GcvContext *context)
 
 /* Two of the frame's points are equally like one in the reference. */
 static void
-test_cross_check (GcvContext *context)
+test_cross_check (GcvStream *stream)
 {
-  g_auto (Fixture) fixture = fixture_new (context);
+  g_auto (Fixture) fixture = fixture_new (stream);
   g_auto (GcvSiftFeatures) reference = view (&fixture, 0, 20);
 
   memcpy (fixture.descriptors + 20 * LENGTH, fixture.descriptors, LENGTH);
@@ -98,9 +98,9 @@ test_cross_check (GcvContext *context)
 }
 
 static void
-test_window (GcvContext *context)
+test_window (GcvStream *stream)
 {
-  g_auto (Fixture) fixture = fixture_new (context);
+  g_auto (Fixture) fixture = fixture_new (stream);
 
   fixture.params.window = GCV_TRACKER_MAX_WINDOW;
   for (gint frame = 0; frame < GCV_TRACKER_MAX_WINDOW + 3; frame++) {
@@ -119,9 +119,9 @@ test_window (GcvContext *context)
 }
 
 static void
-test_tracks (GcvContext *context)
+test_tracks (GcvStream *stream)
 {
-  g_auto (Fixture) fixture = fixture_new (context);
+  g_auto (Fixture) fixture = fixture_new (stream);
   g_auto (GcvSiftFeatures) unrelated = view (&fixture, 300, 50);
   gint64 ids[POINTS], highest = -1;
 
@@ -147,9 +147,9 @@ test_tracks (GcvContext *context)
 }
 
 static void
-test_empty_frames (GcvContext *context)
+test_empty_frames (GcvStream *stream)
 {
-  g_auto (Fixture) fixture = fixture_new (context);
+  g_auto (Fixture) fixture = fixture_new (stream);
   g_auto (GcvSiftFeatures) empty = view (&fixture, 0, 0);
   g_auto (GcvSiftFeatures) full = view (&fixture, 0, 40);
 
@@ -166,9 +166,9 @@ test_empty_frames (GcvContext *context)
 }
 
 static void
-test_marks (GcvContext *context)
+test_marks (GcvStream *stream)
 {
-  g_auto (Fixture) fixture = fixture_new (context);
+  g_auto (Fixture) fixture = fixture_new (stream);
   g_auto (GcvSiftFeatures) reference = view (&fixture, 0, 40);
 
   /* The frame's first point matches the wrong place. */
@@ -187,9 +187,9 @@ test_marks (GcvContext *context)
 }
 
 static void
-test_trails (GcvContext *context)
+test_trails (GcvStream *stream)
 {
-  g_auto (Fixture) fixture = fixture_new (context);
+  g_auto (Fixture) fixture = fixture_new (stream);
 
   fixture.params.trails = TRUE;
   for (gint frame = 0; frame < GCV_TRAIL_LENGTH + 2; frame++) {

@@ -55,11 +55,11 @@ test_colmap_numbers (void)
   static const guint8 descriptor[GCV_SIFT_DESCRIPTOR_SIZE] = { 255, 100, 10, 9 };
   const GcvSiftKeypoint keypoint = { .x = NAN, .y = 1, .size = 3, .angle = INFINITY };
   g_autoptr (GcvDevice) device = gcv_device_new_cpu ();
-  g_autoptr (GcvContext) context = gcv_context_new (device, NULL);
-  g_autoptr (GcvArray) keypoints = gcv_array_new_from_host (
-      context, GCV_TYPE_F32, 1, GCV_SIFT_KEYPOINT_COLUMNS, &keypoint, NULL);
+  g_autoptr (GcvStream) stream = gcv_stream_new (device, NULL);
+  g_autoptr (GcvArray) keypoints =
+      gcv_array_new_from_host (stream, GCV_TYPE_F32, 1, GCV_SIFT_KEYPOINT_COLUMNS, &keypoint, NULL);
   g_autoptr (GcvArray) descriptors =
-      gcv_array_new_from_host (context, GCV_TYPE_U8, 1, sizeof descriptor, descriptor, NULL);
+      gcv_array_new_from_host (stream, GCV_TYPE_U8, 1, sizeof descriptor, descriptor, NULL);
   GstStructure *result = gst_structure_new_empty ("sift");
 
   gst_cuda_vision_result_set_array (result, "keypoints", keypoints);

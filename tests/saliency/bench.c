@@ -34,7 +34,7 @@ set_up (const BenchClip *clip, gint variant, GError **error)
   state->params.foveate = variant == GAZE_FOVEATED;
   if (variant == ITTI_MAXNORM)
     state->params.itti.normalization = GCV_NORMALIZATION_MAXNORM;
-  state->saliency = gcv_saliency_new (clip->context, clip->width, clip->height, weights, error);
+  state->saliency = gcv_saliency_new (clip->stream, clip->width, clip->height, weights, error);
   return state->saliency ? g_steal_pointer (&state) : NULL;
 }
 

@@ -63,13 +63,13 @@ main (int argc, char **argv)
 
   g_autoptr (GcvDevice) device =
       g_str_equal (argv[1], "cpu") ? gcv_device_new_cpu () : gcv_device_new_cuda (-1, &error);
-  g_autoptr (GcvContext) context = device ? gcv_context_new (device, &error) : NULL;
+  g_autoptr (GcvStream) stream = device ? gcv_stream_new (device, &error) : NULL;
   g_assert_no_error (error);
 
   g_autoptr (GPtrArray) images =
       load_images (argv[2], parse_integer (argv[3]), parse_integer (argv[4]));
   g_autoptr (GPtrArray) stages =
-      run_stages (context, images, GCV_FORMAT_RGB, g_ascii_strtod (argv[5], NULL), &params);
+      run_stages (stream, images, GCV_FORMAT_RGB, g_ascii_strtod (argv[5], NULL), &params);
   g_ptr_array_foreach (stages, save_stage, NULL);
   return EXIT_SUCCESS;
 }

@@ -49,7 +49,7 @@ worst_difference (const gfloat *expected, const gfloat *actual, gint count, gdou
 }
 
 static void
-compare_stages (GcvContext *cpu, GcvContext *cuda, const GPtrArray *images, GcvFormat format,
+compare_stages (GcvStream *cpu, GcvStream *cuda, const GPtrArray *images, GcvFormat format,
     const GcvIttiParams *params)
 {
   g_autoptr (GPtrArray) expected = run_stages (cpu, images, format, INTERVAL, params);
@@ -73,7 +73,7 @@ compare_stages (GcvContext *cpu, GcvContext *cuda, const GPtrArray *images, GcvF
 }
 
 static void
-test_shapes (GcvContext *cpu, GcvContext *cuda)
+test_shapes (GcvStream *cpu, GcvStream *cuda)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (shapes) && !g_test_failed (); i++) {
     g_autoptr (GPtrArray) images = make_pan (shapes[i].width, shapes[i].height);
@@ -83,7 +83,7 @@ test_shapes (GcvContext *cpu, GcvContext *cuda)
 }
 
 static void
-test_normalizations (GcvContext *cpu, GcvContext *cuda)
+test_normalizations (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (GPtrArray) images = make_pan (600, 410);
   GcvIttiParams params[5];
@@ -101,15 +101,15 @@ test_normalizations (GcvContext *cpu, GcvContext *cuda)
 
 /* Leaves the last frame's result. FALSE, with the test skipped, without cuDNN. */
 static gboolean
-process (GcvContext *context, const GPtrArray *images, GcvFormat format,
+process (GcvStream *stream, const GPtrArray *images, GcvFormat format,
     const GcvGazeWeights *weights, GcvSaliencyResult *result)
 {
   const TestImage *first = images->pdata[0];
   GcvSaliencyParams params = gcv_saliency_defaults;
   g_autoptr (GError) error = NULL;
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   g_autoptr (GcvSaliency) saliency =
-      gcv_saliency_new (context, first->width, first->height, weights, &error);
+      gcv_saliency_new (stream, first->width, first->height, weights, &error);
 
   if (g_error_matches (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE)) {
     g_test_skip (error->message);
@@ -127,8 +127,7 @@ process (GcvContext *context, const GPtrArray *images, GcvFormat format,
 }
 
 static void
-compare_results (
-    GcvContext *cpu, GcvContext *cuda, const GcvGazeWeights *weights, gdouble tolerance)
+compare_results (GcvStream *cpu, GcvStream *cuda, const GcvGazeWeights *weights, gdouble tolerance)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (shapes); i++) {
     g_autoptr (GPtrArray) images = make_pan (shapes[i].width, shapes[i].height);
@@ -152,13 +151,13 @@ compare_results (
 }
 
 static void
-test_itti_results (GcvContext *cpu, GcvContext *cuda)
+test_itti_results (GcvStream *cpu, GcvStream *cuda)
 {
   compare_results (cpu, cuda, NULL, ITTI_TOLERANCE);
 }
 
 static void
-test_gaze_results (GcvContext *cpu, GcvContext *cuda)
+test_gaze_results (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (GcvGazeWeights) weights = gcv_gaze_weights_load (NULL, NULL);
 

@@ -15,5 +15,5 @@ typedef struct
 
 /* The stages of the last of @images, which are @interval seconds apart: level-2 to level-8, then
  * contrasts, pyramids, channels and saliency, each of these followed by its normalised-NAME. */
-GPtrArray *run_stages (GcvContext *context, const GPtrArray *images, GcvFormat format,
+GPtrArray *run_stages (GcvStream *stream, const GPtrArray *images, GcvFormat format,
     gdouble interval, const GcvIttiParams *params);

@@ -43,7 +43,7 @@ set_up (const BenchClip *clip, gint variant, GError **error)
     params.max_features = variants[variant].max_features;
   if (variants[variant].contrast_threshold > 0)
     params.contrast_threshold = variants[variant].contrast_threshold;
-  state->sift = gcv_sift_new (clip->context, clip->width, clip->height, &params, error);
+  state->sift = gcv_sift_new (clip->stream, clip->width, clip->height, &params, error);
   return state->sift ? g_steal_pointer (&state) : NULL;
 }
 

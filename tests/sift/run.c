@@ -2,16 +2,16 @@
 #include "tests/sift/run.h"
 
 Run *
-run_new (GcvContext *context, GcvSiftProfile profile, const TestImage *image, GcvFormat format)
+run_new (GcvStream *stream, GcvSiftProfile profile, const TestImage *image, GcvFormat format)
 {
   g_autoptr (GError) error = NULL;
   Run *run = g_new0 (Run, 1);
 
-  run->arena = gcv_arena_new (context);
+  run->arena = gcv_arena_new (stream);
   run->frame = test_image_to_frame (image, format, run->arena);
   gcv_sift_params_init (&run->params, profile);
   run->params.max_features = 0;
-  run->sift = gcv_sift_new (context, image->width, image->height, &run->params, &error);
+  run->sift = gcv_sift_new (stream, image->width, image->height, &run->params, &error);
   g_assert_no_error (error);
   return run;
 }
@@ -48,7 +48,7 @@ run_extract (Run *run)
   GcvSiftFeatures features = { 0 };
 
   if (gcv_sift_set_params (run->sift, &run->params, &error))
-    gcv_sift_extract (run->sift, &run->frame, &run->gates, &features, &error);
+    gcv_sift_extract (run->sift, &run->frame, &run->masks, &features, &error);
   g_assert_no_error (error);
   return found_new (features);
 }

@@ -17,7 +17,7 @@ typedef struct
   GcvSift *sift;
   /* These two may be changed between calls. */
   GcvSiftParams params;
-  GcvSiftGates gates;
+  GcvSiftMasks masks;
 } Run;
 
 typedef struct
@@ -30,8 +30,7 @@ typedef struct
 } Found;
 
 /* With the profile's defaults, but no limit. */
-Run *run_new (
-    GcvContext *context, GcvSiftProfile profile, const TestImage *image, GcvFormat format);
+Run *run_new (GcvStream *stream, GcvSiftProfile profile, const TestImage *image, GcvFormat format);
 void run_free (Run *run);
 Found *run_extract (Run *run);
 Found *run_describe (Run *run, const GcvSiftKeypoint *points, gint count, gboolean orient);

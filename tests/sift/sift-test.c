@@ -7,11 +7,11 @@
 #define HEIGHT 193
 
 static Run *
-run_new_scene (GcvContext *context, GcvSiftProfile profile)
+run_new_scene (GcvStream *stream, GcvSiftProfile profile)
 {
   g_autoptr (TestImage) image = test_image_new_scene (WIDTH, HEIGHT, 0, 0, 1);
 
-  return run_new (context, profile, image, GCV_FORMAT_RGB);
+  return run_new (stream, profile, image, GCV_FORMAT_RGB);
 }
 
 static gdouble
@@ -25,14 +25,14 @@ descriptor_distance (const guint8 *a, const guint8 *b)
 }
 
 static void
-test_blank (GcvContext *context)
+test_blank (GcvStream *stream)
 {
   g_autoptr (TestImage) image = test_image_new (97, 64);
 
   memset (image->rgb, 173, (gsize) 3 * image->width * image->height);
   FOR_EACH_PROFILE (profile)
   {
-    g_autoptr (Run) run = run_new (context, profile, image, GCV_FORMAT_I420);
+    g_autoptr (Run) run = run_new (stream, profile, image, GCV_FORMAT_I420);
 
     run->params.contrast_threshold = 0;
     g_autoptr (Found) found = run_extract (run);
@@ -42,7 +42,7 @@ test_blank (GcvContext *context)
 }
 
 static void
-check_blob (GcvContext *context, GcvSiftProfile profile, gdouble sigma)
+check_blob (GcvStream *stream, GcvSiftProfile profile, gdouble sigma)
 {
   const gdouble centre_x = 70.3, centre_y = 61.6;
   g_autoptr (TestImage) image = test_image_new (140, 128);
@@ -56,7 +56,7 @@ check_blob (GcvContext *context, GcvSiftProfile profile, gdouble sigma)
     }
   }
 
-  g_autoptr (Run) run = run_new (context, profile, image, GCV_FORMAT_RGB);
+  g_autoptr (Run) run = run_new (stream, profile, image, GCV_FORMAT_RGB);
   g_autoptr (Found) found = run_extract (run);
   g_assert_cmpint (found->count, >, 0);
   g_assert_cmpfloat_with_epsilon (found->points[0].x, centre_x, 0.03 * sigma);
@@ -67,23 +67,23 @@ check_blob (GcvContext *context, GcvSiftProfile profile, gdouble sigma)
 }
 
 static void
-test_blobs (GcvContext *context)
+test_blobs (GcvStream *stream)
 {
   FOR_EACH_PROFILE (profile)
   {
     for (gint sigma = 2; sigma <= 8; sigma++)
-      check_blob (context, profile, sigma);
+      check_blob (stream, profile, sigma);
   }
 }
 
 static void
-test_rows (GcvContext *context)
+test_rows (GcvStream *stream)
 {
   static const guint8 zero[GCV_SIFT_DESCRIPTOR_SIZE];
 
   FOR_EACH_PROFILE (profile)
   {
-    g_autoptr (Run) run = run_new_scene (context, profile);
+    g_autoptr (Run) run = run_new_scene (stream, profile);
     g_autoptr (Found) found = run_extract (run);
 
     g_assert_cmpint (found->count, >, 150);
@@ -117,14 +117,14 @@ check_limits (Run *run)
 }
 
 static void
-test_limit (GcvContext *context)
+test_limit (GcvStream *stream)
 {
   g_autoptr (TestImage) dots = dots_new (120, 96, 8);
 
   FOR_EACH_PROFILE (profile)
   {
-    g_autoptr (Run) scene = run_new_scene (context, profile);
-    g_autoptr (Run) ties = run_new (context, profile, dots, GCV_FORMAT_GRAY8);
+    g_autoptr (Run) scene = run_new_scene (stream, profile);
+    g_autoptr (Run) ties = run_new (stream, profile, dots, GCV_FORMAT_GRAY8);
 
     check_limits (scene);
     check_limits (ties);
@@ -138,8 +138,8 @@ check_overflow (Run *run)
   GcvSiftWork *work = gcv_sift_get_work (run->sift);
 
   run->params.max_features = 10;
-  work->search.room = 2 * run->params.max_features;
-  g_assert_cmpint (work->ranking.summary->found, >, 4 * work->search.room);
+  work->search.capacity = 2 * run->params.max_features;
+  g_assert_cmpint (work->ranking.summary->found, >, 4 * work->search.capacity);
 
   g_autoptr (Found) found = run_extract (run);
   found_assert_head (found, all, run->params.max_features);
@@ -147,14 +147,14 @@ check_overflow (Run *run)
 }
 
 static void
-test_overflow (GcvContext *context)
+test_overflow (GcvStream *stream)
 {
   g_autoptr (TestImage) dots = dots_new (120, 96, 8);
 
   FOR_EACH_PROFILE (profile)
   {
-    g_autoptr (Run) scene = run_new_scene (context, profile);
-    g_autoptr (Run) ties = run_new (context, profile, dots, GCV_FORMAT_GRAY8);
+    g_autoptr (Run) scene = run_new_scene (stream, profile);
+    g_autoptr (Run) ties = run_new (stream, profile, dots, GCV_FORMAT_GRAY8);
 
     check_overflow (scene);
     check_overflow (ties);
@@ -163,10 +163,10 @@ test_overflow (GcvContext *context)
 
 /* Each dot has four angles, which is more than max-features=0 or the first results hold. */
 static void
-test_capacity (GcvContext *context)
+test_capacity (GcvStream *stream)
 {
   g_autoptr (TestImage) dots = dots_new (480, 400, 8);
-  g_autoptr (Run) run = run_new (context, GCV_SIFT_PROFILE_FAST, dots, GCV_FORMAT_GRAY8);
+  g_autoptr (Run) run = run_new (stream, GCV_SIFT_PROFILE_FAST, dots, GCV_FORMAT_GRAY8);
   g_autoptr (Found) found = run_extract (run);
 
   g_assert_cmpint (gcv_sift_get_capacity (run->sift), ==, 480 * 400 / 20);
@@ -196,7 +196,7 @@ assert_band (const Found *found, const Found *all, gfloat left, gfloat right)
 }
 
 static void
-test_mask (GcvContext *context)
+test_mask (GcvStream *stream)
 {
   g_autoptr (TestImage) image = test_image_new (WIDTH, HEIGHT);
 
@@ -204,11 +204,11 @@ test_mask (GcvContext *context)
     memset (test_image_pixel (image, 100, y), 1, (gsize) 3 * 80);
   FOR_EACH_PROFILE (profile)
   {
-    g_autoptr (Run) run = run_new_scene (context, profile);
+    g_autoptr (Run) run = run_new_scene (stream, profile);
     g_autoptr (Found) all = run_extract (run);
     const GcvFrame mask = test_image_to_frame (image, GCV_FORMAT_RGB, run->arena);
 
-    run->gates.mask = &mask;
+    run->masks.mask = &mask;
     run->params.max_features = 30;
     g_autoptr (Found) found = run_extract (run);
     g_assert_cmpint (found->count, ==, 30);
@@ -217,7 +217,7 @@ test_mask (GcvContext *context)
 }
 
 static void
-test_depth (GcvContext *context)
+test_depth (GcvStream *stream)
 {
   /* One row, whose pixels are 64 of the frame's apart. */
   const guint16 samples[] = { 0, GUINT16_TO_LE (1000), GUINT16_TO_LE (2000), GUINT16_TO_LE (3000),
@@ -225,14 +225,14 @@ test_depth (GcvContext *context)
 
   FOR_EACH_PROFILE (profile)
   {
-    g_autoptr (Run) run = run_new_scene (context, profile);
+    g_autoptr (Run) run = run_new_scene (stream, profile);
     g_autoptr (Found) all = run_extract (run);
     guint8 *planes[GCV_MAX_PLANES] = { gcv_arena_upload (run->arena, samples, sizeof samples) };
     const gint strides[GCV_MAX_PLANES] = { sizeof samples };
     GcvFrame depth;
 
     gcv_frame_init (&depth, GCV_FORMAT_GRAY16_LE, 5, 1, planes, strides, &(GcvColorimetry){ 0 });
-    run->gates.depth = &depth;
+    run->masks.depth = &depth;
     run->params.max_features = 40;
     g_autoptr (Found) valid = run_extract (run);
     g_assert_cmpint (valid->count, ==, 40);
@@ -249,11 +249,11 @@ test_depth (GcvContext *context)
 }
 
 static void
-test_upright (GcvContext *context)
+test_upright (GcvStream *stream)
 {
   FOR_EACH_PROFILE (profile)
   {
-    g_autoptr (Run) run = run_new_scene (context, profile);
+    g_autoptr (Run) run = run_new_scene (stream, profile);
     g_autoptr (Found) turned = run_extract (run);
     gint row = 0;
 
@@ -269,12 +269,12 @@ test_upright (GcvContext *context)
 }
 
 static void
-test_given (GcvContext *context)
+test_given (GcvStream *stream)
 {
   FOR_EACH_PROFILE (profile)
   {
-    g_autoptr (Run) run = run_new_scene (context, profile);
-    g_autoptr (Run) other = run_new_scene (context, profile);
+    g_autoptr (Run) run = run_new_scene (stream, profile);
+    g_autoptr (Run) other = run_new_scene (stream, profile);
     g_autoptr (Found) found = run_extract (run);
     g_autoptr (Found) same = run_describe (other, found->points, found->count, FALSE);
     g_autoptr (Found) none = run_describe (other, NULL, 0, TRUE);
@@ -296,9 +296,9 @@ test_given (GcvContext *context)
 }
 
 static void
-test_rootsift (GcvContext *context)
+test_rootsift (GcvStream *stream)
 {
-  g_autoptr (Run) run = run_new_scene (context, GCV_SIFT_PROFILE_OPENCV);
+  g_autoptr (Run) run = run_new_scene (stream, GCV_SIFT_PROFILE_OPENCV);
   g_autoptr (Found) plain = run_extract (run);
 
   run->params.descriptor_kind = GCV_SIFT_DESCRIPTOR_ROOTSIFT;
@@ -324,19 +324,19 @@ assert_refused (gboolean ok, GError **error)
 }
 
 static void
-test_bad_input (GcvContext *context)
+test_bad_input (GcvStream *stream)
 {
-  g_autoptr (Run) run = run_new_scene (context, GCV_SIFT_PROFILE_FAST);
+  g_autoptr (Run) run = run_new_scene (stream, GCV_SIFT_PROFILE_FAST);
   g_autoptr (Found) before = run_extract (run);
   const GcvSiftKeypoint points[] = { { .x = NAN, .size = 3 }, { .size = 0 } };
-  const GcvSiftGates colour_as_depth = { .depth = &run->frame };
+  const GcvSiftMasks colour_as_depth = { .depth = &run->frame };
   GcvSiftParams params = run->params;
   GcvSiftFeatures features = { 0 };
   GcvFrame narrow = run->frame;
   GError *error = NULL;
 
   narrow.width--;
-  assert_refused (gcv_sift_new (context, 0, 10, &params, &error) != NULL, &error);
+  assert_refused (gcv_sift_new (stream, 0, 10, &params, &error) != NULL, &error);
   params.contrast_threshold = NAN;
   assert_refused (gcv_sift_set_params (run->sift, &params, &error), &error);
   assert_refused (gcv_sift_extract (run->sift, &narrow, NULL, &features, &error), &error);

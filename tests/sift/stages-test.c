@@ -11,7 +11,7 @@ compare_plane (const GcvSiftWork *cpu, const GcvSiftWork *cuda, gint octave, gin
   const gsize pixel =
       cpu->pyramid.profile == GCV_SIFT_PROFILE_OPENCV ? sizeof *actual.data : sizeof *actual.levels;
   g_autofree guint8 *copy =
-      test_download (cuda->context, actual.data, pixel * actual.stride * actual.height);
+      test_download (cuda->stream, actual.data, pixel * actual.stride * actual.height);
 
   for (gint y = 0; y < actual.height; y++) {
     const gsize offset = pixel * actual.stride * y;
@@ -39,8 +39,8 @@ compare_rankings (const GcvSiftWork *cpu, const GcvSiftWork *cuda)
   const GcvSiftRanking *expected = &cpu->ranking, *actual = &cuda->ranking;
   const gsize count = MIN (expected->summary->found, expected->limit);
   g_autofree GcvSiftCandidate *ranked =
-      test_download (cuda->context, actual->ranked, count * sizeof *ranked);
-  g_autofree guint8 *angle_counts = test_download (cuda->context, actual->angle_counts, count);
+      test_download (cuda->stream, actual->ranked, count * sizeof *ranked);
+  g_autofree guint8 *angle_counts = test_download (cuda->stream, actual->angle_counts, count);
 
   g_assert_cmpint (MIN (actual->summary->found, actual->limit), ==, count);
   g_assert_cmpmem (ranked, count * sizeof *ranked, expected->ranked, count * sizeof *ranked);
@@ -48,7 +48,7 @@ compare_rankings (const GcvSiftWork *cpu, const GcvSiftWork *cuda)
 }
 
 static void
-compare (GcvContext *cpu, GcvContext *cuda, const TestImage *image, GcvFormat format, gint limit)
+compare (GcvStream *cpu, GcvStream *cuda, const TestImage *image, GcvFormat format, gint limit)
 {
   FOR_EACH_PROFILE (profile)
   {
@@ -69,7 +69,7 @@ compare (GcvContext *cpu, GcvContext *cuda, const TestImage *image, GcvFormat fo
 }
 
 static void
-test_sizes (GcvContext *cpu, GcvContext *cuda)
+test_sizes (GcvStream *cpu, GcvStream *cuda)
 {
   static const gint sizes[][2] = { { 1, 1 }, { 2, 7 }, { 6, 6 }, { 11, 12 }, { 23, 22 },
     { 125, 49 }, { 128, 32 }, { 249, 33 }, { 257, 65 }, { 40, 301 }, { 515, 131 } };
@@ -82,7 +82,7 @@ test_sizes (GcvContext *cpu, GcvContext *cuda)
 }
 
 static void
-test_formats (GcvContext *cpu, GcvContext *cuda)
+test_formats (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (TestImage) image = test_image_new_scene (68, 45, 0, 0, 1);
 
@@ -91,7 +91,7 @@ test_formats (GcvContext *cpu, GcvContext *cuda)
 }
 
 static void
-test_ties (GcvContext *cpu, GcvContext *cuda)
+test_ties (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (TestImage) image = dots_new (320, 320, 8);
 
@@ -100,7 +100,7 @@ test_ties (GcvContext *cpu, GcvContext *cuda)
 
 /* So many equal responses that their bucket is merged. Then fewer, and it no longer is. */
 static void
-test_crowd (GcvContext *cpu, GcvContext *cuda)
+test_full_bucket (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (TestImage) dots = dots_new (640, 480, 8);
   g_autoptr (TestImage) scene = test_image_new_scene (640, 480, 0, 0, 1);
@@ -121,7 +121,7 @@ test_crowd (GcvContext *cpu, GcvContext *cuda)
 
 /* More extrema than a block can note, than a warp can queue, and than the search's list holds. */
 static void
-test_chequers (GcvContext *cpu, GcvContext *cuda)
+test_chequers (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (TestImage) image = test_image_new (1920, 1080);
 
@@ -134,7 +134,7 @@ test_chequers (GcvContext *cpu, GcvContext *cuda)
 
 /* Large planes have tiles of their own. */
 static void
-test_full_hd (GcvContext *cpu, GcvContext *cuda)
+test_full_hd (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (TestImage) scene = test_image_new_scene (700, 500, 0, 0, 2);
   g_autoptr (TestImage) image = test_image_new_window (scene, 1920, 1080, 0, 0);
@@ -143,7 +143,7 @@ test_full_hd (GcvContext *cpu, GcvContext *cuda)
 }
 
 static void
-test_given (GcvContext *cpu, GcvContext *cuda)
+test_given (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (TestImage) image = test_image_new_scene (150, 100, 0, 0, 3);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
@@ -176,7 +176,7 @@ main (int argc, char **argv)
   test_add_comparison ("/sift/stages/sizes", test_sizes);
   test_add_comparison ("/sift/stages/formats", test_formats);
   test_add_comparison ("/sift/stages/ties", test_ties);
-  test_add_comparison ("/sift/stages/crowd", test_crowd);
+  test_add_comparison ("/sift/stages/full-bucket", test_full_bucket);
   test_add_comparison ("/sift/stages/chequers", test_chequers);
   test_add_comparison ("/sift/stages/given", test_given);
   test_add_comparison ("/sift/stages/full-hd", test_full_hd);

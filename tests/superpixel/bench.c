@@ -29,12 +29,12 @@ set_up (const BenchClip *clip, gint variant, GError **error)
 {
   State *state = g_new0 (State, 1);
 
-  state->superpixel = gcv_superpixel_new (clip->context, 0);
+  state->superpixel = gcv_superpixel_new (clip->stream, 0);
   state->variant = variant;
   if (variant == SCENE_CUT) {
     g_autoptr (TestImage) scene = test_image_new_scene (clip->width, clip->height, 0, 0, 7);
 
-    state->arena = gcv_arena_new (clip->context);
+    state->arena = gcv_arena_new (clip->stream);
     state->other_scene = test_image_to_frame (scene, GCV_FORMAT_NV12, state->arena);
   }
   return state;

@@ -175,10 +175,10 @@ static void
 test_gain (void)
 {
   const gint lightnesses[] = { 100, 160 };
-  const GcvSpGoal goal = { .colour_scale = (gfloat) (0.5 / PRIOR_RATE) };
+  const GcvSpObjective objective = { .colour_scale = (gfloat) (0.5 / PRIOR_RATE) };
   const GcvSpPart first = part_of_patch (lightnesses[0]), second = part_of_patch (lightnesses[1]);
 
-  g_assert_cmpfloat_with_epsilon (gcv_sp_gain (&first, &second, &goal),
+  g_assert_cmpfloat_with_epsilon (gcv_sp_gain (&first, &second, &objective),
       evidence_of_patches (lightnesses, 1) + evidence_of_patches (lightnesses + 1, 1) -
           evidence_of_patches (lightnesses, 2) + 2,
       1e-2);

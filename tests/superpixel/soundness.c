@@ -42,21 +42,21 @@ flood (const gint *labels, gint width, gint height, gint start, guint8 *reached,
 }
 
 static void
-assert_one_piece_each (const gint *labels, gint width, gint height, gint count)
+assert_one_component_each (const gint *labels, gint width, gint height, gint count)
 {
   g_autofree guint8 *reached = g_new0 (guint8, (gsize) width * height);
   g_autofree gint *stack = g_new (gint, (gsize) width * height);
-  g_autofree gint *pieces = g_new0 (gint, count);
+  g_autofree gint *components = g_new0 (gint, count);
 
   for (gint pixel = 0; pixel < width * height; pixel++) {
     if (reached[pixel])
       continue;
     g_assert_cmpuint (labels[pixel], <, count);
-    pieces[labels[pixel]]++;
+    components[labels[pixel]]++;
     flood (labels, width, height, pixel, reached, stack);
   }
   for (gint label = 0; label < count; label++)
-    g_assert_cmpint (pieces[label], ==, 1);
+    g_assert_cmpint (components[label], ==, 1);
 }
 
 static void
@@ -135,10 +135,10 @@ assert_ids (const GcvSuperpixelResult *result)
 }
 
 GcvSuperpixelResult
-segment_soundly (GcvContext *context, GcvSuperpixel *superpixel, const TestImage *image,
+segment_soundly (GcvStream *stream, GcvSuperpixel *superpixel, const TestImage *image,
     const GcvSuperpixelParams *params)
 {
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   g_autoptr (GError) error = NULL;
   const GcvFrame frame = test_image_to_frame (image, GCV_FORMAT_RGB, arena);
   GcvSuperpixelResult result;
@@ -149,7 +149,7 @@ segment_soundly (GcvContext *context, GcvSuperpixel *superpixel, const TestImage
   g_assert_cmpint (result.labels->columns, ==, image->width);
 
   const gint *labels = gcv_array_read (result.labels, NULL);
-  assert_one_piece_each (labels, image->width, image->height, result.count);
+  assert_one_component_each (labels, image->width, image->height, result.count);
   assert_regions (&result, labels, image);
   assert_neighbours (&result, labels, image->width, image->height);
   assert_ids (&result);

@@ -6,9 +6,9 @@
 #include "tests/support/backends.h"
 #include "tests/support/image.h"
 
-/* Processes @image as RGB, and asserts that the result is sound: every label is one piece, the ids
- * differ, and the regions and neighbours are those of the labels. */
-GcvSuperpixelResult segment_soundly (GcvContext *context, GcvSuperpixel *superpixel,
+/* Processes @image as RGB, and asserts that the result is sound: every label is one component, the
+ * ids differ, and the regions and neighbours are those of the labels. */
+GcvSuperpixelResult segment_soundly (GcvStream *stream, GcvSuperpixel *superpixel,
     const TestImage *image, const GcvSuperpixelParams *params);
 
 GcvSuperpixelParams params_with_count (gint count);

@@ -8,10 +8,10 @@
 static GPtrArray *trace;
 
 static void
-note_rows (GcvContext *context, const gchar *stage, const gchar *name, gconstpointer data,
+note_rows (GcvStream *stream, const gchar *stage, const gchar *name, gconstpointer data,
     gsize row_size, gsize stride, gint rows)
 {
-  g_autofree guint8 *bytes = test_download (context, data, stride * rows);
+  g_autofree guint8 *bytes = test_download (stream, data, stride * rows);
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_MD5);
 
   for (gint row = 0; row < rows; row++)
@@ -21,114 +21,113 @@ note_rows (GcvContext *context, const gchar *stage, const gchar *name, gconstpoi
 }
 
 static gint
-region_count (GcvContext *context, const GcvSpWork *work)
+region_count (GcvStream *stream, const GcvSpWork *work)
 {
-  g_autofree GcvSpState *state = test_download (context, work->state, sizeof *state);
+  g_autofree GcvSpState *state = test_download (stream, work->state, sizeof *state);
 
   return state->count;
 }
 
 #define NOTE_ITEMS(items, count) \
-  note_rows (context, G_STRFUNC, #items, items, sizeof *(items), sizeof *(items), count)
+  note_rows (stream, G_STRFUNC, #items, items, sizeof *(items), sizeof *(items), count)
 #define NOTE_PLANE(plane) \
-  note_rows (context, G_STRFUNC, #plane, plane, sizeof *(plane) *work->width, \
+  note_rows (stream, G_STRFUNC, #plane, plane, sizeof *(plane) *work->width, \
       sizeof *(plane) *work->stride, work->height)
 /* Leaves out the padding after the @last field. */
 #define NOTE_RECORDS(records, Type, last) \
-  note_rows (context, G_STRFUNC, #records, records, \
-      offsetof (Type, last) + sizeof (records)->last, sizeof (Type), region_count (context, work))
+  note_rows (stream, G_STRFUNC, #records, records, offsetof (Type, last) + sizeof (records)->last, \
+      sizeof (Type), region_count (stream, work))
 
 static void
-convert (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
+convert (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
 {
-  gcv_sp_get_stages (context)->convert (context, work, frame, coarse);
+  gcv_sp_get_stages (stream)->convert (stream, work, frame, coarse);
   NOTE_PLANE (work->colours);
   NOTE_PLANE (work->lumas);
   NOTE_ITEMS (coarse, work->coarse_width * work->coarse_height);
 }
 
 static void
-track (GcvContext *context, const GcvSpWork *work, const guint8 *before, const guint8 *now)
+track (GcvStream *stream, const GcvSpWork *work, const guint8 *before, const guint8 *now)
 {
-  gcv_sp_get_stages (context)->track (context, work, before, now);
+  gcv_sp_get_stages (stream)->track (stream, work, before, now);
   NOTE_ITEMS (work->cell_shifts, work->cell_columns * work->cell_rows);
-  NOTE_ITEMS (work->found_shifts, region_count (context, work));
+  NOTE_ITEMS (work->found_shifts, region_count (stream, work));
   NOTE_ITEMS (work->top_vote, 1);
-  NOTE_RECORDS (work->past, GcvSpHistory, calm);
+  NOTE_RECORDS (work->past, GcvSpHistory, static_score);
   NOTE_ITEMS (work->state, 1);
 }
 
 static void
-propose (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
+propose (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 {
-  gcv_sp_get_stages (context)->propose (context, work, goal);
-  NOTE_RECORDS (work->lattices, GcvSpLattice, spread);
+  gcv_sp_get_stages (stream)->propose (stream, work, objective);
+  NOTE_RECORDS (work->lattices, GcvSpLattice, ellipse);
   NOTE_RECORDS (work->wholes, GcvSpPart, scatter);
-  NOTE_ITEMS (work->splits, region_count (context, work));
+  NOTE_ITEMS (work->splits, region_count (stream, work));
 }
 
 static void
-plan (GcvContext *context, const GcvSpWork *work, const GcvSpGoal *goal)
+plan (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 {
-  gcv_sp_get_stages (context)->plan (context, work, goal);
-  NOTE_ITEMS (work->split_keys, region_count (context, work));
-  NOTE_ITEMS (work->offers, region_count (context, work));
-  NOTE_RECORDS (work->routes, GcvSpRoute, colour);
+  gcv_sp_get_stages (stream)->plan (stream, work, objective);
+  NOTE_ITEMS (work->split_keys, region_count (stream, work));
+  NOTE_ITEMS (work->offers, region_count (stream, work));
+  NOTE_RECORDS (work->assignments, GcvSpAssignment, colour);
 }
 
 static void
-claim (GcvContext *context, const GcvSpWork *work, gboolean moving)
+claim (GcvStream *stream, const GcvSpWork *work, gboolean moving)
 {
-  gcv_sp_get_stages (context)->claim (context, work, moving);
+  gcv_sp_get_stages (stream)->claim (stream, work, moving);
   NOTE_PLANE (work->claims);
 }
 
 static void
-connect (GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground)
+connect (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds)
 {
-  gcv_sp_get_stages (context)->connect (context, work, ground);
+  gcv_sp_get_stages (stream)->connect (stream, work, seeds);
   NOTE_ITEMS (work->state, 1);
   NOTE_PLANE (work->labels);
-  NOTE_ITEMS (work->moments, region_count (context, work));
+  NOTE_ITEMS (work->moments, region_count (stream, work));
 }
 
 static void
-estimate (GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights)
+estimate (GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights)
 {
-  gcv_sp_get_stages (context)->estimate (context, work, weights);
+  gcv_sp_get_stages (stream)->estimate (stream, work, weights);
   NOTE_RECORDS (work->models, GcvSpModel, yy);
 }
 
 static void
-sweep (
-    GcvContext *context, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
+sweep (GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
 {
-  gcv_sp_get_stages (context)->sweep (context, work, weights, pass);
+  gcv_sp_get_stages (stream)->sweep (stream, work, weights, pass);
   NOTE_PLANE (work->labels);
-  NOTE_ITEMS (work->moments, region_count (context, work));
+  NOTE_ITEMS (work->moments, region_count (stream, work));
 }
 
 static void
-survey (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
+find_adjacency (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
 {
-  gcv_sp_get_stages (context)->survey (context, work, frame, labels);
-  NOTE_ITEMS (work->rgb_sums, 3 * region_count (context, work));
-  NOTE_ITEMS (work->degrees, region_count (context, work));
+  gcv_sp_get_stages (stream)->find_adjacency (stream, work, frame, labels);
+  NOTE_ITEMS (work->rgb_sums, 3 * region_count (stream, work));
+  NOTE_ITEMS (work->degrees, region_count (stream, work));
 }
 
 static void
-publish (GcvContext *context, const GcvSpWork *work, const GcvSpOutput *output)
+publish (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput *output)
 {
-  gcv_sp_get_stages (context)->publish (context, work, output);
-  NOTE_RECORDS (work->past, GcvSpHistory, calm);
+  gcv_sp_get_stages (stream)->publish (stream, work, output);
+  NOTE_RECORDS (work->past, GcvSpHistory, static_score);
 }
 
 static void
-note_array (GcvContext *context, const gchar *name, const GcvArray *array)
+note_array (GcvStream *stream, const gchar *name, const GcvArray *array)
 {
   const gsize size = gcv_array_get_size (array);
 
-  note_rows (context, "result", name, array->data, size, size, 1);
+  note_rows (stream, "result", name, array->data, size, size, 1);
 }
 
 typedef struct
@@ -155,24 +154,24 @@ new_picture (const Case *test, gint index)
 
 /* With @stages that wait, or with the real ones, which run as one graph. */
 static GPtrArray *
-trace_video (GcvContext *context, const GcvSpStages *stages, const Case *test)
+trace_video (GcvStream *stream, const GcvSpStages *stages, const Case *test)
 {
-  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new_with_stages (context, stages);
+  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new_with_stages (stream, stages);
   GcvSuperpixelParams params = GCV_SUPERPIXEL_PARAMS_DEFAULT;
 
   trace = g_ptr_array_new_with_free_func (g_free);
   params.count = test->count;
   for (gint i = 0; i < 4; i++) {
-    g_autoptr (GcvArena) arena = gcv_arena_new (context);
+    g_autoptr (GcvArena) arena = gcv_arena_new (stream);
     g_autoptr (TestImage) image = new_picture (test, i);
     const GcvFrame frame = test_image_to_frame (image, test->format, arena);
     g_auto (GcvSuperpixelResult) result = { 0 };
 
     g_assert_true (gcv_superpixel_process (superpixel, &frame, &params, &result, NULL));
-    note_array (context, "labels", result.labels);
-    note_array (context, "regions", result.regions);
-    note_array (context, "ids", result.ids);
-    note_array (context, "neighbours", result.neighbours);
+    note_array (stream, "labels", result.labels);
+    note_array (stream, "regions", result.regions);
+    note_array (stream, "ids", result.ids);
+    note_array (stream, "neighbours", result.neighbours);
   }
   return trace;
 }
@@ -188,10 +187,10 @@ assert_same_traces (GPtrArray *cpu, GPtrArray *cuda)
 }
 
 static void
-test_stages (GcvContext *cpu, GcvContext *cuda)
+test_stages (GcvStream *cpu, GcvStream *cuda)
 {
   static const GcvSpStages noting = { convert, track, propose, plan, claim, connect, estimate,
-    sweep, survey, publish };
+    sweep, find_adjacency, publish };
   static const Case cases[] = { { 200, 140, 60, GCV_FORMAT_NV12 }, { 131, 67, 500, GCV_FORMAT_RGB },
     { 128, 128, 1, GCV_FORMAT_BGRX }, { 1100, 9, 30, GCV_FORMAT_GRAY8 },
     { 1, 70, 3, GCV_FORMAT_Y444 }, { 1, 1, 1, GCV_FORMAT_RGBA } };
@@ -204,7 +203,7 @@ test_stages (GcvContext *cpu, GcvContext *cuda)
 }
 
 static void
-test_large_frames (GcvContext *cpu, GcvContext *cuda)
+test_large_frames (GcvStream *cpu, GcvStream *cuda)
 {
   static const Case cases[] = { { 1920, 1080, 2000, GCV_FORMAT_NV12 },
     { 641, 479, 19000, GCV_FORMAT_I420 }, { 8192, 40, 7, GCV_FORMAT_RGBA } };

@@ -36,14 +36,14 @@ new_picture (Kind kind, gint width, gint height, gint index)
 /* A still, and two frames that follow it. */
 static void
 assert_count_is_met (
-    GcvContext *context, Kind kind, gint width, gint height, GcvSuperpixelParams params)
+    GcvStream *stream, Kind kind, gint width, gint height, GcvSuperpixelParams params)
 {
-  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new (context, 0);
+  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new (stream, 0);
   const gint count = MIN (params.count, MAX (width * height / 16, 1));
 
   for (gint i = 0; i < 3; i++) {
     g_autoptr (TestImage) image = new_picture (kind, width, height, i);
-    g_auto (GcvSuperpixelResult) result = segment_soundly (context, superpixel, image, &params);
+    g_auto (GcvSuperpixelResult) result = segment_soundly (stream, superpixel, image, &params);
 
     if (ABS (result.count - count) > (i == 0 ? count / 50 : count / 10 + 1))
       g_error ("%d superpixels for %d, in frame %d of kind %d at %dx%d", result.count, count, i,
@@ -52,7 +52,7 @@ assert_count_is_met (
 }
 
 static void
-test_sizes_and_counts (GcvContext *context)
+test_sizes_and_counts (GcvStream *stream)
 {
   static const gint sizes[][2] = { { 1, 1 }, { 2, 3 }, { 1, 200 }, { 200, 1 }, { 301, 3 },
     { 64, 64 }, { 65, 129 } };
@@ -61,14 +61,13 @@ test_sizes_and_counts (GcvContext *context)
   for (Kind kind = 0; kind < KINDS; kind++) {
     for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++) {
       for (gsize j = 0; j < G_N_ELEMENTS (counts); j++)
-        assert_count_is_met (
-            context, kind, sizes[i][0], sizes[i][1], params_with_count (counts[j]));
+        assert_count_is_met (stream, kind, sizes[i][0], sizes[i][1], params_with_count (counts[j]));
     }
   }
 }
 
 static void
-test_extreme_parameters (GcvContext *context)
+test_extreme_parameters (GcvStream *stream)
 {
   for (gint i = 0; i < 16; i++) {
     const GcvSuperpixelParams params = { .count = 50,
@@ -78,27 +77,27 @@ test_extreme_parameters (GcvContext *context)
       .split_merge = i < 8,
       .temporal = TRUE };
 
-    assert_count_is_met (context, SCENE, 121, 77, params);
+    assert_count_is_met (stream, SCENE, 121, 77, params);
   }
 }
 
 static GcvSuperpixelResult
-segment_still (GcvContext *context, const TestImage *image, GcvSuperpixelParams params)
+segment_still (GcvStream *stream, const TestImage *image, GcvSuperpixelParams params)
 {
-  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new (context, 0);
+  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new (stream, 0);
 
-  return segment_soundly (context, superpixel, image, &params);
+  return segment_soundly (stream, superpixel, image, &params);
 }
 
 static void
-test_few_in_a_large_frame (GcvContext *context)
+test_few_in_a_large_frame (GcvStream *stream)
 {
   for (Kind kind = SCENE; kind <= FLAT; kind++) {
     g_autoptr (TestImage) image = new_picture (kind, 400, 300, 0);
 
     for (gint count = 1; count <= 4; count += 3) {
       g_auto (GcvSuperpixelResult) result =
-          segment_still (context, image, params_with_count (count));
+          segment_still (stream, image, params_with_count (count));
 
       g_assert_cmpint (result.count, ==, count);
     }
@@ -106,10 +105,10 @@ test_few_in_a_large_frame (GcvContext *context)
 }
 
 static void
-test_flat_frames_are_even (GcvContext *context)
+test_flat_frames_are_even (GcvStream *stream)
 {
   g_autoptr (TestImage) image = new_picture (FLAT, 240, 160, 0);
-  g_auto (GcvSuperpixelResult) result = segment_still (context, image, params_with_count (96));
+  g_auto (GcvSuperpixelResult) result = segment_still (stream, image, params_with_count (96));
   const gfloat *regions = gcv_array_read (result.regions, NULL);
 
   for (gint i = 0; i < result.count; i++) {
@@ -119,7 +118,7 @@ test_flat_frames_are_even (GcvContext *context)
 }
 
 static void
-test_borders_follow_edges (GcvContext *context)
+test_borders_follow_edges (GcvStream *stream)
 {
   g_autoptr (TestImage) image = test_image_new (160, 120);
 
@@ -128,7 +127,7 @@ test_borders_follow_edges (GcvContext *context)
       test_image_pixel (image, x, y)[0] = hypot (x - 70, y - 55) < 37 ? 200 : 0;
   }
 
-  g_auto (GcvSuperpixelResult) result = segment_still (context, image, params_with_count (20));
+  g_auto (GcvSuperpixelResult) result = segment_still (stream, image, params_with_count (20));
   const gfloat *regions = gcv_array_read (result.regions, NULL);
   for (gint i = 0; i < result.count; i++)
     g_assert_true (regions[6 * i + 3] == 0 || regions[6 * i + 3] == 200);
@@ -136,7 +135,7 @@ test_borders_follow_edges (GcvContext *context)
 
 /* The share of the regions that lie in the half with detail, whose other half is plain. */
 static gdouble
-share_in_detail (GcvContext *context, gboolean split_merge)
+share_in_detail (GcvStream *stream, gboolean split_merge)
 {
   g_autoptr (TestImage) image = test_image_new_scene (320, 200, 0, 0, 3);
   GcvSuperpixelParams params = params_with_count (100);
@@ -145,7 +144,7 @@ share_in_detail (GcvContext *context, gboolean split_merge)
   memset (image->rgb, 150, (gsize) 3 * 320 * 100);
   params.split_merge = split_merge;
 
-  g_auto (GcvSuperpixelResult) result = segment_still (context, image, params);
+  g_auto (GcvSuperpixelResult) result = segment_still (stream, image, params);
   const gfloat *regions = gcv_array_read (result.regions, NULL);
   for (gint i = 0; i < result.count; i++)
     in_detail += regions[6 * i + 1] > 100;
@@ -153,14 +152,14 @@ share_in_detail (GcvContext *context, gboolean split_merge)
 }
 
 static void
-test_detail_gets_more (GcvContext *context)
+test_detail_gets_more (GcvStream *stream)
 {
-  g_assert_cmpfloat (share_in_detail (context, TRUE), >, 0.6);
-  g_assert_cmpfloat_with_epsilon (share_in_detail (context, FALSE), 0.5, 0.07);
+  g_assert_cmpfloat (share_in_detail (stream, TRUE), >, 0.6);
+  g_assert_cmpfloat_with_epsilon (share_in_detail (stream, FALSE), 0.5, 0.07);
 }
 
 static gint
-border_length (GcvContext *context, gdouble smoothness, gdouble colour_sigma)
+border_length (GcvStream *stream, gdouble smoothness, gdouble colour_sigma)
 {
   g_autoptr (TestImage) image = test_image_new_scene (160, 120, 0, 0, 4);
   GcvSuperpixelParams params = params_with_count (50);
@@ -170,7 +169,7 @@ border_length (GcvContext *context, gdouble smoothness, gdouble colour_sigma)
   params.smoothness = smoothness;
   params.colour_sigma = colour_sigma;
 
-  g_auto (GcvSuperpixelResult) result = segment_still (context, image, params);
+  g_auto (GcvSuperpixelResult) result = segment_still (stream, image, params);
   const gint *labels = gcv_array_read (result.labels, NULL);
   for (gint i = 160; i < 160 * 120; i++)
     length += labels[i] != labels[i - 160];
@@ -178,19 +177,19 @@ border_length (GcvContext *context, gdouble smoothness, gdouble colour_sigma)
 }
 
 static void
-test_parameters_shorten_borders (GcvContext *context)
+test_parameters_shorten_borders (GcvStream *stream)
 {
-  const gint ragged = border_length (context, 0.5, 0.018);
+  const gint ragged = border_length (stream, 0.5, 0.018);
 
-  g_assert_cmpint (border_length (context, 20, 0.018), <, ragged * 0.8);
-  g_assert_cmpint (border_length (context, 0.5, 0.1), <, ragged * 0.8);
+  g_assert_cmpint (border_length (stream, 20, 0.018), <, ragged * 0.8);
+  g_assert_cmpint (border_length (stream, 0.5, 0.1), <, ragged * 0.8);
 }
 
 static void
-test_invalid_parameters (GcvContext *context)
+test_invalid_parameters (GcvStream *stream)
 {
-  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new (context, 0);
-  g_autoptr (GcvArena) arena = gcv_arena_new (context);
+  g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new (stream, 0);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   g_autoptr (TestImage) image = test_image_new (8, 8);
   const GcvFrame frame = test_image_to_frame (image, GCV_FORMAT_RGB, arena);
   GcvSuperpixelParams params[] = { params_with_count (0), params_with_count (1),

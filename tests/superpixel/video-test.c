@@ -9,7 +9,7 @@
 
 typedef struct
 {
-  GcvContext *context;
+  GcvStream *stream;
   GcvSuperpixel *superpixel;
   GcvSuperpixelParams params;
   GcvSuperpixelResult before, now;
@@ -17,10 +17,10 @@ typedef struct
 } Video;
 
 static Video
-video_new (GcvContext *context)
+video_new (GcvStream *stream)
 {
-  return (Video){ .context = context,
-    .superpixel = gcv_superpixel_new (context, 0),
+  return (Video){ .stream = stream,
+    .superpixel = gcv_superpixel_new (stream, 0),
     .params = params_with_count (COUNT) };
 }
 
@@ -55,7 +55,7 @@ video_show (Video *video, TestImage *image)
   test_image_add_noise (image, NOISE, video->frames++);
   gcv_superpixel_result_clear (&video->before);
   video->before = video->now;
-  video->now = segment_soundly (video->context, video->superpixel, image, &video->params);
+  video->now = segment_soundly (video->stream, video->superpixel, image, &video->params);
   g_free (image);
 
   const gint64 *ids = gcv_array_read (video->now.ids, NULL);
@@ -94,11 +94,11 @@ share_kept (const Video *video, Box box, gint dx, gint dy)
 
 static void
 assert_pan_keeps (
-    GcvContext *context, const TestImage *source, gint count, gint dx, gint dy, gdouble share)
+    GcvStream *stream, const TestImage *source, gint count, gint dx, gint dy, gdouble share)
 {
   const Box seen_before = { MAX (-dx, 0), MAX (-dy, 0), source->width - MAX (dx, 0),
     source->height - MAX (dy, 0) };
-  g_auto (Video) video = video_new (context);
+  g_auto (Video) video = video_new (stream);
   gdouble lowest = 1;
 
   video.params.count = count;
@@ -113,37 +113,37 @@ assert_pan_keeps (
 }
 
 static void
-assert_pans_keep (GcvContext *context, const TestImage *source, gint count)
+assert_pans_keep (GcvStream *stream, const TestImage *source, gint count)
 {
-  assert_pan_keeps (context, source, count, 0, 0, 0.99);
-  assert_pan_keeps (context, source, count, 4, 0, 0.9);
-  assert_pan_keeps (context, source, count, -16, 0, 0.8);
-  assert_pan_keeps (context, source, count, 11, -11, 0.8);
+  assert_pan_keeps (stream, source, count, 0, 0, 0.99);
+  assert_pan_keeps (stream, source, count, 4, 0, 0.9);
+  assert_pan_keeps (stream, source, count, -16, 0, 0.8);
+  assert_pan_keeps (stream, source, count, 11, -11, 0.8);
 }
 
 static void
-test_pans (GcvContext *context)
+test_pans (GcvStream *stream)
 {
   g_autoptr (TestImage) source = new_scene (0, 0, 1);
 
-  assert_pans_keep (context, source, COUNT);
+  assert_pans_keep (stream, source, COUNT);
 }
 
 static void
-test_pans_of_a_photograph (GcvContext *context)
+test_pans_of_a_photograph (GcvStream *stream)
 {
   g_autofree gchar *path = test_require_data ("video-masks/images/00000.jpg");
   g_autoptr (TestImage) source = path ? test_image_load (path) : NULL;
 
   if (source)
-    assert_pans_keep (context, source, 1000);
+    assert_pans_keep (stream, source, 1000);
 }
 
 static void
-test_moving_object (GcvContext *context)
+test_moving_object (GcvStream *stream)
 {
   g_autoptr (TestImage) object = test_image_new_scene (100, 100, 0, 0, 5);
-  g_auto (Video) video = video_new (context);
+  g_auto (Video) video = video_new (stream);
 
   for (gint i = 0; i < 6; i++) {
     const gint left = 20 + 9 * i, top = 100 - 5 * i;
@@ -162,16 +162,16 @@ test_moving_object (GcvContext *context)
 }
 
 static void
-test_new_ground (GcvContext *context)
+test_new_ground (GcvStream *stream)
 {
   for (gint speed = 4; speed <= 16; speed *= 4) {
-    g_auto (Video) video = video_new (context);
+    g_auto (Video) video = video_new (stream);
 
     video_show (&video, new_scene (0, 0, 1));
     const gint64 first_new = video.now.next_id;
     for (gint x = speed; x <= 128; x += speed) {
       video_show (&video, new_scene (x, 0, 1));
-      g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_FOLLOWED);
+      g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_WARM_START);
       g_assert_cmpint (ABS (video.now.count - COUNT), <=, COUNT / 10);
     }
     for (gint y = 0; y < HEIGHT; y++)
@@ -180,27 +180,27 @@ test_new_ground (GcvContext *context)
 }
 
 static void
-test_fresh_starts (GcvContext *context)
+test_fresh_starts (GcvStream *stream)
 {
-  g_auto (Video) video = video_new (context);
+  g_auto (Video) video = video_new (stream);
 
   video_show (&video, new_scene (0, 0, 1));
-  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_AFRESH);
+  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_COLD_START);
   g_assert_cmpint (video_show (&video, new_scene (0, 0, 2)), ==, 0);
   g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_SCENE_CUT);
   g_assert_cmpint (video_show (&video, new_scene (0, 0, 2)), >, COUNT * 0.95);
-  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_FOLLOWED);
+  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_WARM_START);
 
   gcv_superpixel_restart (video.superpixel);
   g_assert_cmpint (video_show (&video, new_scene (0, 0, 2)), ==, 0);
   g_assert_cmpint (video_show (&video, test_image_new_scene (WIDTH - 1, HEIGHT, 0, 0, 2)), ==, 0);
-  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_AFRESH);
+  g_assert_cmpint (video.now.start, ==, GCV_SUPERPIXEL_COLD_START);
 }
 
 static void
 assert_same_as_alone (Video *video, gint x, guint32 seed)
 {
-  g_auto (Video) alone = video_new (video->context);
+  g_auto (Video) alone = video_new (video->stream);
 
   alone.frames = video->frames;
   video_show (&alone, new_scene (x, 0, seed));
@@ -210,9 +210,9 @@ assert_same_as_alone (Video *video, gint x, guint32 seed)
 }
 
 static void
-test_stills_forget_the_past (GcvContext *context)
+test_stills_forget_the_past (GcvStream *stream)
 {
-  g_auto (Video) video = video_new (context);
+  g_auto (Video) video = video_new (stream);
 
   video_show (&video, new_scene (0, 0, 1));
   video_show (&video, new_scene (5, 0, 1));
@@ -222,10 +222,10 @@ test_stills_forget_the_past (GcvContext *context)
 }
 
 static void
-test_count_changes (GcvContext *context)
+test_count_changes (GcvStream *stream)
 {
   static const gint counts[] = { 215, 200, 185, 900, 20 };
-  g_auto (Video) video = video_new (context);
+  g_auto (Video) video = video_new (stream);
 
   video_show (&video, new_scene (0, 0, 1));
   for (gsize i = 0; i < G_N_ELEMENTS (counts); i++) {
@@ -238,9 +238,9 @@ test_count_changes (GcvContext *context)
 }
 
 static gint64
-ids_used (GcvContext *context, gdouble alpha)
+ids_used (GcvStream *stream, gdouble alpha)
 {
-  g_auto (Video) video = video_new (context);
+  g_auto (Video) video = video_new (stream);
 
   video.params.alpha = alpha;
   for (gint i = 0; i < 8; i++)
@@ -249,9 +249,9 @@ ids_used (GcvContext *context, gdouble alpha)
 }
 
 static void
-test_alpha_makes_ids_last (GcvContext *context)
+test_alpha_makes_ids_last (GcvStream *stream)
 {
-  g_assert_cmpint (ids_used (context, 100), <, ids_used (context, 0.01));
+  g_assert_cmpint (ids_used (stream, 100), <, ids_used (stream, 0.01));
 }
 
 int
@@ -261,7 +261,7 @@ main (int argc, char **argv)
   test_add_for_backends ("/superpixel/video/pans", test_pans);
   test_add_for_backends ("/superpixel/video/pans-of-a-photograph", test_pans_of_a_photograph);
   test_add_for_backends ("/superpixel/video/moving-object", test_moving_object);
-  test_add_for_backends ("/superpixel/video/new-ground", test_new_ground);
+  test_add_for_backends ("/superpixel/video/new-seeds", test_new_ground);
   test_add_for_backends ("/superpixel/video/fresh-starts", test_fresh_starts);
   test_add_for_backends ("/superpixel/video/stills-forget-the-past", test_stills_forget_the_past);
   test_add_for_backends ("/superpixel/video/count-changes", test_count_changes);

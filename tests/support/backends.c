@@ -49,8 +49,8 @@ test_require_data (const gchar *name)
 }
 
 /* The GPU's device is kept to the end, since making a CUDA context takes a third of a second. */
-static GcvContext *
-new_context (GcvBackend backend)
+static GcvStream *
+new_stream (GcvBackend backend)
 {
   static GcvDevice *gpu;
   g_autoptr (GcvDevice) cpu = gcv_device_new_cpu ();
@@ -60,17 +60,17 @@ new_context (GcvBackend backend)
     gpu = gcv_device_new_cuda (-1, &error);
   g_assert_no_error (error);
 
-  GcvContext *context = gcv_context_new (backend == GCV_BACKEND_CUDA ? gpu : cpu, &error);
+  GcvStream *stream = gcv_stream_new (backend == GCV_BACKEND_CUDA ? gpu : cpu, &error);
   g_assert_no_error (error);
-  return context;
+  return stream;
 }
 
 static void
 run_on_cpu (gconstpointer func)
 {
-  g_autoptr (GcvContext) context = new_context (GCV_BACKEND_CPU);
+  g_autoptr (GcvStream) stream = new_stream (GCV_BACKEND_CPU);
 
-  ((void (*) (GcvContext *)) func) (context);
+  ((void (*) (GcvStream *)) func) (stream);
 }
 
 static void
@@ -79,8 +79,8 @@ run_on_cuda (gconstpointer func)
   if (!test_require_gpu ())
     return;
 
-  g_autoptr (GcvContext) context = new_context (GCV_BACKEND_CUDA);
-  ((void (*) (GcvContext *)) func) (context);
+  g_autoptr (GcvStream) stream = new_stream (GCV_BACKEND_CUDA);
+  ((void (*) (GcvStream *)) func) (stream);
 }
 
 static void
@@ -89,13 +89,13 @@ run_comparison (gconstpointer func)
   if (!test_require_gpu ())
     return;
 
-  g_autoptr (GcvContext) cpu = new_context (GCV_BACKEND_CPU);
-  g_autoptr (GcvContext) cuda = new_context (GCV_BACKEND_CUDA);
-  ((void (*) (GcvContext *, GcvContext *)) func) (cpu, cuda);
+  g_autoptr (GcvStream) cpu = new_stream (GCV_BACKEND_CPU);
+  g_autoptr (GcvStream) cuda = new_stream (GCV_BACKEND_CUDA);
+  ((void (*) (GcvStream *, GcvStream *)) func) (cpu, cuda);
 }
 
 void
-test_add_for_backends (const gchar *path, void (*func) (GcvContext *context))
+test_add_for_backends (const gchar *path, void (*func) (GcvStream *stream))
 {
   g_autofree gchar *cpu_path = g_strconcat (path, "/cpu", NULL);
   g_autofree gchar *cuda_path = g_strconcat (path, "/cuda", NULL);
@@ -105,19 +105,19 @@ test_add_for_backends (const gchar *path, void (*func) (GcvContext *context))
 }
 
 void
-test_add_comparison (const gchar *path, void (*func) (GcvContext *cpu, GcvContext *cuda))
+test_add_comparison (const gchar *path, void (*func) (GcvStream *cpu, GcvStream *cuda))
 {
   g_test_add_data_func (path, (gconstpointer) func, run_comparison);
 }
 
 gpointer
-test_download (GcvContext *context, gconstpointer data, gsize size)
+test_download (GcvStream *stream, gconstpointer data, gsize size)
 {
   g_autoptr (GError) error = NULL;
   gpointer copy = g_malloc (MAX (size, 1));
 
-  if (gcv_context_wait (context, &error))
-    gcv_device_download (gcv_context_get_device (context), copy, data, size, &error);
+  if (gcv_stream_wait (stream, &error))
+    gcv_device_download (gcv_stream_get_device (stream), copy, data, size, &error);
   g_assert_no_error (error);
   return copy;
 }

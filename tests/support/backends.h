@@ -2,15 +2,15 @@
 /* Registers tests for each back end, and skips visibly what this machine cannot run. */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 
 /* g_test_init() and gst_init(). A failed assertion ends the program. */
 void test_init (gint *argc, gchar ***argv);
 
 /* As @path/cpu and @path/cuda. */
-void test_add_for_backends (const gchar *path, void (*func) (GcvContext *context));
+void test_add_for_backends (const gchar *path, void (*func) (GcvStream *stream));
 /* For checking CUDA against the CPU. */
-void test_add_comparison (const gchar *path, void (*func) (GcvContext *cpu, GcvContext *cuda));
+void test_add_comparison (const gchar *path, void (*func) (GcvStream *cpu, GcvStream *cuda));
 
 /* FALSE, with the test marked as skipped, if there is no GPU. */
 gboolean test_require_gpu (void);
@@ -18,5 +18,5 @@ gboolean test_require_gpu (void);
  */
 gchar *test_require_data (const gchar *name);
 
-/* Waits for @context, and returns a host copy of its device memory. Free with g_free(). */
-gpointer test_download (GcvContext *context, gconstpointer data, gsize size);
+/* Waits for @stream, and returns a host copy of its device memory. Free with g_free(). */
+gpointer test_download (GcvStream *stream, gconstpointer data, gsize size);

@@ -86,7 +86,7 @@ gcv_cropper_update (GcvCropper *self, const GcvAttentionMap *map, const GcvSalie
   GcvCrop crop = { 0, 0, sideways ? even_length (height * params->crop_aspect, width) : width,
     sideways ? height : even_length (width / params->crop_aspect, height) };
   const gint length = sideways ? crop.width : crop.height,
-             room = (sideways ? width : height) - length;
+             travel = (sideways ? width : height) - length;
   const gfloat half = (gfloat) (length - 1) / 2;
   const gboolean jump =
       map->interval < 0 || crop.width != self->width || crop.height != self->height;
@@ -95,16 +95,16 @@ gcv_cropper_update (GcvCropper *self, const GcvAttentionMap *map, const GcvSalie
   profile_init (&profile, map, sideways, length);
   self->width = crop.width;
   self->height = crop.height;
-  self->subject = jump ? find_subject (&profile, half + (gfloat) room / 2, 1)
+  self->subject = jump ? find_subject (&profile, half + (gfloat) travel / 2, 1)
                        : find_subject (&profile, self->subject, INCUMBENCY);
 
-  const gfloat goal = gcv_clampf (self->subject, half, half + (gfloat) room);
+  const gfloat goal = gcv_clampf (self->subject, half, half + (gfloat) travel);
   if (jump || fabsf (self->subject - self->goal) > params->crop_dead_zone * length)
     self->goal = goal;
   self->middle = gcv_lerp (self->middle, self->goal,
       gcv_smoothing_share (jump ? -1 : map->interval, params->crop_smoothing));
 
   *(sideways ? &crop.x : &crop.y) =
-      gcv_clamp (2 * (gint) lroundf ((self->middle - half) / 2), 0, room & ~1);
+      gcv_clamp (2 * (gint) lroundf ((self->middle - half) / 2), 0, travel & ~1);
   return crop;
 }

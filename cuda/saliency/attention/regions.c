@@ -22,7 +22,7 @@ typedef struct
   /* Along x and y, the first and the last cell. */
   gfloat edges[2][2];
   gfloat score, rank;
-  gint summit, id;
+  gint peak, id;
 } Box;
 
 struct _GcvRegions
@@ -57,16 +57,17 @@ gcv_regions_free (GcvRegions *self)
   g_free (self);
 }
 
-/* Takes the cells around @summit that reach @edge_level, and the slopes that fall away from
- * them, down to @lowest. Without the slopes, the next summit would be this one's shoulder. */
+/* Takes the cells around @peak that reach @edge_level, and the slopes that fall away from
+ * them, down to @lowest. Without the slopes, the next peak would be this one's shoulder. */
 static Box
-take_hill (GcvRegions *self, const gfloat *values, gint summit, gfloat edge_level, gfloat lowest)
+flood_fill_peak (
+    GcvRegions *self, const gfloat *values, gint peak, gfloat edge_level, gfloat lowest)
 {
   const gint columns = self->columns;
   gint low[2] = { G_MAXINT, G_MAXINT }, high[2] = { 0, 0 }, taken = 1;
 
-  self->queue[0] = summit;
-  self->remaining[summit] = 0;
+  self->queue[0] = peak;
+  self->remaining[peak] = 0;
   for (gint next = 0; next < taken; next++) {
     const gint cell = self->queue[next], at[2] = { cell % columns, cell / columns };
     const gint neighbours[] = { at[0] > 0 ? cell - 1 : cell, at[0] + 1 < columns ? cell + 1 : cell,
@@ -86,7 +87,7 @@ take_hill (GcvRegions *self, const gfloat *values, gint summit, gfloat edge_leve
       }
     }
   }
-  return (Box){ .edges = { { low[0], high[0] }, { low[1], high[1] } }, .summit = summit };
+  return (Box){ .edges = { { low[0], high[0] }, { low[1], high[1] } }, .peak = peak };
 }
 
 static gint
@@ -99,12 +100,12 @@ find_candidates (
 
   memcpy (self->remaining, map->values, sizeof (gfloat) * cells);
   for (; count < wanted; count++) {
-    const gint summit = gcv_find_highest (self->remaining, cells);
+    const gint peak = gcv_find_highest (self->remaining, cells);
 
-    if (self->remaining[summit] <= lowest)
+    if (self->remaining[peak] <= lowest)
       break;
-    out[count] = take_hill (self, map->values, summit, EDGE_LEVEL * map->values[summit], lowest);
-    out[count].score = out[count].rank = map->values[summit] / map->peak;
+    out[count] = flood_fill_peak (self, map->values, peak, EDGE_LEVEL * map->values[peak], lowest);
+    out[count].score = out[count].rank = map->values[peak] / map->peak;
     out[count].id = -1;
   }
   return count;
@@ -135,31 +136,31 @@ is_within_slack (const Box *candidate, const Box *earlier, gint axis, gint side)
 }
 
 static Box
-find_contour (GcvRegions *self, const gfloat *values, gint summit, gfloat level)
+find_contour (GcvRegions *self, const gfloat *values, gint peak, gfloat level)
 {
   memcpy (self->remaining, values, sizeof (gfloat) * self->columns * self->rows);
-  return take_hill (self, values, summit, level * values[summit], level * values[summit]);
+  return flood_fill_peak (self, values, peak, level * values[peak], level * values[peak]);
 }
 
-/* Gives @candidate those edges of @earlier that lie within its latitude. A contour takes a while,
- * so each is only found once an edge is about to move away from it. */
+/* Gives @candidate those edges of @earlier that lie within its hysteresis band. A contour takes a
+ * while, so each is only found once an edge is about to move away from it. */
 static void
 hold_edges (GcvRegions *self, const gfloat *values, Box *candidate, const Box *earlier)
 {
   const gfloat levels[2] = { EDGE_LEVEL * EDGE_LATITUDE, EDGE_LEVEL / EDGE_LATITUDE };
-  Box contours[2] = { { .summit = -1 }, { .summit = -1 } };
+  Box contours[2] = { { .peak = -1 }, { .peak = -1 } };
 
   for (gint i = 0; i < 4; i++) {
     const gint axis = i / 2, side = i % 2;
     const gfloat from = earlier->edges[axis][side], to = candidate->edges[axis][side];
-    const gboolean shrinks = side ? to < from : to > from;
+    const gboolean downscales = side ? to < from : to > from;
 
     if (is_within_slack (candidate, earlier, axis, side))
       continue;
-    if (contours[shrinks].summit < 0)
-      contours[shrinks] = find_contour (self, values, candidate->summit, levels[shrinks]);
+    if (contours[downscales].peak < 0)
+      contours[downscales] = find_contour (self, values, candidate->peak, levels[downscales]);
 
-    const gfloat limit = contours[shrinks].edges[axis][side];
+    const gfloat limit = contours[downscales].edges[axis][side];
     if (to > from ? limit <= from + 1 : limit >= from - 1)
       candidate->edges[axis][side] = from;
   }

@@ -11,10 +11,10 @@
 
 struct _GcvGaze
 {
-  GcvContext *context;
+  GcvStream *stream;
   const GcvNetworkBackend *backend;
   gpointer network;
-  GcvShrinker picture;
+  GcvDownscaler picture;
   GcvGazeHead head;
 };
 
@@ -28,9 +28,9 @@ picture_side (gint side, gint other_side)
 }
 
 static const GcvNetworkBackend *
-find_backend (const GcvContext *context, GError **error)
+find_backend (const GcvStream *stream, GError **error)
 {
-  if (gcv_context_get_backend (context) == GCV_BACKEND_CPU)
+  if (gcv_stream_get_backend (stream) == GCV_BACKEND_CPU)
     return &gcv_network_cpu;
 #ifdef HAVE_CUDNN
   return &gcv_network_cudnn;
@@ -42,18 +42,18 @@ find_backend (const GcvContext *context, GError **error)
 }
 
 GcvGaze *
-gcv_gaze_new (GcvContext *context, GcvArena *arena, gint width, gint height,
+gcv_gaze_new (GcvStream *stream, GcvArena *arena, gint width, gint height,
     const GcvGazeWeights *weights, GError **error)
 {
   g_autofree GcvGaze *self = g_new0 (GcvGaze, 1);
 
-  self->context = context;
-  self->backend = find_backend (context, error);
+  self->stream = stream;
+  self->backend = find_backend (stream, error);
   if (!self->backend)
     return NULL;
 
-  self->picture = gcv_shrinker_new (
-      context, arena, width, height, picture_side (width, height), picture_side (height, width));
+  self->picture = gcv_downscaler_new (
+      stream, arena, width, height, picture_side (width, height), picture_side (height, width));
   const gint columns = self->picture.width / PIXELS_PER_CELL;
   const gint rows = self->picture.height / PIXELS_PER_CELL;
   self->head = (GcvGazeHead){
@@ -62,7 +62,7 @@ gcv_gaze_new (GcvContext *context, GcvArena *arena, gint width, gint height,
     { weights->centre_bias[0], weights->centre_bias[1] },
     { gcv_arena_array (arena, gfloat, columns * rows), columns, rows, columns },
   };
-  self->network = self->backend->create (context, arena, weights, &self->picture, error);
+  self->network = self->backend->create (stream, arena, weights, &self->picture, error);
   return self->network ? g_steal_pointer (&self) : NULL;
 }
 
@@ -80,12 +80,12 @@ gcv_gaze_get_map (const GcvGaze *self)
 }
 
 GcvPlane
-gcv_gaze_look (GcvGaze *self, const GcvFrame *frame)
+gcv_gaze_preprocess (GcvGaze *self, const GcvFrame *frame)
 {
-  const GcvShrinker *picture = &self->picture;
+  const GcvDownscaler *picture = &self->picture;
 
-  gcv_shrink (self->context, picture, frame);
-  return (GcvPlane){ gcv_shrinker_plane (picture, GREEN), picture->width, picture->height,
+  gcv_downscale (self->stream, picture, frame);
+  return (GcvPlane){ gcv_downscaler_plane (picture, GREEN), picture->width, picture->height,
     picture->width };
 }
 

@@ -10,14 +10,14 @@ typedef struct _GcvGaze GcvGaze;
 
 /* Takes its memory from @arena, which the caller checks, and copies @weights. On CUDA it fails with
  * GCV_ERROR_UNAVAILABLE without cuDNN. */
-GcvGaze *gcv_gaze_new (GcvContext *context, GcvArena *arena, gint width, gint height,
+GcvGaze *gcv_gaze_new (GcvStream *stream, GcvArena *arena, gint width, gint height,
     const GcvGazeWeights *weights, GError **error);
 void gcv_gaze_free (GcvGaze *gaze);
 
 /* Where gcv_gaze_predict() leaves probabilities that add up to 1. */
 GcvPlane gcv_gaze_get_map (const GcvGaze *gaze);
 /* Records the reading of @frame, and returns a small grey picture of it. */
-GcvPlane gcv_gaze_look (GcvGaze *gaze, const GcvFrame *frame);
+GcvPlane gcv_gaze_preprocess (GcvGaze *gaze, const GcvFrame *frame);
 void gcv_gaze_predict (GcvGaze *gaze);
 
 G_END_DECLS

@@ -30,7 +30,7 @@ typedef struct
 
 typedef struct
 {
-  GcvContext *context;
+  GcvStream *stream;
   Features features[GCV_GAZE_LAYERS + 1];
   Layer layers[GCV_GAZE_LAYERS];
 } Network;
@@ -46,13 +46,13 @@ features_new (GcvArena *arena, gint width, gint height, gint channels, gint marg
 }
 
 static gpointer
-create (GcvContext *context, GcvArena *arena, const GcvGazeWeights *weights,
-    const GcvShrinker *picture, GError **error)
+create (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
+    const GcvDownscaler *picture, GError **error)
 {
   Network *self = g_new0 (Network, 1);
   gint width = picture->width, height = picture->height;
 
-  self->context = context;
+  self->stream = stream;
   for (gint i = 0; i < GCV_GAZE_LAYERS; i++) {
     const GcvGazeLayer *shape = &gcv_gaze_layers[i];
     const gsize bias_size = sizeof (gfloat) * shape->outputs;
@@ -126,10 +126,10 @@ convolve_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 static void
-load_picture (const GcvShrinker *picture, const Features *in)
+load_picture (const GcvDownscaler *picture, const Features *in)
 {
   for (gint colour = 0; colour < GCV_GAZE_COLOURS; colour++) {
-    const gfloat *next = gcv_shrinker_plane (picture, colour);
+    const gfloat *next = gcv_downscaler_plane (picture, colour);
 
     for (gint y = 0; y < in->height; y++) {
       for (gint x = 0; x < in->width; x++)
@@ -165,14 +165,14 @@ run_head (const Features *features, const GcvGazeHead *head)
 }
 
 static void
-run (gpointer network, const GcvShrinker *picture, const GcvGazeHead *head)
+run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head)
 {
   Network *self = network;
 
   load_picture (picture, self->features);
   for (gint i = 0; i < GCV_GAZE_LAYERS; i++) {
-    gcv_context_for_rows (
-        self->context, self->layers[i].out->height, 1, convolve_rows, &self->layers[i]);
+    gcv_stream_for_rows (
+        self->stream, self->layers[i].out->height, 1, convolve_rows, &self->layers[i]);
   }
   run_head (&self->features[GCV_GAZE_LAYERS], head);
 }

@@ -5,7 +5,7 @@
 
 typedef struct
 {
-  GcvContext *context;
+  GcvStream *stream;
   const gfloat *stem_filters, *stem_biases;
   gpointer first_features, last_features;
   GcvConvolutions *convolutions;
@@ -27,8 +27,8 @@ upload_halves (GcvArena *arena, const gfloat *values, gint count, gint channels,
 }
 
 static gpointer
-create (GcvContext *context, GcvArena *arena, const GcvGazeWeights *weights,
-    const GcvShrinker *picture, GError **error)
+create (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
+    const GcvDownscaler *picture, GError **error)
 {
   g_autofree Network *self = g_new0 (Network, 1);
   g_autofree gfloat *stem_filters = gcv_gaze_weights_by_tap (weights, 0);
@@ -36,7 +36,7 @@ create (GcvContext *context, GcvArena *arena, const GcvGazeWeights *weights,
   GcvConvolution layers[GCV_GAZE_LAYERS - 1];
   gint width = picture->width / 2, height = picture->height / 2;
 
-  self->context = context;
+  self->stream = stream;
   self->stem_filters =
       gcv_arena_upload (arena, stem_filters, GCV_GAZE_TAPS * GCV_GAZE_COLOURS * stem_bias_size);
   self->stem_biases = gcv_arena_upload (arena, weights->biases[0], stem_bias_size);
@@ -57,19 +57,19 @@ create (GcvContext *context, GcvArena *arena, const GcvGazeWeights *weights,
     layer->biases = upload_halves (arena, weights->biases[i], shape->outputs, 1, 1);
   }
 
-  self->convolutions = gcv_convolutions_new (context, arena, layers, G_N_ELEMENTS (layers), error);
+  self->convolutions = gcv_convolutions_new (stream, arena, layers, G_N_ELEMENTS (layers), error);
   return self->convolutions ? g_steal_pointer (&self) : NULL;
 }
 
 static void
-run (gpointer network, const GcvShrinker *picture, const GcvGazeHead *head)
+run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head)
 {
   const Network *self = network;
 
   gcv_cuda_gaze_stem (
-      self->context, picture, self->stem_filters, self->stem_biases, self->first_features);
+      self->stream, picture, self->stem_filters, self->stem_biases, self->first_features);
   gcv_convolutions_record (self->convolutions);
-  gcv_cuda_gaze_head (self->context, self->last_features, head);
+  gcv_cuda_gaze_head (self->stream, self->last_features, head);
 }
 
 static void

@@ -13,7 +13,7 @@
 #define SOFTMAX_THREADS 1024
 
 static __global__ void
-__launch_bounds__ (STEM_THREADS) run_stem (const GcvShrinker picture,
+__launch_bounds__ (STEM_THREADS) run_stem (const GcvDownscaler picture,
     const float4 *__restrict__ filters, const float4 *__restrict__ biases, __half2 *features)
 {
   const gint index = blockIdx.x * STEM_THREADS + threadIdx.x;
@@ -27,7 +27,7 @@ __launch_bounds__ (STEM_THREADS) run_stem (const GcvShrinker picture,
   GCV_UNROLL
   for (gint i = 0; i < GCV_GAZE_TAPS * GCV_GAZE_COLOURS; i++) {
     const gint tap = i / GCV_GAZE_COLOURS, u = x + tap % 3 - 1, v = y + tap / 3 - 1;
-    const gfloat *plane = gcv_shrinker_plane (&picture, i % GCV_GAZE_COLOURS);
+    const gfloat *plane = gcv_downscaler_plane (&picture, i % GCV_GAZE_COLOURS);
     const gfloat value = __ldg (&plane[max (v, 0) * picture.width + max (u, 0)]);
     const gfloat input = u >= 0 && v >= 0 ? gcv_gaze_input (value) : 0;
     const float4 weights = filters[i * STEM_PARTS + part];
@@ -40,12 +40,12 @@ __launch_bounds__ (STEM_THREADS) run_stem (const GcvShrinker picture,
 }
 
 void
-gcv_cuda_gaze_stem (GcvContext *context, const GcvShrinker *picture, const gfloat *filters,
+gcv_cuda_gaze_stem (GcvStream *stream, const GcvDownscaler *picture, const gfloat *filters,
     const gfloat *biases, gpointer features)
 {
   const gint pixels = picture->width / 2 * (picture->height / 2);
 
-  gcv_launch (context, run_stem, gcv_div_up (pixels * STEM_PARTS, STEM_THREADS), STEM_THREADS, 0,
+  gcv_launch (stream, run_stem, gcv_div_up (pixels * STEM_PARTS, STEM_THREADS), STEM_THREADS, 0,
       *picture, (const float4 *) filters, (const float4 *) biases, (__half2 *) features);
 }
 
@@ -114,11 +114,11 @@ __launch_bounds__ (SOFTMAX_THREADS) run_softmax (gfloat *values, gint count)
 }
 
 void
-gcv_cuda_gaze_head (GcvContext *context, gconstpointer features, const GcvGazeHead *head)
+gcv_cuda_gaze_head (GcvStream *stream, gconstpointer features, const GcvGazeHead *head)
 {
   const gint cells = head->map.width * head->map.height;
 
-  gcv_launch (context, run_head, gcv_div_up (cells, HEAD_THREADS), HEAD_THREADS, 0,
+  gcv_launch (stream, run_head, gcv_div_up (cells, HEAD_THREADS), HEAD_THREADS, 0,
       (const uint4 *) features, *head);
-  gcv_launch (context, run_softmax, 1, SOFTMAX_THREADS, 0, head->map.values, cells);
+  gcv_launch (stream, run_softmax, 1, SOFTMAX_THREADS, 0, head->map.values, cells);
 }

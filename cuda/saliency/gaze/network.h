@@ -19,9 +19,9 @@ typedef struct
 typedef struct
 {
   /* Takes its memory from @arena. */
-  gpointer (*create) (GcvContext *context, GcvArena *arena, const GcvGazeWeights *weights,
-      const GcvShrinker *picture, GError **error);
-  void (*run) (gpointer network, const GcvShrinker *picture, const GcvGazeHead *head);
+  gpointer (*create) (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
+      const GcvDownscaler *picture, GError **error);
+  void (*run) (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head);
   void (*destroy) (gpointer network);
 } GcvNetworkBackend;
 
@@ -49,8 +49,8 @@ gcv_gaze_logit (const GcvGazeHead *head, gfloat response, gint x, gint y)
 
 /* The first layer and the head on CUDA, around cuDNN's layers. Features are half-precision
  * [h][w][channels]. @filters are [3][3][inputs][outputs]. */
-void gcv_cuda_gaze_stem (GcvContext *context, const GcvShrinker *picture, const gfloat *filters,
+void gcv_cuda_gaze_stem (GcvStream *stream, const GcvDownscaler *picture, const gfloat *filters,
     const gfloat *biases, gpointer features);
-void gcv_cuda_gaze_head (GcvContext *context, gconstpointer features, const GcvGazeHead *head);
+void gcv_cuda_gaze_head (GcvStream *stream, gconstpointer features, const GcvGazeHead *head);
 
 G_END_DECLS

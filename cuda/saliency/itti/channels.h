@@ -37,13 +37,13 @@ gcv_opponent_colours (GcvRgb rgb, gfloat *red_green, gfloat *blue_yellow)
   *blue_yellow = scale * (gcv_positive (blue) - gcv_positive (yellow));
 }
 
-/* Returns the flicker, and moves @afterimage towards @intensity. */
+/* Returns the flicker, and moves @running_mean towards @intensity. */
 GCV_INLINE gfloat
-gcv_flicker (gfloat intensity, gfloat lag, gfloat *afterimage)
+gcv_flicker (gfloat intensity, gfloat lag, gfloat *running_mean)
 {
-  const gfloat change = intensity - *afterimage;
+  const gfloat change = intensity - *running_mean;
 
-  *afterimage = fmaf (-lag, change, intensity);
+  *running_mean = fmaf (-lag, change, intensity);
   return fabsf (change);
 }
 

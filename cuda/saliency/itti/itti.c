@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/saliency/itti/itti.h"
 
-#define AFTERIMAGE_SECONDS 0.03
+#define RUNNING_MEAN_SECONDS 0.03
 #define CONTRAST_FADE_DIVISOR 20
 /* Coarse enough to average noise, and fine enough for a thin moving line. */
 #define FLICKER_LEVEL 3
@@ -44,13 +44,13 @@ static const gint parents[GCV_LEVELS] = { [2] = 0, 2, 2, 4, 4, 4, 4 };
 
 struct _GcvItti
 {
-  GcvContext *context;
+  GcvStream *stream;
   const GcvPyramidStages *pyramid_stages;
   const GcvMapStages *map_stages;
 
   GcvPyramids pyramids;
-  gfloat *afterimages[2];
-  /* Which afterimage and which earlier intensity the last frame wrote. */
+  gfloat *running_means[2];
+  /* Which running mean and which earlier intensity the last frame wrote. */
   gint turn;
   GcvMotionHistory history;
 
@@ -148,7 +148,7 @@ maps_init (GcvItti *self, GcvArena *arena, const GcvLevel *level)
   const gint stride = round_up_4 (level->width);
   const gint map_size = stride * round_up_4 (level->height);
   GcvMaps maps = { NULL, NULL, 0, level->width, level->height, stride, map_size };
-  GcvResize *shrink = &self->long_range.shrink;
+  GcvResize *downscale = &self->long_range.downscale;
   gint earlier_maps = 0;
 
   self->ranges = gcv_arena_array (arena, GcvRange, RANGES_PER_MAP * ALL_MAPS);
@@ -165,52 +165,52 @@ maps_init (GcvItti *self, GcvArena *arena, const GcvLevel *level)
 
   self->competition.excitation = gaussian_new (arena, level, EXCITATION_SIGMA, EXCITATION_GAIN);
   self->competition.inhibition = gaussian_new (arena, level, INHIBITION_SIGMA, INHIBITION_GAIN);
-  *shrink = halving_new (arena, level, GCV_BINOMIAL_9, GCV_LONG_RANGE_HALVINGS, 0);
+  *downscale = halving_new (arena, level, GCV_BINOMIAL_9, GCV_LONG_RANGE_HALVINGS, 0);
   self->long_range.planes =
-      gcv_arena_array (arena, gfloat, 2 * CONTRAST_MAPS * shrink->x.size * shrink->y.size);
+      gcv_arena_array (arena, gfloat, 2 * CONTRAST_MAPS * downscale->x.size * downscale->y.size);
 }
 
 GcvItti *
-gcv_itti_new (GcvContext *context, GcvArena *arena, gint width, gint height)
+gcv_itti_new (GcvStream *stream, GcvArena *arena, gint width, gint height)
 {
   GcvItti *self = g_new0 (GcvItti, 1);
 
-  self->context = context;
+  self->stream = stream;
   self->pyramid_stages =
-      GCV_FOR_BACKEND (context, &gcv_pyramid_stages_cpu, &gcv_pyramid_stages_cuda);
-  self->map_stages = GCV_FOR_BACKEND (context, &gcv_map_stages_cpu, &gcv_map_stages_cuda);
+      GCV_FOR_BACKEND (stream, &gcv_pyramid_stages_cpu, &gcv_pyramid_stages_cuda);
+  self->map_stages = GCV_FOR_BACKEND (stream, &gcv_map_stages_cpu, &gcv_map_stages_cuda);
 
   pyramids_init (&self->pyramids, arena, width, height);
   for (gint i = 0; i < 2; i++)
-    self->afterimages[i] = gcv_arena_array (arena, gfloat, round_up_4 (width) * height);
+    self->running_means[i] = gcv_arena_array (arena, gfloat, round_up_4 (width) * height);
   maps_init (self, arena, &self->pyramids.levels[GCV_MAP_LEVEL]);
 
-  const gsize for_pyramids = self->pyramid_stages->get_scratch_size (context, &self->pyramids);
+  const gsize for_pyramids = self->pyramid_stages->get_scratch_size (stream, &self->pyramids);
   const gsize for_maps =
-      self->map_stages->get_scratch_size (context, self->sums, &self->competition);
+      self->map_stages->get_scratch_size (stream, self->sums, &self->competition);
   self->scratch = gcv_arena_array (arena, gfloat, MAX (for_pyramids, for_maps));
   return self;
 }
 
 GcvPlane
-gcv_itti_look (GcvItti *self, const GcvFrame *frame, gdouble interval)
+gcv_itti_preprocess (GcvItti *self, const GcvFrame *frame, gdouble interval)
 {
   const GcvPyramids *pyramids = &self->pyramids;
   const GcvLevel *map_level = &pyramids->levels[GCV_MAP_LEVEL];
   const gboolean first_frame = interval < 0;
-  const GcvAfterimage afterimage = { first_frame ? NULL : self->afterimages[self->turn],
-    self->afterimages[!self->turn], round_up_4 (frame->width),
-    (gfloat) CLAMP (1 - interval / AFTERIMAGE_SECONDS, 0, 1) };
+  const GcvRunningMean running_mean = { first_frame ? NULL : self->running_means[self->turn],
+    self->running_means[!self->turn], round_up_4 (frame->width),
+    (gfloat) CLAMP (1 - interval / RUNNING_MEAN_SECONDS, 0, 1) };
 
   self->history.before =
       first_frame ? GCV_PYRAMID_INTENSITY : GCV_PYRAMID_EARLIER_INTENSITY + self->turn;
   self->turn = !self->turn;
   self->history.after = GCV_PYRAMID_EARLIER_INTENSITY + self->turn;
 
-  self->pyramid_stages->read_frame (self->context, pyramids, frame, &afterimage, self->scratch);
+  self->pyramid_stages->read_frame (self->stream, pyramids, frame, &running_mean, self->scratch);
   for (gint first = GCV_FIRST_LEVEL + 1, last = first; last < GCV_LEVELS; last++) {
     if (last + 1 == GCV_LEVELS || parents[last + 1] != parents[first]) {
-      self->pyramid_stages->halve (self->context, pyramids, first, last, self->scratch);
+      self->pyramid_stages->halve (self->stream, pyramids, first, last, self->scratch);
       first = last + 1;
     }
   }
@@ -248,15 +248,15 @@ normalise (GcvItti *self, GcvTier tier, const GcvIttiParams *params)
   if (maxnorm && step.top == 0)
     step.top = FEATURE_TOP;
   if (steps == 0 && step.top > 0)
-    self->map_stages->rescale (self->context, &step, maxnorm);
+    self->map_stages->rescale (self->stream, &step, maxnorm);
 
   for (gint i = 0; i < steps; i++) {
     step.out.values = i + 1 == steps ? result.values : self->spare_maps[i % 2];
     step.out.ranges = step.in.ranges + ALL_MAPS;
     if (params->long_range.width > 0 && i % 2 == 0)
-      self->map_stages->excite (self->context, &step, &self->long_range);
+      self->map_stages->excite (self->stream, &step, &self->long_range);
     else
-      self->map_stages->compete (self->context, &step, &self->competition, self->scratch);
+      self->map_stages->compete (self->stream, &step, &self->competition, self->scratch);
     step.in = step.out;
     step.top = 0;
   }
@@ -274,25 +274,25 @@ add_up (GcvItti *self, GcvTier tier, const GcvIttiParams *params, const gboolean
     groups.weights[1][GCV_CHANNEL_MOTION] = groups.weights[1][GCV_CHANNEL_FLICKER] = 0;
     groups.ignore_change = ignore_change;
   }
-  self->map_stages->add (self->context, &self->normalised[tier - 1], &groups, &self->sums[tier],
+  self->map_stages->add (self->stream, &self->normalised[tier - 1], &groups, &self->sums[tier],
       self->normalised[tier].values);
 }
 
 void
 gcv_itti_predict (
-    GcvItti *self, const GcvIttiParams *params, const gboolean *ignore_change, gint flag_lane)
+    GcvItti *self, const GcvIttiParams *params, const gboolean *ignore_change, gint flag_branch)
 {
   self->competition.gain = params->weakness * params->weakness;
   self->long_range.kernel = params->long_range;
 
-  gcv_context_fill (self->context, self->ranges, 0,
+  gcv_stream_fill (self->stream, self->ranges, 0,
       (1 + count_fancy_steps (params)) * ALL_MAPS * sizeof (GcvRange) / sizeof (guint32));
-  self->pyramid_stages->derive (self->context, &self->pyramids, self->history, self->scratch);
-  self->pyramid_stages->centre_surround (self->context, &self->pyramids, self->sums, self->scratch);
+  self->pyramid_stages->derive (self->stream, &self->pyramids, self->history, self->scratch);
+  self->pyramid_stages->centre_surround (self->stream, &self->pyramids, self->sums, self->scratch);
   normalise (self, GCV_TIER_CONTRASTS, params);
   for (gint tier = GCV_TIER_PYRAMIDS; tier < GCV_TIERS; tier++) {
     if (tier == GCV_TIER_SALIENCY)
-      gcv_context_join (self->context, flag_lane);
+      gcv_stream_join (self->stream, flag_branch);
     add_up (self, tier, params, ignore_change);
     normalise (self, tier, params);
   }

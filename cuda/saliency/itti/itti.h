@@ -19,19 +19,19 @@ typedef enum
 typedef struct _GcvItti GcvItti;
 
 /* Lives in @arena, which the caller checks. Free with g_free(). */
-GcvItti *gcv_itti_new (GcvContext *context, GcvArena *arena, gint width, gint height);
+GcvItti *gcv_itti_new (GcvStream *stream, GcvArena *arena, gint width, gint height);
 
 /* Where gcv_itti_predict() leaves the saliency map. */
 GcvPlane gcv_itti_get_map (const GcvItti *itti);
 /* Records the pyramids of @frame, and returns a small grey picture of it. @interval is the time in
  * seconds since the last frame, or negative if there was none. */
-GcvPlane gcv_itti_look (GcvItti *itti, const GcvFrame *frame, gdouble interval);
-/* The mean change of intensity around every eighth pixel, once gcv_itti_look() has run. */
+GcvPlane gcv_itti_preprocess (GcvItti *itti, const GcvFrame *frame, gdouble interval);
+/* The mean change of intensity around every eighth pixel, once gcv_itti_preprocess() has run. */
 GcvPlane gcv_itti_get_flicker (const GcvItti *itti);
-/* Records the rest. Flicker and motion are left out if *@ignore_change, which lane @flag_lane
+/* Records the rest. Flicker and motion are left out if *@ignore_change, which branch @flag_branch
  * writes. It may be NULL. */
 void gcv_itti_predict (
-    GcvItti *itti, const GcvIttiParams *params, const gboolean *ignore_change, gint flag_lane);
+    GcvItti *itti, const GcvIttiParams *params, const gboolean *ignore_change, gint flag_branch);
 
 /* The stages' results, for tests. */
 const GcvPyramids *gcv_itti_get_pyramids (const GcvItti *itti);

@@ -28,9 +28,9 @@ get_worker_scratch_size (const GcvMaps *maps, const GcvCompetition *competition)
 }
 
 static gsize
-get_scratch_size (GcvContext *context, const GcvMaps *maps, const GcvCompetition *competition)
+get_scratch_size (GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition)
 {
-  return gcv_context_get_workers (context) * get_worker_scratch_size (maps, competition);
+  return gcv_stream_get_workers (stream) * get_worker_scratch_size (maps, competition);
 }
 
 GCV_VECTORISED static void
@@ -52,7 +52,7 @@ add_maps (const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums)
 }
 
 static void
-add (GcvContext *context, const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums,
+add (GcvStream *stream, const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums,
     gfloat *copies)
 {
   add_maps (maps, groups, sums);
@@ -142,11 +142,11 @@ compete_maps (gpointer data, gint begin, gint end, gint worker)
 
 static void
 compete (
-    GcvContext *context, const GcvMapStep *step, const GcvCompetition *competition, gfloat *scratch)
+    GcvStream *stream, const GcvMapStep *step, const GcvCompetition *competition, gfloat *scratch)
 {
   Job job = { step, .competition = competition, .scratch = scratch };
 
-  gcv_context_for_rows (context, step->in.count, 1, compete_maps, &job);
+  gcv_stream_for_rows (stream, step->in.count, 1, compete_maps, &job);
 }
 
 GCV_VECTORISED static void
@@ -157,15 +157,15 @@ excite_maps (gpointer data, gint begin, gint end, gint worker)
 
   for (gint index = begin; index < end; index++) {
     const GcvStretch stretch = gcv_step_stretch (job->step, index);
-    const GcvPlane shrunk = gcv_long_range_plane (job->long_range, index, 0);
+    const GcvPlane downscaled = gcv_long_range_plane (job->long_range, index, 0);
     const GcvPlane factors = gcv_long_range_plane (job->long_range, index, 1);
     const gfloat *in = gcv_map_at (maps, index);
     GcvRange range = { 0, 0 };
 
-    for (gint i = 0; i < shrunk.width * shrunk.height; i++)
-      gcv_long_range_shrink (job->long_range, &stretch, in, maps->stride, &shrunk, i);
-    for (gint i = 0; i < shrunk.width * shrunk.height; i++)
-      factors.values[i] = gcv_long_range_spread (&job->long_range->kernel, &shrunk, i);
+    for (gint i = 0; i < downscaled.width * downscaled.height; i++)
+      gcv_long_range_downscale (job->long_range, &stretch, in, maps->stride, &downscaled, i);
+    for (gint i = 0; i < downscaled.width * downscaled.height; i++)
+      factors.values[i] = gcv_long_range_spread (&job->long_range->kernel, &downscaled, i);
     for (gint i = 0; i < maps->width * maps->height; i++)
       gcv_range_include (&range, gcv_long_range_apply (job->step, &stretch, &factors, index, i));
     job->step->out.ranges[index] = range;
@@ -173,11 +173,11 @@ excite_maps (gpointer data, gint begin, gint end, gint worker)
 }
 
 static void
-excite (GcvContext *context, const GcvMapStep *step, const GcvLongRange *long_range)
+excite (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range)
 {
   Job job = { step, .long_range = long_range };
 
-  gcv_context_for_rows (context, step->in.count, 1, excite_maps, &job);
+  gcv_stream_for_rows (stream, step->in.count, 1, excite_maps, &job);
 }
 
 static void
@@ -209,11 +209,11 @@ rescale_maps (gpointer data, gint begin, gint end, gint worker)
 }
 
 static void
-rescale (GcvContext *context, const GcvMapStep *step, gboolean maxnorm)
+rescale (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm)
 {
   Job job = { step, .maxnorm = maxnorm };
 
-  gcv_context_for_rows (context, step->in.count, 1, rescale_maps, &job);
+  gcv_stream_for_rows (stream, step->in.count, 1, rescale_maps, &job);
 }
 
 const GcvMapStages gcv_map_stages_cpu = { add, compete, excite, rescale, get_scratch_size };

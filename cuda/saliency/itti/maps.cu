@@ -28,10 +28,10 @@ add_maps (const GcvMaps maps, const __grid_constant__ GcvGroups groups, const Gc
 }
 
 static void
-add (GcvContext *context, const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums,
+add (GcvStream *stream, const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums,
     gfloat *copies)
 {
-  gcv_launch (context, add_maps,
+  gcv_launch (stream, add_maps,
       dim3 (gcv_div_up (sums->height * sums->stride, ADD_THREADS), sums->count), ADD_THREADS, 0,
       *maps, *groups, *sums, copies);
 }
@@ -200,17 +200,17 @@ __launch_bounds__ (GROUP_THREADS *MAX_GROUPS)
 
 static void
 compete (
-    GcvContext *context, const GcvMapStep *step, const GcvCompetition *competition, gfloat *scratch)
+    GcvStream *stream, const GcvMapStep *step, const GcvCompetition *competition, gfloat *scratch)
 {
   const GcvMaps *maps = &step->in;
   const gint quads = gcv_div_up (maps->height, 4);
   /* Groups in one block share their reads, but few maps are quicker spread thinly. */
   const gint groups =
-      quads > 1 && quads * maps->count > gcv_resident_blocks (context, 4) ? MAX_GROUPS : 1;
+      quads > 1 && quads * maps->count > gcv_resident_blocks (stream, 4) ? MAX_GROUPS : 1;
   const gint shared_quads = Filter::get_size (&competition->excitation, maps, groups) +
       Filter::get_size (&competition->inhibition, maps, groups);
 
-  gcv_launch (context, step->top > 0 ? compete_rows<true> : compete_rows<false>,
+  gcv_launch (stream, step->top > 0 ? compete_rows<true> : compete_rows<false>,
       dim3 (gcv_div_up (quads, groups), maps->count), dim3 (GROUP_THREADS, groups),
       sizeof (float4) * shared_quads, *step, *competition);
 }
@@ -221,17 +221,17 @@ __launch_bounds__ (MAP_THREADS)
 {
   const gint index = blockIdx.x;
   const GcvStretch stretch = gcv_step_stretch (&step, index);
-  const GcvPlane shrunk = gcv_long_range_plane (&long_range, index, 0);
+  const GcvPlane downscaled = gcv_long_range_plane (&long_range, index, 0);
   const GcvPlane factors = gcv_long_range_plane (&long_range, index, 1);
   GcvRange range[1] = {};
 
-  for (gint i = threadIdx.x; i < shrunk.width * shrunk.height; i += MAP_THREADS) {
-    gcv_long_range_shrink (
-        &long_range, &stretch, gcv_map_at (&step.in, index), step.in.stride, &shrunk, i);
+  for (gint i = threadIdx.x; i < downscaled.width * downscaled.height; i += MAP_THREADS) {
+    gcv_long_range_downscale (
+        &long_range, &stretch, gcv_map_at (&step.in, index), step.in.stride, &downscaled, i);
   }
   __syncthreads ();
-  for (gint i = threadIdx.x; i < shrunk.width * shrunk.height; i += MAP_THREADS)
-    factors.values[i] = gcv_long_range_spread (&long_range.kernel, &shrunk, i);
+  for (gint i = threadIdx.x; i < downscaled.width * downscaled.height; i += MAP_THREADS)
+    factors.values[i] = gcv_long_range_spread (&long_range.kernel, &downscaled, i);
   __syncthreads ();
   for (gint i = threadIdx.x; i < step.in.width * step.in.height; i += MAP_THREADS)
     gcv_range_include (range, gcv_long_range_apply (&step, &stretch, &factors, index, i));
@@ -239,9 +239,9 @@ __launch_bounds__ (MAP_THREADS)
 }
 
 static void
-excite (GcvContext *context, const GcvMapStep *step, const GcvLongRange *long_range)
+excite (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range)
 {
-  gcv_launch (context, excite_map, step->in.count, MAP_THREADS, 0, *step, *long_range);
+  gcv_launch (stream, excite_map, step->in.count, MAP_THREADS, 0, *step, *long_range);
 }
 
 static __device__ __forceinline__ gfloat
@@ -286,13 +286,13 @@ __launch_bounds__ (MAP_THREADS) rescale_map (const GcvMapStep step, gboolean max
 }
 
 static void
-rescale (GcvContext *context, const GcvMapStep *step, gboolean maxnorm)
+rescale (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm)
 {
-  gcv_launch (context, rescale_map, step->in.count, MAP_THREADS, 0, *step, maxnorm);
+  gcv_launch (stream, rescale_map, step->in.count, MAP_THREADS, 0, *step, maxnorm);
 }
 
 static gsize
-get_scratch_size (GcvContext *context, const GcvMaps *maps, const GcvCompetition *competition)
+get_scratch_size (GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition)
 {
   return 0;
 }

@@ -66,8 +66,8 @@ typedef struct
 
 typedef struct
 {
-  GcvResize shrink;
-  /* Two planes of the shrunk size for each map. */
+  GcvResize downscale;
+  /* Two planes of the downscaled size for each map. */
   gfloat *planes;
   GcvLongRangeKernel kernel;
 } GcvLongRange;
@@ -84,17 +84,17 @@ typedef struct
 typedef struct
 {
   /* Writes the sums to both @sums and @copies. */
-  void (*add) (GcvContext *context, const GcvMaps *maps, const GcvGroups *groups,
-      const GcvMaps *sums, gfloat *copies);
+  void (*add) (GcvStream *stream, const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums,
+      gfloat *copies);
   /* One iteration of the fancy normalization. */
-  void (*compete) (GcvContext *context, const GcvMapStep *step, const GcvCompetition *competition,
+  void (*compete) (GcvStream *stream, const GcvMapStep *step, const GcvCompetition *competition,
       gfloat *scratch);
-  void (*excite) (GcvContext *context, const GcvMapStep *step, const GcvLongRange *long_range);
+  void (*excite) (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range);
   /* The stretch alone, or with the maxnorm factor. Leaves no ranges. */
-  void (*rescale) (GcvContext *context, const GcvMapStep *step, gboolean maxnorm);
+  void (*rescale) (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm);
   /* In floats. */
   gsize (*get_scratch_size) (
-      GcvContext *context, const GcvMaps *maps, const GcvCompetition *competition);
+      GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition);
 } GcvMapStages;
 
 extern const GcvMapStages gcv_map_stages_cpu, gcv_map_stages_cuda;
@@ -206,12 +206,12 @@ gcv_maxnorm_factor (gfloat top, guint64 peak_sum, gint peaks)
   return lead * lead;
 }
 
-/* Long-range excitation takes three passes: shrink, spread, and enlarge. Plane 0 holds the shrunk
- * map, and plane 1 the factors. */
+/* Long-range excitation takes three passes: downscale, spread, and enlarge. Plane 0 holds the
+ * downscaled map, and plane 1 the factors. */
 GCV_INLINE GcvPlane
 gcv_long_range_plane (const GcvLongRange *long_range, gint index, gint which)
 {
-  const gint width = long_range->shrink.x.size, height = long_range->shrink.y.size;
+  const gint width = long_range->downscale.x.size, height = long_range->downscale.y.size;
   const GcvPlane plane = { long_range->planes + (2 * index + which) * width * height, width, height,
     width };
 
@@ -219,11 +219,11 @@ gcv_long_range_plane (const GcvLongRange *long_range, gint index, gint which)
 }
 
 GCV_INLINE void
-gcv_long_range_shrink (const GcvLongRange *long_range, const GcvStretch *stretch, const gfloat *map,
-    gint stride, const GcvPlane *shrunk, gint cell)
+gcv_long_range_downscale (const GcvLongRange *long_range, const GcvStretch *stretch,
+    const gfloat *map, gint stride, const GcvPlane *downscaled, gint cell)
 {
-  const gint x = cell % shrunk->width, y = cell / shrunk->width;
-  const GcvTaps *across = &long_range->shrink.x, *down = &long_range->shrink.y;
+  const gint x = cell % downscaled->width, y = cell / downscaled->width;
+  const GcvTaps *across = &long_range->downscale.x, *down = &long_range->downscale.y;
   const gfloat *corner = map + gcv_taps_first (down, y) * stride + gcv_taps_first (across, x);
   gfloat sum = 0;
 
@@ -231,21 +231,22 @@ gcv_long_range_shrink (const GcvLongRange *long_range, const GcvStretch *stretch
     sum = fmaf (down->weights[tap * down->size + y],
         gcv_taps_apply (across, x, corner + tap * stride, 1), sum);
   }
-  shrunk->values[cell] = gcv_stretch (stretch, sum);
+  downscaled->values[cell] = gcv_stretch (stretch, sum);
 }
 
 GCV_INLINE gfloat
-gcv_long_range_spread (const GcvLongRangeKernel *kernel, const GcvPlane *shrunk, gint cell)
+gcv_long_range_spread (const GcvLongRangeKernel *kernel, const GcvPlane *downscaled, gint cell)
 {
-  const gint x = cell % shrunk->width, y = cell / shrunk->width;
+  const gint x = cell % downscaled->width, y = cell / downscaled->width;
   gfloat sum = 1;
 
   for (gint j = 0; j < kernel->height; j++) {
     for (gint i = 0; i < kernel->width; i++) {
       const gint u = x + kernel->width / 2 - i, v = y + kernel->height / 2 - j;
 
-      if (u >= 0 && u < shrunk->width && v >= 0 && v < shrunk->height)
-        sum += kernel->weights[j * kernel->width + i] * shrunk->values[v * shrunk->stride + u];
+      if (u >= 0 && u < downscaled->width && v >= 0 && v < downscaled->height)
+        sum +=
+            kernel->weights[j * kernel->width + i] * downscaled->values[v * downscaled->stride + u];
     }
   }
   return gcv_clampf (sum, 1, GCV_STRONGEST_EXCITATION);

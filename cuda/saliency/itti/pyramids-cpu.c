@@ -15,7 +15,7 @@ typedef struct
   const GcvPyramids *pyramids;
   gfloat *scratch;
   const GcvFrame *frame;
-  const GcvAfterimage *afterimage;
+  const GcvRunningMean *running_mean;
   gint level;
   GcvMotionHistory history;
   const GcvMaps *maps;
@@ -34,9 +34,9 @@ get_worker_scratch_size (const GcvPyramids *pyramids)
 }
 
 static gsize
-get_scratch_size (GcvContext *context, const GcvPyramids *pyramids)
+get_scratch_size (GcvStream *stream, const GcvPyramids *pyramids)
 {
-  return gcv_context_get_workers (context) * get_worker_scratch_size (pyramids);
+  return gcv_stream_get_workers (stream) * get_worker_scratch_size (pyramids);
 }
 
 static gfloat *
@@ -45,12 +45,13 @@ worker_scratch (const Job *job, gint worker)
   return job->scratch + worker * get_worker_scratch_size (job->pyramids);
 }
 
-/* Fills a row for each source but the last, then one with the next afterimage. Uses three more. */
+/* Fills a row for each source but the last, then one with the next running mean. Uses three more.
+ */
 GCV_INLINE void
 read_sources (const Job *job, gint y, gfloat *rows)
 {
   const gint width = job->frame->width;
-  const GcvAfterimage afterimage = *job->afterimage;
+  const GcvRunningMean running_mean = *job->running_mean;
   gfloat *intensity = rows + GCV_SOURCE_INTENSITY * width;
   gfloat *after = rows + GCV_SOURCE_SMOOTH * width;
   gfloat *rgb = rows + GCV_SOURCES * width;
@@ -65,11 +66,12 @@ read_sources (const Job *job, gint y, gfloat *rows)
         colour, &rows[GCV_SOURCE_RED_GREEN * width + x], &rows[GCV_SOURCE_BLUE_YELLOW * width + x]);
   }
 
-  memcpy (after, afterimage.before ? afterimage.before + (gsize) y * afterimage.stride : intensity,
+  memcpy (after,
+      running_mean.before ? running_mean.before + (gsize) y * running_mean.stride : intensity,
       sizeof (gfloat) * width);
 #pragma omp simd
   for (gint x = 0; x < width; x++)
-    rows[GCV_SOURCE_FLICKER * width + x] = gcv_flicker (intensity[x], afterimage.lag, &after[x]);
+    rows[GCV_SOURCE_FLICKER * width + x] = gcv_flicker (intensity[x], running_mean.lag, &after[x]);
 }
 
 /* Adds @row of the frame, which is its row @y, to the open rows of level 2 in [@begin, @end), and
@@ -108,7 +110,7 @@ read_rows (gpointer data, gint begin, gint end, gint worker)
        y <= MIN (4 * (end - 1) + widest->radius, height - 1); y++) {
     read_sources (job, y, rows);
     if (y >= 4 * begin && y < own_end) {
-      memcpy (job->afterimage->after + (gsize) y * job->afterimage->stride,
+      memcpy (job->running_mean->after + (gsize) y * job->running_mean->stride,
           rows + GCV_SOURCE_SMOOTH * width, sizeof (gfloat) * width);
     }
     for (gint source = 0; source < GCV_SOURCES; source++) {
@@ -120,13 +122,13 @@ read_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 static void
-read_frame (GcvContext *context, const GcvPyramids *pyramids, const GcvFrame *frame,
-    const GcvAfterimage *afterimage, gfloat *scratch)
+read_frame (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
+    const GcvRunningMean *running_mean, gfloat *scratch)
 {
-  Job job = { pyramids, scratch, .frame = frame, .afterimage = afterimage };
+  Job job = { pyramids, scratch, .frame = frame, .running_mean = running_mean };
 
-  gcv_context_for_rows (
-      context, pyramids->levels[GCV_FIRST_LEVEL].height, READ_GRAIN, read_rows, &job);
+  gcv_stream_for_rows (
+      stream, pyramids->levels[GCV_FIRST_LEVEL].height, READ_GRAIN, read_rows, &job);
 }
 
 GCV_VECTORISED static void
@@ -149,13 +151,13 @@ halve_sources (gpointer data, gint begin, gint end, gint worker)
 }
 
 static void
-halve (GcvContext *context, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
+halve (GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
 {
   for (gint level = first; level <= last; level++) {
     Job job = { pyramids, scratch, .level = level };
 
-    gcv_context_for_rows (
-        context, GCV_SOURCES, level > GCV_MAP_LEVEL ? GCV_SOURCES : 1, halve_sources, &job);
+    gcv_stream_for_rows (
+        stream, GCV_SOURCES, level > GCV_MAP_LEVEL ? GCV_SOURCES : 1, halve_sources, &job);
   }
 }
 
@@ -276,12 +278,12 @@ derive_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 static void
-derive (GcvContext *context, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch)
+derive (GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch)
 {
   for (gint level = GCV_FIRST_LEVEL; level < GCV_LEVELS; level++) {
     Job job = { pyramids, scratch, .level = level, .history = history };
 
-    gcv_context_for_rows (context, pyramids->levels[level].height, BAND_ROWS, derive_rows, &job);
+    gcv_stream_for_rows (stream, pyramids->levels[level].height, BAND_ROWS, derive_rows, &job);
   }
 }
 
@@ -336,11 +338,11 @@ contrast_maps (gpointer data, gint begin, gint end, gint worker)
 
 static void
 centre_surround (
-    GcvContext *context, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch)
+    GcvStream *stream, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch)
 {
   Job job = { pyramids, scratch, .maps = maps };
 
-  gcv_context_for_rows (context, maps->count, GCV_MAPS_PER_PYRAMID, contrast_maps, &job);
+  gcv_stream_for_rows (stream, maps->count, GCV_MAPS_PER_PYRAMID, contrast_maps, &job);
 }
 
 const GcvPyramidStages gcv_pyramid_stages_cpu = { read_frame, halve, derive, centre_surround,

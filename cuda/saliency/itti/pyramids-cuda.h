@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-void gcv_cuda_read_sources (GcvContext *context, const GcvPyramids *pyramids, const GcvFrame *frame,
-    const GcvAfterimage *afterimage, gfloat *scratch);
+void gcv_cuda_read_sources (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
+    const GcvRunningMean *running_mean, gfloat *scratch);
 
 G_END_DECLS

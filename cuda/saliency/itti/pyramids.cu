@@ -86,7 +86,7 @@ halve_rows (const __grid_constant__ GcvPyramids pyramids, gint level)
 }
 
 static void
-halve (GcvContext *context, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
+halve (GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
 {
   const GcvLevel *parent = &pyramids->levels[pyramids->levels[first].parent];
   const gboolean coarse = first > GCV_MAP_LEVEL;
@@ -94,7 +94,7 @@ halve (GcvContext *context, const GcvPyramids *pyramids, gint first, gint last, 
 
   for (gint level = first; level <= last; level++)
     rows += pyramids->levels[level].height;
-  gcv_launch (context, coarse ? halve_rows<COARSE_LANES> : halve_rows<1>, dim3 (rows, GCV_SOURCES),
+  gcv_launch (stream, coarse ? halve_rows<COARSE_LANES> : halve_rows<1>, dim3 (rows, GCV_SOURCES),
       coarse ? COARSE_THREADS : HALVE_THREADS, sizeof (gfloat) * parent->width, *pyramids, first);
 }
 
@@ -203,13 +203,13 @@ __launch_bounds__ (DERIVE_THREADS)
 }
 
 static void
-derive (GcvContext *context, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch)
+derive (GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch)
 {
   gint tiles = 0;
 
   for (gint level = GCV_FIRST_LEVEL; level < GCV_LEVELS; level++)
     tiles += count_tiles (&pyramids->levels[level]);
-  gcv_launch (context, derive_tiles, dim3 (tiles, 2), DERIVE_THREADS, 0, *pyramids, history);
+  gcv_launch (stream, derive_tiles, dim3 (tiles, 2), DERIVE_THREADS, 0, *pyramids, history);
 }
 
 /* A block's part of the two maps of one centre. */
@@ -347,16 +347,16 @@ __launch_bounds__ (CONTRAST_THREADS)
 
 static void
 centre_surround (
-    GcvContext *context, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch)
+    GcvStream *stream, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch)
 {
   dim3 grid = gcv_grid (maps->width, maps->height, dim3 (CONTRAST_WIDTH, CONTRAST_ROWS));
 
   grid.z = GCV_FEATURE_PYRAMIDS * GCV_CENTRE_LEVELS;
-  gcv_launch (context, contrast_tiles, grid, CONTRAST_THREADS, 0, *pyramids, *maps);
+  gcv_launch (stream, contrast_tiles, grid, CONTRAST_THREADS, 0, *pyramids, *maps);
 }
 
 static gsize
-get_scratch_size (GcvContext *context, const GcvPyramids *pyramids)
+get_scratch_size (GcvStream *stream, const GcvPyramids *pyramids)
 {
   return 0;
 }

@@ -77,7 +77,7 @@ typedef struct
   gint stride;
   /* The share of the difference that is left for the next frame. */
   gfloat lag;
-} GcvAfterimage;
+} GcvRunningMean;
 
 typedef struct
 {
@@ -89,18 +89,18 @@ typedef struct
 typedef struct
 {
   /* Level 2 of the sources. */
-  void (*read_frame) (GcvContext *context, const GcvPyramids *pyramids, const GcvFrame *frame,
-      const GcvAfterimage *afterimage, gfloat *scratch);
+  void (*read_frame) (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
+      const GcvRunningMean *running_mean, gfloat *scratch);
   /* Levels @first to @last of the sources, which share a parent. */
   void (*halve) (
-      GcvContext *context, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch);
+      GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch);
   /* All levels of orientation and motion. */
   void (*derive) (
-      GcvContext *context, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch);
+      GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch);
   void (*centre_surround) (
-      GcvContext *context, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch);
+      GcvStream *stream, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch);
   /* In floats. */
-  gsize (*get_scratch_size) (GcvContext *context, const GcvPyramids *pyramids);
+  gsize (*get_scratch_size) (GcvStream *stream, const GcvPyramids *pyramids);
 } GcvPyramidStages;
 
 extern const GcvPyramidStages gcv_pyramid_stages_cpu, gcv_pyramid_stages_cuda;

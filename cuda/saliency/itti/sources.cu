@@ -84,27 +84,27 @@ struct Tile
 
 static __device__ __forceinline__ void
 filter_across (
-    const GcvFrame *frame, const GcvAfterimage *afterimage, const Outputs *outputs, Tile *tile)
+    const GcvFrame *frame, const GcvRunningMean *running_mean, const Outputs *outputs, Tile *tile)
 {
   const gint column = (gint) threadIdx.x - MARGIN_LANES;
   const gint cell = blockIdx.x * TILE_WIDTH + column, top = blockIdx.y * 4 * TILE_HEIGHT;
   /* Lanes outside the frame have weights of 0. */
-  const gint x = gcv_clamp (4 * cell, 0, afterimage->stride - 4);
+  const gint x = gcv_clamp (4 * cell, 0, running_mean->stride - 4);
   const gboolean owns_column = (guint) column < TILE_WIDTH && x == 4 * cell;
   const LaneFilter<NARROW_RADIUS> narrow (&outputs->narrow.x, cell);
   const LaneFilter<WIDE_RADIUS> wide (&outputs->wide.x, cell);
   const gint end = min (top - WIDE_RADIUS + TILE_ROWS (WIDE_RADIUS), frame->height);
 
   for (gint y = max (top - WIDE_RADIUS, 0) + threadIdx.y; y < end; y += WARPS) {
-    const gint narrow_row = y - top + NARROW_RADIUS, at = y * afterimage->stride + x;
+    const gint narrow_row = y - top + NARROW_RADIUS, at = y * running_mean->stride + x;
     const gboolean is_narrow = (guint) narrow_row < TILE_ROWS (NARROW_RADIUS);
     gfloat sources[GCV_SOURCE_SMOOTH][4];
     gfloat (&intensity)[4] = sources[GCV_SOURCE_INTENSITY];
     float4 earlier = {};
     GcvRgb rgb[4];
 
-    if (is_narrow && afterimage->before)
-      earlier = __ldg ((const float4 *) (afterimage->before + at));
+    if (is_narrow && running_mean->before)
+      earlier = __ldg ((const float4 *) (running_mean->before + at));
     gcv_frame_rgb4 (frame, x, y, rgb);
     GCV_UNROLL
     for (gint i = 0; i < 4; i++)
@@ -119,13 +119,13 @@ filter_across (
     gfloat after[4] = { earlier.x, earlier.y, earlier.z, earlier.w };
     GCV_UNROLL
     for (gint i = 0; i < 4; i++) {
-      after[i] = afterimage->before ? after[i] : intensity[i];
-      sources[GCV_SOURCE_FLICKER][i] = gcv_flicker (intensity[i], afterimage->lag, &after[i]);
+      after[i] = running_mean->before ? after[i] : intensity[i];
+      sources[GCV_SOURCE_FLICKER][i] = gcv_flicker (intensity[i], running_mean->lag, &after[i]);
       gcv_opponent_colours (
           rgb[i], &sources[GCV_SOURCE_RED_GREEN][i], &sources[GCV_SOURCE_BLUE_YELLOW][i]);
     }
     if (owns_column && (guint) (y - top) < 4 * TILE_HEIGHT)
-      *(float4 *) (afterimage->after + at) = make_float4 (after[0], after[1], after[2], after[3]);
+      *(float4 *) (running_mean->after + at) = make_float4 (after[0], after[1], after[2], after[3]);
 
     GCV_UNROLL
     for (gint source = 0; source < GCV_SOURCE_SMOOTH; source++) {
@@ -165,12 +165,12 @@ filter_down (const GcvResize *resize, const gfloat *rows, gint x, gint y, gfloat
 }
 
 static __global__ void
-__launch_bounds__ (GCV_WARP *WARPS, 3) read_sources (
-    const __grid_constant__ GcvFrame frame, const GcvAfterimage afterimage, const Outputs outputs)
+__launch_bounds__ (GCV_WARP *WARPS, 3) read_sources (const __grid_constant__ GcvFrame frame,
+    const GcvRunningMean running_mean, const Outputs outputs)
 {
   __shared__ Tile tile;
 
-  filter_across (&frame, &afterimage, &outputs, &tile);
+  filter_across (&frame, &running_mean, &outputs, &tile);
   __syncthreads ();
   for (gint i = threadIdx.y * GCV_WARP + threadIdx.x; i < TILE_WIDTH * TILE_HEIGHT;
        i += GCV_WARP * WARPS) {
@@ -187,8 +187,8 @@ __launch_bounds__ (GCV_WARP *WARPS, 3) read_sources (
 }
 
 void
-gcv_cuda_read_sources (GcvContext *context, const GcvPyramids *pyramids, const GcvFrame *frame,
-    const GcvAfterimage *afterimage, gfloat *scratch)
+gcv_cuda_read_sources (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
+    const GcvRunningMean *running_mean, gfloat *scratch)
 {
   Outputs outputs = {};
 
@@ -196,7 +196,7 @@ gcv_cuda_read_sources (GcvContext *context, const GcvPyramids *pyramids, const G
     outputs.levels[source] = gcv_source_level (pyramids, source, GCV_FIRST_LEVEL);
   outputs.narrow = *gcv_source_resize (pyramids, GCV_SOURCE_INTENSITY, GCV_FIRST_LEVEL);
   outputs.wide = *gcv_source_resize (pyramids, GCV_SOURCE_SMOOTH, GCV_FIRST_LEVEL);
-  gcv_launch (context, read_sources,
+  gcv_launch (stream, read_sources,
       gcv_grid (frame->width, frame->height, dim3 (4 * TILE_WIDTH, 4 * TILE_HEIGHT)),
-      dim3 (GCV_WARP, WARPS), 0, *frame, *afterimage, outputs);
+      dim3 (GCV_WARP, WARPS), 0, *frame, *running_mean, outputs);
 }

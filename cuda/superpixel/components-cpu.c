@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moving the regions and making them connected, on the CPU. */
-#include "cuda/superpixel/pieces.h"
+#include "cuda/superpixel/components.h"
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/sums-cpu.h"
 
@@ -9,7 +9,7 @@
 typedef struct
 {
   const GcvSpWork *work;
-  const GcvSpGround *ground;
+  const GcvSpSeedGrid *seeds;
   gboolean moving;
   /* The longest vertical shift. */
   gint reach;
@@ -17,7 +17,8 @@ typedef struct
 
 /* The claims of pixels @begin to @end of row @y, which are in one region. */
 GCV_INLINE void
-claim_run (const GcvSpWork *work, GcvSpRoute route, GcvSpShift shift, gint begin, gint end, gint y)
+claim_run (const GcvSpWork *work, GcvSpAssignment assignment, GcvSpShift shift, gint begin,
+    gint end, gint y)
 {
   const gint offset = gcv_sp_index (work, shift.x, y + shift.y);
   const guint32 *colours = work->colours;
@@ -27,7 +28,7 @@ claim_run (const GcvSpWork *work, GcvSpRoute route, GcvSpShift shift, gint begin
   end = MIN (end, work->width - shift.x);
 #pragma omp simd
   for (gint x = begin; x < end; x++) {
-    const guint32 claim = gcv_sp_claim (&route, x, y, colours[offset + x]);
+    const guint32 claim = gcv_sp_claim (&assignment, x, y, colours[offset + x]);
 
     claims[offset + x] = MAX (claims[offset + x], claim);
   }
@@ -48,23 +49,23 @@ claim_rows (gpointer data, gint begin, gint end, gint worker)
 
       next = gcv_sp_run_end (labels, x, work->width);
       if (y + shift.y >= begin && y + shift.y < end)
-        claim_run (work, work->routes[labels[x]], shift, x, next, y);
+        claim_run (work, work->assignments[labels[x]], shift, x, next, y);
     }
   }
 }
 
 void
-gcv_sp_claim_cpu (GcvContext *context, const GcvSpWork *work, gboolean moving)
+gcv_sp_claim_cpu (GcvStream *stream, const GcvSpWork *work, gboolean moving)
 {
   Job job = { .work = work, .moving = moving };
 
-  memset (work->tallies, 0, work->tally_size);
+  memset (work->accumulators, 0, work->accumulator_size);
   for (gint region = 0; moving && region < work->state->count; region++)
     job.reach = MAX (job.reach, ABS (work->past[region].shift.y));
-  gcv_context_for_rows (context, work->height, ROW_GRAIN + 4 * job.reach, claim_rows, &job);
+  gcv_stream_for_rows (stream, work->height, ROW_GRAIN + 4 * job.reach, claim_rows, &job);
 }
 
-/* Leaves the tags in the labels, and makes each run of one tag a piece. */
+/* Leaves the tags in the labels, and makes each run of one tag a component. */
 static void
 tag_rows (gpointer data, gint begin, gint end, gint worker)
 {
@@ -77,7 +78,7 @@ tag_rows (gpointer data, gint begin, gint end, gint worker)
 
     for (gint x = 0, pixel = gcv_sp_index (&work, 0, y); x < work.width; x++, pixel++) {
       const gint tag = work.claims[pixel] ? gcv_sp_claimed_tag (work.claims[pixel])
-                                          : gcv_sp_gap_tag (&work, job->ground, count, x, y);
+                                          : gcv_sp_gap_tag (&work, job->seeds, count, x, y);
 
       start = tag == last ? start : pixel;
       work.labels[pixel] = last = tag;
@@ -117,21 +118,21 @@ join_runs (const GcvSpWork *work, gint y)
 
     const guint32 root = gcv_sp_find (work->parents, row + x);
     work->largest[tags[x]] =
-        MAX (work->largest[tags[x]], gcv_sp_piece_rank (root, work->claims[root]));
+        MAX (work->largest[tags[x]], gcv_sp_component_rank (root, work->claims[root]));
   }
 }
 
 static void
-number_regions (const GcvSpWork *work, const GcvSpGround *ground)
+number_regions (const GcvSpWork *work, const GcvSpSeedGrid *seeds)
 {
   const gint count = work->state->count;
   gint kept = 0;
 
-  for (gint tag = 0; tag < gcv_sp_tag_count (ground, count) && kept < ground->max_regions; tag++) {
-    if (gcv_sp_is_kept (work, ground, count, tag))
+  for (gint tag = 0; tag < gcv_sp_tag_count (seeds, count) && kept < seeds->max_regions; tag++) {
+    if (gcv_sp_is_kept (work, seeds, count, tag))
       gcv_sp_keep (work, count, tag, ~(guint32) work->largest[tag], kept++);
   }
-  gcv_sp_finish_numbering (work, ground, kept);
+  gcv_sp_finish_numbering (work, seeds, kept);
 }
 
 GCV_INLINE void
@@ -180,13 +181,13 @@ label_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sp_connect_cpu (GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground)
+gcv_sp_connect_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds)
 {
-  Job job = { .work = work, .ground = ground };
+  Job job = { .work = work, .seeds = seeds };
 
-  gcv_context_for_rows (context, work->height, ROW_GRAIN, tag_rows, &job);
+  gcv_stream_for_rows (stream, work->height, ROW_GRAIN, tag_rows, &job);
   for (gint y = 0; y < work->height; y++)
     join_runs (work, y);
-  number_regions (work, ground);
-  gcv_context_for_rows (context, work->height, ROW_GRAIN, label_rows, &job);
+  number_regions (work, seeds);
+  gcv_stream_for_rows (stream, work->height, ROW_GRAIN, label_rows, &job);
 }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From the last round's regions, moved, split and merged, to regions that are connected again.
  *
- * Every pixel gets a tag: a side of an old region, or a hexagon of new ground. A piece is a
- * connected set of pixels with one tag, and goes by its first pixel, the root of its tree in
- * @parents. A tag's largest piece becomes a region, and the others, the orphans, join a neighbour.
+ * Every pixel gets a tag: a side of an old region, or a hexagon of newly visible area. A component
+ * is a connected set of pixels with one tag, and goes by its first pixel, the root of its tree in
+ * @parents. A tag's largest component becomes a region, and the others, the orphans, join a
+ * neighbour.
  */
 #pragma once
 
@@ -18,13 +19,14 @@
 
 /* A claim on a pixel of @colour by the one that was at (@x, @y). The highest fits best. */
 GCV_INLINE guint32
-gcv_sp_claim (const GcvSpRoute *route, gint x, gint y, guint32 colour)
+gcv_sp_claim (const GcvSpAssignment *assignment, gint x, gint y, guint32 colour)
 {
-  const guint32 misfit = gcv_float_bits ((gfloat) (gcv_sp_distance (route->colour, colour) + 1));
-  const guint32 eighths_of_octaves = (misfit >> 20) - (127 << 3);
+  const guint32 distance =
+      gcv_float_bits ((gfloat) (gcv_sp_distance (assignment->colour, colour) + 1));
+  const guint32 eighths_of_octaves = (distance >> 20) - (127 << 3);
 
   return (255 - eighths_of_octaves) << GCV_SP_TAG_BITS |
-      (guint32) (2 * route->region + gcv_sp_side (route->cut, x, y));
+      (guint32) (2 * assignment->region + gcv_sp_side (assignment->cut, x, y));
 }
 
 GCV_INLINE gint
@@ -35,24 +37,24 @@ gcv_sp_claimed_tag (guint32 claim)
 
 /* The hexagon whose centre is nearest. Rows are shifted a quarter cell left and right in turn. */
 GCV_INLINE gint
-gcv_sp_hexagon (const GcvSpGround *ground, gint x, gint y)
+gcv_sp_hexagon (const GcvSpSeedGrid *seeds, gint x, gint y)
 {
-  const gfloat u = ((gfloat) x + 0.5f) / ground->cell_width;
-  const gfloat v = ((gfloat) y + 0.5f) / ground->cell_height;
+  const gfloat u = ((gfloat) x + 0.5f) / seeds->cell_width;
+  const gfloat v = ((gfloat) y + 0.5f) / seeds->cell_height;
   gfloat nearest = G_MAXFLOAT;
   gint hexagon = 0;
 
   GCV_UNROLL
   for (gint i = 0; i < 2; i++) {
-    const gint row = gcv_clamp ((gint) (v + 0.5f) - i, 0, ground->rows - 1);
-    const gfloat shifted = u + (ground->rows == 1 ? 0 : row % 2 ? -0.25f : 0.25f);
-    const gint column = gcv_clamp ((gint) shifted, 0, ground->columns - 1);
-    const gfloat dx = (shifted - (gfloat) column - 0.5f) * ground->cell_width;
-    const gfloat dy = (v - (gfloat) row - 0.5f) * ground->cell_height;
+    const gint row = gcv_clamp ((gint) (v + 0.5f) - i, 0, seeds->rows - 1);
+    const gfloat shifted = u + (seeds->rows == 1 ? 0 : row % 2 ? -0.25f : 0.25f);
+    const gint column = gcv_clamp ((gint) shifted, 0, seeds->columns - 1);
+    const gfloat dx = (shifted - (gfloat) column - 0.5f) * seeds->cell_width;
+    const gfloat dy = (v - (gfloat) row - 0.5f) * seeds->cell_height;
 
     if (dx * dx + dy * dy < nearest) {
       nearest = dx * dx + dy * dy;
-      hexagon = row * ground->columns + column;
+      hexagon = row * seeds->columns + column;
     }
   }
   return hexagon;
@@ -66,7 +68,7 @@ gcv_sp_claim_at (const GcvSpWork *work, gint x, gint y)
 
 /* For a pixel that no region claims. @count is the number of old regions. */
 GCV_INLINE gint
-gcv_sp_gap_tag (const GcvSpWork *work, const GcvSpGround *ground, gint count, gint x, gint y)
+gcv_sp_gap_tag (const GcvSpWork *work, const GcvSpSeedGrid *seeds, gint count, gint x, gint y)
 {
   guint32 claim = 0;
 
@@ -82,29 +84,29 @@ gcv_sp_gap_tag (const GcvSpWork *work, const GcvSpGround *ground, gint count, gi
       claim = best ? best : claim;
     }
   }
-  return claim ? gcv_sp_claimed_tag (claim) : 2 * count + gcv_sp_hexagon (ground, x, y);
+  return claim ? gcv_sp_claimed_tag (claim) : 2 * count + gcv_sp_hexagon (seeds, x, y);
 }
 
 GCV_INLINE gint
-gcv_sp_tag_count (const GcvSpGround *ground, gint count)
+gcv_sp_tag_count (const GcvSpSeedGrid *seeds, gint count)
 {
-  return 2 * count + ground->columns * ground->rows;
+  return 2 * count + seeds->columns * seeds->rows;
 }
 
 /* Ordered by area, and then by who comes first. */
 GCV_INLINE guint64
-gcv_sp_piece_rank (guint32 root, guint32 area)
+gcv_sp_component_rank (guint32 root, guint32 area)
 {
   return (guint64) area << 32 | ~root;
 }
 
 GCV_INLINE gboolean
-gcv_sp_is_kept (const GcvSpWork *work, const GcvSpGround *ground, gint count, gint tag)
+gcv_sp_is_kept (const GcvSpWork *work, const GcvSpSeedGrid *seeds, gint count, gint tag)
 {
-  return (gint) (work->largest[tag] >> 32) >= (tag < 2 * count ? 1 : ground->min_area);
+  return (gint) (work->largest[tag] >> 32) >= (tag < 2 * count ? 1 : seeds->min_area);
 }
 
-/* Makes the piece at @root the region @label. It comes from @tag. */
+/* Makes the component at @root the region @label. It comes from @tag. */
 GCV_INLINE void
 gcv_sp_keep (const GcvSpWork *work, gint count, gint tag, guint32 root, gint label)
 {
@@ -120,28 +122,28 @@ gcv_sp_keep (const GcvSpWork *work, gint count, gint tag, guint32 root, gint lab
 
 typedef struct
 {
-  guint32 piece;
+  guint32 component;
   /* The squared difference of colour across the border. */
   gint edge;
-} GcvSpWayOut;
+} GcvSpExit;
 
-/* The first other piece from the root at (@x, @y) on, or its own. */
-GCV_INLINE GcvSpWayOut
-gcv_sp_way_out (const GcvSpWork *work, gint x, gint y, gint dx, gint dy)
+/* The first other component from the root at (@x, @y) on, or its own. */
+GCV_INLINE GcvSpExit
+gcv_sp_find_exit (const GcvSpWork *work, gint x, gint y, gint dx, gint dy)
 {
   const guint32 root = gcv_sp_index (work, x, y);
-  GcvSpWayOut way = { root, 0 };
+  GcvSpExit way = { root, 0 };
   gint met = root, last = root;
 
-  /* No pixel before a root is of its piece. */
+  /* No pixel before a root is of its component. */
   GCV_UNROLL
   for (gint step = dx + dy < 0 ? 1 : GCV_SP_MAX_WALK; step > 0; step--) {
     const gint u = gcv_clamp (x + step * dx, 0, work->width - 1);
     const gint v = gcv_clamp (y + step * dy, 0, work->height - 1);
-    const guint32 piece = gcv_sp_piece_at (work, u, v);
+    const guint32 component = gcv_sp_component_at (work, u, v);
 
-    if (piece != root) {
-      way.piece = piece;
+    if (component != root) {
+      way.component = component;
       met = gcv_sp_index (work, u, v);
       last = gcv_sp_index (work, u - dx, v - dy);
     }
@@ -150,38 +152,38 @@ gcv_sp_way_out (const GcvSpWork *work, gint x, gint y, gint dx, gint dy)
   return way;
 }
 
-/* The piece that the orphan at @root joins: of the regions met on leaving it in four directions,
- * the one across the weakest edge. Failing that it is an earlier orphan, so that adoptions end;
- * the orphan at pixel 0 has none, and gets itself. */
+/* The component that the orphan at @root joins: of the regions met on leaving it in four
+ * directions, the one across the weakest edge. Failing that it is an earlier orphan, so that
+ * adoptions end; the orphan at pixel 0 has none, and gets itself. */
 GCV_INLINE guint32
 gcv_sp_adopter (const GcvSpWork *work, guint32 root)
 {
   const gint x = (gint) (root % (guint) work->stride), y = (gint) (root / (guint) work->stride);
   guint32 adopter = root;
   gint weakest = G_MAXINT;
-  GcvSpWayOut ways[4];
+  GcvSpExit ways[4];
 
   GCV_UNROLL
   for (gint i = 0; i < 4; i++)
-    ways[i] = gcv_sp_way_out (work, x, y, i % 2 ? 0 : i - 1, i % 2 ? i - 2 : 0);
+    ways[i] = gcv_sp_find_exit (work, x, y, i % 2 ? 0 : i - 1, i % 2 ? i - 2 : 0);
   GCV_UNROLL
   for (gint i = 0; i < 4; i++) {
-    if (ways[i].piece & GCV_SP_KEPT) {
-      adopter = ways[i].edge < weakest ? ways[i].piece : adopter;
+    if (ways[i].component & GCV_SP_KEPT) {
+      adopter = ways[i].edge < weakest ? ways[i].component : adopter;
       weakest = MIN (ways[i].edge, weakest);
     } else if (weakest == G_MAXINT) {
-      adopter = MIN (adopter, ways[i].piece);
+      adopter = MIN (adopter, ways[i].component);
     }
   }
   return adopter;
 }
 
-/* Ends the numbering, in which @kept pieces wanted a label. The first piece gets one more if no
- * region adopts it. */
+/* Ends the numbering, in which @kept components wanted a label. The first component gets one more
+ * if no region adopts it. */
 GCV_INLINE void
-gcv_sp_finish_numbering (const GcvSpWork *work, const GcvSpGround *ground, gint kept)
+gcv_sp_finish_numbering (const GcvSpWork *work, const GcvSpSeedGrid *seeds, gint kept)
 {
-  gint count = MIN (kept, ground->max_regions);
+  gint count = MIN (kept, seeds->max_regions);
 
   if (work->parents[0] == 0 && gcv_sp_adopter (work, 0) == 0)
     gcv_sp_keep (work, 0, 0, 0, count++);
@@ -191,9 +193,9 @@ gcv_sp_finish_numbering (const GcvSpWork *work, const GcvSpGround *ground, gint 
 GCV_INLINE gint
 gcv_sp_final_label (const GcvSpWork *work, guint32 pixel)
 {
-  guint32 piece = gcv_sp_find (work->parents, pixel);
+  guint32 component = gcv_sp_find (work->parents, pixel);
 
-  while (!(piece & GCV_SP_KEPT))
-    piece = gcv_sp_adopter (work, piece);
-  return (gint) (piece & ~GCV_SP_KEPT);
+  while (!(component & GCV_SP_KEPT))
+    component = gcv_sp_adopter (work, component);
+  return (gint) (component & ~GCV_SP_KEPT);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include "cuda/core/context.h"
+#include "cuda/core/stream.h"
 #include "cuda/core/workers.h"
 
 typedef struct _GcvQueue GcvQueue;
 
-struct _GcvContext
+struct _GcvStream
 {
   GcvDevice *device;
   /* NULL on the CPU. */

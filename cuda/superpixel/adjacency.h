@@ -17,22 +17,22 @@ typedef struct
   guint left_to_above, above_to_left;
   /* The pixel on the right, with the one above that and with this one. */
   guint right_to_both;
-} GcvSpLikeness;
+} GcvSpEquality;
 
 /* Whether the border on a pixel's left may be the first between its two regions. Most only continue
  * another that is above or further left. */
 GCV_INLINE guint
-gcv_sp_left_starts (const GcvSpLikeness *like)
+gcv_sp_left_starts (const GcvSpEquality *equal)
 {
-  return ~(like->own_to_left | (like->left_to_above & like->own_to_above) |
-      (like->above_to_left & (like->left_to_above | like->own_to_above)));
+  return ~(equal->own_to_left | (equal->left_to_above & equal->own_to_above) |
+      (equal->above_to_left & (equal->left_to_above | equal->own_to_above)));
 }
 
 GCV_INLINE guint
-gcv_sp_top_starts (const GcvSpLikeness *like)
+gcv_sp_top_starts (const GcvSpEquality *equal)
 {
-  return ~(like->own_to_above | like->right_to_both |
-      (like->own_to_left & (like->above_to_left | like->left_to_above)));
+  return ~(equal->own_to_above | equal->right_to_both |
+      (equal->own_to_left & (equal->above_to_left | equal->left_to_above)));
 }
 
 /* Never 0, which marks a free place in the set. */
@@ -83,10 +83,10 @@ gcv_sp_publish_id (const GcvSpWork *work, const GcvSpOutput *output, gint region
   history.colour = gcv_sp_region_colour (work, region);
   if (output->all_new) {
     history.shift.x = history.shift.y = 0;
-    history.calm = 1;
+    history.static_score = 1;
   }
   work->past[region] = history;
-  work->present[region].calm = history.calm;
+  work->present[region].static_score = history.static_score;
   output->ids[region] = history.id;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which regions touch, and the result. */
-#include "cuda/superpixel/survey.h"
+#include "cuda/superpixel/adjacency.h"
 
 #include "cuda/image/pixel.h"
 #include "cuda/superpixel/items.cuh"
@@ -52,7 +52,7 @@ static __device__ __forceinline__ guint
 read_patch (const GcvSpWork &work, GcvSpPoint first, guint (&labels)[LANE_PIXELS])
 {
   guint rows[3][6];
-  GcvSpLikeness like = {};
+  GcvSpEquality equal = {};
 
   GCV_UNROLL
   for (gint i = 0; i < 3; i++) {
@@ -70,21 +70,21 @@ read_patch (const GcvSpWork &work, GcvSpPoint first, guint (&labels)[LANE_PIXELS
     const guint to_above = compare_quads (own + 1, above + 1),
                 to_left = compare_quads (own + 1, own);
 
-    like.own_to_left |= to_left << 4 * i;
-    like.own_to_above |= to_above << 4 * i;
-    like.left_to_above |= ((to_above & 7) << 1 | (own[0] == above[0])) << 4 * i;
-    like.right_to_both |=
+    equal.own_to_left |= to_left << 4 * i;
+    equal.own_to_above |= to_above << 4 * i;
+    equal.left_to_above |= ((to_above & 7) << 1 | (own[0] == above[0])) << 4 * i;
+    equal.right_to_both |=
         ((to_above & to_left) >> 1 | (own[5] == own[4] && own[5] == above[5] ? 8 : 0)) << 4 * i;
     GCV_UNROLL
     for (gint j = 0; j < 4; j++)
       labels[4 * i + j] = own[j + 1];
   }
-  like.above_to_left = compare_quads (rows[0] + 1, rows[0]) | (like.own_to_left & 0xf) << 4;
+  equal.above_to_left = compare_quads (rows[0] + 1, rows[0]) | (equal.own_to_left & 0xf) << 4;
 
   const guint columns = (1u << gcv_clamp (work.width - first.x, 0, 4)) - 1;
   const guint inside = columns * ((first.y < work.height) | (first.y + 1 < work.height) << 4);
-  return (gcv_sp_left_starts (&like) & inside & (first.x > 0 ? 0xff : 0xee)) |
-      (gcv_sp_top_starts (&like) & inside & (first.y > 0 ? 0xff : 0xf0)) << 8;
+  return (gcv_sp_left_starts (&equal) & inside & (first.x > 0 ? 0xff : 0xee)) |
+      (gcv_sp_top_starts (&equal) & inside & (first.y > 0 ? 0xff : 0xf0)) << 8;
 }
 
 /* A ragged border starts many times in one place, so the block shares the starts out. */
@@ -158,11 +158,11 @@ add_colours (const GcvSpWork &work, const GcvFrame &frame, const guint (&labels)
   });
 }
 
-/* Only the @LAST survey of a frame has a @frame and a @result. The borders come first, so that the
+/* Only the @LAST pass of a frame has a @frame and a @result. The borders come first, so that the
  * few warps that add the edges wait for memory while the others add the colours. */
 template <bool LAST>
 static __global__ void
-__launch_bounds__ (TILE_THREADS, 4) survey_tiles (GcvSpWork work, GcvFrame frame, gint *result)
+__launch_bounds__ (TILE_THREADS, 4) adjacency_tiles (GcvSpWork work, GcvFrame frame, gint *result)
 {
   __shared__ BorderStarts starts;
   guint labels[WARP_PATCHES][LANE_PIXELS], bits[WARP_PATCHES];
@@ -189,11 +189,12 @@ __launch_bounds__ (TILE_THREADS, 4) survey_tiles (GcvSpWork work, GcvFrame frame
 }
 
 void
-gcv_sp_survey_cuda (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
+gcv_sp_find_adjacency_cuda (
+    GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
 {
   static const GcvFrame no_frame = {};
 
-  gcv_launch (context, frame ? survey_tiles<true> : survey_tiles<false>,
+  gcv_launch (stream, frame ? adjacency_tiles<true> : adjacency_tiles<false>,
       dim3 (work->tile_columns, work->tile_rows), TILE_THREADS, 0, *work, frame ? *frame : no_frame,
       labels);
 }
@@ -231,9 +232,9 @@ publish_rows (GcvSpWork work, GcvSpOutput output)
 }
 
 void
-gcv_sp_publish_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpOutput *output)
+gcv_sp_publish_cuda (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput *output)
 {
-  gcv_launch (context, number_rows, dim3 (table_blocks (work->capacity), 2), TABLE_THREADS, 0,
-      *work, *output);
-  gcv_launch (context, publish_rows, item_grid (work), ITEM_THREADS, 0, *work, *output);
+  gcv_launch (stream, number_rows, dim3 (table_blocks (work->capacity), 2), TABLE_THREADS, 0, *work,
+      *output);
+  gcv_launch (stream, publish_rows, item_grid (work), ITEM_THREADS, 0, *work, *output);
 }

@@ -5,25 +5,25 @@
 #include "cuda/core/reduce.cuh"
 #include "cuda/sift/patch.h"
 
-#define GCV_SIFT_TEAM_BLOCK 128
-#define GCV_SIFT_TEAM_BLOCKS_PER_MULTIPROCESSOR 16
+#define GCV_SIFT_GROUP_BLOCK 128
+#define GCV_SIFT_GROUP_BLOCKS_PER_MULTIPROCESSOR 16
 
 template <GcvSiftProfile PROFILE_>
-struct GcvSiftTeam
+struct GcvSiftThreadGroup
 {
   static constexpr GcvSiftProfile PROFILE = PROFILE_;
   static constexpr bool PATCHES = PROFILE == GCV_SIFT_PROFILE_FAST;
-  static constexpr gint SIZE = PATCHES ? GCV_WARP : GCV_SIFT_TEAM_BLOCK;
-  static constexpr gint PER_BLOCK = GCV_SIFT_TEAM_BLOCK / SIZE;
+  static constexpr gint SIZE = PATCHES ? GCV_WARP : GCV_SIFT_GROUP_BLOCK;
+  static constexpr gint PER_BLOCK = GCV_SIFT_GROUP_BLOCK / SIZE;
 
-  /* Starts teams that loop over @count keypoints at most. */
+  /* Starts groups that loop over @count keypoints at most. */
   template <typename Kernel, typename... Arguments>
-  static void launch (GcvContext *context, Kernel kernel, gint count, const Arguments &...arguments)
+  static void launch (GcvStream *stream, Kernel kernel, gint count, const Arguments &...arguments)
   {
     const gint blocks = MIN (gcv_div_up (count, PER_BLOCK),
-        gcv_resident_blocks (context, GCV_SIFT_TEAM_BLOCKS_PER_MULTIPROCESSOR));
+        gcv_resident_blocks (stream, GCV_SIFT_GROUP_BLOCKS_PER_MULTIPROCESSOR));
 
-    gcv_launch (context, kernel, blocks, dim3 (SIZE, PER_BLOCK), 0, arguments...);
+    gcv_launch (stream, kernel, blocks, dim3 (SIZE, PER_BLOCK), 0, arguments...);
   }
 
   static __device__ gint index ()
@@ -54,7 +54,7 @@ gcv_sift_prefetch_window (const GcvSiftPlane &plane, const GcvSiftWindow &window
   if (window.left > window.right || window.top > window.bottom)
     return;
   for (gint y = window.top - 1 + threadIdx.x / ROW_THREADS; y <= window.bottom + 1;
-       y += GCV_SIFT_TEAM_BLOCK / ROW_THREADS) {
+       y += GCV_SIFT_GROUP_BLOCK / ROW_THREADS) {
     for (gint x = (window.left & -FLOATS) + threadIdx.x % ROW_THREADS * FLOATS; x <= window.right;
          x += ROW_THREADS * FLOATS)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(gcv_sift_plane_row (&plane, y) + x));
@@ -97,13 +97,13 @@ gcv_sift_sample_patch (const GcvSiftLattice &lattice, gfloat *patch)
   __syncwarp ();
 }
 
-/* Calls @use with the team of @work's profile. */
+/* Calls @use with the group of @work's profile. */
 template <typename Use>
 static void
-gcv_sift_with_team (const GcvSiftWork *work, Use use)
+gcv_sift_with_thread_group (const GcvSiftWork *work, Use use)
 {
   if (work->pyramid.profile == GCV_SIFT_PROFILE_OPENCV)
-    use (GcvSiftTeam<GCV_SIFT_PROFILE_OPENCV> ());
+    use (GcvSiftThreadGroup<GCV_SIFT_PROFILE_OPENCV> ());
   else
-    use (GcvSiftTeam<GCV_SIFT_PROFILE_FAST> ());
+    use (GcvSiftThreadGroup<GCV_SIFT_PROFILE_FAST> ());
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Moving the regions and making them connected: pieces are found in each tile, and then joined. */
+/* Moving the regions and making them connected: components are found in each tile, and then joined.
+ */
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/tiles.cuh"
 
@@ -16,8 +17,8 @@ claim_pixels (GcvSpWork work, gboolean moving)
   guint32 claims[CLAIM_ROWS];
 
   for (gsize i = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
-       i < work.tally_size / sizeof (uint4); i += gridDim.y * gridDim.x * blockDim.x)
-    ((uint4 *) work.tallies)[i] = make_uint4 (0, 0, 0, 0);
+       i < work.accumulator_size / sizeof (uint4); i += gridDim.y * gridDim.x * blockDim.x)
+    ((uint4 *) work.accumulators)[i] = make_uint4 (0, 0, 0, 0);
   if (x >= work.width)
     return;
   GCV_UNROLL
@@ -26,13 +27,13 @@ claim_pixels (GcvSpWork work, gboolean moving)
   GCV_UNROLL
   for (gint i = 0; i < CLAIM_ROWS; i++) {
     const GcvSpShift shift = moving ? work.past[labels[i]].shift : GcvSpShift{ 0, 0 };
-    const GcvSpRoute route = work.routes[labels[i]];
+    const GcvSpAssignment assignment = work.assignments[labels[i]];
     const gint y = top + i;
 
     targets[i] = y < work.height && gcv_sp_is_inside (&work, x + shift.x, y + shift.y)
         ? gcv_sp_index (&work, x + shift.x, y + shift.y)
         : -1;
-    claims[i] = gcv_sp_claim (&route, x, y, work.colours[max (targets[i], 0)]);
+    claims[i] = gcv_sp_claim (&assignment, x, y, work.colours[max (targets[i], 0)]);
   }
   GCV_UNROLL
   for (gint i = 0; i < CLAIM_ROWS; i++) {
@@ -42,9 +43,9 @@ claim_pixels (GcvSpWork work, gboolean moving)
 }
 
 void
-gcv_sp_claim_cuda (GcvContext *context, const GcvSpWork *work, gboolean moving)
+gcv_sp_claim_cuda (GcvStream *stream, const GcvSpWork *work, gboolean moving)
 {
-  gcv_launch (context, claim_pixels,
+  gcv_launch (stream, claim_pixels,
       gcv_grid (work->width, work->height, dim3 (GCV_WARP, CLAIM_WARPS * CLAIM_ROWS)),
       CLAIM_WARPS * GCV_WARP, 0, *work, moving);
 }
@@ -56,7 +57,7 @@ join_tiles (GcvSpWork work)
   const GcvSpTileRuns &tile = own_tile (work);
   const gboolean on_top = threadIdx.x < TILE;
   const GcvSpPoint at = frame_point (on_top ? threadIdx.x : (threadIdx.x - TILE) * TILE);
-  const gint count = tile.piece_count;
+  const gint count = tile.component_count;
   guint32 own = 0, across = 0;
 
   if (gcv_sp_is_inside (&work, at.x, at.y) && (on_top ? at.y : at.x) > 0) {
@@ -71,36 +72,36 @@ join_tiles (GcvSpWork work)
 
   /* From here on, the claim of a root is its area. */
   for (gint i = (gint) threadIdx.x; i < count; i += 2 * TILE)
-    work.claims[frame_index (work, tile.pieces[i] % TILE_PIXELS)] = 0;
+    work.claims[frame_index (work, tile.components[i] % TILE_PIXELS)] = 0;
 }
 
-/* A piece's running area ends as its whole area, which no earlier value outranks. */
+/* A component's running area ends as its whole area, which no earlier value outranks. */
 static __global__ void
-weigh_pieces (GcvSpWork work)
+weigh_components (GcvSpWork work)
 {
   const GcvSpTileRuns &tile = own_tile (work);
 
-  for (gint i = (gint) threadIdx.x; i < tile.piece_count; i += 2 * TILE) {
-    const guint32 area = tile.pieces[i] / TILE_PIXELS;
-    const guint32 first = frame_index (work, tile.pieces[i] % TILE_PIXELS);
+  for (gint i = (gint) threadIdx.x; i < tile.component_count; i += 2 * TILE) {
+    const guint32 area = tile.components[i] / TILE_PIXELS;
+    const guint32 first = frame_index (work, tile.components[i] % TILE_PIXELS);
     const gint tag = work.labels[first];
     const guint32 root = gcv_sp_find (work.parents, first);
 
     work.parents[first] = root;
-    atomic_max (
-        &work.largest[tag], gcv_sp_piece_rank (root, atomicAdd (&work.claims[root], area) + area));
+    atomic_max (&work.largest[tag],
+        gcv_sp_component_rank (root, atomicAdd (&work.claims[root], area) + area));
   }
 }
 
 static __global__ void
-number_regions (GcvSpWork work, GcvSpGround ground)
+number_regions (GcvSpWork work, GcvSpSeedGrid seeds)
 {
   const gint count = work.state->count;
   const gint kept = place_rows (
-      gcv_sp_tag_count (&ground, count),
-      [&] (gint tag) { return gcv_sp_is_kept (&work, &ground, count, tag); },
+      gcv_sp_tag_count (&seeds, count),
+      [&] (gint tag) { return gcv_sp_is_kept (&work, &seeds, count, tag); },
       [&] (gint tag, gboolean is_kept, gint label) {
-        if (is_kept && label < ground.max_regions)
+        if (is_kept && label < seeds.max_regions)
           gcv_sp_keep (&work, count, tag, ~(guint32) work.largest[tag], label);
       });
 
@@ -113,7 +114,7 @@ number_regions (GcvSpWork work, GcvSpGround ground)
   __threadfence ();
   if (atomicAdd (&work.numbering->blocks_done, 1) == (gint) gridDim.x - 1) {
     __threadfence ();
-    gcv_sp_finish_numbering (&work, &ground, work.numbering->kept);
+    gcv_sp_finish_numbering (&work, &seeds, work.numbering->kept);
   }
 }
 
@@ -195,11 +196,11 @@ add_moments (const GcvSpWork &work, const guint (&labels)[LANE_PIXELS],
 
 struct __align__ (16) TileLabels
 {
-  guint32 stretches[TILE_THREADS];
+  guint32 segments[TILE_THREADS];
   guint16 firsts[TILE_PIXELS];
   /* Each thread's own. They arrive while the orphans are adopted. */
   uint4 colours[WARP_PATCHES][LANE_PIXELS / 4][TILE_THREADS];
-  /* By the first pixels of the pieces. */
+  /* By the first pixels of the components. */
   gint labels[TILE_PIXELS + 1];
 };
 
@@ -233,9 +234,9 @@ label_patch (const GcvSpWork &work, const TileLabels &tile, gint patch)
   GCV_UNROLL
   for (gint i = 0; i < LANE_PIXELS; i += 4) {
     const guint local = corner + pixel_y (i) * TILE + pixel_x (i);
-    const guint32 starts = tile.stretches[local / GCV_SP_STRETCH] >> pixel_x (i);
+    const guint32 starts = tile.segments[local / GCV_SP_SEGMENT] >> pixel_x (i);
     const gint index = gcv_sp_index (&work, left + pixel_x (i), top + pixel_y (i));
-    gint run = gcv_sp_run_at (tile.stretches, local);
+    gint run = gcv_sp_run_at (tile.segments, local);
 
     unpack_quad (tile.colours[patch][i / 4][threadIdx.x], colours + i);
     labels[i] = tile.labels[tile.firsts[run]];
@@ -258,15 +259,15 @@ __launch_bounds__ (TILE_THREADS, 4) label_pixels (GcvSpWork work)
 {
   __shared__ TileLabels tile;
   const GcvSpTileRuns &runs = own_tile (work);
-  const gint run_count = runs.run_count, piece_count = runs.piece_count;
+  const gint run_count = runs.run_count, component_count = runs.component_count;
 
   fetch_colours (work, tile);
-  tile.stretches[threadIdx.x] = runs.stretches[threadIdx.x];
+  tile.segments[threadIdx.x] = runs.segments[threadIdx.x];
   if (threadIdx.x == 0)
     tile.labels[TILE_PIXELS] = GCV_SP_OUTSIDE;
-  /* The pieces go to the first warps, while the last copy the runs. */
-  for (gint i = (gint) threadIdx.x; i < piece_count; i += TILE_THREADS) {
-    const guint first = runs.pieces[i] % TILE_PIXELS;
+  /* The components go to the first warps, while the last copy the runs. */
+  for (gint i = (gint) threadIdx.x; i < component_count; i += TILE_THREADS) {
+    const guint first = runs.components[i] % TILE_PIXELS;
 
     tile.labels[first] = gcv_sp_final_label (&work, frame_index (work, first));
   }
@@ -280,14 +281,14 @@ __launch_bounds__ (TILE_THREADS, 4) label_pixels (GcvSpWork work)
 }
 
 void
-gcv_sp_connect_cuda (GcvContext *context, const GcvSpWork *work, const GcvSpGround *ground)
+gcv_sp_connect_cuda (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds)
 {
   const dim3 tiles (work->tile_columns, work->tile_rows);
 
-  gcv_sp_find_tile_pieces (context, work, ground);
-  gcv_launch (context, join_tiles, tiles, 2 * TILE, 0, *work);
-  gcv_launch (context, weigh_pieces, tiles, 2 * TILE, 0, *work);
+  gcv_sp_find_tile_components (stream, work, seeds);
+  gcv_launch (stream, join_tiles, tiles, 2 * TILE, 0, *work);
+  gcv_launch (stream, weigh_components, tiles, 2 * TILE, 0, *work);
   gcv_launch (
-      context, number_regions, table_blocks (2 * work->capacity), TABLE_THREADS, 0, *work, *ground);
-  gcv_launch (context, label_pixels, tiles, TILE_THREADS, 0, *work);
+      stream, number_regions, table_blocks (2 * work->capacity), TABLE_THREADS, 0, *work, *seeds);
+  gcv_launch (stream, label_pixels, tiles, TILE_THREADS, 0, *work);
 }

@@ -2,7 +2,7 @@
 /* Which regions touch, and the result, on the CPU. */
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/sums-cpu.h"
-#include "cuda/superpixel/survey.h"
+#include "cuda/superpixel/adjacency.h"
 
 #define ROW_GRAIN 32
 
@@ -49,12 +49,12 @@ find_edges (const GcvSpWork *work, gint y)
     const gint own = labels[x], top = gcv_sp_label_at (work, x, y - 1);
     const gint left = gcv_sp_label_at (work, x - 1, y),
                corner = gcv_sp_label_at (work, x - 1, y - 1);
-    const GcvSpLikeness like = { own == left, own == top, left == corner, top == corner,
+    const GcvSpEquality equal = { own == left, own == top, left == corner, top == corner,
       own == gcv_sp_label_at (work, x + 1, y) && own == gcv_sp_label_at (work, x + 1, y - 1) };
 
-    if (x > 0 && gcv_sp_left_starts (&like) & 1)
+    if (x > 0 && gcv_sp_left_starts (&equal) & 1)
       add_edge (work, own, left);
-    if (y > 0 && gcv_sp_top_starts (&like) & 1)
+    if (y > 0 && gcv_sp_top_starts (&equal) & 1)
       add_edge (work, own, top);
   }
 }
@@ -83,7 +83,7 @@ add_colours (const Job *job, GcvSpSumCache *cache, gint y)
 }
 
 GCV_VECTORISED static void
-survey_rows (gpointer data, gint begin, gint end, gint worker)
+adjacency_rows (gpointer data, gint begin, gint end, gint worker)
 {
   const Job *job = data;
   const GcvSpWork work = *job->work;
@@ -99,15 +99,16 @@ survey_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sp_survey_cpu (GcvContext *context, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
+gcv_sp_find_adjacency_cpu (
+    GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
 {
   Job job = { work, frame, labels };
 
-  gcv_context_for_rows (context, work->height, ROW_GRAIN, survey_rows, &job);
+  gcv_stream_for_rows (stream, work->height, ROW_GRAIN, adjacency_rows, &job);
 }
 
 void
-gcv_sp_publish_cpu (GcvContext *context, const GcvSpWork *work, const GcvSpOutput *output)
+gcv_sp_publish_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput *output)
 {
   GcvSpReport *report = work->report;
 
