@@ -37,6 +37,9 @@ G_BEGIN_DECLS
 #define GCV_VECTORISED
 #endif
 
+/* How many lines of work a stream can run side by side. */
+#define GCV_BRANCHES 12
+
 #define GCV_ERROR (gcv_error_quark ())
 
 typedef enum

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fills and copies as kernels, which a kept graph can point at other memory. */
+#include "cuda/core/transfer.h"
 #include "cuda/core/launch.cuh"
 
 #define THREADS 256
@@ -41,27 +42,15 @@ blocks_for (const GcvStream *stream, gsize items)
       (gsize) gcv_resident_blocks (stream, BLOCKS_PER_MULTIPROCESSOR));
 }
 
-cudaError_t
-gcv_transfer_load_kernels (gint *built_for)
-{
-  void (*const kernel) (guint32 *, guint32, gsize) = fill_words;
-  cudaFuncAttributes attributes = {};
-  const cudaError_t status =
-      cudaFuncGetAttributes (&attributes, reinterpret_cast<const void *> (kernel));
-
-  *built_for = attributes.ptxVersion;
-  return status;
-}
-
 void
-gcv_transfer_fill (GcvStream *stream, gpointer words, guint32 value, gsize count)
+gcv_fill_cuda (GcvStream *stream, gpointer words, guint32 value, gsize count)
 {
   gcv_launch (
       stream, fill_words, blocks_for (stream, count), THREADS, 0, (guint32 *) words, value, count);
 }
 
 void
-gcv_transfer_copy (GcvStream *stream, gpointer to, gsize to_stride, gconstpointer from,
+gcv_copy_rows_cuda (GcvStream *stream, gpointer to, gsize to_stride, gconstpointer from,
     gsize from_stride, gsize row_size, gint rows)
 {
   const gboolean aligned =

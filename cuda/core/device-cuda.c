@@ -3,7 +3,7 @@
  * machine without one. */
 #include "cuda/core/device-cuda.h"
 #include "cuda/core/device-private.h"
-#include "cuda/core/queue.h"
+#include "cuda/core/kernel-probe.h"
 
 #include <cuda.h>
 #include <glib/gi18n-lib.h>
@@ -222,7 +222,7 @@ cuda_open (CudaDevice *self, GError **error)
   device->multiprocessors = properties.multiProcessorCount;
   device->shared_memory_limit = get_attribute (id, cudaDevAttrMaxSharedMemoryPerBlockOptin);
 
-  const cudaError_t status = gcv_transfer_load_kernels (&built_for);
+  const cudaError_t status = gcv_probe_kernels (&built_for);
   if (status != cudaSuccess) {
     g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
         _ ("This plugin's kernels do not load on the %s: %s."), device->name,

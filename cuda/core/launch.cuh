@@ -2,7 +2,7 @@
 /* How a .cu file starts a kernel: gcv_launch() in place of <<< >>>. */
 #pragma once
 
-#include "cuda/core/queue.h"
+#include "cuda/core/stream-cuda.h"
 
 #include <cuda_runtime.h>
 
@@ -28,7 +28,8 @@ gcv_launch (GcvStream *stream, void (*kernel) (Parameters...), dim3 grid, dim3 b
   const gconstpointer values[] = { (gconstpointer) &arguments... };
   const gsize sizes[] = { sizeof (Parameters)... };
 
-  gcv_stream_record_kernel (stream, &launch, values, sizes, sizeof...(Parameters));
+  gcv_recording_add (
+      gcv_stream_get_recording (stream), &launch, values, sizes, sizeof...(Parameters));
 }
 
 /* The grid of @tile-sized blocks that covers @width by @height. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/draw/composite.h"
 #include "cuda/draw/stroke.h"
 
@@ -26,8 +27,8 @@ composite_rows (gpointer data, gint begin, gint end, gint worker)
 static void
 composite (GcvStream *stream, const GcvComposite *pass)
 {
-  gcv_stream_for_rows (
-      stream, gcv_div_up (pass->frame.height, 2), CELL_ROWS_GRAIN, composite_rows, (gpointer) pass);
+  gcv_parallel_for (
+      gcv_div_up (pass->frame.height, 2), CELL_ROWS_GRAIN, composite_rows, (gpointer) pass);
 }
 
 const GcvDrawStages gcv_draw_stages_cpu = { stroke, composite };

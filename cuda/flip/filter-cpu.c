@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The filter stage on the CPU. A worker goes down a tile row by row, with a ring of converted rows
  * that stays in its cache. It filters down the columns first, then along the row. */
+#include "cuda/core/threads.h"
 #include "cuda/flip/stages.h"
 #include "cuda/image/pixel.h"
+#include "cuda/image/rows.h"
 
 #define TILE_WIDTH 384
 #define TILE_HEIGHT 136
@@ -46,7 +48,7 @@ typedef struct
 gsize
 gcv_flip_cpu_get_scratch_size (const GcvStream *stream)
 {
-  return sizeof (Scratch) * gcv_stream_get_workers (stream);
+  return sizeof (Scratch) * gcv_get_worker_count ();
 }
 
 gsize
@@ -307,7 +309,7 @@ gcv_flip_cpu_filter (GcvStream *stream, const GcvFlipFilterState *state, const G
   const gint tiles = gcv_div_up (task->width, TILE_WIDTH) * gcv_div_up (task->height, TILE_HEIGHT);
   Work work = { state, task };
 
-  gcv_stream_for_rows (stream, tiles, 1, filter_tiles, &work);
+  gcv_parallel_for (tiles, 1, filter_tiles, &work);
   if (task->mode != GCV_FLIP_KEEP_FEATURES)
     gcv_flip_cpu_pool (stream, task->map, task->width * task->height, &task->pooling);
 }

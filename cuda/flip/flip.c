@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/arena.h"
+#include "cuda/core/transfer.h"
 #include "cuda/flip/stages.h"
 
 #include <glib/gi18n-lib.h>

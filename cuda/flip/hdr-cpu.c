@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/flip/stages.h"
+#include "cuda/image/rows.h"
 
 #define ROWS_AT_A_TIME 16
 
@@ -39,7 +41,7 @@ gcv_flip_cpu_linearise (
 {
   Conversion conversion = { curves, frame, linear };
 
-  gcv_stream_for_rows (stream, frame->height, ROWS_AT_A_TIME, linearise_rows, &conversion);
+  gcv_parallel_for (frame->height, ROWS_AT_A_TIME, linearise_rows, &conversion);
 }
 
 GCV_VECTORISED static void

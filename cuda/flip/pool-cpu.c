@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/flip/stages.h"
 
 /* Enough to be worth a set of bins of their own. */
@@ -44,7 +45,7 @@ gcv_flip_cpu_pool (GcvStream *stream, const gfloat *map, gint pixels, const GcvF
   Pooling pooling = { .map = map, .fine_histogram = fine_histogram };
 
   g_mutex_init (&pooling.lock);
-  gcv_stream_for_rows (stream, pixels, PIXELS_AT_A_TIME, bin_pixels, &pooling);
+  gcv_parallel_for (pixels, PIXELS_AT_A_TIME, bin_pixels, &pooling);
   g_mutex_clear (&pooling.lock);
 
   *pooled = (GcvFlipPooled){ .min = gcv_bits_float (~fine_histogram->lowest_inverted),

@@ -106,12 +106,14 @@ void gcv_frame_init (GcvFrame *frame, GcvFormat format, gint width, gint height,
 /* Narrows @frame to a rectangle inside it. */
 void gcv_frame_crop (GcvFrame *frame, gint x, gint y, gint width, gint height);
 
-/* For the CPU back end: @width values from 0 to 255, the same as pixel.h gives. */
-void gcv_frame_read_grey_row (const GcvFrame *frame, gint y, gfloat *grey);
-void gcv_frame_read_rgb_row (
-    const GcvFrame *frame, gint y, gfloat *red, gfloat *green, gfloat *blue);
-
 /* As GStreamer spells it. */
 const gchar *gcv_format_get_name (GcvFormat format);
+
+GCV_INLINE guint8 *
+gcv_component_at (const GcvComponent *component, gint x, gint y)
+{
+  return component->data + (gssize) (y >> component->shift_y) * component->stride +
+      (gssize) (x >> component->shift_x) * component->step;
+}
 
 G_END_DECLS

@@ -6,6 +6,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/image/pixel.h \
   cuda/image/plane.h \
   cuda/image/resize.c \
+  cuda/image/rows.c \
+  cuda/image/rows.h \
   cuda/image/snapshot.c \
   cuda/image/snapshot.h \
   cuda/image/taps-cpu.h \

@@ -6,13 +6,6 @@
 #include "cuda/image/colour.h"
 #include "cuda/image/frame.h"
 
-GCV_INLINE guint8 *
-gcv_component_at (const GcvComponent *component, gint x, gint y)
-{
-  return component->data + (gssize) (y >> component->shift_y) * component->stride +
-      (gssize) (x >> component->shift_x) * component->step;
-}
-
 /* Wide samples are read by the byte, because a stride may be odd. */
 GCV_INLINE guint
 gcv_frame_sample (const GcvFrame *frame, gint component, gint x, gint y)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/image/downscale.h"
+#include "cuda/image/rows.h"
 #include "cuda/image/taps-cpu.h"
 
 /* Three colours of a row of the frame, and their sums. */
@@ -21,8 +23,8 @@ gcv_downscaler_new (GcvStream *stream, GcvArena *arena, gint frame_width, gint f
     width, height, gcv_arena_array (arena, gfloat, 3 * width * height), NULL };
 
   if (gcv_stream_get_backend (stream) == GCV_BACKEND_CPU) {
-    downscaler.scratch = gcv_arena_array (
-        arena, gfloat, gcv_stream_get_workers (stream) * SCRATCH_ROWS * frame_width);
+    downscaler.scratch =
+        gcv_arena_array (arena, gfloat, gcv_get_worker_count () * SCRATCH_ROWS * frame_width);
   }
   return downscaler;
 }
@@ -69,5 +71,5 @@ gcv_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFram
     return;
   }
 #endif
-  gcv_stream_for_rows (stream, downscaler->height, GRAIN, downscale_rows, &job);
+  gcv_parallel_for (downscaler->height, GRAIN, downscale_rows, &job);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/image/snapshot.h"
+#include "cuda/core/transfer.h"
 #include "cuda/image/pixel.h"
 
 #define ROW_ALIGNMENT 128

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/transfer.h"
 #include "cuda/match/search.h"
 
 #include <glib/gi18n-lib.h>

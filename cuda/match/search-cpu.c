@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/match/search.h"
 
 /* Queries that share the widening of each candidate, and those that share its loads. */
@@ -109,7 +110,7 @@ search (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
   for (gint i = 0; i < batch->count; i++) {
     SearchJob job = { &batch->searches[i], batch->length, batch->ratio };
 
-    gcv_stream_for_rows (stream, job.search->query_count, QUERY_BLOCK, search_rows, &job);
+    gcv_parallel_for (job.search->query_count, QUERY_BLOCK, search_rows, &job);
   }
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/match/tracker-stages.h"
 
 #define HYPOTHESIS_GRAIN 64
@@ -75,7 +76,7 @@ hypothesise (GcvStream *stream, const GcvRansac *ransac)
     subset.reference_x[i] = pair.reference_x;
     subset.reference_y[i] = pair.reference_y;
   }
-  gcv_stream_for_rows (stream, GCV_HYPOTHESES, HYPOTHESIS_GRAIN, hypothesise_rows, &subset);
+  gcv_parallel_for (GCV_HYPOTHESES, HYPOTHESIS_GRAIN, hypothesise_rows, &subset);
 }
 
 /* Adds in the GPU's order, so that both back ends round alike. */

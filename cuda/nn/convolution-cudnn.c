@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/nn/convolution-cudnn.h"
-#include "cuda/core/queue.h"
+#include "cuda/core/stream-cuda.h"
 #include "cuda/nn/cudnn-loader.h"
 
 #include <glib/gi18n-lib.h>
@@ -30,7 +30,9 @@ struct _GcvConvolutions
   /* The first failure. After it, the functions that describe things do nothing. */
   cudnnStatus_t status;
   GPtrArray *descriptors;
-  cudaGraph_t graph;
+  /* One of each for a layer. */
+  Descriptor *plans, *bindings;
+  gint count;
 };
 
 typedef struct
@@ -265,40 +267,16 @@ check_status (GcvConvolutions *self, GError **error)
 }
 
 static gboolean
-execute (GcvConvolutions *self, const Descriptor *plans, const Descriptor *bindings, gint count)
+plan_layers (GcvConvolutions *self, GcvArena *arena, const GcvConvolution *layers, GError **error)
 {
-  for (gint i = 0; i < count; i++) {
-    if (!TRY (self, BackendExecute, self->handle, plans[i], bindings[i]))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static gboolean
-capture (GcvConvolutions *self, GcvArena *arena, const GcvConvolution *layers, gint count,
-    GError **error)
-{
-  cudaStream_t handle = gcv_stream_get_handle (self->stream);
-  g_autofree Descriptor *plans = g_new0 (Descriptor, count);
-  g_autofree Descriptor *bindings = g_new0 (Descriptor, count);
-
-  if (TRY (self, Create, &self->handle) && TRY (self, SetStream, self->handle, handle)) {
-    for (gint i = 0; i < count; i++) {
-      plans[i] = plan_layer (self, &layers[i]);
-      bindings[i] = bind_layer (self, &layers[i], plans[i], arena);
+  if (TRY (self, Create, &self->handle) &&
+      TRY (self, SetStream, self->handle, gcv_stream_get_handle (self->stream))) {
+    for (gint i = 0; i < self->count; i++) {
+      self->plans[i] = plan_layer (self, &layers[i]);
+      self->bindings[i] = bind_layer (self, &layers[i], self->plans[i], arena);
     }
   }
-  if (!gcv_arena_check (arena, error))
-    return FALSE;
-
-  /* A first run loads the kernels, which a capture would not allow. */
-  execute (self, plans, bindings, count);
-  if (!GCV_CUDA_CALL (error, cudaStreamSynchronize, handle) || !check_status (self, error) ||
-      !GCV_CUDA_CALL (error, cudaStreamBeginCapture, handle, cudaStreamCaptureModeThreadLocal))
-    return FALSE;
-  execute (self, plans, bindings, count);
-  return GCV_CUDA_CALL (error, cudaStreamEndCapture, handle, &self->graph) &&
-      check_status (self, error);
+  return gcv_arena_check (arena, error) && check_status (self, error);
 }
 
 GcvConvolutions *
@@ -311,20 +289,32 @@ gcv_convolutions_new (
     return NULL;
 
   GcvConvolutions *self = g_new (GcvConvolutions, 1);
-  *self = (GcvConvolutions){ stream, cudnn, .descriptors = g_ptr_array_new () };
+  *self = (GcvConvolutions){ stream, cudnn, .descriptors = g_ptr_array_new (),
+    .plans = g_new0 (Descriptor, count), .bindings = g_new0 (Descriptor, count), .count = count };
 
   gcv_device_push (gcv_stream_get_device (stream));
-  const gboolean ok = capture (self, arena, layers, count, error);
+  const gboolean ok = plan_layers (self, arena, layers, error);
   gcv_device_pop (gcv_stream_get_device (stream));
   if (!ok)
     g_clear_pointer (&self, gcv_convolutions_free);
   return self;
 }
 
-void
-gcv_convolutions_record (GcvConvolutions *self)
+/* Not captured into a graph: a device-wide synchronise in any thread would break the capture. */
+gboolean
+gcv_convolutions_submit (GcvConvolutions *self, GError **error)
 {
-  gcv_stream_record_graph (self->stream, self->graph);
+  if (!gcv_stream_submit (self->stream, error))
+    return FALSE;
+
+  self->status = CUDNN_STATUS_SUCCESS;
+  gcv_device_push (gcv_stream_get_device (self->stream));
+  for (gint i = 0; i < self->count; i++) {
+    if (!TRY (self, BackendExecute, self->handle, self->plans[i], self->bindings[i]))
+      break;
+  }
+  gcv_device_pop (gcv_stream_get_device (self->stream));
+  return check_status (self, error);
 }
 
 void
@@ -332,15 +322,14 @@ gcv_convolutions_free (GcvConvolutions *self)
 {
   GcvDevice *device = gcv_stream_get_device (self->stream);
 
-  gcv_stream_forget_graphs (self->stream);
   gcv_device_push (device);
-  if (self->graph)
-    cudaGraphDestroy (self->graph);
   for (guint i = self->descriptors->len; i > 0; i--)
     self->cudnn->BackendDestroyDescriptor (self->descriptors->pdata[i - 1]);
   if (self->handle)
     self->cudnn->Destroy (self->handle);
   gcv_device_pop (device);
   g_ptr_array_unref (self->descriptors);
+  g_free (self->bindings);
+  g_free (self->plans);
   g_free (self);
 }

@@ -22,11 +22,12 @@ typedef struct
 
 typedef struct _GcvConvolutions GcvConvolutions;
 
-/* Captures @layers, one after the other, as a graph. Fails with GCV_ERROR_UNAVAILABLE if cuDNN 9 is
+/* Plans @layers, to run one after the other. Fails with GCV_ERROR_UNAVAILABLE if cuDNN 9 is
  * missing or cannot run them on this GPU. */
 GcvConvolutions *gcv_convolutions_new (
     GcvStream *stream, GcvArena *arena, const GcvConvolution *layers, gint count, GError **error);
-void gcv_convolutions_record (GcvConvolutions *convolutions);
+/* Submits what the stream has recorded, and then the layers. */
+gboolean gcv_convolutions_submit (GcvConvolutions *convolutions, GError **error);
 void gcv_convolutions_free (GcvConvolutions *convolutions);
 
 G_END_DECLS

@@ -125,9 +125,9 @@ advance_history (GcvSaliency *self, gdouble interval, gdouble time_constant)
   return share > 0 && share < 1 ? share / self->history_weight : share;
 }
 
-static void
+static gboolean
 record_map (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
-    const GcvSaliencyParams *params, GcvArray *map)
+    const GcvSaliencyParams *params, GcvArray *map, GError **error)
 {
   GcvCutDetection detection = { .find_cuts = params->detect_cuts && interval >= 0,
     .flicker_threshold = params->flicker_threshold };
@@ -146,13 +146,15 @@ record_map (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
   if (self->itti) {
     gcv_itti_predict (self->itti, &params->itti, &self->scene->ignore_change, SCENE_BRANCH);
   } else {
-    gcv_gaze_predict (self->gaze);
+    if (!gcv_gaze_predict (self->gaze, error))
+      return FALSE;
     gcv_stream_join (self->stream, SCENE_BRANCH);
   }
 
   self->smoothing.share = advance_history (self, interval, params->smoothing);
   self->smoothing.result = map->data;
   self->temporal->smooth (self->stream, &self->smoothing);
+  return TRUE;
 }
 
 static GcvArray *
@@ -210,13 +212,11 @@ gcv_saliency_process (GcvSaliency *self, const GcvFrame *frame, gdouble interval
   if (!result->map || (params->foveate && !prepare_foveator (self, params->foveate_blur, error)))
     return FALSE;
 
-  record_map (self, frame, interval, params, result->map);
-  if (params->foveate) {
-    result->foveation = record_foveation (self, frame, params->foveate_radius, error);
-    if (!result->foveation) {
-      gcv_stream_discard (self->stream);
-      return FALSE;
-    }
+  if (!record_map (self, frame, interval, params, result->map, error) ||
+      (params->foveate &&
+          !(result->foveation = record_foveation (self, frame, params->foveate_radius, error)))) {
+    gcv_stream_discard (self->stream);
+    return FALSE;
   }
   if (!gcv_stream_wait (self->stream, error))
     return FALSE;

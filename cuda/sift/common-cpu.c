@@ -2,6 +2,8 @@
 /* How the CPU collects keypoints, goes through them, and samples their patches. */
 #include "cuda/sift/common-cpu.h"
 
+#include "cuda/core/threads.h"
+
 #define BANDS 32
 #define SAMPLES (GCV_SIFT_PATCH * GCV_SIFT_PATCH)
 
@@ -57,7 +59,7 @@ gcv_sift_cpu_for_points (
 {
   Job job = { &points, (gfloat) BANDS / (gfloat) work->pyramid.frame_height, func, data };
 
-  gcv_stream_for_rows (work->stream, BANDS, 1, visit_bands, &job);
+  gcv_parallel_for (BANDS, 1, visit_bands, &job);
 }
 
 /* In three loops, because the first and last vectorise and the reads between them do not. */

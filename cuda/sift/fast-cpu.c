@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The fast profile's bases and extrema on the CPU. Each worker goes down its rows, and keeps the
  * last few that it has filtered along. */
+#include "cuda/core/threads.h"
+#include "cuda/image/rows.h"
 #include "cuda/sift/common-cpu.h"
 
 #define ROW_GRAIN 32
@@ -170,7 +172,7 @@ gcv_sift_cpu_fast_make_bases (const GcvSiftWork *work, const GcvFrame *frame)
     .filters = { &filters[GCV_SIFT_FAST_FRAME_HALVING], &filters[0] } };
 
   gcv_sift_cpu_clear_search (work);
-  gcv_stream_for_rows (work->stream, frame->height, ROW_GRAIN, make_base_rows, &job);
+  gcv_parallel_for (frame->height, ROW_GRAIN, make_base_rows, &job);
 }
 
 void
@@ -181,8 +183,7 @@ gcv_sift_cpu_fast_halve (const GcvSiftWork *work, gint octave)
     .filter_count = 1,
     .filters = { &work->pyramid.filters[GCV_SIFT_FAST_LAYERS] } };
 
-  gcv_stream_for_rows (
-      work->stream, row_filter_plane (&job)->height, ROW_GRAIN, make_base_rows, &job);
+  gcv_parallel_for (row_filter_plane (&job)->height, ROW_GRAIN, make_base_rows, &job);
 }
 
 static gint16 *
@@ -275,8 +276,7 @@ gcv_sift_cpu_fast_detect (const GcvSiftWork *work)
     const GcvSiftPlane *base = row_filter_plane (&job);
 
     if (base->width > 2 * GCV_SIFT_BORDER) {
-      gcv_stream_for_rows (
-          work->stream, base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
+      gcv_parallel_for (base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
     }
   }
 }

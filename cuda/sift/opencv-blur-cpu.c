@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The opencv profile's Gaussian layers on the CPU. */
+#include "cuda/core/threads.h"
+#include "cuda/image/rows.h"
 #include "cuda/sift/common-cpu.h"
 
 #define ROW_GRAIN 32
@@ -99,7 +101,7 @@ gcv_sift_cpu_opencv_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, 
 {
   BlurJob job = { work, filter, from, to, half };
 
-  gcv_stream_for_rows (work->stream, from.height, ROW_GRAIN, blur_rows, &job);
+  gcv_parallel_for (from.height, ROW_GRAIN, blur_rows, &job);
 }
 
 /* Across first, then down. Writes to the margins of @near and @far. */
@@ -158,6 +160,5 @@ gcv_sift_cpu_opencv_make_base (const GcvSiftWork *work, const GcvFrame *frame)
   BaseJob job = { work, frame };
 
   gcv_sift_cpu_clear_search (work);
-  gcv_stream_for_rows (
-      work->stream, work->pyramid.octaves[0].base.height, ROW_GRAIN, make_base_rows, &job);
+  gcv_parallel_for (work->pyramid.octaves[0].base.height, ROW_GRAIN, make_base_rows, &job);
 }

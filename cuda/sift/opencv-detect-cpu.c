@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The opencv profile's extrema on the CPU. Each worker keeps the last three rows of every
  * difference layer. */
+#include "cuda/core/threads.h"
 #include "cuda/sift/common-cpu.h"
 
 #define ROW_GRAIN 32
@@ -98,7 +99,6 @@ gcv_sift_cpu_opencv_detect (const GcvSiftWork *work, gint octave)
   Job job = { work, octave };
 
   if (base->width > 2 * GCV_SIFT_BORDER) {
-    gcv_stream_for_rows (
-        work->stream, base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
+    gcv_parallel_for (base->height - 2 * GCV_SIFT_BORDER, ROW_GRAIN, detect_rows, &job);
   }
 }

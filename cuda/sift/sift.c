@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The sequence of stages, and the memory that they work in. */
+#include "cuda/core/transfer.h"
+#include "cuda/core/threads.h"
 #include "cuda/sift/common-cpu.h"
 
 #include <glib/gi18n-lib.h>
@@ -140,8 +142,8 @@ allocate (GcvSift *self, GcvSiftProfile profile, gint limit, gint capacity, GErr
     ranking->grouped = gcv_arena_array (arena, GcvSiftCandidate, search->capacity);
     ranking->bucket_starts = gcv_arena_array (arena, gint, GCV_SIFT_BUCKETS + 1);
   } else {
-    work.scratch = gcv_arena_array (arena, gfloat,
-        gcv_sift_scratch_size (&work.pyramid) * gcv_stream_get_workers (work.stream));
+    work.scratch = gcv_arena_array (
+        arena, gfloat, gcv_sift_scratch_size (&work.pyramid) * gcv_get_worker_count ());
   }
   if (!gcv_arena_check (arena, error))
     return FALSE;

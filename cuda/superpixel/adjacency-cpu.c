@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which regions touch, and the result, on the CPU. */
+#include "cuda/core/threads.h"
+#include "cuda/image/rows.h"
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/sums-cpu.h"
 #include "cuda/superpixel/adjacency.h"
@@ -104,7 +106,7 @@ gcv_sp_find_adjacency_cpu (
 {
   Job job = { work, frame, labels };
 
-  gcv_stream_for_rows (stream, work->height, ROW_GRAIN, adjacency_rows, &job);
+  gcv_parallel_for (work->height, ROW_GRAIN, adjacency_rows, &job);
 }
 
 void

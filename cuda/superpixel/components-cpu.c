@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moving the regions and making them connected, on the CPU. */
+#include "cuda/core/threads.h"
 #include "cuda/superpixel/components.h"
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/sums-cpu.h"
@@ -62,7 +63,7 @@ gcv_sp_claim_cpu (GcvStream *stream, const GcvSpWork *work, gboolean moving)
   memset (work->accumulators, 0, work->accumulator_size);
   for (gint region = 0; moving && region < work->state->count; region++)
     job.reach = MAX (job.reach, ABS (work->past[region].shift.y));
-  gcv_stream_for_rows (stream, work->height, ROW_GRAIN + 4 * job.reach, claim_rows, &job);
+  gcv_parallel_for (work->height, ROW_GRAIN + 4 * job.reach, claim_rows, &job);
 }
 
 /* Leaves the tags in the labels, and makes each run of one tag a component. */
@@ -185,9 +186,9 @@ gcv_sp_connect_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGri
 {
   Job job = { .work = work, .seeds = seeds };
 
-  gcv_stream_for_rows (stream, work->height, ROW_GRAIN, tag_rows, &job);
+  gcv_parallel_for (work->height, ROW_GRAIN, tag_rows, &job);
   for (gint y = 0; y < work->height; y++)
     join_runs (work, y);
   number_regions (work, seeds);
-  gcv_stream_for_rows (stream, work->height, ROW_GRAIN, label_rows, &job);
+  gcv_parallel_for (work->height, ROW_GRAIN, label_rows, &job);
 }

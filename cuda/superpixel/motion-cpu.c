@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading the frame and tracking the regions, on the CPU. */
+#include "cuda/core/threads.h"
+#include "cuda/image/rows.h"
 #include "cuda/superpixel/motion.h"
 #include "cuda/superpixel/stages.h"
 
@@ -72,7 +74,7 @@ gcv_sp_convert_cpu (GcvStream *stream, const GcvSpWork *work, const GcvFrame *fr
 {
   Job job = { .work = work, .frame = frame, .coarse = coarse };
 
-  gcv_stream_for_rows (stream, work->coarse_height, 4, convert_coarse_rows, &job);
+  gcv_parallel_for (work->coarse_height, 4, convert_coarse_rows, &job);
 }
 
 GCV_INLINE void
@@ -281,8 +283,8 @@ gcv_sp_track_cpu (GcvStream *stream, const GcvSpWork *work, const guint8 *before
   Job job = { .work = work, .before = before, .now = now };
 
   work->state->samples = work->state->outliers = 0;
-  gcv_stream_for_rows (stream, work->cell_columns * work->cell_rows, 8, match_cells, &job);
-  gcv_stream_for_rows (stream, work->state->count, REGION_GRAIN, search_regions, &job);
+  gcv_parallel_for (work->cell_columns * work->cell_rows, 8, match_cells, &job);
+  gcv_parallel_for (work->state->count, REGION_GRAIN, search_regions, &job);
   count_votes (work);
-  gcv_stream_for_rows (stream, work->state->count, REGION_GRAIN, choose_shifts, &job);
+  gcv_parallel_for (work->state->count, REGION_GRAIN, choose_shifts, &job);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Proposing splits, and choosing among splits and merges, on the CPU. */
+#include "cuda/core/threads.h"
 #include "cuda/superpixel/split.h"
 #include "cuda/superpixel/stages.h"
 
@@ -90,7 +91,7 @@ gcv_sp_propose_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpObjecti
 {
   Job job = { work, objective };
 
-  gcv_stream_for_rows (stream, work->state->count, REGION_GRAIN, propose_splits, &job);
+  gcv_parallel_for (work->state->count, REGION_GRAIN, propose_splits, &job);
 }
 
 /* The lowest threshold with @rank keys at or below it. */

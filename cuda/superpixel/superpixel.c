@@ -4,6 +4,7 @@
  * A round splits and merges the regions, makes them connected, and moves their borders. A still
  * starts with too many hexagons and takes several rounds to merge them down to the count. A frame
  * of video takes one round, in which the regions also move. */
+#include "cuda/core/transfer.h"
 #include "cuda/superpixel/evidence.h"
 #include "cuda/superpixel/memory.h"
 #include "cuda/superpixel/stages.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moving the borders, on the CPU. */
+#include "cuda/core/threads.h"
 #include "cuda/superpixel/model.h"
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/sums-cpu.h"
@@ -163,6 +164,6 @@ gcv_sp_sweep_cpu (
 {
   Job job = { work, weights, *pass, gcv_div_up (work->width + pass->offset, GCV_SP_TILE) };
 
-  gcv_stream_for_rows (stream, job.columns * gcv_div_up (work->height + pass->offset, GCV_SP_TILE),
-      2, sweep_tiles, &job);
+  gcv_parallel_for (
+      job.columns * gcv_div_up (work->height + pass->offset, GCV_SP_TILE), 2, sweep_tiles, &job);
 }

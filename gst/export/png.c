@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/export/png.h"
+#include "cuda/image/rows.h"
 #include "gst/export/file.h"
 
 #include <gio/gio.h>

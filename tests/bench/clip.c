@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "tests/bench/bench.h"
 
 #define PAN_X 3
@@ -36,7 +37,7 @@ bench_clip_new (GcvStream *stream, const GPtrArray *source, gint width, gint hei
   clip->width = width;
   clip->height = height;
   clip->arena = gcv_arena_new (stream);
-  gcv_stream_for_rows (stream, BENCH_CLIP_FRAMES, 1, make_buffers, &making);
+  gcv_parallel_for (BENCH_CLIP_FRAMES, 1, make_buffers, &making);
   for (gint i = 0; i < BENCH_CLIP_FRAMES; i++)
     clip->frames[i] =
         test_buffer_to_frame (clip->buffers[i], GCV_FORMAT_NV12, width, height, clip->arena);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading pixels, against GStreamer's converter as the writer. */
 #include "cuda/image/pixel.h"
+#include "cuda/image/rows.h"
 #include "tests/support/backends.h"
 #include "tests/support/image.h"
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/arena.h"
 #include "cuda/core/array.h"
+#include "cuda/core/transfer.h"
+#include "cuda/core/threads.h"
 #include "tests/support/backends.h"
 
 #define WORDS 100000
@@ -60,12 +62,12 @@ count_visits (gpointer visits, gint begin, gint end, gint worker)
 }
 
 static void
-test_rows (GcvStream *stream)
+test_rows (void)
 {
   gint visits[101] = { 0 };
 
   for (gint rows = 0; rows <= 100; rows++)
-    gcv_stream_for_rows (stream, rows, 1 + rows % 3, count_visits, visits);
+    gcv_parallel_for (rows, 1 + rows % 3, count_visits, visits);
   for (gint row = 0; row <= 100; row++)
     g_assert_cmpint (visits[row], ==, 100 - row);
 }
@@ -114,7 +116,7 @@ main (int argc, char **argv)
   test_init (&argc, &argv);
   test_add_for_backends ("/stream/branches", test_branches);
   test_add_for_backends ("/stream/copy-rows", test_copy_rows);
-  test_add_for_backends ("/stream/rows", test_rows);
+  g_test_add_func ("/threads/rows", test_rows);
   test_add_for_backends ("/stream/too-much-memory", test_too_much_memory);
   test_add_for_backends ("/array/recycled", test_arrays_are_recycled);
   test_add_comparison ("/array/import", test_import);

@@ -89,8 +89,8 @@ gcv_gaze_preprocess (GcvGaze *self, const GcvFrame *frame)
     picture->width };
 }
 
-void
-gcv_gaze_predict (GcvGaze *self)
+gboolean
+gcv_gaze_predict (GcvGaze *self, GError **error)
 {
-  self->backend->run (self->network, &self->picture, &self->head);
+  return self->backend->run (self->network, &self->picture, &self->head, error);
 }

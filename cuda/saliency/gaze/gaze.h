@@ -18,6 +18,6 @@ void gcv_gaze_free (GcvGaze *gaze);
 GcvPlane gcv_gaze_get_map (const GcvGaze *gaze);
 /* Records the reading of @frame, and returns a small grey picture of it. */
 GcvPlane gcv_gaze_preprocess (GcvGaze *gaze, const GcvFrame *frame);
-void gcv_gaze_predict (GcvGaze *gaze);
+gboolean gcv_gaze_predict (GcvGaze *gaze, GError **error);
 
 G_END_DECLS

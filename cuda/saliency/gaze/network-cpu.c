@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/saliency/gaze/network.h"
 
 #include <string.h>
@@ -30,7 +31,6 @@ typedef struct
 
 typedef struct
 {
-  GcvStream *stream;
   Features features[GCV_GAZE_LAYERS + 1];
   Layer layers[GCV_GAZE_LAYERS];
 } Network;
@@ -52,7 +52,6 @@ create (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
   Network *self = g_new0 (Network, 1);
   gint width = picture->width, height = picture->height;
 
-  self->stream = stream;
   for (gint i = 0; i < GCV_GAZE_LAYERS; i++) {
     const GcvGazeLayer *shape = &gcv_gaze_layers[i];
     const gsize bias_size = sizeof (gfloat) * shape->outputs;
@@ -164,17 +163,17 @@ run_head (const Features *features, const GcvGazeHead *head)
     map->values[i] /= (gfloat) total;
 }
 
-static void
-run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head)
+static gboolean
+run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head, GError **error)
 {
   Network *self = network;
 
   load_picture (picture, self->features);
   for (gint i = 0; i < GCV_GAZE_LAYERS; i++) {
-    gcv_stream_for_rows (
-        self->stream, self->layers[i].out->height, 1, convolve_rows, &self->layers[i]);
+    gcv_parallel_for (self->layers[i].out->height, 1, convolve_rows, &self->layers[i]);
   }
   run_head (&self->features[GCV_GAZE_LAYERS], head);
+  return TRUE;
 }
 
 const GcvNetworkBackend gcv_network_cpu = { create, run, g_free };

@@ -61,15 +61,17 @@ create (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
   return self->convolutions ? g_steal_pointer (&self) : NULL;
 }
 
-static void
-run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head)
+static gboolean
+run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head, GError **error)
 {
   const Network *self = network;
 
   gcv_cuda_gaze_stem (
       self->stream, picture, self->stem_filters, self->stem_biases, self->first_features);
-  gcv_convolutions_record (self->convolutions);
+  if (!gcv_convolutions_submit (self->convolutions, error))
+    return FALSE;
   gcv_cuda_gaze_head (self->stream, self->last_features, head);
+  return TRUE;
 }
 
 static void

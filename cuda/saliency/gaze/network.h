@@ -21,7 +21,8 @@ typedef struct
   /* Takes its memory from @arena. */
   gpointer (*create) (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
       const GcvDownscaler *picture, GError **error);
-  void (*run) (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head);
+  gboolean (*run) (
+      gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head, GError **error);
   void (*destroy) (gpointer network);
 } GcvNetworkBackend;
 

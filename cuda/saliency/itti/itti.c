@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/saliency/itti/itti.h"
 
+#include "cuda/core/transfer.h"
+
 #define RUNNING_MEAN_SECONDS 0.03
 #define CONTRAST_FADE_DIVISOR 20
 /* Coarse enough to average noise, and fine enough for a thin moving line. */

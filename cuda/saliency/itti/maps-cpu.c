@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/saliency/itti/maps.h"
 #include "cuda/image/taps-cpu.h"
 
@@ -30,7 +31,7 @@ get_worker_scratch_size (const GcvMaps *maps, const GcvCompetition *competition)
 static gsize
 get_scratch_size (GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition)
 {
-  return gcv_stream_get_workers (stream) * get_worker_scratch_size (maps, competition);
+  return gcv_get_worker_count () * get_worker_scratch_size (maps, competition);
 }
 
 GCV_VECTORISED static void
@@ -146,7 +147,7 @@ compete (
 {
   Job job = { step, .competition = competition, .scratch = scratch };
 
-  gcv_stream_for_rows (stream, step->in.count, 1, compete_maps, &job);
+  gcv_parallel_for (step->in.count, 1, compete_maps, &job);
 }
 
 GCV_VECTORISED static void
@@ -177,7 +178,7 @@ excite (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_rang
 {
   Job job = { step, .long_range = long_range };
 
-  gcv_stream_for_rows (stream, step->in.count, 1, excite_maps, &job);
+  gcv_parallel_for (step->in.count, 1, excite_maps, &job);
 }
 
 static void
@@ -213,7 +214,7 @@ rescale (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm)
 {
   Job job = { step, .maxnorm = maxnorm };
 
-  gcv_stream_for_rows (stream, step->in.count, 1, rescale_maps, &job);
+  gcv_parallel_for (step->in.count, 1, rescale_maps, &job);
 }
 
 const GcvMapStages gcv_map_stages_cpu = { add, compete, excite, rescale, get_scratch_size };

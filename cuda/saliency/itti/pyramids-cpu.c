@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
+#include "cuda/image/rows.h"
 #include "cuda/saliency/itti/channels.h"
 #include "cuda/image/taps-cpu.h"
 
@@ -36,7 +38,7 @@ get_worker_scratch_size (const GcvPyramids *pyramids)
 static gsize
 get_scratch_size (GcvStream *stream, const GcvPyramids *pyramids)
 {
-  return gcv_stream_get_workers (stream) * get_worker_scratch_size (pyramids);
+  return gcv_get_worker_count () * get_worker_scratch_size (pyramids);
 }
 
 static gfloat *
@@ -127,8 +129,7 @@ read_frame (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *fram
 {
   Job job = { pyramids, scratch, .frame = frame, .running_mean = running_mean };
 
-  gcv_stream_for_rows (
-      stream, pyramids->levels[GCV_FIRST_LEVEL].height, READ_GRAIN, read_rows, &job);
+  gcv_parallel_for (pyramids->levels[GCV_FIRST_LEVEL].height, READ_GRAIN, read_rows, &job);
 }
 
 GCV_VECTORISED static void
@@ -156,8 +157,7 @@ halve (GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gf
   for (gint level = first; level <= last; level++) {
     Job job = { pyramids, scratch, .level = level };
 
-    gcv_stream_for_rows (
-        stream, GCV_SOURCES, level > GCV_MAP_LEVEL ? GCV_SOURCES : 1, halve_sources, &job);
+    gcv_parallel_for (GCV_SOURCES, level > GCV_MAP_LEVEL ? GCV_SOURCES : 1, halve_sources, &job);
   }
 }
 
@@ -283,7 +283,7 @@ derive (GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history
   for (gint level = GCV_FIRST_LEVEL; level < GCV_LEVELS; level++) {
     Job job = { pyramids, scratch, .level = level, .history = history };
 
-    gcv_stream_for_rows (stream, pyramids->levels[level].height, BAND_ROWS, derive_rows, &job);
+    gcv_parallel_for (pyramids->levels[level].height, BAND_ROWS, derive_rows, &job);
   }
 }
 
@@ -342,7 +342,7 @@ centre_surround (
 {
   Job job = { pyramids, scratch, .maps = maps };
 
-  gcv_stream_for_rows (stream, maps->count, GCV_MAPS_PER_PYRAMID, contrast_maps, &job);
+  gcv_parallel_for (maps->count, GCV_MAPS_PER_PYRAMID, contrast_maps, &job);
 }
 
 const GcvPyramidStages gcv_pyramid_stages_cpu = { read_frame, halve, derive, centre_surround,

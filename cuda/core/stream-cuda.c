@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/stream-cuda.h"
+
+#include "cuda/core/graph.h"
+#include "cuda/core/stream-private.h"
+
+typedef struct
+{
+  GcvStream stream;
+  cudaStream_t handle;
+  cudaEvent_t handover;
+  GcvRecording recording;
+  GcvGraphCache graphs;
+} CudaStream;
+
+GcvRecording *
+gcv_stream_get_recording (GcvStream *stream)
+{
+  return &((CudaStream *) stream)->recording;
+}
+
+cudaStream_t
+gcv_stream_get_handle (GcvStream *stream)
+{
+  return ((CudaStream *) stream)->handle;
+}
+
+gboolean
+gcv_stream_follow_handle (GcvStream *stream, cudaStream_t handle, GError **error)
+{
+  CudaStream *self = (CudaStream *) stream;
+
+  gcv_device_push (stream->device);
+  const gboolean ok = (self->handover ||
+                          GCV_CUDA_CALL (error, cudaEventCreateWithFlags, &self->handover,
+                              cudaEventDisableTiming)) &&
+      GCV_CUDA_CALL (error, cudaEventRecord, self->handover, handle) &&
+      GCV_CUDA_CALL (error, cudaStreamWaitEvent, self->handle, self->handover, 0);
+  gcv_device_pop (stream->device);
+  return ok;
+}
+
+static gboolean
+cuda_stream_submit (GcvStream *stream, GError **error)
+{
+  CudaStream *self = (CudaStream *) stream;
+  gboolean ok = TRUE;
+
+  if (self->recording.steps->len > 0) {
+    gcv_trace_begin ("launch");
+    gcv_device_push (stream->device);
+    ok = gcv_graph_cache_launch (&self->graphs, &self->recording, self->handle, error);
+    gcv_device_pop (stream->device);
+    gcv_trace_end ();
+    stream->busy = TRUE;
+  }
+  gcv_recording_reset (&self->recording);
+  return ok;
+}
+
+static gboolean
+cuda_stream_follow (GcvStream *stream, GcvStream *other, GError **error)
+{
+  return gcv_stream_follow_handle (stream, gcv_stream_get_handle (other), error);
+}
+
+static gboolean
+cuda_stream_synchronize (GcvStream *stream, GError **error)
+{
+  gcv_trace_begin ("wait");
+  gcv_device_push (stream->device);
+  const gboolean ok = GCV_CUDA_CALL (error, cudaStreamSynchronize, gcv_stream_get_handle (stream));
+  gcv_device_pop (stream->device);
+  gcv_trace_end ();
+  return ok;
+}
+
+static void
+cuda_stream_reset (GcvStream *stream)
+{
+  gcv_recording_reset (gcv_stream_get_recording (stream));
+}
+
+static void
+cuda_stream_resume (GcvStream *stream, gint branch)
+{
+  gcv_recording_resume (gcv_stream_get_recording (stream), branch);
+}
+
+static void
+cuda_stream_join (GcvStream *stream, gint branch)
+{
+  gcv_recording_join (gcv_stream_get_recording (stream), branch);
+}
+
+static void
+cuda_stream_fork (GcvStream *stream, gint branch)
+{
+  const gint parent = gcv_stream_get_recording (stream)->branch;
+
+  cuda_stream_resume (stream, branch);
+  cuda_stream_join (stream, parent);
+}
+
+static void
+cuda_stream_finalize (GcvStream *stream)
+{
+  CudaStream *self = (CudaStream *) stream;
+
+  gcv_device_push (stream->device);
+  gcv_graph_cache_clear (&self->graphs);
+  if (self->handover)
+    cudaEventDestroy (self->handover);
+  cudaStreamDestroy (self->handle);
+  gcv_device_pop (stream->device);
+  gcv_recording_clear (&self->recording);
+}
+
+GcvStream *
+gcv_stream_new_cuda (GcvDevice *device, GError **error)
+{
+  static const GcvStreamClass klass = { cuda_stream_submit, cuda_stream_follow,
+    cuda_stream_synchronize, cuda_stream_reset, cuda_stream_fork, cuda_stream_resume,
+    cuda_stream_join, cuda_stream_finalize };
+  cudaStream_t handle = NULL;
+
+  gcv_device_push (device);
+  const gboolean ok =
+      GCV_CUDA_CALL (error, cudaStreamCreateWithFlags, &handle, cudaStreamNonBlocking);
+  gcv_device_pop (device);
+  if (!ok)
+    return NULL;
+
+  CudaStream *self = g_new (CudaStream, 1);
+  *self = (CudaStream){ .stream.klass = &klass, .handle = handle, .graphs.device = device };
+  gcv_recording_init (&self->recording);
+  return &self->stream;
+}
