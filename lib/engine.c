@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cudavision/engine.h"
 #include "cuda/match/match.h"
 #include "cuda/sift/sift.h"
+#include "cudavision/engine.h"
 
 #include <glib/gi18n-lib.h>
 

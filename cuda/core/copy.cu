@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fills and copies as kernels, which a kept graph can point at other memory. */
-#include "cuda/core/transfer.h"
 #include "cuda/core/launch.cuh"
+#include "cuda/core/transfer.h"
 
 #define THREADS 256
 #define BLOCKS_PER_MULTIPROCESSOR 8

@@ -28,13 +28,6 @@ GcvBackend gcv_stream_get_backend (const GcvStream *stream);
 #define GCV_STAGES(stream, table) (&table##_cpu)
 #endif
 
-#ifdef HAVE_CUDA
-#define GCV_FOR_BACKEND(stream, cpu, cuda) \
-  (gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA ? (cuda) : (cpu))
-#else
-#define GCV_FOR_BACKEND(stream, cpu, cuda) (cpu)
-#endif
-
 /* Starts what has been recorded, after all that was submitted before. */
 gboolean gcv_stream_submit (GcvStream *stream, GError **error);
 /* Submits, and returns when all the stream's work is done. With none, it costs nothing. */

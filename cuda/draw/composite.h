@@ -2,7 +2,7 @@
 /* Lays fills and lines over a cell of 2x2 pixels, the most that one chroma sample covers. */
 #pragma once
 
-#include "cuda/draw/stages.h"
+#include "cuda/draw/work.h"
 #include "cuda/image/pixel.h"
 
 #define GCV_HALO_OPACITY 0.45f

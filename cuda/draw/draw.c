@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/draw/draw.h"
 #include "cuda/core/arena.h"
+#include "cuda/draw/draw.h"
 #include "cuda/draw/stages.h"
 
 /* Lines of the default width are a pixel wide up to these heights, and grow from there. */
@@ -24,7 +24,7 @@ gcv_painter_new (GcvStream *stream)
   GcvPainter *self = g_new0 (GcvPainter, 1);
 
   self->stream = stream;
-  self->stages = GCV_FOR_BACKEND (stream, &gcv_draw_stages_cpu, &gcv_draw_stages_cuda);
+  self->stages = GCV_STAGES (stream, gcv_draw_stages);
   self->imports = g_ptr_array_new_with_free_func ((GDestroyNotify) gcv_array_unref);
   return self;
 }

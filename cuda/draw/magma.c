@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The magma colour map by Nathaniel J. Smith and Stefan van der Walt (CC0), rounded to 8 bits. */
-#include "cuda/draw/stages.h"
+#include "cuda/draw/work.h"
 
 const guint32 gcv_magma[GCV_MAP_LEVELS] = { 0x000004, 0x010005, 0x010106, 0x010108, 0x020109,
   0x02020b, 0x02020d, 0x03030f, 0x030312, 0x040414, 0x050416, 0x060518, 0x06051a, 0x07061c,

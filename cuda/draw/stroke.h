@@ -3,7 +3,7 @@
  * @first + @group_size, and so on. */
 #pragma once
 
-#include "cuda/draw/stages.h"
+#include "cuda/draw/work.h"
 
 /* Past a line's edge come half a pixel of antialiasing and a pixel of dark halo. */
 #define GCV_STROKE_FRINGE 1.5f

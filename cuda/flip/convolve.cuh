@@ -6,8 +6,8 @@
  * results in the lanes where the other needs them, so nothing is stored in between. */
 #pragma once
 
-#include "cuda/flip/taps.h"
 #include "cuda/core/launch.cuh"
+#include "cuda/flip/taps.h"
 
 #include <cuda_fp16.h>
 

@@ -2,6 +2,8 @@
 /* The filter stage on the CPU. A worker goes down a tile row by row, with a ring of converted rows
  * that stays in its cache. It filters down the columns first, then along the row. */
 #include "cuda/core/threads.h"
+#include "cuda/flip/hdr.h"
+#include "cuda/flip/pool.h"
 #include "cuda/flip/stages.h"
 #include "cuda/image/pixel.h"
 #include "cuda/image/rows.h"
@@ -46,13 +48,13 @@ typedef struct
 } Tile;
 
 gsize
-gcv_flip_cpu_get_scratch_size (const GcvStream *stream)
+gcv_flip_get_scratch_size_cpu (const GcvStream *stream)
 {
   return sizeof (Scratch) * gcv_get_worker_count ();
 }
 
 gsize
-gcv_flip_cpu_count_features (GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height)
+gcv_flip_count_features_cpu (GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height)
 {
   return (gsize) GCV_FLIP_FEATURES * width * height;
 }
@@ -304,12 +306,12 @@ filter_tiles (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_flip_cpu_filter (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task)
+gcv_flip_filter_cpu (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task)
 {
   const gint tiles = gcv_div_up (task->width, TILE_WIDTH) * gcv_div_up (task->height, TILE_HEIGHT);
   Work work = { state, task };
 
   gcv_parallel_for (tiles, 1, filter_tiles, &work);
   if (task->mode != GCV_FLIP_KEEP_FEATURES)
-    gcv_flip_cpu_pool (stream, task->map, task->width * task->height, &task->pooling);
+    gcv_flip_pool_cpu (task->map, task->width * task->height, &task->pooling);
 }

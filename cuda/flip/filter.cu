@@ -435,13 +435,13 @@ choose_layout (
 }
 
 gsize
-gcv_flip_cuda_get_scratch_size (const GcvStream *stream)
+gcv_flip_get_scratch_size_cuda (const GcvStream *stream)
 {
   return MAX_BLOCKS / 2 * sizeof (BandMatrices);
 }
 
 gsize
-gcv_flip_cuda_count_features (GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height)
+gcv_flip_count_features_cuda (GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height)
 {
   const Layout layout = choose_layout (stream, taps, width, height, GCV_FLIP_KEEP_FEATURES);
   const gint columns = gcv_div_up (width, layout.strip_width) * layout.strip_width;
@@ -450,7 +450,7 @@ gcv_flip_cuda_count_features (GcvStream *stream, const GcvFlipTaps *taps, gint w
 }
 
 void
-gcv_flip_cuda_prepare (GcvStream *stream, const GcvFlipFilterState *state)
+gcv_flip_prepare_cuda (GcvStream *stream, const GcvFlipFilterState *state)
 {
   gcv_launch (stream, flip_build_matrices, dim3 (GCV_FLIP_FILTERS, count_blocks (&state->taps)),
       GCV_WARP, 0, state->taps, (BandMatrices *) state->scratch);
@@ -470,7 +470,7 @@ launch_filter (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlip
 }
 
 void
-gcv_flip_cuda_filter (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task)
+gcv_flip_filter_cuda (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task)
 {
   if (task->exposures)
     launch_filter<LIGHT> (stream, state, task);

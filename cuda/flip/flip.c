@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/flip/flip.h"
+
 #include "cuda/core/arena.h"
 #include "cuda/core/transfer.h"
+#include "cuda/flip/hdr.h"
 #include "cuda/flip/stages.h"
 
 #include <glib/gi18n-lib.h>
@@ -43,21 +46,6 @@ struct _GcvFlip
   Kept kept;
 };
 
-const GcvFlipStages *
-gcv_flip_get_stages (const GcvStream *stream)
-{
-  static const GcvFlipStages cpu = { gcv_flip_cpu_linearise, gcv_flip_cpu_measure_luminance,
-    gcv_flip_cpu_choose_exposures, gcv_flip_cpu_filter, gcv_flip_cpu_get_scratch_size,
-    gcv_flip_cpu_count_features, NULL };
-#ifdef HAVE_CUDA
-  static const GcvFlipStages cuda = { gcv_flip_cuda_linearise, gcv_flip_cuda_measure_luminance,
-    gcv_flip_cuda_choose_exposures, gcv_flip_cuda_filter, gcv_flip_cuda_get_scratch_size,
-    gcv_flip_cuda_count_features, gcv_flip_cuda_prepare };
-#endif
-
-  return GCV_FOR_BACKEND (stream, &cpu, &cuda);
-}
-
 gdouble
 gcv_flip_ppd_from_display (gdouble distance, gdouble display_width, gint display_pixels)
 {
@@ -77,7 +65,7 @@ gcv_flip_new (GcvStream *stream, gint width, gint height, GError **error)
 
   g_autoptr (GcvFlip) self = g_new0 (GcvFlip, 1);
   self->stream = stream;
-  self->stages = gcv_flip_get_stages (stream);
+  self->stages = GCV_STAGES (stream, gcv_flip_stages);
   self->width = width;
   self->height = height;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
+#include "cuda/flip/hdr.h"
 #include "cuda/flip/stages.h"
 #include "cuda/image/rows.h"
 
@@ -36,7 +37,7 @@ linearise_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_flip_cpu_linearise (
+gcv_flip_linearise_cpu (
     GcvStream *stream, const GcvFlipCurves *curves, const GcvFrame *frame, gfloat *linear)
 {
   Conversion conversion = { curves, frame, linear };
@@ -59,7 +60,7 @@ count_digit (const gfloat *linear, gint pixels, gint digit, GcvFlipLuminance *lu
 }
 
 void
-gcv_flip_cpu_measure_luminance (
+gcv_flip_measure_luminance_cpu (
     GcvStream *stream, const gfloat *linear, gint pixels, GcvFlipLuminance *luminance)
 {
   luminance->rank = pixels / 2;
@@ -74,7 +75,7 @@ gcv_flip_cpu_measure_luminance (
 }
 
 void
-gcv_flip_cpu_choose_exposures (GcvStream *stream, const GcvFlipParams *params,
+gcv_flip_choose_exposures_cpu (GcvStream *stream, const GcvFlipParams *params,
     const GcvFlipLuminance *luminance, GcvFlipExposures *exposures)
 {
   *exposures = gcv_flip_choose_exposures (params, luminance);

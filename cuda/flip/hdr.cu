@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/flip/stages.h"
 #include "cuda/core/launch.cuh"
+#include "cuda/flip/hdr.h"
+#include "cuda/flip/stages.h"
 #include "cuda/image/pixel.h"
 
 #include <cub/block/block_scan.cuh>
@@ -92,7 +93,7 @@ flip_choose_exposures (
 }
 
 void
-gcv_flip_cuda_linearise (
+gcv_flip_linearise_cuda (
     GcvStream *stream, const GcvFlipCurves *curves, const GcvFrame *frame, gfloat *linear)
 {
   const dim3 block (64, 4);
@@ -102,7 +103,7 @@ gcv_flip_cuda_linearise (
 }
 
 void
-gcv_flip_cuda_measure_luminance (
+gcv_flip_measure_luminance_cuda (
     GcvStream *stream, const gfloat *linear, gint pixels, GcvFlipLuminance *luminance)
 {
   const gint blocks = MIN (gcv_div_up (pixels, THREADS), gcv_resident_blocks (stream, 2));
@@ -114,7 +115,7 @@ gcv_flip_cuda_measure_luminance (
 }
 
 void
-gcv_flip_cuda_choose_exposures (GcvStream *stream, const GcvFlipParams *params,
+gcv_flip_choose_exposures_cuda (GcvStream *stream, const GcvFlipParams *params,
     const GcvFlipLuminance *luminance, GcvFlipExposures *exposures)
 {
   gcv_launch (stream, flip_choose_exposures, 1, 1, 0, *params, luminance, exposures);

@@ -2,35 +2,13 @@
 /* What HDR-FLIP adds: linear light, the choice of exposures, and tone mapping. */
 #pragma once
 
-#include "cuda/flip/flip.h"
 #include "cuda/flip/metric.h"
+#include "cuda/flip/work.h"
 
 G_BEGIN_DECLS
 
-#define GCV_FLIP_CURVE_STEPS 4096
 /* Brighter light is white in every tone mapper, and its square might overflow. */
 #define GCV_FLIP_BRIGHTEST 1e15f
-
-/* The median is found digit by digit, from the top of the luminance's bits. */
-#define GCV_FLIP_DIGIT_BITS 11
-#define GCV_FLIP_DIGITS 3
-#define GCV_FLIP_DIGIT_VALUES (1 << GCV_FLIP_DIGIT_BITS)
-
-/* Each GcvTransfer's curve. PQ's is too ill-conditioned to evaluate in single precision. */
-typedef struct
-{
-  gfloat light[GCV_TRANSFER_HLG + 1][GCV_FLIP_CURVE_STEPS + 2];
-} GcvFlipCurves;
-
-/* A picture's luminance, as the bits of floats. */
-typedef struct
-{
-  guint32 highest, median;
-  /* During the search: the median's rank among the pixels that share its digits so far, and how
-   * many of those have each value of the next digit. */
-  guint32 rank;
-  guint32 counts[GCV_FLIP_DIGIT_VALUES];
-} GcvFlipLuminance;
 
 void gcv_flip_curves_init (GcvFlipCurves *curves);
 

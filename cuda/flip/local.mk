@@ -6,12 +6,15 @@ cuda_libgcv_la_SOURCES += \
   cuda/flip/hdr-cpu.c \
   cuda/flip/hdr.h \
   cuda/flip/metric.h \
+  cuda/flip/params.h \
   cuda/flip/pool-cpu.c \
   cuda/flip/pool.h \
   cuda/flip/power.h \
+  cuda/flip/stages.c \
   cuda/flip/stages.h \
   cuda/flip/taps.c \
-  cuda/flip/taps.h
+  cuda/flip/taps.h \
+  cuda/flip/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \

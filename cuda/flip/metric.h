@@ -3,8 +3,8 @@
  * al., "FLIP: A Difference Evaluator for Alternating Images", 2020. */
 #pragma once
 
-#include "cuda/image/colour.h"
 #include "cuda/flip/power.h"
+#include "cuda/image/colour.h"
 
 /* q_c, the exponent that compresses the HyAB colour distance. That of the feature difference, q_f,
  * is 1/2. */

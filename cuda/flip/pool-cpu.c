@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
+#include "cuda/flip/pool.h"
 #include "cuda/flip/stages.h"
 
 /* Enough to be worth a set of bins of their own. */
@@ -38,7 +39,7 @@ bin_pixels (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_flip_cpu_pool (GcvStream *stream, const gfloat *map, gint pixels, const GcvFlipPooling *into)
+gcv_flip_pool_cpu (const gfloat *map, gint pixels, const GcvFlipPooling *into)
 {
   GcvFlipHistogram *fine_histogram = into->fine_histogram;
   GcvFlipPooled *pooled = into->pooled;

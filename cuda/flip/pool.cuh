@@ -3,8 +3,9 @@
  * flushes those bins to the frame's. The last block to do so pools them. */
 #pragma once
 
-#include "cuda/flip/stages.h"
 #include "cuda/core/launch.cuh"
+#include "cuda/flip/pool.h"
+#include "cuda/flip/stages.h"
 
 #include <cub/block/block_scan.cuh>
 

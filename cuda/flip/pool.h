@@ -2,42 +2,11 @@
 /* Pooling without a sort. Errors become integers, and fine bins keep their count and sum. */
 #pragma once
 
-#include "cuda/flip/flip.h"
 #include "cuda/flip/power.h"
+#include "cuda/flip/work.h"
 
-#define GCV_FLIP_FINE_BINS 4000
-#define GCV_FLIP_FINE_PER_BIN (GCV_FLIP_FINE_BINS / GCV_FLIP_HISTOGRAM_BINS)
-/* A level is its fine bin, followed by this many bits of offset in it. */
-#define GCV_FLIP_OFFSET_BITS 11
-#define GCV_FLIP_OFFSET_MASK ((1 << GCV_FLIP_OFFSET_BITS) - 1)
-#define GCV_FLIP_LEVELS (GCV_FLIP_FINE_BINS << GCV_FLIP_OFFSET_BITS)
-/* A bin is one word: the count, followed by the sum of the offsets of up to 2^26 pixels. */
-#define GCV_FLIP_COUNT_SHIFT (26 + GCV_FLIP_OFFSET_BITS)
-
-/* All zero between frames. */
-typedef struct
-{
-  guint64 bins[GCV_FLIP_FINE_BINS];
-  /* The bits of the extremes. Those of the lowest are inverted, so that both only grow. */
-  guint32 lowest_inverted, highest;
-  guint32 blocks_done;
-} GcvFlipHistogram;
-
-typedef struct
-{
-  /* In levels. The quartiles are undefined if the sum is 0. */
-  guint64 sum;
-  gfloat quartiles[3];
-  gfloat min, max;
-} GcvFlipPooled;
-
-/* Where a frame's errors are pooled. */
-typedef struct
-{
-  GcvFlipHistogram *fine_histogram;
-  guint32 *histogram;
-  GcvFlipPooled *pooled;
-} GcvFlipPooling;
+/* The end of gcv_flip_filter_cpu(). */
+void gcv_flip_pool_cpu (const gfloat *map, gint pixels, const GcvFlipPooling *into);
 
 GCV_INLINE guint32
 gcv_flip_level (gfloat error)

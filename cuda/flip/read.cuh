@@ -2,8 +2,9 @@
 /* How the filter kernel reads a column of either kind of picture. */
 #pragma once
 
-#include "cuda/flip/stages.h"
 #include "cuda/core/launch.cuh"
+#include "cuda/flip/hdr.h"
+#include "cuda/flip/stages.h"
 #include "cuda/image/pixel.h"
 
 /* Rows that are read, and filtered, at a time. */

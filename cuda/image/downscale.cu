@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/launch.cuh"
 #include "cuda/image/pixel.h"
-#include "cuda/image/downscale.h"
+#include "cuda/image/stages.h"
 
 #define THREADS 128
 
@@ -50,7 +50,7 @@ __launch_bounds__ (THREADS) downscale_tiles (const __grid_constant__ GcvFrame fr
 }
 
 void
-gcv_cuda_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame)
+gcv_image_downscale_cuda (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame)
 {
   const GcvTaps *across = &downscaler->resize.x;
   /* Aligning the first column adds up to 3. */

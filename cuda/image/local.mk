@@ -1,18 +1,22 @@
 cuda_libgcv_la_SOURCES += \
   cuda/image/colour.h \
-  cuda/image/downscale.h \
+  cuda/image/downscale-cpu.c \
+  cuda/image/downscaler.c \
+  cuda/image/downscaler.h \
   cuda/image/frame.c \
   cuda/image/frame.h \
   cuda/image/pixel.h \
   cuda/image/plane.h \
-  cuda/image/resize.c \
   cuda/image/rows.c \
   cuda/image/rows.h \
   cuda/image/snapshot.c \
   cuda/image/snapshot.h \
+  cuda/image/stages.c \
+  cuda/image/stages.h \
   cuda/image/taps-cpu.h \
   cuda/image/taps.c \
-  cuda/image/taps.h
+  cuda/image/taps.h \
+  cuda/image/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/image/snapshot.h"
 #include "cuda/core/transfer.h"
 #include "cuda/image/pixel.h"
+#include "cuda/image/snapshot.h"
 
 #define ROW_ALIGNMENT 128
 

@@ -1,19 +1,26 @@
 cuda_libgcv_la_SOURCES += \
   cuda/match/geometry.c \
   cuda/match/geometry.h \
+  cuda/match/link-cpu.c \
+  cuda/match/link.h \
   cuda/match/match.c \
   cuda/match/match.h \
   cuda/match/model.h \
+  cuda/match/params.h \
+  cuda/match/ransac-cpu.c \
+  cuda/match/ransac.h \
   cuda/match/refit.h \
   cuda/match/search-cpu.c \
   cuda/match/search.h \
-  cuda/match/tracker-cpu.c \
-  cuda/match/tracker-stages.h \
+  cuda/match/stages.c \
+  cuda/match/stages.h \
   cuda/match/tracker.c \
-  cuda/match/tracker.h
+  cuda/match/tracker.h \
+  cuda/match/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
-  cuda/match/search.cu \
-  cuda/match/tracker-cuda.cu
+  cuda/match/link.cu \
+  cuda/match/ransac.cu \
+  cuda/match/search.cu
 endif

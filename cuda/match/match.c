@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/match/match.h"
+
 #include "cuda/core/transfer.h"
 #include "cuda/match/search.h"
+#include "cuda/match/stages.h"
 
 #include <glib/gi18n-lib.h>
 
 struct _GcvMatcher
 {
   GcvStream *stream;
-  const GcvSearchStages *stages;
+  const GcvMatchStages *stages;
   GcvArena *arena;
   gpointer scratch;
   GcvFloatRange *range, *host_range;
@@ -34,7 +37,7 @@ gcv_matcher_new (GcvStream *stream, GError **error)
   g_autoptr (GcvMatcher) self = g_new0 (GcvMatcher, 1);
 
   self->stream = stream;
-  self->stages = GCV_FOR_BACKEND (stream, gcv_search_stages_cpu (), gcv_search_stages_cuda ());
+  self->stages = GCV_STAGES (stream, gcv_match_stages);
   self->arena = gcv_arena_new (stream);
   self->range = gcv_arena_array (self->arena, GcvFloatRange, 1);
   self->host_range = gcv_arena_pinned (self->arena, GcvFloatRange, 1);

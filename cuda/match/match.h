@@ -15,11 +15,9 @@
  * infinity is an error. */
 #pragma once
 
-#include "cuda/core/array.h"
+#include "cuda/match/work.h"
 
 G_BEGIN_DECLS
-
-#define GCV_MATCH_MAX_LENGTH 256
 
 typedef struct _GcvMatcher GcvMatcher;
 
@@ -38,6 +36,10 @@ GcvArray *gcv_matcher_match (
  * -1. In its own image a descriptor matches itself unless it has a duplicate there. */
 GcvArray *gcv_matcher_match_images (GcvMatcher *matcher, GcvArray *descriptors, const gint *ends,
     gint images, gdouble ratio, GError **error);
+
+/* Records @searches over rows of @length bytes, without waiting. */
+void gcv_matcher_record (
+    GcvMatcher *matcher, const GcvSearch *searches, gint count, gint length, gdouble ratio);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvMatcher, gcv_matcher_free)
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
 #include "cuda/match/search.h"
+#include "cuda/match/stages.h"
 
 /* Queries that share the widening of each candidate, and those that share its loads. */
 #define QUERY_BLOCK 64
@@ -12,15 +13,16 @@ typedef struct
   gint length, ratio;
 } SearchJob;
 
-static void
-widen_range (GcvStream *stream, const gfloat *values, gsize count, GcvFloatRange *range)
+void
+gcv_match_widen_range_cpu (
+    GcvStream *stream, const gfloat *values, gsize count, GcvFloatRange *range)
 {
   for (gsize i = 0; i < count; i++)
     gcv_float_range_add (range, values[i]);
 }
 
-static void
-pad (GcvStream *stream, const GcvPadding *padding)
+void
+gcv_match_pad_cpu (GcvStream *stream, const GcvPadding *padding)
 {
   const GcvQuantiser quantiser = gcv_padding_get_quantiser (padding);
 
@@ -104,20 +106,12 @@ search_rows (gpointer data, gint begin, gint end, gint worker)
   }
 }
 
-static void
-search (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
+void
+gcv_match_search_cpu (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
 {
   for (gint i = 0; i < batch->count; i++) {
     SearchJob job = { &batch->searches[i], batch->length, batch->ratio };
 
     gcv_parallel_for (job.search->query_count, QUERY_BLOCK, search_rows, &job);
   }
-}
-
-const GcvSearchStages *
-gcv_search_stages_cpu (void)
-{
-  static const GcvSearchStages stages = { NULL, widen_range, pad, search };
-
-  return &stages;
 }

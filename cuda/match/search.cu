@@ -10,6 +10,7 @@
  * a row where the instruction's layout has them scattered. */
 #include "cuda/core/launch.cuh"
 #include "cuda/match/search.h"
+#include "cuda/match/stages.h"
 
 namespace {
 
@@ -341,8 +342,32 @@ choose_span (const GcvStream *stream, int groups, int candidates)
   return best * CHUNK;
 }
 
+__global__ void
+widen_range_kernel (const float *values, size_t count, GcvFloatRange *range)
+{
+  GcvFloatRange own = {};
+
+  for (size_t i = blockIdx.x * THREADS + threadIdx.x; i < count; i += gridDim.x * THREADS)
+    gcv_float_range_add (&own, values[i]);
+  atomicMax (&range->highest, own.highest);
+  atomicMax (&range->negated_lowest, own.negated_lowest);
+}
+
+__global__ void
+pad_kernel (GcvPadding padding)
+{
+  const GcvQuantiser quantiser = gcv_padding_get_quantiser (&padding);
+  const int row = blockIdx.x * WARPS + warp ();
+
+  for (int column = lane (); row < padding.rows && column < padding.padded_length;
+       column += GCV_WARP)
+    gcv_padding_write (&padding, quantiser, row, column);
+}
+
+} // namespace
+
 void
-search (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
+gcv_match_search_cuda (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
 {
   int queries = 0, candidates = 1;
 
@@ -362,53 +387,22 @@ search (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
       THREADS, 0, *batch, span, (Scratch *) scratch);
 }
 
-__global__ void
-widen_range_kernel (const float *values, size_t count, GcvFloatRange *range)
-{
-  GcvFloatRange own = {};
-
-  for (size_t i = blockIdx.x * THREADS + threadIdx.x; i < count; i += gridDim.x * THREADS)
-    gcv_float_range_add (&own, values[i]);
-  atomicMax (&range->highest, own.highest);
-  atomicMax (&range->negated_lowest, own.negated_lowest);
-}
-
 void
-widen_range (GcvStream *stream, const gfloat *values, gsize count, GcvFloatRange *range)
+gcv_match_widen_range_cuda (
+    GcvStream *stream, const gfloat *values, gsize count, GcvFloatRange *range)
 {
   gcv_launch (stream, widen_range_kernel, gcv_resident_blocks (stream, 8), THREADS, 0, values,
       count, range);
 }
 
-__global__ void
-pad_kernel (GcvPadding padding)
-{
-  const GcvQuantiser quantiser = gcv_padding_get_quantiser (&padding);
-  const int row = blockIdx.x * WARPS + warp ();
-
-  for (int column = lane (); row < padding.rows && column < padding.padded_length;
-       column += GCV_WARP)
-    gcv_padding_write (&padding, quantiser, row, column);
-}
-
 void
-pad (GcvStream *stream, const GcvPadding *padding)
+gcv_match_pad_cuda (GcvStream *stream, const GcvPadding *padding)
 {
   gcv_launch (stream, pad_kernel, gcv_div_up (padding->rows, WARPS), THREADS, 0, *padding);
 }
 
 gpointer
-prepare (GcvStream *stream, GcvArena *arena)
+gcv_match_prepare_cuda (GcvStream *stream, GcvArena *arena)
 {
   return gcv_arena_array (arena, Scratch, 1);
-}
-
-} // namespace
-
-const GcvSearchStages *
-gcv_search_stages_cuda (void)
-{
-  static const GcvSearchStages stages = { prepare, widen_range, pad, search };
-
-  return &stages;
 }

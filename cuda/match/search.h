@@ -1,76 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The matcher's stages, and the arithmetic that both back ends share. */
+/* The arithmetic of the search for nearest neighbours. */
 #pragma once
 
-#include "cuda/core/arena.h"
-#include "cuda/match/match.h"
+#include "cuda/match/work.h"
 
 #include <string.h>
 
 G_BEGIN_DECLS
-
-/* A full window, and both directions for tracks and for the reference, go in one launch. */
-#define GCV_MAX_SEARCHES 36
-#define GCV_RATIO_UNIT 1000000
-#define GCV_NO_DISTANCE G_MAXINT32
-
-/* The rows are as long as the batch says, and aligned to 16 bytes. */
-typedef struct
-{
-  const guint8 *queries, *candidates;
-  /* For each query, a candidate or -1. */
-  gint32 *matches;
-  gint query_count, candidate_count;
-} GcvSearch;
-
-typedef struct
-{
-  /* 64, 128 or 256. */
-  gint length;
-  /* In GCV_RATIO_UNIT. */
-  gint ratio;
-  gint count;
-  GcvSearch searches[GCV_MAX_SEARCHES];
-} GcvSearchBatch;
-
-/* The squared distances to the two nearest candidates so far, and which the nearest is. */
-typedef struct
-{
-  gint32 first, second, index;
-} GcvNearest;
-
-/* The extremes of some floats, as gcv_float_rank() of the highest and of minus the lowest. All
- * zeros is the empty range. */
-typedef struct
-{
-  guint32 highest, negated_lowest;
-} GcvFloatRange;
-
-/* Copies descriptors into rows of bytes that are padded with zeros. */
-typedef struct
-{
-  /* Floats if there is a @range, else bytes. */
-  gconstpointer from;
-  const GcvFloatRange *range;
-  guint8 *to;
-  gint rows, length, padded_length;
-} GcvPadding;
-
-typedef struct
-{
-  /* Optional. Takes the scratch memory that search() is handed. */
-  gpointer (*prepare) (GcvStream *stream, GcvArena *arena);
-  void (*widen_range) (GcvStream *stream, const gfloat *values, gsize count, GcvFloatRange *range);
-  void (*pad) (GcvStream *stream, const GcvPadding *padding);
-  void (*search) (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch);
-} GcvSearchStages;
-
-const GcvSearchStages *gcv_search_stages_cpu (void);
-const GcvSearchStages *gcv_search_stages_cuda (void);
-
-/* Records @searches over rows of @length bytes, without waiting. */
-void gcv_matcher_record (
-    GcvMatcher *matcher, const GcvSearch *searches, gint count, gint length, gdouble ratio);
 
 GCV_INLINE GcvNearest
 gcv_nearest_none (void)

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/match/tracker.h"
+
 #include "cuda/match/geometry.h"
-#include "cuda/match/search.h"
-#include "cuda/match/tracker-stages.h"
+#include "cuda/match/match.h"
+#include "cuda/match/stages.h"
 
 #define MIN_CAPACITY 256
 #define MATCH_COLUMNS 3
@@ -12,7 +14,7 @@ G_STATIC_ASSERT (GCV_TRACKER_MAX_WINDOW + 3 <= GCV_MAX_SEARCHES);
 struct _GcvTracker
 {
   GcvStream *stream;
-  const GcvTrackerStages *stages;
+  const GcvMatchStages *stages;
   GcvMatcher *matcher;
   GcvArena *arena;
   gint *match_count;
@@ -57,7 +59,7 @@ gcv_tracker_new (GcvStream *stream, GError **error)
   g_autoptr (GcvTracker) self = g_new0 (GcvTracker, 1);
 
   self->stream = stream;
-  self->stages = GCV_FOR_BACKEND (stream, gcv_tracker_stages_cpu (), gcv_tracker_stages_cuda ());
+  self->stages = GCV_STAGES (stream, gcv_match_stages);
   self->arena = gcv_arena_new (stream);
   self->match_count = gcv_arena_array (self->arena, gint, 1);
   self->models = gcv_arena_array (self->arena, GcvModel, GCV_HYPOTHESES);

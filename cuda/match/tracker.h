@@ -3,46 +3,10 @@
  * frames before, for the window and for tracks. */
 #pragma once
 
-#include "cuda/match/model.h"
-#include "cuda/sift/sift.h"
+#include "cuda/match/params.h"
+#include "cuda/sift/params.h"
 
 G_BEGIN_DECLS
-
-#define GCV_TRACKER_MAX_WINDOW 32
-#define GCV_TRAIL_LENGTH 8
-
-typedef enum
-{
-  GCV_MARKS_NONE,
-  /* x, y in the frame and in the reference. */
-  GCV_MARKS_SEGMENTS,
-  /* x, y in the frame, and the keypoint's size and angle. */
-  GCV_MARKS_KEYPOINTS,
-} GcvMarks;
-
-typedef struct
-{
-  /* As for GcvMatcher. */
-  gdouble ratio;
-  /* A match with the reference must also pass in the other direction. */
-  gboolean cross_check;
-  /* 0 to GCV_TRACKER_MAX_WINDOW. */
-  gint window;
-  GcvModelKind model;
-  /* An inlier is nearer to the model than so many pixels. */
-  gdouble inlier_threshold;
-  /* Beyond those that any model fits, and those that chance would give. */
-  gint min_inliers;
-  /* For drawing. */
-  GcvMarks marks;
-  gboolean trails;
-} GcvTrackerParams;
-
-/* A row of the matches array. */
-typedef struct
-{
-  gint32 index, reference_index, inlier;
-} GcvMatch;
 
 typedef struct
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/nn/convolution-cudnn.h"
 #include "cuda/core/stream-cuda.h"
+#include "cuda/nn/convolution-cudnn.h"
 #include "cuda/nn/cudnn-loader.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/nn/safetensors.h"
 #include "cuda/nn/half.h"
+#include "cuda/nn/safetensors.h"
 
 #include <glib/gi18n-lib.h>
 #include <json-glib/json-glib.h>

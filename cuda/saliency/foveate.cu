@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/reduce.cuh"
 #include "cuda/saliency/foveate.h"
-#include "cuda/saliency/itti/ranges.cuh"
+#include "cuda/saliency/stages.h"
 
 static __global__ void
 __launch_bounds__ (GCV_FOCUS_CELLS) find_focus (const GcvFoveation foveation, const GcvPlane map)
@@ -33,7 +34,7 @@ paint_picture (const GcvFoveation foveation, guint8 *rgba)
 }
 
 void
-gcv_cuda_foveate (
+gcv_saliency_foveate_cuda (
     GcvStream *stream, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba)
 {
   const dim3 block (GCV_WARP, 4);

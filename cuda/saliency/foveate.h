@@ -1,39 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A small blurred copy of the frame, which is transparent where people look. */
+/* Where the frame stays sharp, and the pixels of its blurred copy. */
 #pragma once
 
-#include "cuda/core/array.h"
-#include "cuda/image/downscale.h"
-
-G_BEGIN_DECLS
-
-/* Sharpness is worked out on a square grid of this side, stretched over the frame. */
-#define GCV_FOCUS_SIDE 32
-#define GCV_FOCUS_CELLS (GCV_FOCUS_SIDE * GCV_FOCUS_SIDE)
-
-typedef struct
-{
-  GcvDownscaler picture;
-  GcvPlane focus;
-  /* Minus the square of a focus cell's width and height, in units of the radius. */
-  gfloat falloff[2];
-} GcvFoveation;
-
-typedef struct _GcvFoveator GcvFoveator;
-
-/* @blur is the size of the picture's pixels, as a share of the frame's longer side. */
-GcvFoveator *gcv_foveator_new (
-    GcvStream *stream, gint width, gint height, gdouble blur, GError **error);
-void gcv_foveator_free (GcvFoveator *foveator);
-
-/* Records the reading of @frame. */
-void gcv_foveator_preprocess (GcvFoveator *foveator, const GcvFrame *frame);
-/* Records the making of the picture, u8 [h, 4 w], with @radius as in GcvSaliencyParams. */
-GcvArray *gcv_foveator_paint (
-    GcvFoveator *foveator, const GcvPlane *map, gdouble radius, GError **error);
-
-void gcv_cuda_foveate (
-    GcvStream *stream, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba);
+#include "cuda/saliency/work.h"
 
 /* The greatest value of @map under a focus cell. */
 GCV_INLINE gfloat
@@ -98,5 +67,3 @@ gcv_foveate_pixel (const GcvFoveation *foveation, gint x, gint y, guint8 *rgba)
   }
   out[3] = (guint8) (255 * gcv_plane_stretched (&foveation->focus, x, y, width, height) + 0.5f);
 }
-
-G_END_DECLS

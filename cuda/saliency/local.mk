@@ -3,33 +3,42 @@ cuda_libgcv_la_SOURCES += \
   cuda/saliency/attention/crop.c \
   cuda/saliency/attention/regions.c \
   cuda/saliency/attention/winners.c \
+  cuda/saliency/foveate-cpu.c \
   cuda/saliency/foveate.h \
-  cuda/saliency/foveation.c \
+  cuda/saliency/foveator.c \
+  cuda/saliency/foveator.h \
   cuda/saliency/gaze/gaze.c \
   cuda/saliency/gaze/gaze.h \
   cuda/saliency/gaze/network-cpu.c \
   cuda/saliency/gaze/network.h \
+  cuda/saliency/gaze/stages.c \
+  cuda/saliency/gaze/stages.h \
   cuda/saliency/gaze/weights.c \
   cuda/saliency/gaze/weights.h \
+  cuda/saliency/gaze/work.h \
   cuda/saliency/itti/channels.h \
   cuda/saliency/itti/itti.c \
   cuda/saliency/itti/itti.h \
   cuda/saliency/itti/maps-cpu.c \
   cuda/saliency/itti/maps.h \
   cuda/saliency/itti/pyramids-cpu.c \
-  cuda/saliency/itti/pyramids.h \
+  cuda/saliency/itti/stages.c \
+  cuda/saliency/itti/stages.h \
+  cuda/saliency/itti/work.h \
   cuda/saliency/params.c \
   cuda/saliency/params.h \
   cuda/saliency/saliency.c \
   cuda/saliency/saliency.h \
+  cuda/saliency/stages.c \
+  cuda/saliency/stages.h \
   cuda/saliency/temporal-cpu.c \
-  cuda/saliency/temporal.h
+  cuda/saliency/temporal.h \
+  cuda/saliency/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
   cuda/saliency/foveate.cu \
   cuda/saliency/itti/maps.cu \
-  cuda/saliency/itti/pyramids-cuda.h \
   cuda/saliency/itti/pyramids.cu \
   cuda/saliency/itti/ranges.cuh \
   cuda/saliency/itti/sources.cu \

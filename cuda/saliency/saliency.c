@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/saliency/saliency.h"
-#include "cuda/saliency/foveate.h"
+#include "cuda/saliency/foveator.h"
 #include "cuda/saliency/gaze/gaze.h"
 #include "cuda/saliency/itti/itti.h"
-#include "cuda/saliency/temporal.h"
+#include "cuda/saliency/saliency.h"
+#include "cuda/saliency/stages.h"
 
 enum
 {
@@ -22,7 +22,7 @@ struct _GcvSaliency
   /* FALSE until a frame has succeeded, and after one has failed. */
   gboolean running;
 
-  const GcvTemporalStages *temporal;
+  const GcvSaliencyStages *stages;
   GcvScene *scene;
   GcvSmoothing smoothing;
   /* Of all frames in the smoothed map, up to 1. It is 0 while there is only one. */
@@ -54,8 +54,7 @@ set_up_results (GcvSaliency *self, gint width, gint height)
   const GcvPlane map = self->itti ? gcv_itti_get_map (self->itti) : gcv_gaze_get_map (self->gaze);
   const gint cells = map.width * map.height;
 
-  self->temporal =
-      GCV_FOR_BACKEND (self->stream, &gcv_temporal_stages_cpu, &gcv_temporal_stages_cuda);
+  self->stages = GCV_STAGES (self->stream, gcv_saliency_stages);
   self->scene = gcv_arena_array (self->arena, GcvScene, 1);
   self->smoothing =
       (GcvSmoothing){ map, self->scene, .smoothed = gcv_arena_array (self->arena, gfloat, cells),
@@ -140,7 +139,7 @@ record_map (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
   }
 
   gcv_stream_fork (self->stream, SCENE_BRANCH);
-  self->temporal->detect_cut (self->stream, &detection, self->scene);
+  self->stages->detect_cut (self->stream, &detection, self->scene);
   gcv_stream_resume (self->stream, MODEL_BRANCH);
 
   if (self->itti) {
@@ -153,7 +152,7 @@ record_map (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
 
   self->smoothing.share = advance_history (self, interval, params->smoothing);
   self->smoothing.result = map->data;
-  self->temporal->smooth (self->stream, &self->smoothing);
+  self->stages->smooth (self->stream, &self->smoothing);
   return TRUE;
 }
 

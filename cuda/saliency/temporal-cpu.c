@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/saliency/stages.h"
 #include "cuda/saliency/temporal.h"
 
-static void
-detect_cut (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene)
+void
+gcv_saliency_detect_cut_cpu (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene)
 {
   GcvScene now = { .spread = 0 };
   gint total = 0, fewest_changed = GCV_THUMBNAIL_CELLS;
@@ -32,13 +33,11 @@ detect_cut (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene
   *scene = now;
 }
 
-static void
-smooth (GcvStream *stream, const GcvSmoothing *smoothing)
+void
+gcv_saliency_smooth_cpu (GcvStream *stream, const GcvSmoothing *smoothing)
 {
   for (gint y = 0; y < smoothing->map.height; y++) {
     for (gint x = 0; x < smoothing->map.width; x++)
       gcv_smooth_cell (smoothing, x, y);
   }
 }
-
-const GcvTemporalStages gcv_temporal_stages_cpu = { detect_cut, smooth };

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/core/reduce.cuh"
 #include "cuda/core/launch.cuh"
+#include "cuda/core/reduce.cuh"
+#include "cuda/saliency/stages.h"
 #include "cuda/saliency/temporal.h"
 
 #define SMOOTH_THREADS 256
@@ -54,8 +55,8 @@ __launch_bounds__ (GCV_THUMBNAIL_CELLS)
   }
 }
 
-static void
-detect_cut (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene)
+void
+gcv_saliency_detect_cut_cuda (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene)
 {
   gcv_launch (stream, detect_cut_kernel, 1, GCV_THUMBNAIL_CELLS, 0, *detection, scene);
 }
@@ -69,12 +70,10 @@ smooth_map (const GcvSmoothing smoothing)
     gcv_smooth_cell (&smoothing, cell % width, cell / width);
 }
 
-static void
-smooth (GcvStream *stream, const GcvSmoothing *smoothing)
+void
+gcv_saliency_smooth_cuda (GcvStream *stream, const GcvSmoothing *smoothing)
 {
   gcv_launch (stream, smooth_map,
       gcv_div_up (smoothing->map.width * smoothing->map.height, SMOOTH_THREADS), SMOOTH_THREADS, 0,
       *smoothing);
 }
-
-const GcvTemporalStages gcv_temporal_stages_cuda = { detect_cut, smooth };

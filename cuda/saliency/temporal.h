@@ -2,57 +2,9 @@
 /* Finds scene cuts and still scenes, and smooths the map over time. */
 #pragma once
 
-#include "cuda/core/stream.h"
-#include "cuda/image/plane.h"
+#include "cuda/saliency/work.h"
 
 G_BEGIN_DECLS
-
-#define GCV_THUMBNAIL_WIDTH 32
-#define GCV_THUMBNAIL_HEIGHT 24
-#define GCV_THUMBNAIL_CELLS (GCV_THUMBNAIL_WIDTH * GCV_THUMBNAIL_HEIGHT)
-/* Thumbnails are integers, so that sums do not depend on their order. This is one grey level. */
-#define GCV_THUMBNAIL_UNIT 16
-/* Thumbnails are compared at every shift of up to this many cells, so that a pan is no cut. */
-#define GCV_CUT_SEARCH 2
-#define GCV_CUT_SHIFTS ((2 * GCV_CUT_SEARCH + 1) * (2 * GCV_CUT_SEARCH + 1))
-
-typedef struct
-{
-  gint thumbnail[GCV_THUMBNAIL_CELLS];
-  /* The mean distance of its cells from their mean. */
-  gint spread;
-  gboolean cut;
-  /* What changed since the last frame is a cut, or only noise. */
-  gboolean ignore_change;
-} GcvScene;
-
-typedef struct
-{
-  GcvPlane picture;
-  gboolean find_cuts;
-  /* Without padding, or empty. The scene is still unless a cell reaches @flicker_threshold. */
-  GcvPlane flicker;
-  gfloat flicker_threshold;
-} GcvCutDetection;
-
-typedef struct
-{
-  GcvPlane map;
-  const GcvScene *scene;
-  /* How far the smoothed map moves towards @map, unless there was a cut. */
-  gfloat share;
-  /* Three copies without padding: kept for the next frame, the result, and one for the host. */
-  gfloat *smoothed, *result, *pinned;
-  gboolean *pinned_cut;
-} GcvSmoothing;
-
-typedef struct
-{
-  void (*detect_cut) (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene);
-  void (*smooth) (GcvStream *stream, const GcvSmoothing *smoothing);
-} GcvTemporalStages;
-
-extern const GcvTemporalStages gcv_temporal_stages_cpu, gcv_temporal_stages_cuda;
 
 GCV_INLINE gint
 gcv_thumbnail_cell (const GcvPlane *picture, gint cell)

@@ -3,6 +3,7 @@
 #include "cuda/sift/common-cpu.h"
 
 #include "cuda/core/threads.h"
+#include "cuda/sift/stages.h"
 
 #define BANDS 32
 #define SAMPLES (GCV_SIFT_PATCH * GCV_SIFT_PATCH)
@@ -16,14 +17,14 @@ typedef struct
 } Job;
 
 void
-gcv_sift_cpu_clear_search (const GcvSiftWork *work)
+gcv_sift_clear_search_cpu (const GcvSiftWork *work)
 {
   memset (work->search.counters, 0, sizeof (GcvSiftCounters));
   memset (work->search.claimed, 0, gcv_sift_claimed_words (&work->pyramid) * sizeof (guint32));
 }
 
 GCV_VECTORISED void
-gcv_sift_cpu_examine (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cube)
+gcv_sift_examine_cpu (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cube)
 {
   const GcvSiftSearch *search = &work->search;
   GcvSiftCandidate candidate;
@@ -54,7 +55,7 @@ visit_bands (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sift_cpu_for_points (
+gcv_sift_for_points_cpu (
     const GcvSiftWork *work, GcvSiftPoints points, GcvSiftPointFunc func, gpointer data)
 {
   Job job = { &points, (gfloat) BANDS / (gfloat) work->pyramid.frame_height, func, data };
@@ -64,7 +65,7 @@ gcv_sift_cpu_for_points (
 
 /* In three loops, because the first and last vectorise and the reads between them do not. */
 GCV_VECTORISED void
-gcv_sift_cpu_sample_patch (
+gcv_sift_sample_patch_cpu (
     const GcvSiftKeypointFrame *frame, gfloat step_x, gfloat step_y, GcvSiftPatch *restrict patch)
 {
   const GcvSiftLattice local = gcv_sift_lattice (frame, step_x, step_y);

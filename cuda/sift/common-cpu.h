@@ -28,9 +28,9 @@ gcv_sift_scratch_row (const GcvSiftWork *work, gint worker, gint row)
       row * gcv_sift_scratch_stride (&work->pyramid) + GCV_SIFT_SCRATCH_MARGIN;
 }
 
-void gcv_sift_cpu_clear_search (const GcvSiftWork *work);
+void gcv_sift_clear_search_cpu (const GcvSiftWork *work);
 /* Adds @site's candidate to the search's list, if it gives one. */
-void gcv_sift_cpu_examine (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cube);
+void gcv_sift_examine_cpu (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cube);
 
 /* Rows of gradients are worked out in whole vectors, and the surplus is ignored. */
 static inline gint
@@ -63,7 +63,7 @@ typedef void (*GcvSiftPointFunc) (gpointer data, gint index);
 
 /* Calls @func for each point, band by band of the frame, so that neighbours share the cache. @func
  * must not move the point. */
-void gcv_sift_cpu_for_points (
+void gcv_sift_for_points_cpu (
     const GcvSiftWork *work, GcvSiftPoints points, GcvSiftPointFunc func, gpointer data);
 
 /* With one sample more, for the last row's surplus. */
@@ -72,5 +72,5 @@ typedef struct
   gfloat samples[GCV_SIFT_PATCH * GCV_SIFT_PATCH + 1];
 } GcvSiftPatch;
 
-void gcv_sift_cpu_sample_patch (
+void gcv_sift_sample_patch_cpu (
     const GcvSiftKeypointFrame *frame, gfloat step_x, gfloat step_y, GcvSiftPatch *patch);

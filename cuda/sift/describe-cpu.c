@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Descriptors on the CPU. */
 #include "cuda/sift/common-cpu.h"
+#include "cuda/sift/stages.h"
 
 #define CORNERS 8
 #define SPANS (GCV_SIFT_CELLS + 1)
@@ -111,7 +112,7 @@ vote_in_patch (const GcvSiftKeypointFrame *frame, guint32 *bins)
   GcvSiftPatch patch;
   GcvSiftColumnSums sums;
 
-  gcv_sift_cpu_sample_patch (frame, step * frame->cosine, step * frame->sine, &patch);
+  gcv_sift_sample_patch_cpu (frame, step * frame->cosine, step * frame->sine, &patch);
   for (gboolean opposites = FALSE; opposites <= TRUE; opposites++) {
     for (gint column = 0; column < GCV_SIFT_PATCH; column++)
       gcv_sift_sum_column (patch.samples, column, opposites, &sums);
@@ -160,12 +161,12 @@ describe_point (gpointer data, gint index)
 }
 
 void
-gcv_sift_cpu_describe (
+gcv_sift_describe_cpu (
     const GcvSiftWork *work, const GcvSiftKeypoint *keypoints, guint8 *descriptors, gint rows)
 {
   Job job = { work, keypoints, descriptors };
 
-  gcv_sift_cpu_for_points (work,
+  gcv_sift_for_points_cpu (work,
       (GcvSiftPoints){ keypoints, sizeof *keypoints, work->search.counters->rows }, describe_point,
       &job);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Descriptors. */
+#include "cuda/sift/stages.h"
 #include "cuda/sift/thread-group.cuh"
 
 /* The threads that walk along one row of a window. */
@@ -168,7 +169,7 @@ __launch_bounds__ (GCV_SIFT_GROUP_BLOCK, 8) describe_patches (
 }
 
 void
-gcv_sift_cuda_describe (
+gcv_sift_describe_cuda (
     const GcvSiftWork *work, const GcvSiftKeypoint *keypoints, guint8 *descriptors, gint rows)
 {
   gcv_sift_with_thread_group (work, [&] (auto group) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cuda/image/pixel.h"
-#include "cuda/sift/fast.h"
-#include "cuda/sift/stages.h"
+#include "cuda/sift/fast-scale.h"
+#include "cuda/sift/work.h"
 
 #define GCV_SIFT_MAX_FITS 5
 

@@ -4,6 +4,7 @@
 #include "cuda/core/threads.h"
 #include "cuda/image/rows.h"
 #include "cuda/sift/common-cpu.h"
+#include "cuda/sift/stages.h"
 
 #define ROW_GRAIN 32
 #define RADIUS GCV_SIFT_FAST_RADIUS
@@ -163,7 +164,7 @@ make_base_rows (gpointer job, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sift_cpu_fast_make_bases (const GcvSiftWork *work, const GcvFrame *frame)
+gcv_sift_fast_make_bases_cpu (const GcvSiftWork *work, const GcvFrame *frame)
 {
   const GcvSiftFilter *filters = work->pyramid.filters;
   RowFilter job = { .work = work,
@@ -171,12 +172,12 @@ gcv_sift_cpu_fast_make_bases (const GcvSiftWork *work, const GcvFrame *frame)
     .filter_count = 2,
     .filters = { &filters[GCV_SIFT_FAST_FRAME_HALVING], &filters[0] } };
 
-  gcv_sift_cpu_clear_search (work);
+  gcv_sift_clear_search_cpu (work);
   gcv_parallel_for (frame->height, ROW_GRAIN, make_base_rows, &job);
 }
 
 void
-gcv_sift_cpu_fast_halve (const GcvSiftWork *work, gint octave)
+gcv_sift_fast_halve_cpu (const GcvSiftWork *work, gint octave)
 {
   RowFilter job = { .work = work,
     .octave = octave - 1,
@@ -246,7 +247,7 @@ search_row (const RowFilter *pass, gint layer, gint y, gint least)
     for (gint i = 0; i < 27; i++)
       cube.at[i / 9][i / 3 % 3][i % 3] =
           gcv_sift_steps_to_grey (rows[i / 9][i / 3 % 3][site.x - 1 + i % 3]);
-    gcv_sift_cpu_examine (pass->work, site, &cube);
+    gcv_sift_examine_cpu (pass->work, site, &cube);
   }
 }
 
@@ -266,7 +267,7 @@ detect_rows (gpointer job, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sift_cpu_fast_detect (const GcvSiftWork *work)
+gcv_sift_fast_detect_cpu (const GcvSiftWork *work)
 {
   RowFilter job = { .work = work, .filter_count = GCV_SIFT_FAST_DIFFERENCES };
 

@@ -3,6 +3,7 @@
  * queues the pixels that look like extrema, and then examines those with all its threads. */
 #include "cuda/sift/fast-filter.cuh"
 #include "cuda/sift/search.cuh"
+#include "cuda/sift/stages.h"
 
 #define WARPS 8
 #define THREADS (WARPS * GCV_WARP)
@@ -239,7 +240,7 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
 }
 
 void
-gcv_sift_cuda_fast_detect (const GcvSiftWork *work)
+gcv_sift_fast_detect_cuda (const GcvSiftWork *work)
 {
   Tiling tiling;
   gint tiles = 0;

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "cuda/core/launch.cuh"
-#include "cuda/sift/fast.h"
+#include "cuda/sift/fast-scale.h"
 
 #define GCV_SIFT_STRIP 16
 #define GCV_SIFT_BLOCK_ROWS 8

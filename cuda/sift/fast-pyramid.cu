@@ -3,6 +3,7 @@
 #include "cuda/image/pixel.h"
 #include "cuda/sift/fast-filter.cuh"
 #include "cuda/sift/search.cuh"
+#include "cuda/sift/stages.h"
 
 #define RADIUS GCV_SIFT_FAST_RADIUS
 #define COLUMNS GCV_SIFT_FAST_TILE_WIDTH
@@ -141,7 +142,7 @@ __launch_bounds__ (HALVING_THREADS)
 }
 
 void
-gcv_sift_cuda_fast_make_bases (const GcvSiftWork *work, const GcvFrame *frame)
+gcv_sift_fast_make_bases_cuda (const GcvSiftWork *work, const GcvFrame *frame)
 {
   const GcvSiftPyramid *pyramid = &work->pyramid;
 
@@ -152,7 +153,7 @@ gcv_sift_cuda_fast_make_bases (const GcvSiftWork *work, const GcvFrame *frame)
 }
 
 void
-gcv_sift_cuda_fast_halve (const GcvSiftWork *work, gint octave)
+gcv_sift_fast_halve_cuda (const GcvSiftWork *work, gint octave)
 {
   const GcvSiftPyramid *pyramid = &work->pyramid;
   const GcvSiftPlane from = pyramid->octaves[octave - 1].base;

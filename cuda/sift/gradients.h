@@ -6,7 +6,7 @@
 #pragma once
 
 #include "cuda/sift/maths.h"
-#include "cuda/sift/stages.h"
+#include "cuda/sift/work.h"
 
 /* Votes for one grey level of gradient. With the limit on sigma, no sum overflows. */
 #define GCV_SIFT_VOTE_UNIT 4096.0f

@@ -4,18 +4,21 @@ cuda_libgcv_la_SOURCES += \
   cuda/sift/describe-cpu.c \
   cuda/sift/extremum.h \
   cuda/sift/fast-cpu.c \
-  cuda/sift/fast.h \
+  cuda/sift/fast-scale.h \
   cuda/sift/gradients.h \
   cuda/sift/maths.h \
   cuda/sift/opencv-blur-cpu.c \
   cuda/sift/opencv-detect-cpu.c \
   cuda/sift/orient-cpu.c \
+  cuda/sift/params.h \
   cuda/sift/patch.h \
   cuda/sift/pyramid.c \
   cuda/sift/pyramid.h \
   cuda/sift/sift.c \
   cuda/sift/sift.h \
-  cuda/sift/stages.h
+  cuda/sift/stages.c \
+  cuda/sift/stages.h \
+  cuda/sift/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \

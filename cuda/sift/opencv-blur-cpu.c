@@ -3,6 +3,7 @@
 #include "cuda/core/threads.h"
 #include "cuda/image/rows.h"
 #include "cuda/sift/common-cpu.h"
+#include "cuda/sift/stages.h"
 
 #define ROW_GRAIN 32
 /* Holds the rows under the base's filter. */
@@ -96,7 +97,7 @@ blur_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sift_cpu_opencv_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
+gcv_sift_opencv_blur_cpu (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
     GcvSiftPlane to, GcvSiftPlane half)
 {
   BlurJob job = { work, filter, from, to, half };
@@ -155,10 +156,10 @@ make_base_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sift_cpu_opencv_make_base (const GcvSiftWork *work, const GcvFrame *frame)
+gcv_sift_opencv_make_base_cpu (const GcvSiftWork *work, const GcvFrame *frame)
 {
   BaseJob job = { work, frame };
 
-  gcv_sift_cpu_clear_search (work);
+  gcv_sift_clear_search_cpu (work);
   gcv_parallel_for (work->pyramid.octaves[0].base.height, ROW_GRAIN, make_base_rows, &job);
 }

@@ -2,6 +2,7 @@
 /* The opencv profile's Gaussian layers. Each thread filters a column in registers; then the block
  * filters the rows of that in shared memory. */
 #include "cuda/sift/search.cuh"
+#include "cuda/sift/stages.h"
 
 #define THREADS 256
 /* Tall tiles read the least, and short ones finish a small plane soonest. */
@@ -190,7 +191,7 @@ __launch_bounds__ (THREADS) make_doubled_base (const __grid_constant__ GcvFrame 
 }
 
 void
-gcv_sift_cuda_opencv_make_base (const GcvSiftWork *work, const GcvFrame *frame)
+gcv_sift_opencv_make_base_cuda (const GcvSiftWork *work, const GcvFrame *frame)
 {
   using T = Tile<5, TALL_ROWS>;
   const GcvSiftPyramid *pyramid = &work->pyramid;
@@ -222,7 +223,7 @@ launch_blur (GcvStream *stream, const GcvSiftFilter *filter, const GcvSiftPlane 
 }
 
 void
-gcv_sift_cuda_opencv_blur (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
+gcv_sift_opencv_blur_cuda (const GcvSiftWork *work, const GcvSiftFilter *filter, GcvSiftPlane from,
     GcvSiftPlane to, GcvSiftPlane half)
 {
   switch (filter->radius) {

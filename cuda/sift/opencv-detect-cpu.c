@@ -3,6 +3,7 @@
  * difference layer. */
 #include "cuda/core/threads.h"
 #include "cuda/sift/common-cpu.h"
+#include "cuda/sift/stages.h"
 
 #define ROW_GRAIN 32
 #define SCRATCH_MARKS (3 * (GCV_SIFT_OPENCV_LAYERS + 2))
@@ -74,7 +75,7 @@ search_row (const Job *job, gint worker, gint layer, gint y)
 
     for (gint i = 0; i < 9; i++)
       memcpy (cube.at[i / 3][i % 3], &rows[i / 3][i % 3][site.x - 1], sizeof cube.at[0][0]);
-    gcv_sift_cpu_examine (work, site, &cube);
+    gcv_sift_examine_cpu (work, site, &cube);
   }
 }
 
@@ -93,7 +94,7 @@ detect_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_sift_cpu_opencv_detect (const GcvSiftWork *work, gint octave)
+gcv_sift_opencv_detect_cpu (const GcvSiftWork *work, gint octave)
 {
   const GcvSiftPlane *base = &work->pyramid.octaves[octave].base;
   Job job = { work, octave };

@@ -3,6 +3,7 @@
  * those that no neighbour in the searched layers beats. Then it refines them, one to a lane. Only
  * that reads the outermost two layers. */
 #include "cuda/sift/search.cuh"
+#include "cuda/sift/stages.h"
 
 #define LAYERS GCV_SIFT_OPENCV_LAYERS
 #define WARPS 2
@@ -252,7 +253,7 @@ __launch_bounds__ (WARPS *GCV_WARP, BLOCKS_PER_MULTIPROCESSOR)
 }
 
 void
-gcv_sift_cuda_opencv_detect (const GcvSiftWork *work, gint octave)
+gcv_sift_opencv_detect_cuda (const GcvSiftWork *work, gint octave)
 {
   const GcvSiftPlane *base = &work->pyramid.octaves[octave].base;
   const gint blocks_across =

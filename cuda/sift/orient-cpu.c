@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Ranking and angles on the CPU. */
 #include "cuda/sift/common-cpu.h"
+#include "cuda/sift/stages.h"
 
 #define BINS GCV_SIFT_ORIENTATION_BINS
 
@@ -39,7 +40,7 @@ vote_in_patch (const GcvSiftKeypointFrame *frame, guint32 votes[BINS + 1])
 
   for (gint i = 0; i < GCV_SIFT_PATCH; i++)
     falloffs[i] = gcv_sift_orientation_falloff (i);
-  gcv_sift_cpu_sample_patch (frame, GCV_SIFT_ORIENTATION_SPACING * frame->sigma, 0, &patch);
+  gcv_sift_sample_patch_cpu (frame, GCV_SIFT_ORIENTATION_SPACING * frame->sigma, 0, &patch);
   for (gint row = 0; row < GCV_SIFT_PATCH_GRADIENTS; row++) {
     guint32 first[GCV_SIFT_PATCH], second[GCV_SIFT_PATCH];
     gint bins[GCV_SIFT_PATCH];
@@ -108,7 +109,7 @@ compare_candidates (gconstpointer a, gconstpointer b)
 }
 
 void
-gcv_sift_cpu_sort (const GcvSiftWork *work)
+gcv_sift_sort_cpu (const GcvSiftWork *work)
 {
   const GcvSiftSearch *search = &work->search;
 
@@ -117,20 +118,20 @@ gcv_sift_cpu_sort (const GcvSiftWork *work)
 }
 
 void
-gcv_sift_cpu_rank (const GcvSiftWork *work)
+gcv_sift_rank_cpu (const GcvSiftWork *work)
 {
   const GcvSiftSearch *search = &work->search;
   const gint count = MIN (search->counters->found, work->ranking.limit);
   Job job = { work, NULL };
 
   memcpy (work->ranking.ranked, search->candidates, count * sizeof (GcvSiftCandidate));
-  gcv_sift_cpu_for_points (work,
+  gcv_sift_for_points_cpu (work,
       (GcvSiftPoints){ &work->ranking.ranked->point, sizeof (GcvSiftCandidate), count },
       orient_ranked, &job);
 }
 
 void
-gcv_sift_cpu_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows)
+gcv_sift_list_cpu (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows)
 {
   const GcvSiftRanking *ranking = &work->ranking;
   GcvSiftCounters *counters = work->search.counters;
@@ -162,10 +163,10 @@ orient_given (gpointer data, gint index)
 }
 
 void
-gcv_sift_cpu_orient (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint count)
+gcv_sift_orient_cpu (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint count)
 {
   Job job = { work, keypoints };
 
-  gcv_sift_cpu_for_points (
+  gcv_sift_for_points_cpu (
       work, (GcvSiftPoints){ keypoints, sizeof *keypoints, count }, orient_given, &job);
 }

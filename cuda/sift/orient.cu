@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Ranks and angles. */
+#include "cuda/sift/stages.h"
 #include "cuda/sift/thread-group.cuh"
 
 #define BINS GCV_SIFT_ORIENTATION_BINS
@@ -181,7 +182,7 @@ __launch_bounds__ (GCV_SIFT_GROUP_BLOCK)
 }
 
 void
-gcv_sift_cuda_rank (const GcvSiftWork *work)
+gcv_sift_rank_cuda (const GcvSiftWork *work)
 {
   /* The last bucket that counts reaches a little past the limit. */
   const gint count = work->ranking.limit + work->ranking.limit / 16;
@@ -193,7 +194,7 @@ gcv_sift_cuda_rank (const GcvSiftWork *work)
 }
 
 void
-gcv_sift_cuda_orient (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint count)
+gcv_sift_orient_cuda (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint count)
 {
   gcv_sift_with_thread_group (work, [&] (auto group) {
     group.launch (work->stream, orient_given<group.PROFILE>, count, work->pyramid, keypoints, count,

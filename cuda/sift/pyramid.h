@@ -7,7 +7,8 @@
 #pragma once
 
 #include "cuda/core/arena.h"
-#include "cuda/sift/sift.h"
+#include "cuda/image/frame.h"
+#include "cuda/sift/params.h"
 
 #include <stdlib.h>
 

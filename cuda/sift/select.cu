@@ -2,6 +2,7 @@
 /* Puts candidates into buckets before they are oriented, and lists the keypoints after. */
 #include "cuda/core/launch.cuh"
 #include "cuda/sift/stages.h"
+#include "cuda/sift/work.h"
 
 #include <cub/block/block_scan.cuh>
 
@@ -98,7 +99,7 @@ __launch_bounds__ (MERGE_THREADS)
 }
 
 void
-gcv_sift_cuda_sort (const GcvSiftWork *work)
+gcv_sift_sort_cuda (const GcvSiftWork *work)
 {
   const GcvSiftSearch *search = &work->search;
   const GcvSiftRanking *ranking = &work->ranking;
@@ -172,7 +173,7 @@ __launch_bounds__ (LIST_THREADS, 1) list_keypoints (
 }
 
 void
-gcv_sift_cuda_list (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows)
+gcv_sift_list_cuda (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint rows)
 {
   const gint blocks =
       MIN (gcv_div_up (work->ranking.limit, LIST_THREADS), gcv_resident_blocks (work->stream, 1));

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The sequence of stages, and the memory that they work in. */
 #include "cuda/core/transfer.h"
+#include "cuda/sift/sift.h"
+
 #include "cuda/core/threads.h"
 #include "cuda/sift/common-cpu.h"
+#include "cuda/sift/stages.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -12,22 +15,6 @@
 #define MIN_CAPACITY 1024
 /* Results start with room for this many rows, and grow when a frame needs it. */
 #define FIRST_RESULT_ROWS 8192
-
-#define STAGES(backend) \
-  { \
-    gcv_sift_##backend##_fast_make_bases, gcv_sift_##backend##_fast_halve, \
-        gcv_sift_##backend##_fast_detect, gcv_sift_##backend##_opencv_make_base, \
-        gcv_sift_##backend##_opencv_blur, gcv_sift_##backend##_opencv_detect, \
-        gcv_sift_##backend##_sort, gcv_sift_##backend##_rank, gcv_sift_##backend##_list, \
-        gcv_sift_##backend##_orient, gcv_sift_##backend##_describe \
-  }
-
-static const GcvSiftStages backends[] = {
-  [GCV_BACKEND_CPU] = STAGES (cpu),
-#ifdef HAVE_CUDA
-  [GCV_BACKEND_CUDA] = STAGES (cuda),
-#endif
-};
 
 struct _GcvSift
 {
@@ -187,7 +174,7 @@ gcv_sift_new (
   }
 
   g_autoptr (GcvSift) self = g_new0 (GcvSift, 1);
-  self->stages = &backends[gcv_stream_get_backend (stream)];
+  self->stages = GCV_STAGES (stream, gcv_sift_stages);
   self->width = width;
   self->height = height;
   self->work.stream = stream;

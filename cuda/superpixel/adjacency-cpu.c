@@ -2,9 +2,9 @@
 /* Which regions touch, and the result, on the CPU. */
 #include "cuda/core/threads.h"
 #include "cuda/image/rows.h"
+#include "cuda/superpixel/adjacency.h"
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/sums-cpu.h"
-#include "cuda/superpixel/adjacency.h"
 
 #define ROW_GRAIN 32
 

@@ -3,9 +3,9 @@
 #include "cuda/superpixel/adjacency.h"
 
 #include "cuda/image/pixel.h"
+#include "cuda/superpixel/components.cuh"
 #include "cuda/superpixel/items.cuh"
 #include "cuda/superpixel/stages.h"
-#include "cuda/superpixel/tiles.cuh"
 
 static __device__ __forceinline__ void
 add_edge (const GcvSpWork &work, gint first, gint second)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moving the regions and making them connected: components are found in each tile, and then joined.
  */
+#include "cuda/superpixel/components.cuh"
 #include "cuda/superpixel/stages.h"
-#include "cuda/superpixel/tiles.cuh"
 
 #include <cuda_pipeline_primitives.h>
 #define CLAIM_WARPS 8

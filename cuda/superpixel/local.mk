@@ -14,6 +14,7 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/runs.h \
   cuda/superpixel/split-cpu.c \
   cuda/superpixel/split.h \
+  cuda/superpixel/stages.c \
   cuda/superpixel/stages.h \
   cuda/superpixel/sums-cpu.h \
   cuda/superpixel/superpixel.c \
@@ -24,12 +25,12 @@ cuda_libgcv_la_SOURCES += \
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
   cuda/superpixel/adjacency.cu \
+  cuda/superpixel/components-tiles.cu \
   cuda/superpixel/components.cu \
+  cuda/superpixel/components.cuh \
   cuda/superpixel/items.cuh \
   cuda/superpixel/motion.cu \
   cuda/superpixel/split.cu \
   cuda/superpixel/sums.cuh \
-  cuda/superpixel/sweep.cu \
-  cuda/superpixel/tiles.cu \
-  cuda/superpixel/tiles.cuh
+  cuda/superpixel/sweep.cu
 endif

@@ -4,11 +4,12 @@
  * A round splits and merges the regions, makes them connected, and moves their borders. A still
  * starts with too many hexagons and takes several rounds to merge them down to the count. A frame
  * of video takes one round, in which the regions also move. */
+#include "cuda/superpixel/superpixel.h"
+
 #include "cuda/core/transfer.h"
+#include "cuda/superpixel/adjacency.h"
 #include "cuda/superpixel/evidence.h"
 #include "cuda/superpixel/memory.h"
-#include "cuda/superpixel/stages.h"
-#include "cuda/superpixel/adjacency.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -55,21 +56,6 @@ struct _GcvSuperpixel
   gint64 next_id;
 };
 
-const GcvSpStages *
-gcv_sp_get_stages (const GcvStream *stream)
-{
-  static const GcvSpStages cpu = { gcv_sp_convert_cpu, gcv_sp_track_cpu, gcv_sp_propose_cpu,
-    gcv_sp_plan_cpu, gcv_sp_claim_cpu, gcv_sp_connect_cpu, gcv_sp_estimate_cpu, gcv_sp_sweep_cpu,
-    gcv_sp_find_adjacency_cpu, gcv_sp_publish_cpu };
-#ifdef HAVE_CUDA
-  static const GcvSpStages cuda = { gcv_sp_convert_cuda, gcv_sp_track_cuda, gcv_sp_propose_cuda,
-    gcv_sp_plan_cuda, gcv_sp_claim_cuda, gcv_sp_connect_cuda, gcv_sp_estimate_cuda,
-    gcv_sp_sweep_cuda, gcv_sp_find_adjacency_cuda, gcv_sp_publish_cuda };
-#endif
-
-  return GCV_FOR_BACKEND (stream, &cpu, &cuda);
-}
-
 GcvSuperpixel *
 gcv_superpixel_new_with_stages (GcvStream *stream, const GcvSpStages *stages)
 {
@@ -83,7 +69,7 @@ gcv_superpixel_new_with_stages (GcvStream *stream, const GcvSpStages *stages)
 GcvSuperpixel *
 gcv_superpixel_new (GcvStream *stream, gint64 first_id)
 {
-  GcvSuperpixel *self = gcv_superpixel_new_with_stages (stream, gcv_sp_get_stages (stream));
+  GcvSuperpixel *self = gcv_superpixel_new_with_stages (stream, GCV_STAGES (stream, gcv_sp_stages));
 
   self->next_id = first_id;
   return self;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cuda/core/array.h"
-#include "cuda/image/frame.h"
+#include "cuda/superpixel/stages.h"
 
 G_BEGIN_DECLS
 
@@ -63,6 +63,8 @@ typedef struct _GcvSuperpixel GcvSuperpixel;
 
 /* Takes its memory with the first frame, and again only if the size or the count needs it. */
 GcvSuperpixel *gcv_superpixel_new (GcvStream *stream, gint64 first_id);
+/* For tests that look at what each stage leaves. */
+GcvSuperpixel *gcv_superpixel_new_with_stages (GcvStream *stream, const GcvSpStages *stages);
 void gcv_superpixel_free (GcvSuperpixel *self);
 
 gint gcv_superpixel_get_max_count (gint width, gint height);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/analyser.h"
 #include "gst/base/backend.h"
+#include "gst/base/settings.h"
 #include "gst/memory/mapping.h"
 #include "gst/meta/overlay.h"
-#include "gst/base/settings.h"
 
 #include <glib/gi18n-lib.h>
 

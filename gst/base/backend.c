@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/backend.h"
-#include "gst/base/filter.h"
+#include "gst/common.h"
 
 #include <glib/gi18n-lib.h>
 

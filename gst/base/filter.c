@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/base/filter.h"
 #include "cuda/draw/draw.h"
+#include "gst/base/filter.h"
 #include "gst/memory/interop.h"
 #include "gst/memory/mapping.h"
 #include "gst/memory/mirror.h"

@@ -10,8 +10,8 @@
  * ]|
  */
 #include "cuda/flip/flip.h"
-#include "gst/reference/reference.h"
 #include "gst/elements/elements.h"
+#include "gst/reference/reference.h"
 
 #include <glib/gi18n-lib.h>
 

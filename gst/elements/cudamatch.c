@@ -3,10 +3,10 @@
 #include "cuda/match/geometry.h"
 #include "cuda/match/tracker.h"
 #include "gst/elements/cudamatch-features.h"
-#include "gst/export/colmap.h"
-#include "gst/reference/reference.h"
 #include "gst/elements/elements.h"
+#include "gst/export/colmap.h"
 #include "gst/memory/mapping.h"
+#include "gst/reference/reference.h"
 
 #define INLIER_COLOUR 0xff30e060
 #define OUTLIER_COLOUR 0xffff4040

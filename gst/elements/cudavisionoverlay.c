@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudavisionoverlay: draws every overlay that is still to be drawn. */
-#include "gst/elements/elements.h"
 #include "gst/base/filter.h"
+#include "gst/elements/elements.h"
 #include "gst/meta/overlay.h"
 
 #define GST_TYPE_CUDA_VISION_OVERLAY (gst_cuda_vision_overlay_get_type ())

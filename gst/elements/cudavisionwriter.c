@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudavisionwriter: saves each frame's results as a line of JSON, .npy files or COLMAP's input. */
-#include "gst/export/colmap.h"
-#include "gst/elements/elements.h"
-#include "gst/export/file.h"
 #include "gst/base/filter.h"
+#include "gst/base/settings.h"
+#include "gst/elements/elements.h"
+#include "gst/export/colmap.h"
+#include "gst/export/file.h"
 #include "gst/export/json.h"
 #include "gst/meta/overlay.h"
 #include "gst/meta/results.h"
-#include "gst/base/settings.h"
 
 #include <glib/gi18n-lib.h>
 

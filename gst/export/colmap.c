@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/export/colmap.h"
 #include "cuda/match/tracker.h"
+#include "gst/export/colmap.h"
 #include "gst/export/file.h"
-#include "gst/memory/mapping.h"
 #include "gst/export/png.h"
+#include "gst/memory/mapping.h"
 #include "gst/meta/results.h"
 
 #include <glib/gi18n-lib.h>

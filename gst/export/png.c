@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/export/png.h"
 #include "cuda/image/rows.h"
 #include "gst/export/file.h"
+#include "gst/export/png.h"
 
 #include <gio/gio.h>
 

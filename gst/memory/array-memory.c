@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/common.h"
 #include "gst/memory/array-memory.h"
-#include "gst/base/filter.h"
 #include "gst/memory/interop.h"
 
 typedef struct

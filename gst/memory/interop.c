@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/memory/interop.h"
 #include "cuda/core/stream-cuda.h"
+#include "gst/memory/interop.h"
 
 #include <glib/gi18n-lib.h>
 #include <gmodule.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/memory/mapping.h"
 #include "cuda/core/transfer.h"
 #include "gst/memory/interop.h"
+#include "gst/memory/mapping.h"
 #include "gst/memory/mirror.h"
 
 #include <glib/gi18n-lib.h>

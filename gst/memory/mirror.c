@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/common.h"
 #include "gst/memory/mirror.h"
-#include "gst/base/filter.h"
+
+#include <gst/video/video.h>
 
 #define MEMORY_TYPE "CudaVisionMirror"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/meta/results.h"
 #include "gst/memory/array-memory.h"
+#include "gst/meta/results.h"
 
 void
 gst_cuda_vision_results_register (void)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/reference/reference.h"
 #include "cuda/image/snapshot.h"
 #include "gst/base/settings.h"
+#include "gst/reference/reference.h"
 #include "gst/reference/side-pad.h"
 #include "gst/reference/still.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/reference/second-input.h"
-#include "gst/memory/mapping.h"
 #include "gst/base/settings.h"
+#include "gst/memory/mapping.h"
+#include "gst/reference/second-input.h"
 #include "gst/reference/side-pad.h"
 #include "gst/reference/upstream.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/reference/side-pad.h"
 #include "gst/base/analyser.h"
+#include "gst/reference/side-pad.h"
 #include "gst/reference/upstream.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/reference/still.h"
 #include "cuda/image/snapshot.h"
 #include "gst/memory/mapping.h"
 #include "gst/reference/sniff.h"
+#include "gst/reference/still.h"
 
 #include <glib/gi18n-lib.h>
 

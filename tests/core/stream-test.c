@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/arena.h"
 #include "cuda/core/array.h"
-#include "cuda/core/transfer.h"
 #include "cuda/core/threads.h"
+#include "cuda/core/transfer.h"
 #include "tests/support/backends.h"
 
 #define WORDS 100000

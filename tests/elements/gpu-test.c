@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the elements ask of the GPU, and what they do when it fails. */
-#include "tests/support/gpu-calls.h"
 #include "tests/elements/table.h"
+#include "tests/support/gpu-calls.h"
 
 #define WIDTH 160
 #define HEIGHT 120

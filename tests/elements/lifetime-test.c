@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Long runs, many starts, and results that outlive their pipeline. */
-#include "tests/support/gpu-calls.h"
 #include "tests/elements/table.h"
+#include "tests/support/gpu-calls.h"
 
 #include <malloc.h>
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* HDR-FLIP on generated pictures: transfer functions, exposures and extreme light. */
+#include "cuda/flip/flip.h"
+#include "cuda/flip/hdr.h"
 #include "cuda/flip/stages.h"
 #include "tests/flip/support.h"
 
@@ -50,8 +52,8 @@ linearise (GcvStream *stream, GcvTransfer transfer, gboolean bt2020, GcvRgb code
 
   gcv_flip_curves_init (curves);
   gcv_frame_init (&frame, GCV_FORMAT_ARGB64, 1, 1, &plane, (gint[]){ 8 }, &colorimetry);
-  gcv_flip_get_stages (stream)->linearise (
-      stream, gcv_arena_upload (arena, curves, sizeof *curves), &frame, light);
+  GCV_STAGES (stream, gcv_flip_stages)
+      ->linearise (stream, gcv_arena_upload (arena, curves, sizeof *curves), &frame, light);
   g_assert_true (gcv_stream_wait (stream, NULL));
   return (GcvRgb){ 203 * light[0], 203 * light[1], 203 * light[2] };
 }

@@ -2,7 +2,9 @@
 /* RANSAC and the refit, on matches whose geometry is known. */
 #include "cuda/core/arena.h"
 #include "cuda/match/geometry.h"
-#include "cuda/match/tracker-stages.h"
+#include "cuda/match/ransac.h"
+#include "cuda/match/stages.h"
+#include "cuda/match/tracker.h"
 #include "tests/match/synthetic.h"
 #include "tests/support/backends.h"
 
@@ -216,8 +218,7 @@ typedef struct
 } Hypotheses;
 
 static Hypotheses *
-hypothesise (
-    GcvStream *stream, const GcvTrackerStages *stages, const Scene *scene, GcvModelKind kind)
+hypothesise (GcvStream *stream, const GcvMatchStages *stages, const Scene *scene, GcvModelKind kind)
 {
   g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   Hypotheses *all = gcv_arena_array (arena, Hypotheses, 1);
@@ -238,8 +239,8 @@ test_hypotheses_agree (GcvStream *cpu, GcvStream *cuda)
   for (GcvModelKind kind = 0; kind < GCV_MODEL_NONE; kind++) {
     g_autoptr (Scene) scene =
         scene_new (transforms[GCV_MODEL_SIMILARITY], 0.01, 300, 700 - 100 * kind, 1);
-    g_autofree Hypotheses *expected = hypothesise (cpu, gcv_tracker_stages_cpu (), scene, kind);
-    g_autofree Hypotheses *actual = hypothesise (cuda, gcv_tracker_stages_cuda (), scene, kind);
+    g_autofree Hypotheses *expected = hypothesise (cpu, &gcv_match_stages_cpu, scene, kind);
+    g_autofree Hypotheses *actual = hypothesise (cuda, &gcv_match_stages_cuda, scene, kind);
 
     g_assert_cmpmem (actual, sizeof *actual, expected, sizeof *expected);
   }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "tests/bench/bench.h"
 #include "cuda/sift/sift.h"
+#include "tests/bench/bench.h"
 
 typedef struct
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the library promises, on each back end and with each profile. */
-#include "cuda/sift/stages.h"
+#include "cuda/sift/sift.h"
+#include "cuda/sift/work.h"
 #include "tests/sift/run.h"
 
 #define WIDTH 257

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CUDA against the CPU. What each stage leaves must be the same to the bit. */
-#include "cuda/sift/stages.h"
+#include "cuda/sift/sift.h"
+#include "cuda/sift/work.h"
 #include "tests/sift/run.h"
 
 static void

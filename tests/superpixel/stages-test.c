@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CUDA leaves the same bytes as the CPU after every stage. */
 #include "cuda/superpixel/stages.h"
+#include "cuda/superpixel/superpixel.h"
 #include "tests/support/backends.h"
 #include "tests/support/image.h"
 
@@ -41,7 +42,7 @@ region_count (GcvStream *stream, const GcvSpWork *work)
 static void
 convert (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
 {
-  gcv_sp_get_stages (stream)->convert (stream, work, frame, coarse);
+  GCV_STAGES (stream, gcv_sp_stages)->convert (stream, work, frame, coarse);
   NOTE_PLANE (work->colours);
   NOTE_PLANE (work->lumas);
   NOTE_ITEMS (coarse, work->coarse_width * work->coarse_height);
@@ -50,7 +51,7 @@ convert (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8
 static void
 track (GcvStream *stream, const GcvSpWork *work, const guint8 *before, const guint8 *now)
 {
-  gcv_sp_get_stages (stream)->track (stream, work, before, now);
+  GCV_STAGES (stream, gcv_sp_stages)->track (stream, work, before, now);
   NOTE_ITEMS (work->cell_shifts, work->cell_columns * work->cell_rows);
   NOTE_ITEMS (work->found_shifts, region_count (stream, work));
   NOTE_ITEMS (work->top_vote, 1);
@@ -61,7 +62,7 @@ track (GcvStream *stream, const GcvSpWork *work, const guint8 *before, const gui
 static void
 propose (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 {
-  gcv_sp_get_stages (stream)->propose (stream, work, objective);
+  GCV_STAGES (stream, gcv_sp_stages)->propose (stream, work, objective);
   NOTE_RECORDS (work->lattices, GcvSpLattice, ellipse);
   NOTE_RECORDS (work->wholes, GcvSpPart, scatter);
   NOTE_ITEMS (work->splits, region_count (stream, work));
@@ -70,7 +71,7 @@ propose (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objecti
 static void
 plan (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 {
-  gcv_sp_get_stages (stream)->plan (stream, work, objective);
+  GCV_STAGES (stream, gcv_sp_stages)->plan (stream, work, objective);
   NOTE_ITEMS (work->split_keys, region_count (stream, work));
   NOTE_ITEMS (work->offers, region_count (stream, work));
   NOTE_RECORDS (work->assignments, GcvSpAssignment, colour);
@@ -79,14 +80,14 @@ plan (GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective)
 static void
 claim (GcvStream *stream, const GcvSpWork *work, gboolean moving)
 {
-  gcv_sp_get_stages (stream)->claim (stream, work, moving);
+  GCV_STAGES (stream, gcv_sp_stages)->claim (stream, work, moving);
   NOTE_PLANE (work->claims);
 }
 
 static void
 connect (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds)
 {
-  gcv_sp_get_stages (stream)->connect (stream, work, seeds);
+  GCV_STAGES (stream, gcv_sp_stages)->connect (stream, work, seeds);
   NOTE_ITEMS (work->state, 1);
   NOTE_PLANE (work->labels);
   NOTE_ITEMS (work->moments, region_count (stream, work));
@@ -95,14 +96,14 @@ connect (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds)
 static void
 estimate (GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights)
 {
-  gcv_sp_get_stages (stream)->estimate (stream, work, weights);
+  GCV_STAGES (stream, gcv_sp_stages)->estimate (stream, work, weights);
   NOTE_RECORDS (work->models, GcvSpModel, yy);
 }
 
 static void
 sweep (GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights, const GcvSpPass *pass)
 {
-  gcv_sp_get_stages (stream)->sweep (stream, work, weights, pass);
+  GCV_STAGES (stream, gcv_sp_stages)->sweep (stream, work, weights, pass);
   NOTE_PLANE (work->labels);
   NOTE_ITEMS (work->moments, region_count (stream, work));
 }
@@ -110,7 +111,7 @@ sweep (GcvStream *stream, const GcvSpWork *work, const GcvSpWeights *weights, co
 static void
 find_adjacency (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, gint *labels)
 {
-  gcv_sp_get_stages (stream)->find_adjacency (stream, work, frame, labels);
+  GCV_STAGES (stream, gcv_sp_stages)->find_adjacency (stream, work, frame, labels);
   NOTE_ITEMS (work->rgb_sums, 3 * region_count (stream, work));
   NOTE_ITEMS (work->degrees, region_count (stream, work));
 }
@@ -118,7 +119,7 @@ find_adjacency (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame,
 static void
 publish (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput *output)
 {
-  gcv_sp_get_stages (stream)->publish (stream, work, output);
+  GCV_STAGES (stream, gcv_sp_stages)->publish (stream, work, output);
   NOTE_RECORDS (work->past, GcvSpHistory, static_score);
 }
 
@@ -209,9 +210,9 @@ test_large_frames (GcvStream *cpu, GcvStream *cuda)
     { 641, 479, 19000, GCV_FORMAT_I420 }, { 8192, 40, 7, GCV_FORMAT_RGBA } };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
-    GPtrArray *expected = trace_video (cpu, gcv_sp_get_stages (cpu), &cases[i]);
+    GPtrArray *expected = trace_video (cpu, GCV_STAGES (cpu, gcv_sp_stages), &cases[i]);
 
-    assert_same_traces (expected, trace_video (cuda, gcv_sp_get_stages (cuda), &cases[i]));
+    assert_same_traces (expected, trace_video (cuda, GCV_STAGES (cuda, gcv_sp_stages), &cases[i]));
   }
 }
 

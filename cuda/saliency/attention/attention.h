@@ -2,8 +2,8 @@
 /* What is read off a finished map. Maps are small, so this runs on the host for both back ends. */
 #pragma once
 
-#include "cuda/saliency/params.h"
 #include "cuda/image/plane.h"
+#include "cuda/saliency/params.h"
 
 G_BEGIN_DECLS
 

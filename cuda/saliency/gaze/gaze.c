@@ -3,6 +3,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "cuda/saliency/gaze/stages.h"
+
 /* Pictures keep their shape and get the area of those that the network was trained on. */
 #define PICTURE_AREA (256 * 192)
 #define SHORTEST_SIDE 32
@@ -12,7 +14,7 @@
 struct _GcvGaze
 {
   GcvStream *stream;
-  const GcvNetworkBackend *backend;
+  const GcvGazeStages *stages;
   gpointer network;
   GcvDownscaler picture;
   GcvGazeHead head;
@@ -27,13 +29,13 @@ picture_side (gint side, gint other_side)
       PICTURE_AREA / SHORTEST_SIDE);
 }
 
-static const GcvNetworkBackend *
-find_backend (const GcvStream *stream, GError **error)
+static const GcvGazeStages *
+find_stages (const GcvStream *stream, GError **error)
 {
   if (gcv_stream_get_backend (stream) == GCV_BACKEND_CPU)
-    return &gcv_network_cpu;
+    return &gcv_gaze_stages_cpu;
 #ifdef HAVE_CUDNN
-  return &gcv_network_cudnn;
+  return &gcv_gaze_stages_cuda;
 #else
   g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
       _ ("The gaze model needs cuDNN to run on a GPU, and this plugin was built without it"));
@@ -48,8 +50,8 @@ gcv_gaze_new (GcvStream *stream, GcvArena *arena, gint width, gint height,
   g_autofree GcvGaze *self = g_new0 (GcvGaze, 1);
 
   self->stream = stream;
-  self->backend = find_backend (stream, error);
-  if (!self->backend)
+  self->stages = find_stages (stream, error);
+  if (!self->stages)
     return NULL;
 
   self->picture = gcv_downscaler_new (
@@ -62,14 +64,14 @@ gcv_gaze_new (GcvStream *stream, GcvArena *arena, gint width, gint height,
     { weights->centre_bias[0], weights->centre_bias[1] },
     { gcv_arena_array (arena, gfloat, columns * rows), columns, rows, columns },
   };
-  self->network = self->backend->create (stream, arena, weights, &self->picture, error);
+  self->network = self->stages->create (stream, arena, weights, &self->picture, error);
   return self->network ? g_steal_pointer (&self) : NULL;
 }
 
 void
 gcv_gaze_free (GcvGaze *self)
 {
-  self->backend->destroy (self->network);
+  self->stages->destroy (self->network);
   g_free (self);
 }
 
@@ -92,5 +94,5 @@ gcv_gaze_preprocess (GcvGaze *self, const GcvFrame *frame)
 gboolean
 gcv_gaze_predict (GcvGaze *self, GError **error)
 {
-  return self->backend->run (self->network, &self->picture, &self->head, error);
+  return self->stages->run (self->network, &self->picture, &self->head, error);
 }

@@ -2,7 +2,7 @@
 /* A small convolutional network that predicts where people look. */
 #pragma once
 
-#include "cuda/saliency/gaze/network.h"
+#include "cuda/saliency/gaze/work.h"
 
 G_BEGIN_DECLS
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
 #include "cuda/saliency/gaze/network.h"
+#include "cuda/saliency/gaze/stages.h"
 
 #include <string.h>
 
@@ -45,8 +46,8 @@ features_new (GcvArena *arena, gint width, gint height, gint channels, gint marg
     stride };
 }
 
-static gpointer
-create (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
+gpointer
+gcv_gaze_create_cpu (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
     const GcvDownscaler *picture, GError **error)
 {
   Network *self = g_new0 (Network, 1);
@@ -163,8 +164,9 @@ run_head (const Features *features, const GcvGazeHead *head)
     map->values[i] /= (gfloat) total;
 }
 
-static gboolean
-run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head, GError **error)
+gboolean
+gcv_gaze_run_cpu (
+    gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head, GError **error)
 {
   Network *self = network;
 
@@ -176,4 +178,8 @@ run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head, GE
   return TRUE;
 }
 
-const GcvNetworkBackend gcv_network_cpu = { create, run, g_free };
+void
+gcv_gaze_destroy_cpu (gpointer network)
+{
+  g_free (network);
+}

@@ -2,6 +2,7 @@
 #include "cuda/nn/convolution-cudnn.h"
 #include "cuda/nn/half.h"
 #include "cuda/saliency/gaze/network.h"
+#include "cuda/saliency/gaze/stages.h"
 
 typedef struct
 {
@@ -26,8 +27,8 @@ upload_halves (GcvArena *arena, const gfloat *values, gint count, gint channels,
   return gcv_arena_upload (arena, halves, sizeof (guint16) * size);
 }
 
-static gpointer
-create (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
+gpointer
+gcv_gaze_create_cuda (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
     const GcvDownscaler *picture, GError **error)
 {
   g_autofree Network *self = g_new0 (Network, 1);
@@ -61,26 +62,25 @@ create (GcvStream *stream, GcvArena *arena, const GcvGazeWeights *weights,
   return self->convolutions ? g_steal_pointer (&self) : NULL;
 }
 
-static gboolean
-run (gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head, GError **error)
+gboolean
+gcv_gaze_run_cuda (
+    gpointer network, const GcvDownscaler *picture, const GcvGazeHead *head, GError **error)
 {
   const Network *self = network;
 
-  gcv_cuda_gaze_stem (
+  gcv_gaze_stem_cuda (
       self->stream, picture, self->stem_filters, self->stem_biases, self->first_features);
   if (!gcv_convolutions_submit (self->convolutions, error))
     return FALSE;
-  gcv_cuda_gaze_head (self->stream, self->last_features, head);
+  gcv_gaze_head_cuda (self->stream, self->last_features, head);
   return TRUE;
 }
 
-static void
-destroy (gpointer network)
+void
+gcv_gaze_destroy_cuda (gpointer network)
 {
   Network *self = network;
 
   gcv_convolutions_free (self->convolutions);
   g_free (self);
 }
-
-const GcvNetworkBackend gcv_network_cudnn = { create, run, destroy };

@@ -40,7 +40,7 @@ __launch_bounds__ (STEM_THREADS) run_stem (const GcvDownscaler picture,
 }
 
 void
-gcv_cuda_gaze_stem (GcvStream *stream, const GcvDownscaler *picture, const gfloat *filters,
+gcv_gaze_stem_cuda (GcvStream *stream, const GcvDownscaler *picture, const gfloat *filters,
     const gfloat *biases, gpointer features)
 {
   const gint pixels = picture->width / 2 * (picture->height / 2);
@@ -114,7 +114,7 @@ __launch_bounds__ (SOFTMAX_THREADS) run_softmax (gfloat *values, gint count)
 }
 
 void
-gcv_cuda_gaze_head (GcvStream *stream, gconstpointer features, const GcvGazeHead *head)
+gcv_gaze_head_cuda (GcvStream *stream, gconstpointer features, const GcvGazeHead *head)
 {
   const gint cells = head->map.width * head->map.height;
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/saliency/gaze/weights.h"
 #include "cuda/nn/safetensors.h"
+#include "cuda/saliency/gaze/weights.h"
 
 #include <errno.h>
 #include <glib/gi18n-lib.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/image/colour.h"
-#include "cuda/saliency/itti/pyramids.h"
+#include "cuda/saliency/itti/maps.h"
 
 #define GCV_DARKEST_COLOUR 25.5f
 #define GCV_WEAKEST_MOTION 3.0f

@@ -2,6 +2,7 @@
 #include "cuda/saliency/itti/itti.h"
 
 #include "cuda/core/transfer.h"
+#include "cuda/saliency/itti/stages.h"
 
 #define RUNNING_MEAN_SECONDS 0.03
 #define CONTRAST_FADE_DIVISOR 20
@@ -47,8 +48,7 @@ static const gint parents[GCV_LEVELS] = { [2] = 0, 2, 2, 4, 4, 4, 4 };
 struct _GcvItti
 {
   GcvStream *stream;
-  const GcvPyramidStages *pyramid_stages;
-  const GcvMapStages *map_stages;
+  const GcvIttiStages *stages;
 
   GcvPyramids pyramids;
   gfloat *running_means[2];
@@ -178,18 +178,14 @@ gcv_itti_new (GcvStream *stream, GcvArena *arena, gint width, gint height)
   GcvItti *self = g_new0 (GcvItti, 1);
 
   self->stream = stream;
-  self->pyramid_stages =
-      GCV_FOR_BACKEND (stream, &gcv_pyramid_stages_cpu, &gcv_pyramid_stages_cuda);
-  self->map_stages = GCV_FOR_BACKEND (stream, &gcv_map_stages_cpu, &gcv_map_stages_cuda);
-
+  self->stages = GCV_STAGES (stream, gcv_itti_stages);
   pyramids_init (&self->pyramids, arena, width, height);
   for (gint i = 0; i < 2; i++)
     self->running_means[i] = gcv_arena_array (arena, gfloat, round_up_4 (width) * height);
   maps_init (self, arena, &self->pyramids.levels[GCV_MAP_LEVEL]);
 
-  const gsize for_pyramids = self->pyramid_stages->get_scratch_size (stream, &self->pyramids);
-  const gsize for_maps =
-      self->map_stages->get_scratch_size (stream, self->sums, &self->competition);
+  const gsize for_pyramids = self->stages->get_pyramid_scratch (stream, &self->pyramids);
+  const gsize for_maps = self->stages->get_map_scratch (stream, self->sums, &self->competition);
   self->scratch = gcv_arena_array (arena, gfloat, MAX (for_pyramids, for_maps));
   return self;
 }
@@ -209,10 +205,10 @@ gcv_itti_preprocess (GcvItti *self, const GcvFrame *frame, gdouble interval)
   self->turn = !self->turn;
   self->history.after = GCV_PYRAMID_EARLIER_INTENSITY + self->turn;
 
-  self->pyramid_stages->read_frame (self->stream, pyramids, frame, &running_mean, self->scratch);
+  self->stages->read_frame (self->stream, pyramids, frame, &running_mean, self->scratch);
   for (gint first = GCV_FIRST_LEVEL + 1, last = first; last < GCV_LEVELS; last++) {
     if (last + 1 == GCV_LEVELS || parents[last + 1] != parents[first]) {
-      self->pyramid_stages->halve (self->stream, pyramids, first, last, self->scratch);
+      self->stages->halve (self->stream, pyramids, first, last, self->scratch);
       first = last + 1;
     }
   }
@@ -250,15 +246,15 @@ normalise (GcvItti *self, GcvTier tier, const GcvIttiParams *params)
   if (maxnorm && step.top == 0)
     step.top = FEATURE_TOP;
   if (steps == 0 && step.top > 0)
-    self->map_stages->rescale (self->stream, &step, maxnorm);
+    self->stages->rescale (self->stream, &step, maxnorm);
 
   for (gint i = 0; i < steps; i++) {
     step.out.values = i + 1 == steps ? result.values : self->spare_maps[i % 2];
     step.out.ranges = step.in.ranges + ALL_MAPS;
     if (params->long_range.width > 0 && i % 2 == 0)
-      self->map_stages->excite (self->stream, &step, &self->long_range);
+      self->stages->excite (self->stream, &step, &self->long_range);
     else
-      self->map_stages->compete (self->stream, &step, &self->competition, self->scratch);
+      self->stages->compete (self->stream, &step, &self->competition, self->scratch);
     step.in = step.out;
     step.top = 0;
   }
@@ -276,7 +272,7 @@ add_up (GcvItti *self, GcvTier tier, const GcvIttiParams *params, const gboolean
     groups.weights[1][GCV_CHANNEL_MOTION] = groups.weights[1][GCV_CHANNEL_FLICKER] = 0;
     groups.ignore_change = ignore_change;
   }
-  self->map_stages->add (self->stream, &self->normalised[tier - 1], &groups, &self->sums[tier],
+  self->stages->add (self->stream, &self->normalised[tier - 1], &groups, &self->sums[tier],
       self->normalised[tier].values);
 }
 
@@ -289,8 +285,8 @@ gcv_itti_predict (
 
   gcv_stream_fill (self->stream, self->ranges, 0,
       (1 + count_fancy_steps (params)) * ALL_MAPS * sizeof (GcvRange) / sizeof (guint32));
-  self->pyramid_stages->derive (self->stream, &self->pyramids, self->history, self->scratch);
-  self->pyramid_stages->centre_surround (self->stream, &self->pyramids, self->sums, self->scratch);
+  self->stages->derive (self->stream, &self->pyramids, self->history, self->scratch);
+  self->stages->centre_surround (self->stream, &self->pyramids, self->sums, self->scratch);
   normalise (self, GCV_TIER_CONTRASTS, params);
   for (gint tier = GCV_TIER_PYRAMIDS; tier < GCV_TIERS; tier++) {
     if (tier == GCV_TIER_SALIENCY)

@@ -2,7 +2,7 @@
 /* The model of Itti, Koch and Niebur, at the defaults of the iLab toolkit. */
 #pragma once
 
-#include "cuda/saliency/itti/pyramids.h"
+#include "cuda/saliency/itti/work.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
-#include "cuda/saliency/itti/maps.h"
 #include "cuda/image/taps-cpu.h"
+#include "cuda/saliency/itti/maps.h"
+#include "cuda/saliency/itti/stages.h"
 
 /* Outputs that stay in registers over a filter's taps. Scratch rows are padded to it. */
 #define BLOCK 32
@@ -28,8 +29,9 @@ get_worker_scratch_size (const GcvMaps *maps, const GcvCompetition *competition)
   return (gsize) block_stride (maps) * (maps->height + 3) + 2 * competition->inhibition.reach;
 }
 
-static gsize
-get_scratch_size (GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition)
+gsize
+gcv_itti_get_map_scratch_cpu (
+    GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition)
 {
   return gcv_get_worker_count () * get_worker_scratch_size (maps, competition);
 }
@@ -52,9 +54,9 @@ add_maps (const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums)
   }
 }
 
-static void
-add (GcvStream *stream, const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums,
-    gfloat *copies)
+void
+gcv_itti_add_cpu (GcvStream *stream, const GcvMaps *maps, const GcvGroups *groups,
+    const GcvMaps *sums, gfloat *copies)
 {
   add_maps (maps, groups, sums);
   memcpy (copies, sums->values, sizeof (gfloat) * sums->count * sums->map_size);
@@ -141,8 +143,8 @@ compete_maps (gpointer data, gint begin, gint end, gint worker)
     job->step->out.ranges[index] = compete_map (job, index, scratch);
 }
 
-static void
-compete (
+void
+gcv_itti_compete_cpu (
     GcvStream *stream, const GcvMapStep *step, const GcvCompetition *competition, gfloat *scratch)
 {
   Job job = { step, .competition = competition, .scratch = scratch };
@@ -173,8 +175,8 @@ excite_maps (gpointer data, gint begin, gint end, gint worker)
   }
 }
 
-static void
-excite (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range)
+void
+gcv_itti_excite_cpu (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range)
 {
   Job job = { step, .long_range = long_range };
 
@@ -209,12 +211,10 @@ rescale_maps (gpointer data, gint begin, gint end, gint worker)
   }
 }
 
-static void
-rescale (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm)
+void
+gcv_itti_rescale_cpu (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm)
 {
   Job job = { step, .maxnorm = maxnorm };
 
   gcv_parallel_for (step->in.count, 1, rescale_maps, &job);
 }
-
-const GcvMapStages gcv_map_stages_cpu = { add, compete, excite, rescale, get_scratch_size };

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/saliency/itti/maps.h"
 #include "cuda/saliency/itti/ranges.cuh"
+#include "cuda/saliency/itti/stages.h"
 
 #define ADD_THREADS 256
 /* For the kernels in which one block does a whole map. */
@@ -27,9 +29,9 @@ add_maps (const GcvMaps maps, const __grid_constant__ GcvGroups groups, const Gc
   gcv_publish_ranges (range, sums.ranges + group);
 }
 
-static void
-add (GcvStream *stream, const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums,
-    gfloat *copies)
+void
+gcv_itti_add_cuda (GcvStream *stream, const GcvMaps *maps, const GcvGroups *groups,
+    const GcvMaps *sums, gfloat *copies)
 {
   gcv_launch (stream, add_maps,
       dim3 (gcv_div_up (sums->height * sums->stride, ADD_THREADS), sums->count), ADD_THREADS, 0,
@@ -198,8 +200,8 @@ __launch_bounds__ (GROUP_THREADS *MAX_GROUPS)
   gcv_publish_ranges (range, step.out.ranges + blockIdx.y);
 }
 
-static void
-compete (
+void
+gcv_itti_compete_cuda (
     GcvStream *stream, const GcvMapStep *step, const GcvCompetition *competition, gfloat *scratch)
 {
   const GcvMaps *maps = &step->in;
@@ -238,8 +240,8 @@ __launch_bounds__ (MAP_THREADS)
   gcv_publish_ranges (range, step.out.ranges + index);
 }
 
-static void
-excite (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range)
+void
+gcv_itti_excite_cuda (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range)
 {
   gcv_launch (stream, excite_map, step->in.count, MAP_THREADS, 0, *step, *long_range);
 }
@@ -285,16 +287,15 @@ __launch_bounds__ (MAP_THREADS) rescale_map (const GcvMapStep step, gboolean max
     gcv_map_at (&step.out, blockIdx.x)[i] = gcv_stretch (&stretch, __ldg (in + i)) * factor;
 }
 
-static void
-rescale (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm)
+void
+gcv_itti_rescale_cuda (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm)
 {
   gcv_launch (stream, rescale_map, step->in.count, MAP_THREADS, 0, *step, maxnorm);
 }
 
-static gsize
-get_scratch_size (GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition)
+gsize
+gcv_itti_get_map_scratch_cuda (
+    GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition)
 {
   return 0;
 }
-
-const GcvMapStages gcv_map_stages_cuda = { add, compete, excite, rescale, get_scratch_size };

@@ -2,9 +2,7 @@
 /* The second half of the Itti-Koch model: normalising and adding maps of level 4. */
 #pragma once
 
-#include "cuda/saliency/params.h"
-#include "cuda/image/plane.h"
-#include "cuda/image/taps.h"
+#include "cuda/saliency/itti/work.h"
 
 #include <string.h>
 
@@ -14,91 +12,10 @@ G_BEGIN_DECLS
 #define GCV_SMALLEST_RANGE 0.001f
 #define GCV_GLOBAL_INHIBITION 0.02f
 #define GCV_STRONGEST_EXCITATION 1.25f
-#define GCV_LONG_RANGE_HALVINGS 2
 /* Maps of two or three cells grow with each iteration, and must not overflow. */
 #define GCV_HIGHEST_ACTIVITY 1e30f
 /* Sums of peaks are in fixed point, so that their order does not matter. */
 #define GCV_PEAK_SUM_UNIT 16777216.0f
-#define GCV_MAX_GROUPS 12
-#define GCV_MAX_GROUP_SIZE 6
-
-/* The bits of a map's greatest value, and the inverted bits of its least. Maps are never negative,
- * so from all zeros both grow by integer maxima. */
-typedef struct
-{
-  guint32 high, inverted_low;
-} GcvRange;
-
-typedef struct
-{
-  gfloat *values;
-  GcvRange *ranges;
-  gint count;
-  gint width, height;
-  /* Rows and columns are padded to multiples of 4 with zeros, which stay there. */
-  gint stride, map_size;
-} GcvMaps;
-
-/* A truncated Gaussian. */
-typedef struct
-{
-  /* The half-width, rounded up to a multiple of 4. */
-  gint reach;
-  /* The tap for an offset of i is at reach + 4 + i, among 2 * reach + 8. */
-  const gfloat *taps;
-  /* For each column and row: the sum of all taps over the sum of those inside. 0 in the padding. */
-  const gfloat *column_gains, *row_gains;
-} GcvGaussian;
-
-/* What each step of a normalisation has: it first stretches @in to 0..@top, unless that is 0. */
-typedef struct
-{
-  GcvMaps in, out;
-  gfloat top;
-} GcvMapStep;
-
-typedef struct
-{
-  GcvGaussian excitation, inhibition;
-  /* Multiplies both convolutions. */
-  gfloat gain;
-} GcvCompetition;
-
-typedef struct
-{
-  GcvResize downscale;
-  /* Two planes of the downscaled size for each map. */
-  gfloat *planes;
-  GcvLongRangeKernel kernel;
-} GcvLongRange;
-
-typedef struct
-{
-  /* Sum i adds the maps from first[i] up to first[i + 1]. */
-  gint first[GCV_MAX_GROUPS + 1];
-  /* For the members of each group; the second set holds while *@ignore_change. */
-  gfloat weights[2][GCV_MAX_GROUP_SIZE];
-  const gboolean *ignore_change;
-} GcvGroups;
-
-typedef struct
-{
-  /* Writes the sums to both @sums and @copies. */
-  void (*add) (GcvStream *stream, const GcvMaps *maps, const GcvGroups *groups, const GcvMaps *sums,
-      gfloat *copies);
-  /* One iteration of the fancy normalization. */
-  void (*compete) (GcvStream *stream, const GcvMapStep *step, const GcvCompetition *competition,
-      gfloat *scratch);
-  void (*excite) (GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range);
-  /* The stretch alone, or with the maxnorm factor. Leaves no ranges. */
-  void (*rescale) (GcvStream *stream, const GcvMapStep *step, gboolean maxnorm);
-  /* In floats. */
-  gsize (*get_scratch_size) (
-      GcvStream *stream, const GcvMaps *maps, const GcvCompetition *competition);
-} GcvMapStages;
-
-extern const GcvMapStages gcv_map_stages_cpu, gcv_map_stages_cuda;
-
 /* GCC vectorises the comparison, but not fmaxf. */
 GCV_INLINE gfloat
 gcv_greater (gfloat a, gfloat b)
@@ -114,12 +31,6 @@ GCV_INLINE gfloat
 gcv_positive (gfloat value)
 {
   return gcv_greater (value, 0);
-}
-
-GCV_INLINE gfloat *
-gcv_map_at (const GcvMaps *maps, gint index)
-{
-  return maps->values + (gsize) index * maps->map_size;
 }
 
 GCV_INLINE void

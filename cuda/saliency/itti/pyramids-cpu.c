@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
 #include "cuda/image/rows.h"
-#include "cuda/saliency/itti/channels.h"
 #include "cuda/image/taps-cpu.h"
+#include "cuda/saliency/itti/channels.h"
+#include "cuda/saliency/itti/stages.h"
 
 /* More than the rows of level 2 that one row of the frame adds to. */
 #define OPEN_ROWS 8
@@ -35,8 +36,8 @@ get_worker_scratch_size (const GcvPyramids *pyramids)
   return MAX (MAX (reading, band), contrast);
 }
 
-static gsize
-get_scratch_size (GcvStream *stream, const GcvPyramids *pyramids)
+gsize
+gcv_itti_get_pyramid_scratch_cpu (GcvStream *stream, const GcvPyramids *pyramids)
 {
   return gcv_get_worker_count () * get_worker_scratch_size (pyramids);
 }
@@ -123,8 +124,8 @@ read_rows (gpointer data, gint begin, gint end, gint worker)
   }
 }
 
-static void
-read_frame (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
+void
+gcv_itti_read_frame_cpu (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
     const GcvRunningMean *running_mean, gfloat *scratch)
 {
   Job job = { pyramids, scratch, .frame = frame, .running_mean = running_mean };
@@ -151,8 +152,9 @@ halve_sources (gpointer data, gint begin, gint end, gint worker)
   }
 }
 
-static void
-halve (GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
+void
+gcv_itti_halve_cpu (
+    GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
 {
   for (gint level = first; level <= last; level++) {
     Job job = { pyramids, scratch, .level = level };
@@ -277,8 +279,9 @@ derive_rows (gpointer data, gint begin, gint end, gint worker)
   }
 }
 
-static void
-derive (GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch)
+void
+gcv_itti_derive_cpu (
+    GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch)
 {
   for (gint level = GCV_FIRST_LEVEL; level < GCV_LEVELS; level++) {
     Job job = { pyramids, scratch, .level = level, .history = history };
@@ -336,14 +339,11 @@ contrast_maps (gpointer data, gint begin, gint end, gint worker)
   }
 }
 
-static void
-centre_surround (
+void
+gcv_itti_centre_surround_cpu (
     GcvStream *stream, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch)
 {
   Job job = { pyramids, scratch, .maps = maps };
 
   gcv_parallel_for (maps->count, GCV_MAPS_PER_PYRAMID, contrast_maps, &job);
 }
-
-const GcvPyramidStages gcv_pyramid_stages_cpu = { read_frame, halve, derive, centre_surround,
-  get_scratch_size };

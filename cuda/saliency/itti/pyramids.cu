@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The coarser levels, orientation and motion, and the centre-surround maps. */
 #include "cuda/saliency/itti/channels.h"
-#include "cuda/saliency/itti/pyramids-cuda.h"
 #include "cuda/saliency/itti/ranges.cuh"
+#include "cuda/saliency/itti/stages.h"
 
 #define HALVE_THREADS 256
 #define TAPS_IN_FLIGHT 9
@@ -85,8 +85,9 @@ halve_rows (const __grid_constant__ GcvPyramids pyramids, gint level)
   });
 }
 
-static void
-halve (GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
+void
+gcv_itti_halve_cuda (
+    GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch)
 {
   const GcvLevel *parent = &pyramids->levels[pyramids->levels[first].parent];
   const gboolean coarse = first > GCV_MAP_LEVEL;
@@ -202,8 +203,9 @@ __launch_bounds__ (DERIVE_THREADS)
   });
 }
 
-static void
-derive (GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch)
+void
+gcv_itti_derive_cuda (
+    GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch)
 {
   gint tiles = 0;
 
@@ -345,8 +347,8 @@ __launch_bounds__ (CONTRAST_THREADS)
   gcv_publish_ranges (ranges, maps.ranges + first_map);
 }
 
-static void
-centre_surround (
+void
+gcv_itti_centre_surround_cuda (
     GcvStream *stream, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch)
 {
   dim3 grid = gcv_grid (maps->width, maps->height, dim3 (CONTRAST_WIDTH, CONTRAST_ROWS));
@@ -355,11 +357,8 @@ centre_surround (
   gcv_launch (stream, contrast_tiles, grid, CONTRAST_THREADS, 0, *pyramids, *maps);
 }
 
-static gsize
-get_scratch_size (GcvStream *stream, const GcvPyramids *pyramids)
+gsize
+gcv_itti_get_pyramid_scratch_cuda (GcvStream *stream, const GcvPyramids *pyramids)
 {
   return 0;
 }
-
-const GcvPyramidStages gcv_pyramid_stages_cuda = { gcv_cuda_read_sources, halve, derive,
-  centre_surround, get_scratch_size };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/core/reduce.cuh"
-#include "cuda/saliency/itti/maps.h"
+#include "cuda/saliency/itti/work.h"
 
 /* Every thread of the block calls this, in whole warps. Global atomics on one address are slow, so
  * each block makes only one of each kind. */

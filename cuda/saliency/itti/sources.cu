@@ -6,7 +6,7 @@
 #include "cuda/core/launch.cuh"
 #include "cuda/image/pixel.h"
 #include "cuda/saliency/itti/channels.h"
-#include "cuda/saliency/itti/pyramids-cuda.h"
+#include "cuda/saliency/itti/stages.h"
 
 /* Of two halvings in a row, in pixels. */
 #define NARROW_RADIUS (3 * GCV_BINOMIAL_5)
@@ -187,7 +187,7 @@ __launch_bounds__ (GCV_WARP *WARPS, 3) read_sources (const __grid_constant__ Gcv
 }
 
 void
-gcv_cuda_read_sources (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
+gcv_itti_read_frame_cuda (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
     const GcvRunningMean *running_mean, gfloat *scratch)
 {
   Outputs outputs = {};

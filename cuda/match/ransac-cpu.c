@@ -1,23 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
-#include "cuda/match/tracker-stages.h"
+#include "cuda/match/ransac.h"
+#include "cuda/match/stages.h"
 
 #define HYPOTHESIS_GRAIN 64
-
-static void
-link_points (GcvStream *stream, const GcvLinking *linking)
-{
-  gint count = 0;
-
-  for (gint index = 0; index < linking->count; index++) {
-    const gint other = gcv_links_follow (&linking->reference, index);
-
-    if (other >= 0)
-      gcv_linking_write_match (linking, count++, index, other);
-    gcv_linking_write_track (linking, index);
-  }
-  *linking->match_count = linking->fit->count = count;
-}
 
 /* By columns and of a fixed length, so that scoring vectorises. Unused entries hold NaN. */
 typedef struct
@@ -59,8 +45,8 @@ hypothesise_rows (gpointer data, gint begin, gint end, gint worker)
   }
 }
 
-static void
-hypothesise (GcvStream *stream, const GcvRansac *ransac)
+void
+gcv_match_hypothesise_cpu (GcvStream *stream, const GcvRansac *ransac)
 {
   const gint count = *ransac->count;
   ScoringSubset subset = { .ransac = ransac };
@@ -103,8 +89,8 @@ refit (const GcvRansac *ransac, GcvModel *model)
   gcv_refit_step (model, ransac->kind, sums);
 }
 
-static void
-refine (GcvStream *stream, const GcvRansac *ransac)
+void
+gcv_match_refine_cpu (GcvStream *stream, const GcvRansac *ransac)
 {
   const gint count = *ransac->count;
   gint inliers = 0, evidence = 0;
@@ -130,19 +116,4 @@ refine (GcvStream *stream, const GcvRansac *ransac)
   for (gint row = 0; row < count; row++)
     ransac->matches[row].inlier = gcv_ransac_is_inlier (ransac, ransac->kind, &model, row);
   *ransac->fit = (GcvFit){ model, count, inliers, TRUE };
-}
-
-static void
-mark (GcvStream *stream, const GcvMarking *marking)
-{
-  for (gint row = 0; row < *marking->count; row++)
-    gcv_marking_write (marking, row);
-}
-
-const GcvTrackerStages *
-gcv_tracker_stages_cpu (void)
-{
-  static const GcvTrackerStages stages = { link_points, hypothesise, refine, mark };
-
-  return &stages;
 }

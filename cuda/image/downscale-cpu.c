@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
-#include "cuda/image/downscale.h"
 #include "cuda/image/rows.h"
+#include "cuda/image/stages.h"
 #include "cuda/image/taps-cpu.h"
 
-/* Three colours of a row of the frame, and their sums. */
-#define SCRATCH_ROWS 6
 #define GRAIN 8
 
 typedef struct
@@ -14,21 +12,6 @@ typedef struct
   const GcvFrame *frame;
 } Job;
 
-GcvDownscaler
-gcv_downscaler_new (GcvStream *stream, GcvArena *arena, gint frame_width, gint frame_height,
-    gint width, gint height)
-{
-  GcvDownscaler downscaler = { { gcv_taps_new_area (arena, frame_width, width),
-                                   gcv_taps_new_area (arena, frame_height, height) },
-    width, height, gcv_arena_array (arena, gfloat, 3 * width * height), NULL };
-
-  if (gcv_stream_get_backend (stream) == GCV_BACKEND_CPU) {
-    downscaler.scratch =
-        gcv_arena_array (arena, gfloat, gcv_get_worker_count () * SCRATCH_ROWS * frame_width);
-  }
-  return downscaler;
-}
-
 GCV_VECTORISED static void
 downscale_rows (gpointer data, gint begin, gint end, gint worker)
 {
@@ -36,7 +19,8 @@ downscale_rows (gpointer data, gint begin, gint end, gint worker)
   const GcvDownscaler *downscaler = job->downscaler;
   const GcvTaps *down = &downscaler->resize.y;
   const gint width = job->frame->width;
-  gfloat *rgb = downscaler->scratch + worker * SCRATCH_ROWS * width, *sums = rgb + 3 * width;
+  gfloat *rgb = downscaler->scratch + worker * GCV_DOWNSCALE_SCRATCH_ROWS * width,
+         *sums = rgb + 3 * width;
   gint held_row = -1;
 
   for (gint y = begin; y < end; y++) {
@@ -61,15 +45,9 @@ downscale_rows (gpointer data, gint begin, gint end, gint worker)
 }
 
 void
-gcv_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame)
+gcv_image_downscale_cpu (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame)
 {
   Job job = { downscaler, frame };
 
-#ifdef HAVE_CUDA
-  if (gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA) {
-    gcv_cuda_downscale (stream, downscaler, frame);
-    return;
-  }
-#endif
   gcv_parallel_for (downscaler->height, GRAIN, downscale_rows, &job);
 }

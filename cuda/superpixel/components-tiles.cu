@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finding the components within each tile. After one look at the pixels, all work is on runs. */
-#include "cuda/superpixel/tiles.cuh"
+#include "cuda/superpixel/components.cuh"
 
 #define ROW_SEGMENTS (TILE / GCV_SP_SEGMENT)
 #define NO_TAG ((1u << GCV_SP_TAG_BITS) - 1)

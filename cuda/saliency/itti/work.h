@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The first half of the Itti-Koch model: from a frame to 72 centre-surround maps. */
+/* The data that passes between the stages. */
 #pragma once
 
 #include "cuda/image/frame.h"
-#include "cuda/saliency/itti/maps.h"
+#include "cuda/image/plane.h"
 #include "cuda/image/taps.h"
+#include "cuda/saliency/params.h"
 
 G_BEGIN_DECLS
 
@@ -12,6 +13,7 @@ G_BEGIN_DECLS
 #define GCV_FIRST_LEVEL 2
 #define GCV_MAP_LEVEL 4
 #define GCV_LEVELS 9
+#define GCV_LONG_RANGE_HALVINGS 2
 #define GCV_CENTRE_LEVELS 3
 #define GCV_SURROUNDS 2
 #define GCV_NEAREST_SURROUND 3
@@ -86,25 +88,6 @@ typedef struct
   gint before, after;
 } GcvMotionHistory;
 
-typedef struct
-{
-  /* Level 2 of the sources. */
-  void (*read_frame) (GcvStream *stream, const GcvPyramids *pyramids, const GcvFrame *frame,
-      const GcvRunningMean *running_mean, gfloat *scratch);
-  /* Levels @first to @last of the sources, which share a parent. */
-  void (*halve) (
-      GcvStream *stream, const GcvPyramids *pyramids, gint first, gint last, gfloat *scratch);
-  /* All levels of orientation and motion. */
-  void (*derive) (
-      GcvStream *stream, const GcvPyramids *pyramids, GcvMotionHistory history, gfloat *scratch);
-  void (*centre_surround) (
-      GcvStream *stream, const GcvPyramids *pyramids, const GcvMaps *maps, gfloat *scratch);
-  /* In floats. */
-  gsize (*get_scratch_size) (GcvStream *stream, const GcvPyramids *pyramids);
-} GcvPyramidStages;
-
-extern const GcvPyramidStages gcv_pyramid_stages_cpu, gcv_pyramid_stages_cuda;
-
 GCV_INLINE gfloat *
 gcv_pyramid_level (const GcvPyramids *pyramids, gint pyramid, gint level)
 {
@@ -124,6 +107,74 @@ GCV_INLINE const GcvResize *
 gcv_source_resize (const GcvPyramids *pyramids, gint source, gint level)
 {
   return &pyramids->levels[level].from_parent[source == GCV_SOURCE_SMOOTH];
+}
+
+#define GCV_MAX_GROUPS 12
+#define GCV_MAX_GROUP_SIZE 6
+
+/* The bits of a map's greatest value, and the inverted bits of its least. Maps are never negative,
+ * so from all zeros both grow by integer maxima. */
+typedef struct
+{
+  guint32 high, inverted_low;
+} GcvRange;
+
+typedef struct
+{
+  gfloat *values;
+  GcvRange *ranges;
+  gint count;
+  gint width, height;
+  /* Rows and columns are padded to multiples of 4 with zeros, which stay there. */
+  gint stride, map_size;
+} GcvMaps;
+
+/* A truncated Gaussian. */
+typedef struct
+{
+  /* The half-width, rounded up to a multiple of 4. */
+  gint reach;
+  /* The tap for an offset of i is at reach + 4 + i, among 2 * reach + 8. */
+  const gfloat *taps;
+  /* For each column and row: the sum of all taps over the sum of those inside. 0 in the padding. */
+  const gfloat *column_gains, *row_gains;
+} GcvGaussian;
+
+/* What each step of a normalisation has: it first stretches @in to 0..@top, unless that is 0. */
+typedef struct
+{
+  GcvMaps in, out;
+  gfloat top;
+} GcvMapStep;
+
+typedef struct
+{
+  GcvGaussian excitation, inhibition;
+  /* Multiplies both convolutions. */
+  gfloat gain;
+} GcvCompetition;
+
+typedef struct
+{
+  GcvResize downscale;
+  /* Two planes of the downscaled size for each map. */
+  gfloat *planes;
+  GcvLongRangeKernel kernel;
+} GcvLongRange;
+
+typedef struct
+{
+  /* Sum i adds the maps from first[i] up to first[i + 1]. */
+  gint first[GCV_MAX_GROUPS + 1];
+  /* For the members of each group; the second set holds while *@ignore_change. */
+  gfloat weights[2][GCV_MAX_GROUP_SIZE];
+  const gboolean *ignore_change;
+} GcvGroups;
+
+GCV_INLINE gfloat *
+gcv_map_at (const GcvMaps *maps, gint index)
+{
+  return maps->values + (gsize) index * maps->map_size;
 }
 
 G_END_DECLS

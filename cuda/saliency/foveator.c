@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/saliency/foveate.h"
+#include "cuda/saliency/foveator.h"
+
+#include "cuda/saliency/stages.h"
 
 struct _GcvFoveator
 {
@@ -41,27 +43,6 @@ gcv_foveator_preprocess (GcvFoveator *self, const GcvFrame *frame)
   gcv_downscale (self->stream, &self->foveation.picture, frame);
 }
 
-GCV_VECTORISED static void
-foveate_on_cpu (GcvStream *stream, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba)
-{
-  gfloat pooled[GCV_FOCUS_CELLS], across[GCV_FOCUS_CELLS], peak = 0;
-
-  for (gint cell = 0; cell < GCV_FOCUS_CELLS; cell++) {
-    pooled[cell] = gcv_focus_pool (map, cell);
-    peak = MAX (peak, pooled[cell]);
-  }
-  for (gint cell = 0; cell < GCV_FOCUS_CELLS; cell++)
-    across[cell] = gcv_focus_widen (foveation, pooled, cell, 0);
-  for (gint cell = 0; cell < GCV_FOCUS_CELLS; cell++) {
-    foveation->focus.values[cell] =
-        gcv_focus_opacity (gcv_focus_widen (foveation, across, cell, 1), peak);
-  }
-  for (gint y = 0; y < foveation->picture.height; y++) {
-    for (gint x = 0; x < foveation->picture.width; x++)
-      gcv_foveate_pixel (foveation, x, y, rgba);
-  }
-}
-
 GcvArray *
 gcv_foveator_paint (GcvFoveator *self, const GcvPlane *map, gdouble radius, GError **error)
 {
@@ -75,12 +56,7 @@ gcv_foveator_paint (GcvFoveator *self, const GcvPlane *map, gdouble radius, GErr
 
   foveation->falloff[0] = (gfloat) -pow (self->width / reach, 2);
   foveation->falloff[1] = (gfloat) -pow (self->height / reach, 2);
-#ifdef HAVE_CUDA
-  if (gcv_stream_get_backend (self->stream) == GCV_BACKEND_CUDA) {
-    gcv_cuda_foveate (self->stream, foveation, map, rgba->data);
-    return rgba;
-  }
-#endif
-  foveate_on_cpu (self->stream, foveation, map, rgba->data);
+  GCV_STAGES (self->stream, gcv_saliency_stages)
+      ->foveate (self->stream, foveation, map, rgba->data);
   return rgba;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A small RGB copy of a frame, averaged by area. */
+/* The data of the stages on pictures. */
 #pragma once
 
 #include "cuda/image/frame.h"
@@ -7,6 +7,9 @@
 #include "cuda/image/taps.h"
 
 G_BEGIN_DECLS
+
+/* Three colours of a row of the frame, and their sums. */
+#define GCV_DOWNSCALE_SCRATCH_ROWS 6
 
 typedef struct
 {
@@ -16,13 +19,6 @@ typedef struct
   gfloat *planes;
   gfloat *scratch;
 } GcvDownscaler;
-
-/* Lives in @arena, which the caller checks. */
-GcvDownscaler gcv_downscaler_new (GcvStream *stream, GcvArena *arena, gint frame_width,
-    gint frame_height, gint width, gint height);
-void gcv_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame);
-
-void gcv_cuda_downscale (GcvStream *stream, const GcvDownscaler *downscaler, const GcvFrame *frame);
 
 GCV_INLINE gfloat *
 gcv_downscaler_plane (const GcvDownscaler *downscaler, gint colour)

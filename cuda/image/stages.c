@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/image/stages.h"
+
+const GcvImageStages gcv_image_stages_cpu = {
+  .downscale = gcv_image_downscale_cpu,
+};
+
+#ifdef HAVE_CUDA
+const GcvImageStages gcv_image_stages_cuda = {
+  .downscale = gcv_image_downscale_cuda,
+};
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/match/stages.h"
+
+const GcvMatchStages gcv_match_stages_cpu = {
+  .widen_range = gcv_match_widen_range_cpu,
+  .pad = gcv_match_pad_cpu,
+  .search = gcv_match_search_cpu,
+  .link = gcv_match_link_cpu,
+  .hypothesise = gcv_match_hypothesise_cpu,
+  .refine = gcv_match_refine_cpu,
+  .mark = gcv_match_mark_cpu,
+};
+
+#ifdef HAVE_CUDA
+const GcvMatchStages gcv_match_stages_cuda = {
+  .prepare = gcv_match_prepare_cuda,
+  .widen_range = gcv_match_widen_range_cuda,
+  .pad = gcv_match_pad_cuda,
+  .search = gcv_match_search_cuda,
+  .link = gcv_match_link_cuda,
+  .hypothesise = gcv_match_hypothesise_cuda,
+  .refine = gcv_match_refine_cuda,
+  .mark = gcv_match_mark_cuda,
+};
+#endif

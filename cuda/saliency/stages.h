@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The stages that follow either model, which each back end fills in. */
+#pragma once
+
+#include "cuda/saliency/work.h"
+
+G_BEGIN_DECLS
+
+typedef void GcvSaliencyDetectCutFunc (
+    GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene);
+typedef void GcvSaliencySmoothFunc (GcvStream *stream, const GcvSmoothing *smoothing);
+/* Writes the picture, u8 [h, 4 w]. */
+typedef void GcvSaliencyFoveateFunc (
+    GcvStream *stream, const GcvFoveation *foveation, const GcvPlane *map, guint8 *rgba);
+
+typedef struct
+{
+  GcvSaliencyDetectCutFunc *detect_cut;
+  GcvSaliencySmoothFunc *smooth;
+  GcvSaliencyFoveateFunc *foveate;
+} GcvSaliencyStages;
+
+extern const GcvSaliencyStages gcv_saliency_stages_cpu, gcv_saliency_stages_cuda;
+
+GcvSaliencyDetectCutFunc gcv_saliency_detect_cut_cpu, gcv_saliency_detect_cut_cuda;
+GcvSaliencySmoothFunc gcv_saliency_smooth_cpu, gcv_saliency_smooth_cuda;
+GcvSaliencyFoveateFunc gcv_saliency_foveate_cpu, gcv_saliency_foveate_cuda;
+
+G_END_DECLS

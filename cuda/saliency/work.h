@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The data that passes between the stages after a model. */
+#pragma once
+
+#include "cuda/image/downscaler.h"
+#include "cuda/image/plane.h"
+
+G_BEGIN_DECLS
+
+#define GCV_THUMBNAIL_WIDTH 32
+#define GCV_THUMBNAIL_HEIGHT 24
+#define GCV_THUMBNAIL_CELLS (GCV_THUMBNAIL_WIDTH * GCV_THUMBNAIL_HEIGHT)
+/* Thumbnails are integers, so that sums do not depend on their order. This is one grey level. */
+#define GCV_THUMBNAIL_UNIT 16
+/* Thumbnails are compared at every shift of up to this many cells, so that a pan is no cut. */
+#define GCV_CUT_SEARCH 2
+#define GCV_CUT_SHIFTS ((2 * GCV_CUT_SEARCH + 1) * (2 * GCV_CUT_SEARCH + 1))
+
+typedef struct
+{
+  gint thumbnail[GCV_THUMBNAIL_CELLS];
+  /* The mean distance of its cells from their mean. */
+  gint spread;
+  gboolean cut;
+  /* What changed since the last frame is a cut, or only noise. */
+  gboolean ignore_change;
+} GcvScene;
+
+typedef struct
+{
+  GcvPlane picture;
+  gboolean find_cuts;
+  /* Without padding, or empty. The scene is still unless a cell reaches @flicker_threshold. */
+  GcvPlane flicker;
+  gfloat flicker_threshold;
+} GcvCutDetection;
+
+typedef struct
+{
+  GcvPlane map;
+  const GcvScene *scene;
+  /* How far the smoothed map moves towards @map, unless there was a cut. */
+  gfloat share;
+  /* Three copies without padding: kept for the next frame, the result, and one for the host. */
+  gfloat *smoothed, *result, *pinned;
+  gboolean *pinned_cut;
+} GcvSmoothing;
+
+/* Sharpness is worked out on a square grid of this side, stretched over the frame. */
+#define GCV_FOCUS_SIDE 32
+#define GCV_FOCUS_CELLS (GCV_FOCUS_SIDE * GCV_FOCUS_SIDE)
+
+typedef struct
+{
+  GcvDownscaler picture;
+  GcvPlane focus;
+  /* Minus the square of a focus cell's width and height, in units of the radius. */
+  gfloat falloff[2];
+} GcvFoveation;
+
+G_END_DECLS
