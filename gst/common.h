@@ -4,10 +4,29 @@
 
 #include <gst/gst.h>
 
+#include "cuda/core/error.h"
+
 G_BEGIN_DECLS
 
+/* A file that logs defines GST_CAT_DEFAULT as one of these. */
 GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_debug);
-#define GST_CAT_DEFAULT gst_cuda_vision_debug
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_backend_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_chain_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_memory_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_pairing_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_reference_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_export_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_flip_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_match_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_saliency_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_sift_debug);
+GST_DEBUG_CATEGORY_EXTERN (gst_cuda_vision_superpixel_debug);
+
+void gst_cuda_vision_debug_init (void);
+
+/* Posts @error with the place where it was raised. A GCV_ERROR becomes a library or resource error.
+ */
+void gst_cuda_vision_post_error (gpointer element, const GError *error);
 
 #define GST_CUDA_VISION_AUTHOR "The gst-cudavision authors"
 

@@ -93,7 +93,7 @@ cudavision_engine_match_images (CudaVisionEngine *self, gconstpointer descriptor
   const gint total = images > 0 ? ends[images - 1] : 0;
   if ((type != CUDAVISION_UINT8 && type != CUDAVISION_FLOAT32) || length < 1 ||
       length > GCV_MATCH_MAX_LENGTH || total < 0 || (total > 0 && !descriptors)) {
-    g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID,
+    gcv_refuse (error,
         _ ("Descriptors must be rows of 1 to 256 bytes or floats, and their counts must not be "
            "negative."));
     return NULL;
@@ -135,7 +135,7 @@ cudavision_engine_describe (CudaVisionEngine *self, CudaVisionProfile profile, c
 
   if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE || stride < width ||
       stride > G_MAXINT / height) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+    gcv_refuse (error,
         _ ("A picture of %dx%d with a stride of %d cannot be used: each side must be 1 to 8192, "
            "and the stride at least the width."),
         width, height, stride);

@@ -5,12 +5,6 @@
 #include <nvtx3/nvToolsExt.h>
 #endif
 
-GQuark
-gcv_error_quark (void)
-{
-  return g_quark_from_static_string ("gcv-error-quark");
-}
-
 void
 gcv_trace_begin (const gchar *name)
 {

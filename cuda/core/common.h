@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Errors, and the macros that let C and CUDA compile the same header. */
+/* Tracing, and the macros that let C and CUDA compile the same header. */
 #pragma once
 
 /* Early releases of CUDA 12 make this a macro, on which GLib trips. */
@@ -39,20 +39,6 @@ G_BEGIN_DECLS
 
 /* How many lines of work a stream can run side by side. */
 #define GCV_BRANCHES 12
-
-#define GCV_ERROR (gcv_error_quark ())
-
-typedef enum
-{
-  /* This machine or build lacks what the CUDA back end needs; the CPU back end can stand in. */
-  GCV_ERROR_UNAVAILABLE,
-  GCV_ERROR_NO_MEMORY,
-  GCV_ERROR_CUDA,
-  /* The caller's parameters or data cannot be used. */
-  GCV_ERROR_INVALID,
-} GcvError;
-
-GQuark gcv_error_quark (void);
 
 /* A named range on this thread's NVTX timeline. */
 void gcv_trace_begin (const gchar *name);

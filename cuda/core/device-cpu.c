@@ -11,7 +11,7 @@ cpu_allocate (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error)
   gpointer data = NULL;
 
   if (posix_memalign (&data, GCV_MEMORY_ALIGNMENT, size) != 0) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_NO_MEMORY, _ ("Out of memory: %.1f MB were needed."),
+    gcv_set_error (error, GCV_ERROR, GCV_ERROR_NO_MEMORY, _ ("Out of memory: %.1f MB were needed."),
         (gdouble) size / 1e6);
     return NULL;
   }
@@ -66,7 +66,7 @@ gcv_device_new_cpu (void)
 gboolean
 gcv_cuda_probe (gint device_id, GError **error)
 {
-  g_set_error_literal (
+  gcv_set_error (
       error, GCV_ERROR, GCV_ERROR_UNAVAILABLE, _ ("This plugin was built without CUDA."));
   return FALSE;
 }

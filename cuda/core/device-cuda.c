@@ -53,15 +53,17 @@ load_driver (gpointer unused)
 }
 
 gboolean
-gcv_cuda_check (cudaError_t status, const gchar *call, GError **error)
+gcv_cuda_check_at (
+    cudaError_t status, const gchar *call, const GcvErrorOrigin *origin, GError **error)
 {
   if (G_LIKELY (status == cudaSuccess))
     return TRUE;
 
-  g_set_error (error, GCV_ERROR,
-      status == cudaErrorMemoryAllocation ? GCV_ERROR_NO_MEMORY : GCV_ERROR_CUDA,
-      _ ("The GPU failed in %s: %s."), call, cudaGetErrorString (status));
-  return FALSE;
+  GcvErrorOrigin coded = *origin;
+  coded.domain = GCV_ERROR;
+  coded.code = status == cudaErrorMemoryAllocation ? GCV_ERROR_NO_MEMORY : GCV_ERROR_CUDA;
+  return gcv_set_error_at (
+      error, &coded, _ ("The GPU failed in %s: %s."), call, cudaGetErrorString (status));
 }
 
 static gint
@@ -86,21 +88,21 @@ gcv_cuda_probe (gint device_id, GError **error)
   gint count = 0;
 
   if (!g_once (&driver_loaded, load_driver, NULL)) {
-    g_set_error_literal (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+    gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
         _ ("No NVIDIA driver is installed (libcuda.so.1 was not found)."));
     return FALSE;
   }
 
   const cudaError_t status = cudaGetDeviceCount (&count);
   if (status != cudaSuccess) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE, _ ("No GPU can be used: %s."),
+    gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE, _ ("No GPU can be used: %s."),
         cudaGetErrorString (status));
     return FALSE;
   }
 
   device_id = MAX (device_id, 0);
   if (device_id >= count) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+    gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
         _ ("There is no CUDA device %d: the highest id on this machine is %d."), device_id,
         count - 1);
     return FALSE;
@@ -108,7 +110,7 @@ gcv_cuda_probe (gint device_id, GError **error)
 
   const gint capability = get_compute_capability (device_id);
   if (capability < OLDEST_COMPUTE_CAPABILITY) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+    gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
         _ ("CUDA device %d has compute capability %d.%d, and 7.5 or later is needed."), device_id,
         capability / 10, capability % 10);
     return FALSE;
@@ -141,7 +143,7 @@ cuda_allocate (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error
 
   if (status == cudaSuccess)
     return data;
-  g_set_error (error, GCV_ERROR, GCV_ERROR_NO_MEMORY,
+  gcv_set_error (error, GCV_ERROR, GCV_ERROR_NO_MEMORY,
       kind == GCV_MEMORY_DEVICE ? _ ("Could not get %.1f MB of GPU memory: %s.")
                                 : _ ("Could not get %.1f MB of pinned host memory: %s."),
       (gdouble) size / 1e6, cudaGetErrorString (status));
@@ -224,7 +226,7 @@ cuda_open (CudaDevice *self, GError **error)
 
   const cudaError_t status = gcv_probe_kernels (&built_for);
   if (status != cudaSuccess) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+    gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
         _ ("This plugin's kernels do not load on the %s: %s."), device->name,
         cudaGetErrorString (status));
     return FALSE;

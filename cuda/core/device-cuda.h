@@ -13,7 +13,11 @@ G_BEGIN_DECLS
 void gcv_device_push (GcvDevice *device);
 void gcv_device_pop (GcvDevice *device);
 
-gboolean gcv_cuda_check (cudaError_t status, const gchar *call, GError **error);
+gboolean gcv_cuda_check_at (
+    cudaError_t status, const gchar *call, const GcvErrorOrigin *origin, GError **error);
+
+#define gcv_cuda_check(status, call, error) \
+  gcv_cuda_check_at (status, call, GCV_ERROR_HERE (0, 0), error)
 
 /* Calls a runtime function, and is TRUE if it succeeded. */
 #define GCV_CUDA_CALL(error, function, ...) \

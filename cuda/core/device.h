@@ -2,7 +2,7 @@
 /* Where memory lives and work runs: the CPU, or one CUDA context. Every call is thread-safe. */
 #pragma once
 
-#include "cuda/core/common.h"
+#include "cuda/core/error.h"
 
 G_BEGIN_DECLS
 

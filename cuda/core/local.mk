@@ -9,6 +9,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/core/device-private.h \
   cuda/core/device.c \
   cuda/core/device.h \
+  cuda/core/error.c \
+  cuda/core/error.h \
   cuda/core/stream-private.h \
   cuda/core/stream.c \
   cuda/core/stream.h \

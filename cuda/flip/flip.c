@@ -58,8 +58,7 @@ gcv_flip_new (GcvStream *stream, gint width, gint height, GError **error)
   const GcvFlipParams defaults = GCV_FLIP_PARAMS_INIT;
 
   if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID, _ ("Frames of %dx%d cannot be compared."),
-        width, height);
+    gcv_refuse (error, _ ("Frames of %dx%d cannot be compared."), width, height);
     return NULL;
   }
 
@@ -98,7 +97,7 @@ check_params (const GcvFlipParams *params, GError **error)
   const GcvFlipExposures *exposures = &params->exposures;
 
   if (!(params->ppd >= GCV_FLIP_MIN_PPD && params->ppd <= GCV_FLIP_MAX_PPD)) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+    gcv_refuse (error,
         _ ("The viewing conditions give %g pixels per degree, but FLIP needs %g to %g."),
         params->ppd, GCV_FLIP_MIN_PPD, GCV_FLIP_MAX_PPD);
     return FALSE;
@@ -106,15 +105,13 @@ check_params (const GcvFlipParams *params, GError **error)
   if (!(fabsf (exposures->start) <= GCV_FLIP_EXPOSURE_LIMIT &&
           fabsf (exposures->stop) <= GCV_FLIP_EXPOSURE_LIMIT) ||
       exposures->count < 0 || exposures->count > GCV_FLIP_MAX_EXPOSURES) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
-        _ ("There can be up to %d exposures, each within %g stops of 0."), GCV_FLIP_MAX_EXPOSURES,
-        GCV_FLIP_EXPOSURE_LIMIT);
+    gcv_refuse (error, _ ("There can be up to %d exposures, each within %g stops of 0."),
+        GCV_FLIP_MAX_EXPOSURES, GCV_FLIP_EXPOSURE_LIMIT);
     return FALSE;
   }
   if (!params->auto_exposure && exposures->start > exposures->stop) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
-        _ ("The start exposure (%g) is above the stop exposure (%g)."), exposures->start,
-        exposures->stop);
+    gcv_refuse (error, _ ("The start exposure (%g) is above the stop exposure (%g)."),
+        exposures->start, exposures->stop);
     return FALSE;
   }
   return TRUE;
@@ -285,7 +282,7 @@ check_sizes (const GcvFlip *self, const GcvFrame *reference, const GcvFrame *tes
 
   if (reference->width == test->width && reference->height == test->height)
     return TRUE;
-  g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+  gcv_refuse (error,
       _ ("The frame is %dx%d but its reference is %dx%d. Scale one to the size of the other."),
       test->width, test->height, reference->width, reference->height);
   return FALSE;

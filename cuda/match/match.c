@@ -68,17 +68,10 @@ gcv_matcher_record (
 }
 
 static gboolean
-refuse (GError **error, const gchar *reason)
-{
-  g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID, reason);
-  return FALSE;
-}
-
-static gboolean
 check_ratio (gdouble ratio, GError **error)
 {
   return (ratio > 0 && ratio <= 1) ||
-      refuse (error, _ ("The ratio must be above 0 and at most 1."));
+      gcv_refuse (error, _ ("The ratio must be above 0 and at most 1."));
 }
 
 static gboolean
@@ -89,7 +82,7 @@ check_ends (const gint *ends, gint images, gint rows, GError **error)
   for (gint j = 0; ok && j < images; j++)
     ok = ends[j] >= (j > 0 ? ends[j - 1] : 0);
   return ok ||
-      refuse (error,
+      gcv_refuse (error,
           _ ("The images' cumulative counts must never fall, and must end at the number of "
              "descriptors."));
 }
@@ -100,9 +93,9 @@ operand_init (Operand *operand, GcvStream *stream, GcvArray *descriptors, GError
   const gint length = descriptors->columns;
 
   if (descriptors->type != GCV_TYPE_U8 && descriptors->type != GCV_TYPE_F32)
-    return refuse (error, _ ("Descriptors must be bytes or floats."));
+    return gcv_refuse (error, _ ("Descriptors must be bytes or floats."));
   if (length < 1 || length > GCV_MATCH_MAX_LENGTH)
-    return refuse (error, _ ("Descriptors must be rows of 1 to 256 values."));
+    return gcv_refuse (error, _ ("Descriptors must be rows of 1 to 256 values."));
 
   operand->given = gcv_array_import (descriptors, stream, error);
   if (!operand->given)
@@ -153,7 +146,7 @@ finish (GcvMatcher *self, GError **error)
     return FALSE;
   if (MAX (self->host_range->highest, self->host_range->negated_lowest) >=
       gcv_float_rank (INFINITY))
-    return refuse (error, _ ("A descriptor holds a NaN or an infinity."));
+    return gcv_refuse (error, _ ("A descriptor holds a NaN or an infinity."));
   return TRUE;
 }
 
@@ -166,7 +159,7 @@ gcv_matcher_match (
   g_autoptr (GcvArray) matches = NULL;
 
   if (queries->type != candidates->type || queries->columns != candidates->columns) {
-    refuse (error, _ ("Queries and candidates must have the same type and length."));
+    gcv_refuse (error, _ ("Queries and candidates must have the same type and length."));
     return NULL;
   }
   if (!check_ratio (ratio, error) || !operand_init (&from, self->stream, queries, error) ||

@@ -260,7 +260,7 @@ check_status (GcvConvolutions *self, GError **error)
 {
   if (self->status == CUDNN_STATUS_SUCCESS)
     return TRUE;
-  g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+  gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
       _ ("cuDNN cannot run the gaze model on this GPU: %s"),
       self->cudnn->GetErrorString (self->status));
   return FALSE;

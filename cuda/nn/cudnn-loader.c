@@ -4,6 +4,8 @@
 #include <glib/gi18n-lib.h>
 #include <gmodule.h>
 
+#include "cuda/core/error.h"
+
 #define LIBRARY "libcudnn.so." G_STRINGIFY (CUDNN_MAJOR)
 
 static GcvCudnn functions;
@@ -34,7 +36,7 @@ gcv_cudnn_load (GError **error)
 
   if (!failure)
     return &functions;
-  g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+  gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
       _ ("The gaze model needs cuDNN %d to run on a GPU: %s"), CUDNN_MAJOR, failure);
   return NULL;
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/error.h"
 #include "cuda/nn/half.h"
 #include "cuda/nn/safetensors.h"
 
@@ -8,7 +9,7 @@
 /* The header is an object of objects of lists. The parser recurses, and would run out of stack. */
 #define DEEPEST_NESTING 8
 
-#define FAIL(error, ...) (g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID, __VA_ARGS__), NULL)
+#define FAIL(error, ...) (gcv_refuse (error, __VA_ARGS__), NULL)
 
 struct _GcvSafetensors
 {
@@ -123,8 +124,8 @@ check_shape (const gchar *name, JsonArray *found, const gint *wanted, GError **e
   if (g_string_equal (found_text, wanted_text))
     return TRUE;
 
-  g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID, _ ("tensor %s has the shape [%s], not [%s]"),
-      name, found_text->str, wanted_text->str);
+  gcv_refuse (
+      error, _ ("tensor %s has the shape [%s], not [%s]"), name, found_text->str, wanted_text->str);
   return FALSE;
 }
 

@@ -3,6 +3,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "cuda/core/error.h"
+
 const GcvSaliencyParams gcv_saliency_defaults = {
   .itti = {
     .normalization = GCV_NORMALIZATION_FANCY,
@@ -65,7 +67,7 @@ gcv_long_range_kernel_parse (GcvLongRangeKernel *kernel, const gchar *text, GErr
   for (gchar **row = rows; ok && *row; row++)
     ok = parse_row (&parsed, *row);
   if (!ok || parsed.width % 2 == 0 || parsed.height % 2 == 0) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+    gcv_refuse (error,
         _ ("The long-range kernel \"%s\" is not like \"0,1,0;1,0,1;0,1,0\": finite numbers in "
            "equal rows, with odd sides of at most %d"),
         text, GCV_LONG_RANGE_MAX_SIDE);

@@ -44,22 +44,15 @@ gcv_sift_params_init (GcvSiftParams *params, GcvSiftProfile profile)
 }
 
 static gboolean
-refuse (GError **error, const gchar *message)
-{
-  g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID, message);
-  return FALSE;
-}
-
-static gboolean
 check_params (const GcvSiftParams *params, GError **error)
 {
   if ((guint) params->profile > GCV_SIFT_PROFILE_OPENCV ||
       (guint) params->descriptor_kind > GCV_SIFT_DESCRIPTOR_ROOTSIFT)
-    return refuse (error, _ ("The SIFT profile or descriptor kind is unknown."));
+    return gcv_refuse (error, _ ("The SIFT profile or descriptor kind is unknown."));
   if (params->max_features < 0 || !(params->contrast_threshold >= 0))
-    return refuse (error, _ ("max-features and contrast-threshold must be 0 or more."));
+    return gcv_refuse (error, _ ("max-features and contrast-threshold must be 0 or more."));
   if (!(params->edge_threshold >= 1))
-    return refuse (error, _ ("edge-threshold must be 1 or more."));
+    return gcv_refuse (error, _ ("edge-threshold must be 1 or more."));
   return TRUE;
 }
 
@@ -67,16 +60,16 @@ gboolean
 gcv_sift_check_depth_range (const GcvSiftParams *params, GError **error)
 {
   return params->max_depth == 0 || params->min_depth <= params->max_depth ||
-      refuse (error, _ ("min-depth must not be more than max-depth."));
+      gcv_refuse (error, _ ("min-depth must not be more than max-depth."));
 }
 
 static gboolean
 check_depth (const GcvSiftParams *params, const GcvFrame *depth, GError **error)
 {
   if (depth->format != GCV_FORMAT_GRAY16_LE && depth->format != GCV_FORMAT_GRAY16_BE)
-    return refuse (error, _ ("A depth picture must be GRAY16_LE or GRAY16_BE."));
+    return gcv_refuse (error, _ ("A depth picture must be GRAY16_LE or GRAY16_BE."));
   if (!(params->depth_scale > 0))
-    return refuse (error, _ ("depth-scale must be more than 0."));
+    return gcv_refuse (error, _ ("depth-scale must be more than 0."));
   return gcv_sift_check_depth_range (params, error);
 }
 
@@ -85,9 +78,8 @@ check_frame (const GcvSift *self, const GcvFrame *frame, GError **error)
 {
   if (frame->width == self->width && frame->height == self->height)
     return TRUE;
-  g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
-      _ ("The frame is %dx%d, but SIFT was set up for %dx%d."), frame->width, frame->height,
-      self->width, self->height);
+  gcv_refuse (error, _ ("The frame is %dx%d, but SIFT was set up for %dx%d."), frame->width,
+      frame->height, self->width, self->height);
   return FALSE;
 }
 
@@ -99,12 +91,12 @@ check_keypoints (const GcvSiftKeypoint *keypoints, gint count, GError **error)
 
     if (!isfinite (point->x) || !isfinite (point->y) || !isfinite (point->angle) ||
         !isfinite (point->size) || point->size <= 0) {
-      g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
-          _ ("Keypoint %d needs a finite position and angle, and a size above 0."), i);
+      gcv_refuse (
+          error, _ ("Keypoint %d needs a finite position and angle, and a size above 0."), i);
       return FALSE;
     }
   }
-  return count >= 0 || refuse (error, _ ("The number of keypoints must be 0 or more."));
+  return count >= 0 || gcv_refuse (error, _ ("The number of keypoints must be 0 or more."));
 }
 
 /* Leaves @self as it was on failure. */
@@ -167,8 +159,7 @@ gcv_sift_new (
     GcvStream *stream, gint width, gint height, const GcvSiftParams *params, GError **error)
 {
   if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
-        _ ("SIFT takes frames from 1x1 to %dx%d, not %dx%d."), GCV_MAX_FRAME_SIDE,
+    gcv_refuse (error, _ ("SIFT takes frames from 1x1 to %dx%d, not %dx%d."), GCV_MAX_FRAME_SIDE,
         GCV_MAX_FRAME_SIDE, width, height);
     return NULL;
   }

@@ -284,7 +284,7 @@ check_params (const GcvSuperpixelParams *params, GError **error)
   if (params->count >= 1 && params->smoothness >= 0 && params->colour_sigma > 0 &&
       params->alpha > 0)
     return TRUE;
-  g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID,
+  gcv_refuse (error,
       _ ("The superpixel count, colour sigma and alpha must be positive, and the smoothness must "
          "not be negative."));
   return FALSE;

@@ -7,6 +7,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_debug
+
 /* The start of every element's settings. The subclass's own follow. */
 typedef struct
 {
@@ -117,7 +119,7 @@ check_result_name (const gchar *name, GError **error)
     return TRUE;
 
   g_autofree gchar *shown = g_utf8_make_valid (name ? name : "", -1);
-  g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID,
+  gcv_refuse (error,
       _ ("\"%s\" cannot be a result-name: it must not be empty, hold a slash, or be one of "
          "version, "
          "frame, pts, width and height."),
@@ -287,7 +289,8 @@ analyse (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **e
 }
 
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
+gst_cuda_vision_analyser_process (
+    GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (filter);
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
@@ -317,7 +320,7 @@ process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **e
 }
 
 static gboolean
-sink_event (GstBaseTransform *transform, GstEvent *event)
+gst_cuda_vision_analyser_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (transform);
   g_autoptr (GError) error = NULL;
@@ -350,21 +353,22 @@ gst_cuda_vision_analyser_answer_context (GstCudaVisionAnalyser *self, GstQuery *
 }
 
 static gboolean
-query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
+gst_cuda_vision_analyser_query (
+    GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
   return gst_cuda_vision_analyser_answer_context (GST_CUDA_VISION_ANALYSER (transform), query) ||
       GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->query (transform, direction, query);
 }
 
 static void
-set_context (GstElement *element, GstContext *context)
+gst_cuda_vision_analyser_set_context (GstElement *element, GstContext *context)
 {
   gst_cuda_vision_backend_set_context (&PRIVATE (element)->backend, context);
   GST_ELEMENT_CLASS (PARENT_CLASS)->set_context (element, context);
 }
 
 static gboolean
-stop (GstBaseTransform *transform)
+gst_cuda_vision_analyser_stop (GstBaseTransform *transform)
 {
   release (GST_CUDA_VISION_ANALYSER (transform));
   gst_cuda_vision_backend_close (&PRIVATE (transform)->backend);
@@ -372,7 +376,7 @@ stop (GstBaseTransform *transform)
 }
 
 static gboolean
-start (GstBaseTransform *transform)
+gst_cuda_vision_analyser_start (GstBaseTransform *transform)
 {
   GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (transform);
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
@@ -392,7 +396,8 @@ start (GstBaseTransform *transform)
 }
 
 static void
-set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+gst_cuda_vision_analyser_set_property (
+    GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
   GstCudaVisionAnalyserClass *klass = CLASS (object);
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (object);
@@ -408,7 +413,7 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 }
 
 static void
-get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+gst_cuda_vision_analyser_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
   GST_OBJECT_LOCK (object);
   gst_cuda_vision_settings_get (CLASS (object)->settings, PRIVATE (object)->settings, id, value);
@@ -417,7 +422,7 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 
 /* Not in init, where the instance does not know its final class yet. */
 static void
-constructed (GObject *object)
+gst_cuda_vision_analyser_constructed (GObject *object)
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (object);
   const gsize size = sizeof (Settings) + CLASS (object)->settings_size;
@@ -430,7 +435,7 @@ constructed (GObject *object)
 }
 
 static void
-finalize (GObject *object)
+gst_cuda_vision_analyser_finalize (GObject *object)
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (object);
 
@@ -481,8 +486,8 @@ gst_cuda_vision_analyser_class_set_algorithm (GstCudaVisionAnalyserClass *klass,
         offsetof (Settings, post_messages) },
   };
 
-  G_OBJECT_CLASS (klass)->set_property = set_property;
-  G_OBJECT_CLASS (klass)->get_property = get_property;
+  G_OBJECT_CLASS (klass)->set_property = gst_cuda_vision_analyser_set_property;
+  G_OBJECT_CLASS (klass)->get_property = gst_cuda_vision_analyser_get_property;
   klass->algorithm = algorithm;
   klass->settings_size = settings_size;
   klass->settings = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionSetting));
@@ -496,14 +501,14 @@ gst_cuda_vision_analyser_class_init (GstCudaVisionAnalyserClass *klass)
 {
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
-  G_OBJECT_CLASS (klass)->constructed = constructed;
-  G_OBJECT_CLASS (klass)->finalize = finalize;
-  GST_ELEMENT_CLASS (klass)->set_context = set_context;
-  transform_class->start = start;
-  transform_class->stop = stop;
-  transform_class->sink_event = sink_event;
-  transform_class->query = query;
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = process;
+  G_OBJECT_CLASS (klass)->constructed = gst_cuda_vision_analyser_constructed;
+  G_OBJECT_CLASS (klass)->finalize = gst_cuda_vision_analyser_finalize;
+  GST_ELEMENT_CLASS (klass)->set_context = gst_cuda_vision_analyser_set_context;
+  transform_class->start = gst_cuda_vision_analyser_start;
+  transform_class->stop = gst_cuda_vision_analyser_stop;
+  transform_class->sink_event = gst_cuda_vision_analyser_sink_event;
+  transform_class->query = gst_cuda_vision_analyser_query;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_vision_analyser_process;
 }
 
 static void

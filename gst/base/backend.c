@@ -4,6 +4,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_backend_debug
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaContext, gst_object_unref)
 
 GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionBackend, gst_cuda_vision_backend,

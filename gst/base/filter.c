@@ -7,9 +7,7 @@
 #include "gst/meta/overlay.h"
 #include "gst/meta/results.h"
 
-GST_DEBUG_CATEGORY (gst_cuda_vision_debug);
-
-#define GST_LAUNCH_HEAD_START_US 100000
+#define GST_CAT_DEFAULT gst_cuda_vision_chain_debug
 
 enum
 {
@@ -39,37 +37,6 @@ G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
 #define PRIVATE(self) \
   ((GstCudaVisionFilterPrivate *) gst_cuda_vision_filter_get_instance_private ((gpointer) (self)))
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cuda_vision_filter_parent_class)
-
-/* gst-launch misses an error that comes before its main loop runs, as one on the first frame can,
- * and then never exits. */
-static void
-let_gst_launch_start (void)
-{
-  if (g_strcmp0 (g_get_prgname (), "gst-launch-1.0") == 0)
-    g_usleep (GST_LAUNCH_HEAD_START_US);
-}
-
-void
-gst_cuda_vision_post_error (gpointer element, const GError *error)
-{
-  GQuark domain = error->domain;
-  gint code = error->code;
-
-  if (g_error_matches (error, GCV_ERROR, GCV_ERROR_INVALID)) {
-    domain = GST_LIBRARY_ERROR;
-    code = GST_LIBRARY_ERROR_SETTINGS;
-  } else if (g_error_matches (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE)) {
-    domain = GST_RESOURCE_ERROR;
-    code = GST_RESOURCE_ERROR_NOT_FOUND;
-  } else if (domain != GST_CORE_ERROR && domain != GST_LIBRARY_ERROR &&
-      domain != GST_RESOURCE_ERROR && domain != GST_STREAM_ERROR) {
-    domain = GST_LIBRARY_ERROR;
-    code = GST_LIBRARY_ERROR_FAILED;
-  }
-  let_gst_launch_start ();
-  gst_element_message_full (element, GST_MESSAGE_ERROR, domain, code, g_strdup (error->message),
-      NULL, __FILE__, GST_FUNCTION, __LINE__);
-}
 
 static void
 replace_stream (GstCudaVisionFilter *self, GcvStream *stream)
@@ -241,7 +208,7 @@ make_writable (GstBuffer *buffer)
 }
 
 static GstFlowReturn
-generate_output (GstBaseTransform *transform, GstBuffer **output)
+gst_cuda_vision_filter_generate_output (GstBaseTransform *transform, GstBuffer **output)
 {
   GstCudaVisionFilter *self = GST_CUDA_VISION_FILTER (transform);
   GstCudaVisionFilterPrivate *priv = PRIVATE (self);
@@ -283,7 +250,7 @@ generate_output (GstBaseTransform *transform, GstBuffer **output)
 
 /* Never called. Having it tells the base class that we work in place, and never pass through. */
 static GstFlowReturn
-transform_ip (GstBaseTransform *transform, GstBuffer *buffer)
+gst_cuda_vision_filter_transform_ip (GstBaseTransform *transform, GstBuffer *buffer)
 {
   g_return_val_if_reached (GST_FLOW_ERROR);
 }
@@ -295,7 +262,7 @@ has_cuda_feature (const GstCaps *caps)
 }
 
 static gboolean
-set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *output)
+gst_cuda_vision_filter_set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *output)
 {
   GstCudaVisionFilterPrivate *priv = PRIVATE (transform);
 
@@ -325,7 +292,8 @@ gst_cuda_vision_filter_answer_allocation (GstCudaVisionFilter *self, GstQuery *q
 }
 
 static gboolean
-propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *query)
+gst_cuda_vision_filter_propose_allocation (
+    GstBaseTransform *transform, GstQuery *decided, GstQuery *query)
 {
   guint index;
 
@@ -340,7 +308,7 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
 }
 
 static gboolean
-src_event (GstBaseTransform *transform, GstEvent *event)
+gst_cuda_vision_filter_src_event (GstBaseTransform *transform, GstEvent *event)
 {
   if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE)
     g_atomic_int_set (&PRIVATE (transform)->ask_downstream, TRUE);
@@ -348,7 +316,7 @@ src_event (GstBaseTransform *transform, GstEvent *event)
 }
 
 static gboolean
-sink_event (GstBaseTransform *transform, GstEvent *event)
+gst_cuda_vision_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   /* A flush may have cut the last query short. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
@@ -357,7 +325,7 @@ sink_event (GstBaseTransform *transform, GstEvent *event)
 }
 
 static gboolean
-stop (GstBaseTransform *transform)
+gst_cuda_vision_filter_stop (GstBaseTransform *transform)
 {
   GstCudaVisionFilterPrivate *priv = PRIVATE (transform);
 
@@ -369,7 +337,7 @@ stop (GstBaseTransform *transform)
 }
 
 static void
-get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+gst_cuda_vision_filter_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
   GST_OBJECT_LOCK (object);
   g_value_set_uint64 (value, PRIVATE (object)->processing_time);
@@ -383,11 +351,10 @@ gst_cuda_vision_filter_class_init (GstCudaVisionFilterClass *klass)
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   g_autoptr (GstCaps) caps = gst_caps_from_string (GST_CUDA_VISION_CAPS);
 
-  GST_DEBUG_CATEGORY_INIT (gst_cuda_vision_debug, "cudavision", 0, "cudavision elements");
   GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_cuda_vision_results_register ();
 
-  G_OBJECT_CLASS (klass)->get_property = get_property;
+  G_OBJECT_CLASS (klass)->get_property = gst_cuda_vision_filter_get_property;
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_PROCESSING_TIME,
       g_param_spec_uint64 ("processing-time", "Processing time",
           "Time spent on the last frame, drawing included, in nanoseconds", 0, G_MAXUINT64, 0,
@@ -398,13 +365,13 @@ gst_cuda_vision_filter_class_init (GstCudaVisionFilterClass *klass)
   gst_element_class_add_pad_template (
       element_class, gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
 
-  transform_class->set_caps = set_caps;
-  transform_class->propose_allocation = propose_allocation;
-  transform_class->generate_output = generate_output;
-  transform_class->transform_ip = transform_ip;
-  transform_class->sink_event = sink_event;
-  transform_class->src_event = src_event;
-  transform_class->stop = stop;
+  transform_class->set_caps = gst_cuda_vision_filter_set_caps;
+  transform_class->propose_allocation = gst_cuda_vision_filter_propose_allocation;
+  transform_class->generate_output = gst_cuda_vision_filter_generate_output;
+  transform_class->transform_ip = gst_cuda_vision_filter_transform_ip;
+  transform_class->sink_event = gst_cuda_vision_filter_sink_event;
+  transform_class->src_event = gst_cuda_vision_filter_src_event;
+  transform_class->stop = gst_cuda_vision_filter_stop;
 }
 
 static void

@@ -55,6 +55,4 @@ gboolean gst_cuda_vision_filter_keep_upload (GstCudaVisionFilter *self,
 /* Adds our part to the answer to an allocation query, on any sink pad. */
 void gst_cuda_vision_filter_answer_allocation (GstCudaVisionFilter *self, GstQuery *query);
 
-void gst_cuda_vision_post_error (gpointer element, const GError *error);
-
 G_END_DECLS

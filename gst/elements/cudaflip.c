@@ -15,6 +15,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_flip_debug
+
 typedef enum
 {
   OVERLAY_HEAT_MAP = 1 << 0,
@@ -118,7 +120,7 @@ judge (GstCudaFlip *self, const GstCudaVisionJob *job, guint64 frame, gdouble me
           mean, "threshold", G_TYPE_DOUBLE, settings->threshold, "reference-pts",
           GST_TYPE_CLOCK_TIME, job->paired->pts, NULL));
   if (settings->fail_on_threshold) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
         _ ("Frame %lu has a mean FLIP error of %g, which is above the threshold of %g."),
         (gulong) frame, mean, settings->threshold);
   }
@@ -135,7 +137,7 @@ skip (GstCudaFlip *self, GstCudaVisionJob *job, guint64 frame, GError **error)
   job->skipped = TRUE;
   self->summary.unpaired++;
   if (fails) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
         _ ("Frame %lu is unpaired: the reference stream has no frame for it, so it cannot pass the "
            "threshold."),
         (gulong) frame);
@@ -158,7 +160,7 @@ configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 }
 
 static gboolean
-analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_flip_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaFlip *self = GST_CUDA_FLIP (analyser);
   g_auto (GcvFlipResult) scores = { 0 };
@@ -188,7 +190,7 @@ is_gate (gpointer self)
 }
 
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
+gst_cuda_flip_process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   const GstFlowReturn flow =
       GST_CUDA_VISION_FILTER_CLASS (gst_cuda_flip_parent_class)->process (filter, state, error);
@@ -198,7 +200,7 @@ process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **e
 }
 
 static gboolean
-src_event (GstBaseTransform *transform, GstEvent *event)
+gst_cuda_flip_src_event (GstBaseTransform *transform, GstEvent *event)
 {
   /* A frame that was dropped for being late, here or upstream, would pass the gate unseen. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_QOS && is_gate (transform)) {
@@ -209,7 +211,7 @@ src_event (GstBaseTransform *transform, GstEvent *event)
 }
 
 static gboolean
-end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
+gst_cuda_flip_end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
 {
   GstCudaFlip *self = GST_CUDA_FLIP (analyser);
   const Summary summary = self->summary;
@@ -228,27 +230,27 @@ end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
 
   if (summary.compared > 0 || summary.failed || !is_gate (self))
     return TRUE;
-  g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+  gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
       _ ("The stream ended before any frame was compared with a reference, so it cannot pass the "
          "threshold."));
   return FALSE;
 }
 
 static void
-release (GstCudaVisionAnalyser *analyser)
+gst_cuda_flip_release (GstCudaVisionAnalyser *analyser)
 {
   g_clear_pointer (&GST_CUDA_FLIP (analyser)->flip, gcv_flip_free);
 }
 
 static gboolean
-start (GstBaseTransform *transform)
+gst_cuda_flip_start (GstBaseTransform *transform)
 {
   GST_CUDA_FLIP (transform)->summary = (Summary){ 0 };
   return GST_BASE_TRANSFORM_CLASS (gst_cuda_flip_parent_class)->start (transform);
 }
 
 static void
-setting_written (GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
+gst_cuda_flip_setting_written (GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
 {
   static const gchar *const viewing[] = { "viewing-distance", "display-width", "display-resolution",
     NULL };
@@ -335,13 +337,13 @@ gst_cuda_flip_class_init (GstCudaFlipClass *klass)
       "rotate video, use videoflip)",
       GST_CUDA_VISION_AUTHOR);
 
-  GST_BASE_TRANSFORM_CLASS (klass)->start = start;
-  GST_BASE_TRANSFORM_CLASS (klass)->src_event = src_event;
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = process;
-  analyser_class->analyse = analyse;
-  analyser_class->release = release;
-  analyser_class->end_of_stream = end_of_stream;
-  analyser_class->setting_written = setting_written;
+  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_flip_start;
+  GST_BASE_TRANSFORM_CLASS (klass)->src_event = gst_cuda_flip_src_event;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_flip_process;
+  analyser_class->analyse = gst_cuda_flip_analyse;
+  analyser_class->release = gst_cuda_flip_release;
+  analyser_class->end_of_stream = gst_cuda_flip_end_of_stream;
+  analyser_class->setting_written = gst_cuda_flip_setting_written;
   GST_CUDA_VISION_COMPARER_CLASS (klass)->keeps_pixels = TRUE;
 }
 

@@ -3,6 +3,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_match_debug
+
 /* A cudasift's result, with the settings that made it. */
 typedef struct
 {
@@ -109,7 +111,7 @@ gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job,
   Found own, other;
 
   if (!find_features (gst_cuda_vision_buffer_get_results (job->buffer), &own)) {
-    g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         _ ("The frames carry no features to match: add a cudasift before cudamatch."));
     return FALSE;
   }

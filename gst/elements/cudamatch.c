@@ -8,6 +8,8 @@
 #include "gst/memory/mapping.h"
 #include "gst/reference/reference.h"
 
+#define GST_CAT_DEFAULT gst_cuda_vision_match_debug
+
 #define INLIER_COLOUR 0xff30e060
 #define OUTLIER_COLOUR 0xffff4040
 #define TRACK_COLOUR 0xff30c0ff
@@ -252,7 +254,7 @@ add_layers (const Comparison *comparison, GError **error)
 }
 
 static gboolean
-analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_match_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaMatch *self = GST_CUDA_MATCH (analyser);
   g_auto (Comparison) comparison = { .job = job };
@@ -270,7 +272,7 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 }
 
 static void
-release (GstCudaVisionAnalyser *analyser)
+gst_cuda_match_release (GstCudaVisionAnalyser *analyser)
 {
   GstCudaMatch *self = GST_CUDA_MATCH (analyser);
 
@@ -279,7 +281,7 @@ release (GstCudaVisionAnalyser *analyser)
 }
 
 static gboolean
-start (GstBaseTransform *transform)
+gst_cuda_match_start (GstBaseTransform *transform)
 {
   GST_CUDA_MATCH (transform)->found = FALSE;
   return GST_BASE_TRANSFORM_CLASS (gst_cuda_match_parent_class)->start (transform);
@@ -327,9 +329,9 @@ gst_cuda_match_class_init (GstCudaMatchClass *klass)
       "Filter/Analyzer/Video",
       "Matches cudasift's features to find an object, follow the camera and track points",
       GST_CUDA_VISION_AUTHOR);
-  GST_BASE_TRANSFORM_CLASS (klass)->start = start;
-  analyser_class->analyse = analyse;
-  analyser_class->release = release;
+  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_match_start;
+  analyser_class->analyse = gst_cuda_match_analyse;
+  analyser_class->release = gst_cuda_match_release;
   add_settings (analyser_class);
 }
 

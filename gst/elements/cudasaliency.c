@@ -16,6 +16,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_saliency_debug
+
 #define OPAQUE 0xff000000
 #define HEAT_MAP_OPACITY 0x88000000
 #define REGION_COLOUR 0xff40ff40
@@ -91,7 +93,7 @@ get_location (const Settings *settings)
 }
 
 static void
-release (GstCudaVisionAnalyser *analyser)
+gst_cuda_saliency_release (GstCudaVisionAnalyser *analyser)
 {
   GstCudaSaliency *self = GST_CUDA_SALIENCY (analyser);
 
@@ -111,7 +113,7 @@ load_model (GstCudaSaliency *self, const GstCudaVisionJob *job, GError **error)
       g_strcmp0 (self->model_location, location) == 0)
     return TRUE;
 
-  release (GST_CUDA_VISION_ANALYSER (self));
+  gst_cuda_saliency_release (GST_CUDA_VISION_ANALYSER (self));
   if (settings->model == MODEL_GAZE) {
     if (!(weights = gcv_gaze_weights_load (location, error)))
       return FALSE;
@@ -237,7 +239,7 @@ set_result (
 }
 
 static gboolean
-analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_saliency_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaSaliency *self = GST_CUDA_SALIENCY (analyser);
   const Settings *settings = job->settings;
@@ -271,7 +273,8 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 
 /* Overlays are stretched over the cropped picture, so they must be drawn before the crop. */
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
+gst_cuda_saliency_process (
+    GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   const GstFlowReturn flow =
       GST_CUDA_VISION_FILTER_CLASS (gst_cuda_saliency_parent_class)->process (filter, state, error);
@@ -283,7 +286,7 @@ process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **e
 }
 
 static GstFlowReturn
-generate_output (GstBaseTransform *transform, GstBuffer **output)
+gst_cuda_saliency_generate_output (GstBaseTransform *transform, GstBuffer **output)
 {
   GcvCrop *crop = &GST_CUDA_SALIENCY (transform)->pending_crop;
   const GstFlowReturn flow = GST_BASE_TRANSFORM_CLASS (gst_cuda_saliency_parent_class)
@@ -306,7 +309,8 @@ generate_output (GstBaseTransform *transform, GstBuffer **output)
 }
 
 static void
-setting_written (GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
+gst_cuda_saliency_setting_written (
+    GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
 {
   Settings *settings = data;
 
@@ -408,11 +412,11 @@ gst_cuda_saliency_class_init (GstCudaSaliencyClass *klass)
       gst_cuda_saliency_overlay_get_type (), OVERLAY_HEATMAP, sizeof (Settings));
   add_model_settings (analyser_class);
   add_result_settings (analyser_class);
-  GST_BASE_TRANSFORM_CLASS (klass)->generate_output = generate_output;
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = process;
-  analyser_class->analyse = analyse;
-  analyser_class->release = release;
-  analyser_class->setting_written = setting_written;
+  GST_BASE_TRANSFORM_CLASS (klass)->generate_output = gst_cuda_saliency_generate_output;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_saliency_process;
+  analyser_class->analyse = gst_cuda_saliency_analyse;
+  analyser_class->release = gst_cuda_saliency_release;
+  analyser_class->setting_written = gst_cuda_saliency_setting_written;
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA saliency",
       "Filter/Analyzer/Video", "Predicts where a viewer will look", GST_CUDA_VISION_AUTHOR);
 }

@@ -17,6 +17,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_sift_debug
+
 #define DEPTH_CAPS \
   "video/x-raw, format = (string) { GRAY16_LE, GRAY16_BE }, " GST_CUDA_VISION_SIZE_CAPS
 #define OVERLAY_KEYPOINTS 1
@@ -106,7 +108,7 @@ describe_provided (GstCudaSift *self, const GstCudaVisionJob *job, GBytes *provi
   const gsize size = g_bytes_get_size (provided), count = size / sizeof (GcvSiftKeypoint);
 
   if (size % sizeof (GcvSiftKeypoint) != 0 || count > G_MAXINT) {
-    g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID,
+    gcv_refuse (error,
         _ ("provide-keypoints must return six 32-bit floats for each keypoint: x, y, size, angle, "
            "response and depth."));
     return FALSE;
@@ -147,7 +149,7 @@ find_features (GstCudaSift *self, GstCudaVisionJob *job, GcvSiftFeatures *featur
 }
 
 static gboolean
-analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_sift_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaSift *self = GST_CUDA_SIFT (analyser);
   g_auto (GcvSiftFeatures) features = { 0 };
@@ -171,7 +173,7 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 }
 
 static void
-release (GstCudaVisionAnalyser *analyser)
+gst_cuda_sift_release (GstCudaVisionAnalyser *analyser)
 {
   GstCudaSift *self = GST_CUDA_SIFT (analyser);
 
@@ -182,7 +184,7 @@ release (GstCudaVisionAnalyser *analyser)
 }
 
 static void
-setting_written (GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
+gst_cuda_sift_setting_written (GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
 {
   Settings *settings = data;
   GcvSiftParams defaults;
@@ -256,9 +258,9 @@ gst_cuda_sift_class_init (GstCudaSiftClass *klass)
   gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "sift",
       gst_cuda_sift_overlay_get_type (), OVERLAY_KEYPOINTS, sizeof (Settings));
   add_settings (analyser_class);
-  analyser_class->analyse = analyse;
-  analyser_class->release = release;
-  analyser_class->setting_written = setting_written;
+  analyser_class->analyse = gst_cuda_sift_analyse;
+  analyser_class->release = gst_cuda_sift_release;
+  analyser_class->setting_written = gst_cuda_sift_setting_written;
   gst_cuda_vision_paired_analyser_class_add_pad (
       GST_CUDA_VISION_PAIRED_ANALYSER_CLASS (klass), "depth", DEPTH_CAPS);
 

@@ -15,6 +15,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_superpixel_debug
+
 #define DEFAULT_BORDER_COLOUR 0xb0ffffff
 #define MAX_BORDER_WIDTH 16
 #define OPAQUE 0xff000000
@@ -98,7 +100,7 @@ add_layers (GstCudaVisionJob *job, const GcvSuperpixelResult *result)
 }
 
 static gboolean
-analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_superpixel_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaSuperpixel *self = GST_CUDA_SUPERPIXEL (analyser);
   const Settings *settings = job->settings;
@@ -130,13 +132,13 @@ analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 }
 
 static void
-release (GstCudaVisionAnalyser *analyser)
+gst_cuda_superpixel_release (GstCudaVisionAnalyser *analyser)
 {
   g_clear_pointer (&GST_CUDA_SUPERPIXEL (analyser)->superpixel, gcv_superpixel_free);
 }
 
 static gboolean
-start (GstBaseTransform *transform)
+gst_cuda_superpixel_start (GstBaseTransform *transform)
 {
   GstCudaSuperpixel *self = GST_CUDA_SUPERPIXEL (transform);
 
@@ -193,9 +195,9 @@ gst_cuda_superpixel_class_init (GstCudaSuperpixelClass *klass)
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA superpixels",
       "Filter/Analyzer/Video", "Divides frames into superpixels that follow the things they cover",
       GST_CUDA_VISION_AUTHOR);
-  GST_BASE_TRANSFORM_CLASS (klass)->start = start;
-  analyser_class->analyse = analyse;
-  analyser_class->release = release;
+  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_superpixel_start;
+  analyser_class->analyse = gst_cuda_superpixel_analyse;
+  analyser_class->release = gst_cuda_superpixel_release;
 }
 
 static void

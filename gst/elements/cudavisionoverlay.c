@@ -18,7 +18,8 @@ GST_ELEMENT_REGISTER_DEFINE (
     cudavisionoverlay, "cudavisionoverlay", GST_RANK_NONE, GST_TYPE_CUDA_VISION_OVERLAY);
 
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
+gst_cuda_vision_overlay_process (
+    GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (state->buffer);
 
@@ -34,7 +35,7 @@ gst_cuda_vision_overlay_class_init (GstCudaVisionOverlayClass *klass)
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA vision overlay",
       "Filter/Effect/Video", "Draws the overlays that cudavision elements upstream have left to it",
       GST_CUDA_VISION_AUTHOR);
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = process;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_vision_overlay_process;
 }
 
 static void

@@ -11,6 +11,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_export_debug
+
 #define FORMAT_VERSION 1
 
 typedef struct
@@ -115,7 +117,8 @@ export_to_colmap (GstCudaVisionWriter *self, const GstCudaVisionFrameState *stat
 }
 
 static GstFlowReturn
-process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
+gst_cuda_vision_writer_process (
+    GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (filter);
 
@@ -131,12 +134,12 @@ static gboolean
 check_settings (const Settings *settings, GError **error)
 {
   if (!settings->location && !settings->arrays_location && !settings->colmap_location) {
-    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+    gcv_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
         _ ("There is nowhere to save the results: set location."));
     return FALSE;
   }
   if (settings->arrays_location && !g_utf8_validate (settings->arrays_location, -1, NULL)) {
-    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+    gcv_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
         _ ("arrays-location must be valid UTF-8, because it is named in JSON."));
     return FALSE;
   }
@@ -173,7 +176,7 @@ close_outputs (GstCudaVisionWriter *self, GError **error)
 }
 
 static gboolean
-start (GstBaseTransform *transform)
+gst_cuda_vision_writer_start (GstBaseTransform *transform)
 {
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (transform);
   g_autoptr (GError) error = NULL;
@@ -192,7 +195,7 @@ start (GstBaseTransform *transform)
 }
 
 static gboolean
-stop (GstBaseTransform *transform)
+gst_cuda_vision_writer_stop (GstBaseTransform *transform)
 {
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (transform);
   g_autoptr (GError) error = NULL;
@@ -203,7 +206,8 @@ stop (GstBaseTransform *transform)
 }
 
 static void
-set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+gst_cuda_vision_writer_set_property (
+    GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
   GST_OBJECT_LOCK (object);
   gst_cuda_vision_settings_set (
@@ -212,7 +216,7 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 }
 
 static void
-get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+gst_cuda_vision_writer_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
   GST_OBJECT_LOCK (object);
   gst_cuda_vision_settings_get (
@@ -221,7 +225,7 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 }
 
 static void
-finalize (GObject *object)
+gst_cuda_vision_writer_finalize (GObject *object)
 {
   gst_cuda_vision_settings_clear (settings_table, &GST_CUDA_VISION_WRITER (object)->settings);
   gst_cuda_vision_settings_clear (settings_table, &GST_CUDA_VISION_WRITER (object)->active);
@@ -237,12 +241,12 @@ gst_cuda_vision_writer_class_init (GstCudaVisionWriterClass *klass)
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA vision writer",
       "Filter/Analyzer/Video", "Saves the results of cudavision elements, and passes the video on",
       GST_CUDA_VISION_AUTHOR);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
-  object_class->finalize = finalize;
-  GST_BASE_TRANSFORM_CLASS (klass)->start = start;
-  GST_BASE_TRANSFORM_CLASS (klass)->stop = stop;
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = process;
+  object_class->set_property = gst_cuda_vision_writer_set_property;
+  object_class->get_property = gst_cuda_vision_writer_get_property;
+  object_class->finalize = gst_cuda_vision_writer_finalize;
+  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_vision_writer_start;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cuda_vision_writer_stop;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_vision_writer_process;
 
   settings_table = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionSetting));
   gst_cuda_vision_settings_install (settings_table, object_class, offsetof (Settings, location),

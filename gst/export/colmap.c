@@ -225,7 +225,7 @@ gst_cuda_vision_colmap_add (GstCudaVisionColmap *self, guint64 number, GstBuffer
   Image *image = &self->recent[content.step % REMEMBERED];
 
   if (!content.keypoints || !content.descriptors) {
-    g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         _ ("The frames carry no features for colmap-location: add a cudasift and a cudamatch "
            "before cudavisionwriter."));
     return FALSE;

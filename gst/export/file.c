@@ -7,6 +7,10 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#include "gst/common.h"
+
+#define GST_CAT_DEFAULT gst_cuda_vision_export_debug
+
 #define NPY_MAGIC "\x93NUMPY\x01\x00"
 #define NPY_PREAMBLE_SIZE 10
 #define NPY_ALIGNMENT 64
@@ -24,7 +28,7 @@ fail (const gchar *path, GstResourceError code, GError **error)
   const gboolean full = cause == ENOSPC || cause == EDQUOT;
   g_autofree gchar *shown = g_filename_display_name (path);
 
-  g_set_error (error, GST_RESOURCE_ERROR, full ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : code,
+  gcv_set_error (error, GST_RESOURCE_ERROR, full ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : code,
       _ ("Could not write to \"%s\": %s."), shown, g_strerror (cause));
   return FALSE;
 }

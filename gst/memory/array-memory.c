@@ -3,6 +3,8 @@
 #include "gst/memory/array-memory.h"
 #include "gst/memory/interop.h"
 
+#define GST_CAT_DEFAULT gst_cuda_vision_memory_debug
+
 typedef struct
 {
   GstMemory memory;

@@ -84,7 +84,7 @@ gst_cuda_vision_interop_get_default (gint device_id, GError **error)
   if (owned)
     return gst_context_new_cuda_context (GST_CUDA_CONTEXT (owned));
 
-  g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+  gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
       _ ("GStreamer could not create a context on CUDA device %d."), MAX (device_id, 0));
   return NULL;
 }
@@ -148,7 +148,7 @@ gst_cuda_vision_interop_acquire (
   }
 
   if (!*pool || gst_buffer_pool_acquire_buffer (*pool, &buffer, NULL) != GST_FLOW_OK) {
-    g_set_error_literal (error, GCV_ERROR, GCV_ERROR_NO_MEMORY,
+    gcv_set_error (error, GCV_ERROR, GCV_ERROR_NO_MEMORY,
         _ ("Could not get GPU memory for a copy of the frame."));
   }
   return buffer;

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/transfer.h"
+#include "gst/common.h"
 #include "gst/memory/interop.h"
 #include "gst/memory/mapping.h"
 #include "gst/memory/mirror.h"
 
 #include <glib/gi18n-lib.h>
+
+#define GST_CAT_DEFAULT gst_cuda_vision_memory_debug
 
 /* @info as this buffer lays it out. */
 static GstVideoInfo
@@ -66,7 +69,7 @@ check_layout (GstBuffer *buffer, const GstVideoInfo *info, GError **error)
         MAX (first, last) + (gint64) get_row_size (&layout, plane) <= size;
   }
   if (!ok) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         _ ("A buffer of %lu bytes does not hold the %dx%d %s frame that its caps announce."),
         (gulong) size, info->width, info->height, GST_VIDEO_INFO_NAME (info));
   }
@@ -160,7 +163,7 @@ map_video (GstVideoFrame *video, GstBuffer *buffer, const GstVideoInfo *info, Gs
   /* Without a reference, the buffer stays writable, and can take metas while it is mapped. */
   if (gst_video_frame_map (video, info, buffer, flags | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
     return TRUE;
-  g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+  gcv_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
       _ ("The memory of a frame could not be mapped."));
   return FALSE;
 }
@@ -264,6 +267,7 @@ gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info, GcvStr
   if (!check_layout (buffer, info, error))
     return NULL;
 
+  GST_LOG ("copying %" GST_PTR_FORMAT, buffer);
   GstBuffer *copy = cuda_pool && gst_cuda_vision_interop_get_context (buffer)
       ? copy_to_cuda_memory (buffer, info, stream, cuda_pool, error)
       : copy_to_mirror (buffer, info, stream, error);

@@ -4,6 +4,8 @@
 
 #include <gst/video/video.h>
 
+#define GST_CAT_DEFAULT gst_cuda_vision_memory_debug
+
 #define MEMORY_TYPE "CudaVisionMirror"
 
 typedef struct

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/reference/pairer.h"
 
+#include "gst/common.h"
+
+#define GST_CAT_DEFAULT gst_cuda_vision_pairing_debug
+
 /* More than two containers' timestamps for one frame differ by. */
 #define ROUNDING (2 * GST_MSECOND)
 
@@ -48,6 +52,7 @@ drop_oldest (GstCudaVisionPairer *self)
 {
   g_autofree GstCudaVisionSideFrame *frame = g_queue_pop_head (&self->frames);
 
+  GST_TRACE ("done with the frame at %" GST_TIME_FORMAT, GST_TIME_ARGS (frame->span.start));
   gst_buffer_unref (frame->buffer);
 }
 

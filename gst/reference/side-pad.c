@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/analyser.h"
 #include "gst/reference/side-pad.h"
+#include "gst/common.h"
 #include "gst/reference/upstream.h"
 
 #include <glib/gi18n-lib.h>
+
+#define GST_CAT_DEFAULT gst_cuda_vision_pairing_debug
 
 /* The nearest frame is known from two. The third keeps the other thread one frame ahead. */
 #define USUAL_CAPACITY 3
@@ -83,8 +86,14 @@ gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self,
   paired->buffer = NULL;
   self->live = timeout.deadline != 0;
   while (!self->main_flushing) {
-    if (try_pairing (self, request, late, paired))
+    if (try_pairing (self, request, late, paired)) {
+      GST_LOG_OBJECT (self, "main frame at %" GST_TIME_FORMAT ": %s %" GST_TIME_FORMAT "%s",
+          GST_TIME_ARGS (request->span.start), paired->buffer ? "paired with" : "unpaired",
+          GST_TIME_ARGS (paired->buffer ? paired->span.start : GST_CLOCK_TIME_NONE),
+          late ? ", after the timeout" : "");
       return GST_FLOW_OK;
+    }
+    GST_TRACE_OBJECT (self, "waiting, with %u frames queued", self->pairer.frames.length);
 
     if (self->live) {
       late = self->stalled = !g_cond_wait_until (&self->changed, &self->lock,
@@ -93,7 +102,7 @@ gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self,
       g_cond_wait (&self->changed, &self->lock);
     } else if (!g_cond_wait_until (&self->changed, &self->lock,
                    g_get_monotonic_time () + COMMON_THREAD_TIMEOUT_US)) {
-      g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_THREAD,
+      gcv_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_THREAD,
           _ ("Both inputs are fed by one thread, which would wait for itself. Put a queue "
              "before the sink pad and another before the %s pad."),
           GST_PAD_NAME (self));
@@ -170,8 +179,10 @@ gst_cuda_vision_side_pad_end_seek (GstCudaVisionSidePad *self, GstEvent *seek, g
   const gboolean must_follow = main_moved && !self->pairer.is_still && !is_there;
   g_mutex_unlock (&self->lock);
 
-  if (must_follow && !gst_pad_push_event (GST_PAD (self), gst_event_ref (seek)))
+  if (must_follow && !gst_pad_push_event (GST_PAD (self), gst_event_ref (seek))) {
+    GST_DEBUG_OBJECT (self, "could not follow the seek, so frames stay unpaired");
     set_flag (self, &self->left_behind, TRUE);
+  }
   set_flag (self, &self->seeking, FALSE);
 }
 
@@ -209,6 +220,7 @@ grow_queue (GstCudaVisionSidePad *self, GstObject *element)
   g_mutex_lock (&self->lock);
   if (self->capacity < LARGEST_CAPACITY) {
     self->capacity *= 2;
+    GST_DEBUG_OBJECT (self, "starving the main stream: capacity is now %u", self->capacity);
   } else if (self->live) {
     /* Enough to catch up with the source before the next check. */
     while (self->pairer.frames.length > LARGEST_CAPACITY * 3 / 4)
@@ -264,7 +276,7 @@ add_gap (GstCudaVisionSidePad *self, GstClockTime start, GstClockTime duration)
 }
 
 static GstFlowReturn
-chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
+gst_cuda_vision_side_pad_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
   GstCudaVisionSidePad *self = GST_CUDA_VISION_SIDE_PAD (pad);
   GstPad *main_pad = GST_BASE_TRANSFORM_SINK_PAD (parent);
@@ -298,7 +310,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 }
 
 static gboolean
-event (GstPad *pad, GstObject *parent, GstEvent *event)
+gst_cuda_vision_side_pad_event (GstPad *pad, GstObject *parent, GstEvent *event)
 {
   GstCudaVisionSidePad *self = GST_CUDA_VISION_SIDE_PAD (pad);
   g_autoptr (GstEvent) owned = event;
@@ -307,6 +319,7 @@ event (GstPad *pad, GstObject *parent, GstEvent *event)
   GstCaps *caps;
 
   g_cond_broadcast (&self->changed);
+  GST_DEBUG_OBJECT (self, "%" GST_PTR_FORMAT, owned);
   switch (GST_EVENT_TYPE (owned)) {
     case GST_EVENT_FLUSH_START:
       gst_cuda_vision_pairer_flush (&self->pairer);
@@ -351,7 +364,7 @@ reserve_buffers (GstQuery *query)
 }
 
 static gboolean
-query (GstPad *pad, GstObject *parent, GstQuery *query)
+gst_cuda_vision_side_pad_query (GstPad *pad, GstObject *parent, GstQuery *query)
 {
   switch (GST_QUERY_TYPE (query)) {
     case GST_QUERY_CAPS:
@@ -369,7 +382,8 @@ query (GstPad *pad, GstObject *parent, GstQuery *query)
 }
 
 static gboolean
-activate_mode (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
+gst_cuda_vision_side_pad_activate_mode (
+    GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
 {
   GstCudaVisionSidePad *self = GST_CUDA_VISION_SIDE_PAD (pad);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
@@ -383,7 +397,7 @@ activate_mode (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
 }
 
 static void
-finalize (GObject *object)
+gst_cuda_vision_side_pad_finalize (GObject *object)
 {
   GstCudaVisionSidePad *self = GST_CUDA_VISION_SIDE_PAD (object);
 
@@ -396,7 +410,7 @@ finalize (GObject *object)
 static void
 gst_cuda_vision_side_pad_class_init (GstCudaVisionSidePadClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = finalize;
+  G_OBJECT_CLASS (klass)->finalize = gst_cuda_vision_side_pad_finalize;
 }
 
 static void
@@ -412,8 +426,8 @@ gst_cuda_vision_side_pad_init (GstCudaVisionSidePad *self)
   /* The direction property is set only after this, and a chain function needs it. */
   GST_PAD_DIRECTION (pad) = GST_PAD_SINK;
   GST_PAD_SET_ACCEPT_TEMPLATE (pad);
-  gst_pad_set_chain_function (pad, chain);
-  gst_pad_set_event_function (pad, event);
-  gst_pad_set_query_function (pad, query);
-  gst_pad_set_activatemode_function (pad, activate_mode);
+  gst_pad_set_chain_function (pad, gst_cuda_vision_side_pad_chain);
+  gst_pad_set_event_function (pad, gst_cuda_vision_side_pad_event);
+  gst_pad_set_query_function (pad, gst_cuda_vision_side_pad_query);
+  gst_pad_set_activatemode_function (pad, gst_cuda_vision_side_pad_activate_mode);
 }

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/image/snapshot.h"
+#include "gst/common.h"
 #include "gst/memory/mapping.h"
 #include "gst/reference/sniff.h"
 #include "gst/reference/still.h"
 
 #include <glib/gi18n-lib.h>
+
+#define GST_CAT_DEFAULT gst_cuda_vision_reference_debug
 
 #define DECODE_TIMEOUT (30 * GST_SECOND)
 
@@ -78,6 +81,7 @@ take_picture (GcvSnapshot *snapshot, GstSample *sample, gboolean may_be_late, Gc
   GstVideoInfo info;
 
   gst_video_info_from_caps (&info, gst_sample_get_caps (sample));
+  GST_DEBUG ("decoded as %" GST_PTR_FORMAT, gst_sample_get_caps (sample));
   if (may_be_late && GST_VIDEO_INFO_FORMAT (&info) == GST_VIDEO_FORMAT_ARGB64)
     mend_late_samples (buffer);
   if (!gst_cuda_vision_mapping_open (&mapping, buffer, &info, stream, GST_MAP_READ, error))
@@ -96,7 +100,7 @@ gst_cuda_vision_still_load (const gchar *location, GcvStream *stream, GError **e
   g_autoptr (GError) cause = NULL;
 
   if (!g_file_test (location, G_FILE_TEST_IS_REGULAR)) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+    gcv_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
         _ ("There is no file \"%s\"."), shown);
     return NULL;
   }
@@ -106,7 +110,7 @@ gst_cuda_vision_still_load (const gchar *location, GcvStream *stream, GError **e
   const guint8 *bytes = file ? (const guint8 *) g_mapped_file_get_contents (file) : NULL;
   const gsize size = file ? g_mapped_file_get_length (file) : 0;
   if (gst_cuda_vision_is_cut_jpeg (bytes, size)) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
+    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
         _ ("The JPEG file \"%s\" is cut short."), shown);
     return NULL;
   }
@@ -114,7 +118,7 @@ gst_cuda_vision_still_load (const gchar *location, GcvStream *stream, GError **e
   const gboolean may_be_late = gst_cuda_vision_is_png_of_16_bit_rgb (bytes, size);
   g_autoptr (GstSample) sample = decode (location, &cause);
   if (!sample) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
+    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
         _ ("\"%s\" could not be read as a picture of up to 8192x8192 pixels. %s"), shown,
         cause ? cause->message : "");
     return NULL;

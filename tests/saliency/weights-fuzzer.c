@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A libFuzzer entry point for the weights reader.
  *
- * Build it with cuda/core/common.c, cuda/nn/safetensors.c and cuda/saliency/gaze/weights.c, against
+ * Build it with cuda/core/error.c, cuda/nn/safetensors.c and cuda/saliency/gaze/weights.c, against
  * GLib, json-glib and libm. It needs the source folder and a build folder on the include path, for
  * config.h (with -include) and cuda/saliency/gaze/gaze.inc. cuda/saliency/gaze/gaze.safetensors is
  * a seed. */

@@ -37,7 +37,7 @@ find_stages (const GcvStream *stream, GError **error)
 #ifdef HAVE_CUDNN
   return &gcv_gaze_stages_cuda;
 #else
-  g_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+  gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
       _ ("The gaze model needs cuDNN to run on a GPU, and this plugin was built without it"));
   return NULL;
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/error.h"
 #include "cuda/nn/safetensors.h"
 #include "cuda/saliency/gaze/weights.h"
 
@@ -64,8 +65,8 @@ gcv_gaze_weights_parse (const guint8 *bytes, gsize size, GError **error)
     return NULL;
 
   if (gcv_safetensors_count (file) != TENSORS) {
-    g_set_error (error, GCV_ERROR, GCV_ERROR_INVALID, _ ("it has %u tensors, and the network %d"),
-        gcv_safetensors_count (file), TENSORS);
+    gcv_refuse (
+        error, _ ("it has %u tensors, and the network %d"), gcv_safetensors_count (file), TENSORS);
     return NULL;
   }
   return g_steal_pointer (&weights);
@@ -82,8 +83,7 @@ load_file (const gchar *path, GError **error)
   if (stream)
     (void) fclose (stream);
   if (failure || size == LARGEST_FILE) {
-    g_set_error_literal (error, GCV_ERROR, GCV_ERROR_INVALID,
-        failure ? g_strerror (failure) : _ ("it is too large for this network"));
+    gcv_refuse (error, failure ? g_strerror (failure) : _ ("it is too large for this network"));
     return NULL;
   }
   return gcv_gaze_weights_parse (bytes, size, error);
