@@ -1,5 +1,5 @@
 noinst_LTLIBRARIES += cuda/libgcv.la
-cuda_libgcv_la_LIBADD = $(GLIB_LIBS) $(CUDA_LIBS) $(LIBM)
+cuda_libgcv_la_LIBADD = $(BASE_LIBS) $(CUDA_LIBS) $(LIBM)
 cuda_libgcv_la_SOURCES =
 
 include cuda/core/local.mk

@@ -1,7 +1,7 @@
 lib_LTLIBRARIES = lib/libcudavision-1.0.la
 lib_libcudavision_1_0_la_SOURCES = lib/engine.c lib/result.c
 # The archive and not libgcv.la, which would bring in every algorithm's kernels.
-lib_libcudavision_1_0_la_LIBADD = -Lcuda/.libs -l:libgcv.a $(GST_LIBS) $(GLIB_LIBS) $(CUDA_LIBS) $(LIBM) $(LTLIBINTL)
+lib_libcudavision_1_0_la_LIBADD = -Lcuda/.libs -l:libgcv.a $(GST_LIBS) $(BASE_LIBS) $(CUDA_LIBS) $(LIBM) $(LTLIBINTL)
 EXTRA_lib_libcudavision_1_0_la_DEPENDENCIES = cuda/libgcv.la
 lib_libcudavision_1_0_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^cudavision_' -Wl,--as-needed
 

@@ -49,19 +49,19 @@ GST_ELEMENT_REGISTER_DEFINE (
 
 /* Saves the arrays on the way, so that they are complete before a line names them. */
 static gboolean
-add_result (GstCudaVisionWriter *self, GString *json, const gchar *key, const GstStructure *result,
+add_result (GstCudaVisionWriter *self, json_t *line, const gchar *key, const GstStructure *result,
     GError **error)
 {
-  gst_cuda_vision_json_add_name (json, key);
-  g_string_append_c (json, '{');
+  json_t *object = json_object ();
+
+  json_object_set_new (line, key, object);
   for (gint i = 0; i < gst_structure_n_fields (result); i++) {
     const gchar *name = gst_structure_nth_field_name (result, i);
     const GValue *value = gst_structure_get_value (result, name);
     GcvArray *array = gst_cuda_vision_result_get_array (result, name);
 
     if (gst_cuda_vision_value_is_scalar (value)) {
-      gst_cuda_vision_json_add_name (json, name);
-      gst_cuda_vision_json_add_scalar (json, value);
+      json_object_set_new (object, name, gst_cuda_vision_json_from_scalar (value));
     } else if (array && self->active.arrays_location) {
       g_autofree gchar *file =
           g_strdup_printf ("%06" G_GUINT64_FORMAT "-%s-%s.npy", self->frame, key, name);
@@ -69,11 +69,9 @@ add_result (GstCudaVisionWriter *self, GString *json, const gchar *key, const Gs
 
       if (!gst_cuda_vision_file_save_npy (path, array, error))
         return FALSE;
-      gst_cuda_vision_json_add_name (json, name);
-      gst_cuda_vision_json_add_string (json, path);
+      json_object_set_new (object, name, json_string (path));
     }
   }
-  g_string_append_c (json, '}');
   return TRUE;
 }
 
@@ -81,23 +79,24 @@ static gboolean
 write_line (GstCudaVisionWriter *self, const GstCudaVisionFrameState *state, GError **error)
 {
   const GstStructure *results = gst_cuda_vision_buffer_get_results (state->buffer);
-  g_autoptr (GString) json = g_string_new (NULL);
+  g_autoptr (json_t) line =
+      json_pack ("{si sI so si si}", "version", FORMAT_VERSION, "frame", (json_int_t) self->frame,
+          "pts", gst_cuda_vision_json_from_time (GST_BUFFER_PTS (state->buffer)), "width",
+          state->info->width, "height", state->info->height);
 
-  g_string_printf (json, "{\"version\":%d,\"frame\":%" G_GUINT64_FORMAT ",\"pts\":", FORMAT_VERSION,
-      self->frame);
-  gst_cuda_vision_json_add_time (json, GST_BUFFER_PTS (state->buffer));
-  g_string_append_printf (
-      json, ",\"width\":%d,\"height\":%d", state->info->width, state->info->height);
   for (gint i = 0; results && i < gst_structure_n_fields (results); i++) {
     const gchar *key = gst_structure_nth_field_name (results, i);
     const GValue *result = gst_structure_get_value (results, key);
 
     if (GST_VALUE_HOLDS_STRUCTURE (result) &&
-        !add_result (self, json, key, gst_value_get_structure (result), error))
+        !add_result (self, line, key, gst_value_get_structure (result), error))
       return FALSE;
   }
-  g_string_append (json, "}\n");
-  return !self->lines || gst_cuda_vision_file_append (self->lines, json->str, json->len, error);
+
+  g_autofree gchar *json = json_dumps (line, JSON_COMPACT);
+  g_autofree gchar *text = g_strconcat (json, "\n", NULL);
+  GST_LOG_OBJECT (self, "%s", json);
+  return !self->lines || gst_cuda_vision_file_append (self->lines, text, strlen (text), error);
 }
 
 static gboolean

@@ -155,7 +155,7 @@ save_features (const gchar *path, const Content *content, GstVideoRectangle pict
     append_real (text, keypoints[i].angle * G_PI / 180);
     append_descriptor (text, descriptors + (gsize) i * GCV_SIFT_DESCRIPTOR_SIZE);
   }
-  return gst_cuda_vision_file_save (path, NULL, 0, text->str, text->len, error);
+  return gst_cuda_vision_file_save (path, text->str, text->len, error);
 }
 
 static gboolean

@@ -107,45 +107,45 @@ gst_cuda_vision_file_close (GstCudaVisionFile *file, GError **error)
 }
 
 gboolean
-gst_cuda_vision_file_save (const gchar *path, gconstpointer header, gsize header_size,
-    gconstpointer body, gsize body_size, GError **error)
+gst_cuda_vision_file_save (const gchar *path, gconstpointer data, gsize size, GError **error)
 {
-  GstCudaVisionFile *file = gst_cuda_vision_file_create (path, error);
+  g_autoptr (GError) cause = NULL;
 
-  if (!file)
-    return FALSE;
-
-  const gboolean written = gst_cuda_vision_file_append (file, header, header_size, error) &&
-      gst_cuda_vision_file_append (file, body, body_size, error);
-  if (gst_cuda_vision_file_close (file, written ? error : NULL) && written)
+  GST_LOG ("saving %s", path);
+  if (g_file_set_contents_full (path, data, (gssize) size,
+          G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &cause))
     return TRUE;
-  g_unlink (path);
-  return FALSE;
+
+  g_autofree gchar *shown = g_filename_display_name (path);
+  return gcv_set_error (error, GST_RESOURCE_ERROR,
+      cause->code == G_FILE_ERROR_NOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT
+                                        : GST_RESOURCE_ERROR_WRITE,
+      _ ("Could not write to \"%s\": %s."), shown, cause->message);
 }
 
 gboolean
 gst_cuda_vision_file_save_npy (const gchar *path, GcvArray *array, GError **error)
 {
-  g_autoptr (GString) header = g_string_new_len (NPY_MAGIC "\0\0", NPY_PREAMBLE_SIZE);
+  g_autoptr (GString) file = g_string_new_len (NPY_MAGIC "\0\0", NPY_PREAMBLE_SIZE);
   gconstpointer values = gcv_array_read (array, error);
 
   if (!values)
     return FALSE;
 
   /* The first letter of a type's name is also NumPy's code for its kind. */
-  g_string_append_printf (header, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%d,",
+  g_string_append_printf (file, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%d,",
       G_BYTE_ORDER == G_LITTLE_ENDIAN ? '<' : '>', gcv_type_get_name (array->type)[0],
       (gint) gcv_type_get_size (array->type), array->rows);
   if (array->dimensions == 2)
-    g_string_append_printf (header, " %d", array->columns);
-  g_string_append (header, "), }");
-  while ((header->len + 1) % NPY_ALIGNMENT != 0)
-    g_string_append_c (header, ' ');
-  g_string_append_c (header, '\n');
-  GST_WRITE_UINT16_LE (header->str + NPY_PREAMBLE_SIZE - 2, header->len - NPY_PREAMBLE_SIZE);
+    g_string_append_printf (file, " %d", array->columns);
+  g_string_append (file, "), }");
+  while ((file->len + 1) % NPY_ALIGNMENT != 0)
+    g_string_append_c (file, ' ');
+  g_string_append_c (file, '\n');
+  GST_WRITE_UINT16_LE (file->str + NPY_PREAMBLE_SIZE - 2, file->len - NPY_PREAMBLE_SIZE);
 
-  return gst_cuda_vision_file_save (
-      path, header->str, header->len, values, gcv_array_get_size (array), error);
+  g_string_append_len (file, values, (gssize) gcv_array_get_size (array));
+  return gst_cuda_vision_file_save (path, file->str, file->len, error);
 }
 
 gboolean

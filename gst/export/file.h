@@ -21,9 +21,9 @@ gboolean gst_cuda_vision_file_append (
 /* Frees @file. Some file systems report a failed write only now. */
 gboolean gst_cuda_vision_file_close (GstCudaVisionFile *file, GError **error);
 
-/* A whole file of @header and @body, or after a failure none. */
-gboolean gst_cuda_vision_file_save (const gchar *path, gconstpointer header, gsize header_size,
-    gconstpointer body, gsize body_size, GError **error);
+/* Atomically: after a failure, an earlier file is as it was. */
+gboolean gst_cuda_vision_file_save (
+    const gchar *path, gconstpointer data, gsize size, GError **error);
 /* In NumPy's format, version 1.0. */
 gboolean gst_cuda_vision_file_save_npy (const gchar *path, GcvArray *array, GError **error);
 

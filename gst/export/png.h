@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* As 8-bit grey or RGB. @frame is in host memory. After a failure there is no file. */
+/* As 8-bit grey or RGB. @frame is in host memory.  */
 gboolean gst_cuda_vision_png_save (const gchar *path, const GcvFrame *frame, GError **error);
 
 G_END_DECLS

@@ -2,7 +2,7 @@
 /* A libFuzzer entry point for the weights reader.
  *
  * Build it with cuda/core/error.c, cuda/nn/safetensors.c and cuda/saliency/gaze/weights.c, against
- * GLib, json-glib and libm. It needs the source folder and a build folder on the include path, for
+ * GLib, Jansson and libm. It needs the source folder and a build folder on the include path, for
  * config.h (with -include) and cuda/saliency/gaze/gaze.inc. cuda/saliency/gaze/gaze.safetensors is
  * a seed. */
 #include "cuda/saliency/gaze/weights.h"

@@ -83,7 +83,8 @@ load_file (const gchar *path, GError **error)
   if (stream)
     (void) fclose (stream);
   if (failure || size == LARGEST_FILE) {
-    gcv_refuse (error, failure ? g_strerror (failure) : _ ("it is too large for this network"));
+    gcv_refuse (
+        error, "%s", failure ? g_strerror (failure) : _ ("it is too large for this network"));
     return NULL;
   }
   return gcv_gaze_weights_parse (bytes, size, error);
