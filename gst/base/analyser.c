@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/analyser.h"
-#include "gst/base/backend.h"
+#include "gst/base/properties.h"
 #include "gst/base/settings.h"
 #include "gst/memory/mapping.h"
 #include "gst/meta/overlay.h"
@@ -9,18 +9,7 @@
 
 #define GST_CAT_DEFAULT gst_cuda_vision_debug
 
-/* The start of every element's settings. The subclass's own follow. */
-typedef struct
-{
-  gint backend;
-  gint active_backend;
-  gint device_id;
-  gint draw;
-  guint overlay;
-  gboolean post_messages;
-  gchar *result_name;
-  _Alignas(max_align_t) guint8 own[];
-} Settings;
+typedef GstCudaVisionProperties Settings;
 
 typedef struct
 {
@@ -32,18 +21,17 @@ typedef struct
   Settings *snapshot;
   gboolean settings_changed;
   GstCudaVisionBackend backend;
+  /* Idle in a class without a request pad. */
+  GstCudaVisionSecondInput *second_input;
+  /* NULL in a class without one. */
+  GstCudaVisionReference *reference;
+  GstCudaVisionPairedFrame paired;
   GArray *layers;
   gint width, height;
   gboolean restart;
   gboolean warned_of_drawing;
   gboolean warned_of_name;
 } GstCudaVisionAnalyserPrivate;
-
-GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionDraw, gst_cuda_vision_draw,
-    { GST_CUDA_VISION_DRAW_AUTO, "By the last cudavision element in the chain", "auto" },
-    { GST_CUDA_VISION_DRAW_NOW, "At once, so that later elements analyse the drawn picture",
-        "now" },
-    { GST_CUDA_VISION_DRAW_LATER, "By a cudavisionoverlay downstream", "later" })
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
     GstCudaVisionAnalyser, gst_cuda_vision_analyser, GST_TYPE_CUDA_VISION_FILTER)
@@ -67,8 +55,8 @@ gst_cuda_vision_analyser_post (
       GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), structure));
 }
 
-void
-gst_cuda_vision_analyser_check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer)
+static void
+check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer)
 {
   const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (buffer);
 
@@ -108,25 +96,6 @@ gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer)
     gst_cuda_vision_layers_add (job->layers, &sized);
 }
 
-/* The name becomes a key in JSON and a part of file names. */
-static gboolean
-check_result_name (const gchar *name, GError **error)
-{
-  static const gchar *const reserved[] = { "", "version", "frame", "pts", "width", "height", NULL };
-
-  if (name && g_utf8_validate (name, -1, NULL) && !strchr (name, '/') &&
-      !g_strv_contains (reserved, name))
-    return TRUE;
-
-  g_autofree gchar *shown = g_utf8_make_valid (name ? name : "", -1);
-  gcv_refuse (error,
-      _ ("\"%s\" cannot be a result-name: it must not be empty, hold a slash, or be one of "
-         "version, "
-         "frame, pts, width and height."),
-      shown);
-  return FALSE;
-}
-
 static gboolean
 take_snapshot (GstCudaVisionAnalyser *self, GError **error)
 {
@@ -140,7 +109,7 @@ take_snapshot (GstCudaVisionAnalyser *self, GError **error)
     priv->settings_changed = TRUE;
   }
   GST_OBJECT_UNLOCK (self);
-  return check_result_name (priv->snapshot->result_name, error);
+  return gst_cuda_vision_properties_check (priv->snapshot, error);
 }
 
 static void
@@ -219,25 +188,56 @@ publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job)
   }
 }
 
+static gboolean
+configure_reference (GstCudaVisionAnalyser *self, gboolean load, GError **error)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+
+  return !priv->reference ||
+      gst_cuda_vision_reference_configure (priv->reference, &priv->snapshot->reference,
+          gst_cuda_vision_filter_get_stream (GST_CUDA_VISION_FILTER (self)), load, error);
+}
+
+static GstFlowReturn
+find_paired_frame (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+  GstCudaVisionPairedFrame *paired = job->paired;
+  const GstFlowReturn flow = gst_cuda_vision_second_input_pair (
+      priv->second_input, job->buffer, job->info, job->running_time, paired, error);
+
+  if (paired->buffer)
+    check_clean (self, paired->buffer);
+  if (flow != GST_FLOW_OK || !priv->reference)
+    return flow;
+
+  if (!configure_reference (self, paired->state == GST_CUDA_VISION_PAIR_NONE, error) ||
+      !gst_cuda_vision_reference_find (
+          priv->reference, job->stream, &job->frame, job->restart, paired, error))
+    return GST_FLOW_ERROR;
+  if (paired->state == GST_CUDA_VISION_PAIR_FOUND)
+    gst_structure_set (job->result, "reference-pts", GST_TYPE_CLOCK_TIME, paired->pts, NULL);
+  return GST_FLOW_OK;
+}
+
 static GstFlowReturn
 run_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
 {
-  GstCudaVisionAnalyserClass *klass = CLASS (self);
-  const GstFlowReturn flow = klass->begin_job ? klass->begin_job (self, job, error) : GST_FLOW_OK;
+  GstFlowReturn flow = find_paired_frame (self, job, error);
 
-  gcv_trace_begin (klass->algorithm);
-  /* The wait is for what begin_job() recorded, in case the algorithm had nothing to do. */
-  const gboolean done = flow == GST_FLOW_OK && klass->analyse (self, job, error) &&
-      gcv_stream_wait (job->stream, error);
+  gcv_trace_begin (CLASS (self)->algorithm);
+  /* The wait is for the reference's copy, in case the algorithm had nothing to do. */
+  if (flow == GST_FLOW_OK &&
+      !(CLASS (self)->analyse (self, job, error) && gcv_stream_wait (job->stream, error)))
+    flow = GST_FLOW_ERROR;
   gcv_trace_end ();
-  if (!done)
-    gcv_stream_discard (job->stream);
-  if (flow != GST_FLOW_OK)
-    return flow;
 
-  if (klass->end_job)
-    klass->end_job (self, job, done);
-  return done ? GST_FLOW_OK : GST_FLOW_ERROR;
+  if (flow != GST_FLOW_OK)
+    gcv_stream_discard (job->stream);
+  else if (PRIVATE (self)->reference)
+    gst_cuda_vision_reference_advance (PRIVATE (self)->reference, job->buffer);
+  gst_cuda_vision_paired_frame_clear (job->paired);
+  return flow;
 }
 
 static GstFlowReturn
@@ -274,6 +274,7 @@ analyse (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **e
     .overlay = priv->snapshot->overlay,
     .result = gst_structure_new (CLASS (self)->algorithm, "width", G_TYPE_INT, priv->width,
         "height", G_TYPE_INT, priv->height, NULL),
+    .paired = &priv->paired,
     .layers = priv->layers,
   };
   const GstFlowReturn flow = run_job (self, &job, error);
@@ -310,7 +311,7 @@ gst_cuda_vision_analyser_process (
     return GST_FLOW_ERROR;
 
   state->draw = priv->snapshot->draw;
-  gst_cuda_vision_analyser_check_clean (self, state->buffer);
+  check_clean (self, state->buffer);
 
   const GstFlowReturn flow = analyse (self, state, error);
   if (flow == GST_FLOW_ERROR &&
@@ -326,6 +327,7 @@ gst_cuda_vision_analyser_sink_event (GstBaseTransform *transform, GstEvent *even
   g_autoptr (GError) error = NULL;
   const GstSegment *segment;
 
+  gst_cuda_vision_second_input_sink_event (PRIVATE (self)->second_input, event);
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_FLUSH_STOP:
       PRIVATE (self)->restart = TRUE;
@@ -345,8 +347,8 @@ gst_cuda_vision_analyser_sink_event (GstBaseTransform *transform, GstEvent *even
   return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->sink_event (transform, event);
 }
 
-gboolean
-gst_cuda_vision_analyser_answer_context (GstCudaVisionAnalyser *self, GstQuery *query)
+static gboolean
+answer_context (GstCudaVisionAnalyser *self, GstQuery *query)
 {
   return GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT &&
       gst_cuda_vision_backend_answer (&PRIVATE (self)->backend, query);
@@ -356,8 +358,51 @@ static gboolean
 gst_cuda_vision_analyser_query (
     GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
-  return gst_cuda_vision_analyser_answer_context (GST_CUDA_VISION_ANALYSER (transform), query) ||
-      GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->query (transform, direction, query);
+  return answer_context (GST_CUDA_VISION_ANALYSER (transform), query) ||
+      gst_cuda_vision_second_input_query (PRIVATE (transform)->second_input, direction, query);
+}
+
+static gboolean
+answer_side_query (GstPad *pad, GstObject *parent, GstQuery *query)
+{
+  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
+    return answer_context (GST_CUDA_VISION_ANALYSER (parent), query);
+  gst_cuda_vision_filter_answer_allocation (GST_CUDA_VISION_FILTER (parent), query);
+  return TRUE;
+}
+
+static gboolean
+gst_cuda_vision_analyser_src_event (GstBaseTransform *transform, GstEvent *event)
+{
+  return gst_cuda_vision_second_input_src_event (PRIVATE (transform)->second_input, event);
+}
+
+static GstFlowReturn
+gst_cuda_vision_analyser_submit_input_buffer (
+    GstBaseTransform *transform, gboolean is_discont, GstBuffer *buffer)
+{
+  return gst_cuda_vision_second_input_submit_input_buffer (
+      PRIVATE (transform)->second_input, is_discont, buffer);
+}
+
+static GstPad *
+gst_cuda_vision_analyser_request_new_pad (
+    GstElement *element, GstPadTemplate *pad_template, const gchar *name, const GstCaps *caps)
+{
+  return gst_cuda_vision_second_input_request_pad (PRIVATE (element)->second_input, pad_template);
+}
+
+static void
+gst_cuda_vision_analyser_release_pad (GstElement *element, GstPad *pad)
+{
+  gst_cuda_vision_second_input_release_pad (PRIVATE (element)->second_input, pad);
+}
+
+static GstStateChangeReturn
+gst_cuda_vision_analyser_change_state (GstElement *element, GstStateChange transition)
+{
+  gst_cuda_vision_second_input_change_state (PRIVATE (element)->second_input, transition);
+  return GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
 }
 
 static void
@@ -370,11 +415,15 @@ gst_cuda_vision_analyser_set_context (GstElement *element, GstContext *context)
 static gboolean
 gst_cuda_vision_analyser_stop (GstBaseTransform *transform)
 {
+  gst_cuda_vision_second_input_stop (PRIVATE (transform)->second_input);
+  if (PRIVATE (transform)->reference)
+    gst_cuda_vision_reference_forget (PRIVATE (transform)->reference);
   release (GST_CUDA_VISION_ANALYSER (transform));
   gst_cuda_vision_backend_close (&PRIVATE (transform)->backend);
   return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->stop (transform);
 }
 
+/* A bad reference file fails the change of state, as it would in a filesrc. */
 static gboolean
 gst_cuda_vision_analyser_start (GstBaseTransform *transform)
 {
@@ -387,11 +436,13 @@ gst_cuda_vision_analyser_start (GstBaseTransform *transform)
       move_to_device (self,
           gst_cuda_vision_backend_open (
               &priv->backend, priv->snapshot->backend, priv->snapshot->device_id, &error),
-          &error))
+          &error) &&
+      configure_reference (
+          self, !gst_cuda_vision_second_input_is_requested (priv->second_input), &error))
     return TRUE;
 
-  gst_cuda_vision_backend_close (&priv->backend);
   gst_cuda_vision_post_error (self, error);
+  GST_BASE_TRANSFORM_GET_CLASS (self)->stop (transform);
   return FALSE;
 }
 
@@ -408,8 +459,12 @@ gst_cuda_vision_analyser_set_property (
       g_array_index (klass->settings, GstCudaVisionSetting, id - 1).offset >=
           offsetof (Settings, own))
     klass->setting_written (GST_CUDA_VISION_ANALYSER (object), priv->settings->own, pspec);
+  priv->settings->reference.location_writes += g_str_equal (pspec->name, "reference-location");
   priv->settings_written = TRUE;
   GST_OBJECT_UNLOCK (object);
+
+  if (g_str_equal (pspec->name, "pairing-timeout") || g_str_equal (pspec->name, "pairing-offset"))
+    gst_element_post_message (GST_ELEMENT (object), gst_message_new_latency (GST_OBJECT (object)));
 }
 
 static void
@@ -431,6 +486,10 @@ gst_cuda_vision_analyser_constructed (GObject *object)
   priv->snapshot = g_malloc0 (size);
   priv->settings_written = TRUE;
   gst_cuda_vision_settings_init (CLASS (object)->settings, priv->settings);
+  priv->second_input = gst_cuda_vision_second_input_new (
+      GST_BASE_TRANSFORM (object), PARENT_CLASS, &priv->settings->pairing, answer_side_query);
+  if (CLASS (object)->has_reference)
+    priv->reference = gst_cuda_vision_reference_new (CLASS (object)->keeps_pixels);
   G_OBJECT_CLASS (PARENT_CLASS)->constructed (object);
 }
 
@@ -441,6 +500,8 @@ gst_cuda_vision_analyser_finalize (GObject *object)
 
   gst_cuda_vision_settings_clear (CLASS (object)->settings, priv->settings);
   gst_cuda_vision_settings_clear (CLASS (object)->settings, priv->snapshot);
+  g_clear_pointer (&priv->reference, gst_cuda_vision_reference_free);
+  gst_cuda_vision_second_input_free (priv->second_input);
   g_free (priv->settings);
   g_free (priv->snapshot);
   g_array_unref (priv->layers);
@@ -459,41 +520,35 @@ void
 gst_cuda_vision_analyser_class_set_algorithm (GstCudaVisionAnalyserClass *klass,
     const gchar *algorithm, GType overlay_flags, guint default_overlay, gsize settings_size)
 {
-  const GParamFlags until_started = G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY;
-  const GstCudaVisionSetting common[] = {
-    { g_param_spec_enum ("backend", "Back end",
-          "Where to compute. auto warns once if it falls back to the CPU; cuda fails instead",
-          GST_TYPE_CUDA_VISION_BACKEND, GST_CUDA_VISION_BACKEND_AUTO, until_started),
-        offsetof (Settings, backend) },
-    { g_param_spec_enum ("active-backend", "Active back end",
-          "The back end in use, or auto before the first start", GST_TYPE_CUDA_VISION_BACKEND,
-          GST_CUDA_VISION_BACKEND_AUTO, G_PARAM_READABLE),
-        offsetof (Settings, active_backend) },
-    { g_param_spec_int ("cuda-device-id", "CUDA device id",
-          "The GPU to use (-1: the pipeline's, else the first). Setting one implies backend=cuda",
-          -1, G_MAXINT, -1, until_started),
-        offsetof (Settings, device_id) },
-    { g_param_spec_flags ("overlay", "Overlay", "What to draw", overlay_flags, default_overlay, 0),
-        offsetof (Settings, overlay) },
-    { g_param_spec_enum ("draw", "Draw", "When the overlay is drawn",
-          gst_cuda_vision_draw_get_type (), GST_CUDA_VISION_DRAW_AUTO, 0),
-        offsetof (Settings, draw) },
-    { g_param_spec_string ("result-name", "Result name",
-          "The result's key on the buffer and in saved files", algorithm, 0),
-        offsetof (Settings, result_name) },
-    { g_param_spec_boolean ("post-messages", "Post messages",
-          "Post an element message with the scalars of each frame", FALSE, 0),
-        offsetof (Settings, post_messages) },
-  };
-
   G_OBJECT_CLASS (klass)->set_property = gst_cuda_vision_analyser_set_property;
   G_OBJECT_CLASS (klass)->get_property = gst_cuda_vision_analyser_get_property;
   klass->algorithm = algorithm;
   klass->settings_size = settings_size;
   klass->settings = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionSetting));
-  for (guint i = 0; i < G_N_ELEMENTS (common); i++)
-    gst_cuda_vision_settings_install (
-        klass->settings, G_OBJECT_CLASS (klass), common[i].offset, common[i].pspec);
+  gst_cuda_vision_properties_install_common (
+      klass->settings, G_OBJECT_CLASS (klass), algorithm, overlay_flags, default_overlay);
+}
+
+void
+gst_cuda_vision_analyser_class_add_second_input (
+    GstCudaVisionAnalyserClass *klass, const gchar *name, const gchar *caps_string)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (caps_string);
+
+  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template (
+      GST_ELEMENT_CLASS (klass), gst_pad_template_new (name, GST_PAD_SINK, GST_PAD_REQUEST, caps));
+  gst_cuda_vision_properties_install_pairing (klass->settings, G_OBJECT_CLASS (klass));
+}
+
+void
+gst_cuda_vision_analyser_class_add_reference (
+    GstCudaVisionAnalyserClass *klass, gboolean keeps_pixels)
+{
+  gst_cuda_vision_analyser_class_add_second_input (klass, "reference", GST_CUDA_VISION_CAPS);
+  gst_cuda_vision_properties_install_reference (klass->settings, G_OBJECT_CLASS (klass));
+  klass->has_reference = TRUE;
+  klass->keeps_pixels = keeps_pixels;
 }
 
 static void
@@ -504,6 +559,11 @@ gst_cuda_vision_analyser_class_init (GstCudaVisionAnalyserClass *klass)
   G_OBJECT_CLASS (klass)->constructed = gst_cuda_vision_analyser_constructed;
   G_OBJECT_CLASS (klass)->finalize = gst_cuda_vision_analyser_finalize;
   GST_ELEMENT_CLASS (klass)->set_context = gst_cuda_vision_analyser_set_context;
+  GST_ELEMENT_CLASS (klass)->change_state = gst_cuda_vision_analyser_change_state;
+  GST_ELEMENT_CLASS (klass)->request_new_pad = gst_cuda_vision_analyser_request_new_pad;
+  GST_ELEMENT_CLASS (klass)->release_pad = gst_cuda_vision_analyser_release_pad;
+  transform_class->submit_input_buffer = gst_cuda_vision_analyser_submit_input_buffer;
+  transform_class->src_event = gst_cuda_vision_analyser_src_event;
   transform_class->start = gst_cuda_vision_analyser_start;
   transform_class->stop = gst_cuda_vision_analyser_stop;
   transform_class->sink_event = gst_cuda_vision_analyser_sink_event;

@@ -6,10 +6,9 @@
 #include "cuda/draw/layer.h"
 #include "gst/base/filter.h"
 #include "gst/meta/results.h"
+#include "gst/reference/paired-frame.h"
 
 G_BEGIN_DECLS
-
-typedef struct _GstCudaVisionPairedFrame GstCudaVisionPairedFrame;
 
 /* One frame's work. */
 typedef struct
@@ -30,7 +29,7 @@ typedef struct
   gboolean settings_changed;
   /* The flags of the `overlay` property. */
   guint overlay;
-  /* Set for subclasses of GstCudaVisionPairedAnalyser. */
+  /* From the second input or the reference, if the class has one. */
   GstCudaVisionPairedFrame *paired;
 
   /* To be filled with scalars and arrays. Fields of any other type, such as GBytes, travel to the
@@ -61,14 +60,11 @@ struct _GstCudaVisionAnalyserClass
   /* Optional. With the object lock held, after a user wrote a setting. It may change others. */
   void (*setting_written) (GstCudaVisionAnalyser *self, gpointer settings, GParamSpec *pspec);
 
-  /* For the classes in between, around analyse(). If begin_job() succeeds, end_job() is called. */
-  GstFlowReturn (*begin_job) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error);
-  void (*end_job) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, gboolean done);
-
   /*< private >*/
   const gchar *algorithm;
   gsize settings_size;
   GArray *settings;
+  gboolean has_reference, keeps_pixels;
 };
 
 /* Call first in class_init. @algorithm names the result, and is the default `result-name`.
@@ -83,6 +79,15 @@ void gst_cuda_vision_analyser_class_set_algorithm (GstCudaVisionAnalyserClass *k
 void gst_cuda_vision_analyser_class_add_setting (
     GstCudaVisionAnalyserClass *klass, gsize offset, GParamSpec *pspec);
 
+/* Adds the request pad @name, and the properties by which its frames are paired. */
+void gst_cuda_vision_analyser_class_add_second_input (
+    GstCudaVisionAnalyserClass *klass, const gchar *name, const gchar *caps);
+/* The paired frame is then from the `reference` pad if it is in use, else the file
+ * `reference-location`, else the earlier frame that `against` names, with its pixels if
+ * @keeps_pixels. A result gets `reference-pts` if one was found. */
+void gst_cuda_vision_analyser_class_add_reference (
+    GstCudaVisionAnalyserClass *klass, gboolean keeps_pixels);
+
 /* Posts @structure (transfer full) as an element message, with `result-name` and, if @job is not
  * NULL, `pts` and `running-time`. For summaries and changes of state, which are always posted. */
 void gst_cuda_vision_analyser_post (
@@ -92,11 +97,6 @@ void gst_cuda_vision_analyser_post (
  * between. Returns TRUE if @error was a GCV_ERROR_INVALID, which it turns into a warning. */
 gboolean gst_cuda_vision_analyser_keep_earlier_settings (
     GstCudaVisionAnalyser *self, GError **error);
-
-/* For a side pad: warns once if @buffer has been drawn on by mistake, and answers a context query.
- */
-void gst_cuda_vision_analyser_check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer);
-gboolean gst_cuda_vision_analyser_answer_context (GstCudaVisionAnalyser *self, GstQuery *query);
 
 /* Adds to the overlay. Takes references of its own. A @layer without a size gets the frame's. */
 void gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer);

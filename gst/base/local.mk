@@ -5,5 +5,7 @@ gst_libelements_la_SOURCES += \
   gst/base/backend.h \
   gst/base/filter.c \
   gst/base/filter.h \
+  gst/base/properties.c \
+  gst/base/properties.h \
   gst/base/settings.c \
   gst/base/settings.h

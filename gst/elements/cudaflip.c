@@ -10,8 +10,8 @@
  * ]|
  */
 #include "cuda/flip/flip.h"
+#include "gst/base/analyser.h"
 #include "gst/elements/elements.h"
-#include "gst/reference/reference.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -44,17 +44,17 @@ typedef struct
   gboolean failed;
 } Summary;
 
-G_DECLARE_FINAL_TYPE (GstCudaFlip, gst_cuda_flip, GST, CUDA_FLIP, GstCudaVisionComparer)
+G_DECLARE_FINAL_TYPE (GstCudaFlip, gst_cuda_flip, GST, CUDA_FLIP, GstCudaVisionAnalyser)
 
 struct _GstCudaFlip
 {
-  GstCudaVisionComparer parent;
+  GstCudaVisionAnalyser parent;
 
   GcvFlip *flip;
   Summary summary;
 };
 
-G_DEFINE_TYPE (GstCudaFlip, gst_cuda_flip, GST_TYPE_CUDA_VISION_COMPARER)
+G_DEFINE_TYPE (GstCudaFlip, gst_cuda_flip, GST_TYPE_CUDA_VISION_ANALYSER)
 GST_ELEMENT_REGISTER_DEFINE (cudaflip, "cudaflip", GST_RANK_NONE, gst_cuda_flip_get_type ());
 
 GST_CUDA_VISION_DEFINE_FLAGS (GstCudaFlipOverlay, gst_cuda_flip_overlay, { 0, "Nothing", "none" },
@@ -170,7 +170,8 @@ gst_cuda_flip_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, G
   if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND)
     return skip (self, job, self->summary.seen++, error);
 
-  const GcvFrame *reference = gst_cuda_vision_job_get_paired_pixels (job, error);
+  const GcvFrame *reference =
+      gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error);
   if (!reference ||
       !gcv_flip_compare (self->flip, reference, job->paired->serial, &job->frame, &scores, error))
     return FALSE;
@@ -344,7 +345,7 @@ gst_cuda_flip_class_init (GstCudaFlipClass *klass)
   analyser_class->release = gst_cuda_flip_release;
   analyser_class->end_of_stream = gst_cuda_flip_end_of_stream;
   analyser_class->setting_written = gst_cuda_flip_setting_written;
-  GST_CUDA_VISION_COMPARER_CLASS (klass)->keeps_pixels = TRUE;
+  gst_cuda_vision_analyser_class_add_reference (analyser_class, TRUE);
 }
 
 static void

@@ -49,7 +49,8 @@ static gboolean
 describe (
     GstCudaMatchSources *self, GstCudaVisionJob *job, const GcvSiftParams *params, GError **error)
 {
-  const GcvFrame *pixels = gst_cuda_vision_job_get_paired_pixels (job, error);
+  const GcvFrame *pixels =
+      gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error);
   GstCudaMatchFeatures *described = &self->described;
 
   if (!pixels)

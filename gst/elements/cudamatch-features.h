@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/sift/sift.h"
-#include "gst/reference/second-input.h"
+#include "gst/base/analyser.h"
 
 G_BEGIN_DECLS
 

@@ -2,11 +2,11 @@
 /* cudamatch: matches cudasift's features with a reference and with earlier frames. */
 #include "cuda/match/geometry.h"
 #include "cuda/match/tracker.h"
+#include "gst/base/analyser.h"
 #include "gst/elements/cudamatch-features.h"
 #include "gst/elements/elements.h"
 #include "gst/export/colmap.h"
 #include "gst/memory/mapping.h"
-#include "gst/reference/reference.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_match_debug
 
@@ -27,11 +27,11 @@ enum
 };
 
 #define GST_TYPE_CUDA_MATCH (gst_cuda_match_get_type ())
-G_DECLARE_FINAL_TYPE (GstCudaMatch, gst_cuda_match, GST, CUDA_MATCH, GstCudaVisionComparer)
+G_DECLARE_FINAL_TYPE (GstCudaMatch, gst_cuda_match, GST, CUDA_MATCH, GstCudaVisionAnalyser)
 
 struct _GstCudaMatch
 {
-  GstCudaVisionComparer parent;
+  GstCudaVisionAnalyser parent;
 
   GcvTracker *tracker;
   GstCudaMatchSources sources;
@@ -62,7 +62,7 @@ GST_CUDA_VISION_DEFINE_FLAGS (GstCudaMatchOverlay, gst_cuda_match_overlay, { 0, 
     { OVERLAY_OUTLINE, "The reference's outline, where it is found", "outline" },
     { OVERLAY_TRACKS, "The last steps of each track", "tracks" })
 
-G_DEFINE_TYPE (GstCudaMatch, gst_cuda_match, GST_TYPE_CUDA_VISION_COMPARER)
+G_DEFINE_TYPE (GstCudaMatch, gst_cuda_match, GST_TYPE_CUDA_VISION_ANALYSER)
 GST_ELEMENT_REGISTER_DEFINE (cudamatch, "cudamatch", GST_RANK_NONE, GST_TYPE_CUDA_MATCH);
 
 static void
@@ -333,6 +333,7 @@ gst_cuda_match_class_init (GstCudaMatchClass *klass)
   analyser_class->analyse = gst_cuda_match_analyse;
   analyser_class->release = gst_cuda_match_release;
   add_settings (analyser_class);
+  gst_cuda_vision_analyser_class_add_reference (analyser_class, FALSE);
 }
 
 static void

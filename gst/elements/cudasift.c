@@ -10,9 +10,9 @@
  * ]|
  */
 #include "cuda/sift/sift.h"
+#include "gst/base/analyser.h"
 #include "gst/elements/elements.h"
 #include "gst/memory/mapping.h"
-#include "gst/reference/second-input.h"
 #include "gst/reference/still.h"
 
 #include <glib/gi18n-lib.h>
@@ -33,11 +33,11 @@ typedef struct
 } Settings;
 
 #define GST_TYPE_CUDA_SIFT (gst_cuda_sift_get_type ())
-G_DECLARE_FINAL_TYPE (GstCudaSift, gst_cuda_sift, GST, CUDA_SIFT, GstCudaVisionPairedAnalyser)
+G_DECLARE_FINAL_TYPE (GstCudaSift, gst_cuda_sift, GST, CUDA_SIFT, GstCudaVisionAnalyser)
 
 struct _GstCudaSift
 {
-  GstCudaVisionPairedAnalyser parent;
+  GstCudaVisionAnalyser parent;
 
   GcvSift *sift;
   GBytes *params;
@@ -57,7 +57,7 @@ GST_CUDA_VISION_DEFINE_ENUM (GstCudaSiftDescriptorKind, gst_cuda_sift_descriptor
 GST_CUDA_VISION_DEFINE_FLAGS (GstCudaSiftOverlay, gst_cuda_sift_overlay, { 0, "Nothing", "none" },
     { OVERLAY_KEYPOINTS, "A circle for each keypoint, with its size and angle", "keypoints" })
 
-G_DEFINE_TYPE (GstCudaSift, gst_cuda_sift, GST_TYPE_CUDA_VISION_PAIRED_ANALYSER)
+G_DEFINE_TYPE (GstCudaSift, gst_cuda_sift, GST_TYPE_CUDA_VISION_ANALYSER)
 GST_ELEMENT_REGISTER_DEFINE (cudasift, "cudasift", GST_RANK_NONE, GST_TYPE_CUDA_SIFT)
 
 static void
@@ -141,7 +141,7 @@ find_features (GstCudaSift *self, GstCudaVisionJob *job, GcvSiftFeatures *featur
     return gcv_sift_describe (self->sift, &job->frame, NULL, 0, FALSE, features, error);
   }
   if (job->paired->state == GST_CUDA_VISION_PAIR_FOUND) {
-    if (!(masks.depth = gst_cuda_vision_job_get_paired_pixels (job, error)))
+    if (!(masks.depth = gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error)))
       return FALSE;
     gst_structure_set (job->result, "depth-pts", GST_TYPE_CLOCK_TIME, job->paired->pts, NULL);
   }
@@ -261,8 +261,7 @@ gst_cuda_sift_class_init (GstCudaSiftClass *klass)
   analyser_class->analyse = gst_cuda_sift_analyse;
   analyser_class->release = gst_cuda_sift_release;
   analyser_class->setting_written = gst_cuda_sift_setting_written;
-  gst_cuda_vision_paired_analyser_class_add_pad (
-      GST_CUDA_VISION_PAIRED_ANALYSER_CLASS (klass), "depth", DEPTH_CAPS);
+  gst_cuda_vision_analyser_class_add_second_input (analyser_class, "depth", DEPTH_CAPS);
 
   /**
    * GstCudaSift::provide-keypoints:

@@ -26,7 +26,7 @@ G_BEGIN_DECLS
 #define GST_CUDA_VISION_CAPS GST_CUDA_VISION_SYSTEM_CAPS
 #endif
 
-typedef struct _GstCudaVisionMapping
+typedef struct
 {
   /* Narrowed to the buffer's crop meta, if it has one. */
   GcvFrame frame;

@@ -1,4 +1,6 @@
 gst_libelements_la_SOURCES += \
+  gst/reference/paired-frame.c \
+  gst/reference/paired-frame.h \
   gst/reference/pairer.c \
   gst/reference/pairer.h \
   gst/reference/reference.c \

@@ -1,23 +1,36 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* An analyser whose paired frame is a reference: the `reference` pad if it is in use, else the file
- * `reference-location`, else the earlier frame that `against` names. A result gets `reference-pts`
- * if a reference was found. */
+/* What an element compares with while its second input is not in use: a file, else an earlier
+ * frame. It belongs to the streaming thread. */
 #pragma once
 
-#include "gst/reference/second-input.h"
+#include "gst/reference/paired-frame.h"
 
 G_BEGIN_DECLS
 
-#define GST_TYPE_CUDA_VISION_COMPARER (gst_cuda_vision_comparer_get_type ())
-G_DECLARE_DERIVABLE_TYPE (GstCudaVisionComparer, gst_cuda_vision_comparer, GST,
-    CUDA_VISION_COMPARER, GstCudaVisionPairedAnalyser)
-
-struct _GstCudaVisionComparerClass
+typedef struct
 {
-  GstCudaVisionPairedAnalyserClass parent_class;
+  gchar *location;
+  /* Counts the writes of @location. Each has the file read again, even under the same name. */
+  guint location_writes;
+  GstCudaVisionPairSource against;
+} GstCudaVisionReferenceSettings;
 
-  /* Whether an earlier frame's pixels are copied and kept. If not, it has only its results. */
-  gboolean keeps_pixels;
-};
+typedef struct _GstCudaVisionReference GstCudaVisionReference;
+
+/* Without @keeps_pixels, an earlier frame has only its results. */
+GstCudaVisionReference *gst_cuda_vision_reference_new (gboolean keeps_pixels);
+void gst_cuda_vision_reference_free (GstCudaVisionReference *self);
+void gst_cuda_vision_reference_forget (GstCudaVisionReference *self);
+
+/* Forgets what is out of date, and with @load reads the file if there is one. */
+gboolean gst_cuda_vision_reference_configure (GstCudaVisionReference *self,
+    const GstCudaVisionReferenceSettings *settings, GcvStream *stream, gboolean load,
+    GError **error);
+
+/* Fills in @paired, unless the second input has. May record a copy of @frame on @stream. */
+gboolean gst_cuda_vision_reference_find (GstCudaVisionReference *self, GcvStream *stream,
+    const GcvFrame *frame, gboolean restart, GstCudaVisionPairedFrame *paired, GError **error);
+/* Once that frame, which came in @buffer, has been analysed. */
+void gst_cuda_vision_reference_advance (GstCudaVisionReference *self, GstBuffer *buffer);
 
 G_END_DECLS

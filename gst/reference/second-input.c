@@ -2,24 +2,24 @@
 #include "gst/base/settings.h"
 #include "gst/memory/mapping.h"
 #include "gst/reference/second-input.h"
+
+#include "gst/common.h"
+#include "gst/meta/results.h"
 #include "gst/reference/side-pad.h"
 #include "gst/reference/upstream.h"
 
-#define DEFAULT_TIMEOUT (100 * GST_MSECOND)
-#define LONGEST_TIME (3600 * GST_SECOND * 24)
+#define GST_CAT_DEFAULT gst_cuda_vision_pairing_debug
 
-typedef struct
-{
-  gint pairing;
-  guint64 tolerance;
-  gint64 offset;
-  guint64 timeout;
-} Settings;
+typedef GstCudaVisionPairingSettings Settings;
 
-typedef struct
+struct _GstCudaVisionSecondInput
 {
-  /* Under the object lock. */
-  Settings settings;
+  GstBaseTransform *element;
+  const GstBaseTransformClass *chain_up;
+  GstPadQueryFunction answer;
+
+  /* Under the element's object lock. */
+  const Settings *settings;
   GstCudaVisionSidePad *pad;
   gboolean main_flushing;
   gboolean latency_known;
@@ -31,37 +31,33 @@ typedef struct
    * the other frame of a pair can come, so each frame is held until the next. */
   gboolean common_thread;
   GstBuffer *held;
+};
 
-  /* Of the job under way. */
-  GstCudaVisionPairedFrame paired;
-  GstCudaVisionSideFrame side_frame;
-  GstCudaVisionMapping mapping;
-} GstCudaVisionPairedAnalyserPrivate;
+GstCudaVisionSecondInput *
+gst_cuda_vision_second_input_new (GstBaseTransform *element, const GstBaseTransformClass *chain_up,
+    const Settings *settings, GstPadQueryFunction answer)
+{
+  GstCudaVisionSecondInput *self = g_new (GstCudaVisionSecondInput, 1);
 
-static GArray *settings_table;
+  *self = (GstCudaVisionSecondInput){ element, chain_up, answer, .settings = settings };
+  return self;
+}
 
-GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionPairing, gst_cuda_vision_pairing,
-    { GST_CUDA_VISION_PAIRING_TIME, "The frame nearest in running time", "time" },
-    { GST_CUDA_VISION_PAIRING_ORDER, "First with first, second with second", "order" })
-
-G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
-    GstCudaVisionPairedAnalyser, gst_cuda_vision_paired_analyser, GST_TYPE_CUDA_VISION_ANALYSER)
-#define PRIVATE(self) \
-  ((GstCudaVisionPairedAnalyserPrivate *) gst_cuda_vision_paired_analyser_get_instance_private ( \
-      (gpointer) (self)))
-#define PARENT_CLASS gst_cuda_vision_paired_analyser_parent_class
+void
+gst_cuda_vision_second_input_free (GstCudaVisionSecondInput *self)
+{
+  g_free (self);
+}
 
 /* Returns: (transfer full) (nullable) */
 static GstCudaVisionSidePad *
-get_pad (gpointer self, Settings *settings)
+get_pad (GstCudaVisionSecondInput *self, Settings *settings)
 {
-  GstCudaVisionPairedAnalyserPrivate *priv = PRIVATE (self);
-
-  GST_OBJECT_LOCK (self);
-  GstCudaVisionSidePad *pad = priv->pad ? gst_object_ref (priv->pad) : NULL;
+  GST_OBJECT_LOCK (self->element);
+  GstCudaVisionSidePad *pad = self->pad ? gst_object_ref (self->pad) : NULL;
   if (settings)
-    *settings = priv->settings;
-  GST_OBJECT_UNLOCK (self);
+    *settings = *self->settings;
+  GST_OBJECT_UNLOCK (self->element);
   return pad;
 }
 
@@ -74,7 +70,8 @@ get_longest_wait (const Settings *settings)
 
 /* Widens @query's answer to cover both inputs, and the wait for a late paired frame. */
 static void
-add_side_latency (GstBaseTransform *self, GstPad *pad, GstClockTime timeout, GstQuery *query)
+add_side_latency (
+    GstCudaVisionSecondInput *self, GstPad *pad, GstClockTime timeout, GstQuery *query)
 {
   g_autoptr (GstQuery) side_query = gst_query_new_latency ();
   GstClockTime min, max, side_min = 0, side_max = GST_CLOCK_TIME_NONE;
@@ -89,23 +86,24 @@ add_side_latency (GstBaseTransform *self, GstPad *pad, GstClockTime timeout, Gst
   }
   live |= side_live;
 
-  GST_OBJECT_LOCK (self);
-  PRIVATE (self)->latency_known = TRUE;
-  PRIVATE (self)->live = live;
-  PRIVATE (self)->upstream_latency = min;
-  GST_OBJECT_UNLOCK (self);
+  GST_OBJECT_LOCK (self->element);
+  self->latency_known = TRUE;
+  self->live = live;
+  self->upstream_latency = min;
+  GST_OBJECT_UNLOCK (self->element);
 
   if (live)
     gst_query_set_latency (
         query, TRUE, min + timeout, GST_CLOCK_TIME_IS_VALID (max) ? MAX (max, min) + timeout : max);
 }
 
-static gboolean
-query (GstBaseTransform *self, GstPadDirection direction, GstQuery *query)
+gboolean
+gst_cuda_vision_second_input_query (
+    GstCudaVisionSecondInput *self, GstPadDirection direction, GstQuery *query)
 {
   Settings settings;
 
-  if (!GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->query (self, direction, query))
+  if (!self->chain_up->query (self->element, direction, query))
     return FALSE;
 
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
@@ -116,133 +114,118 @@ query (GstBaseTransform *self, GstPadDirection direction, GstQuery *query)
 
 /* By the pipeline's clock where there is one, so that waits do not add up to a growing delay. */
 static gint64
-get_deadline (GstCudaVisionAnalyser *self, GstClockTime running_time, GstClockTime timeout)
+get_deadline (GstCudaVisionSecondInput *self, GstClockTime running_time, GstClockTime timeout)
 {
-  GstCudaVisionPairedAnalyserPrivate *priv = PRIVATE (self);
-
-  GST_OBJECT_LOCK (self);
-  const gboolean known = priv->latency_known;
-  GST_OBJECT_UNLOCK (self);
+  GST_OBJECT_LOCK (self->element);
+  const gboolean known = self->latency_known;
+  GST_OBJECT_UNLOCK (self->element);
   if (!known) {
     g_autoptr (GstQuery) latency = gst_query_new_latency ();
 
-    query (GST_BASE_TRANSFORM (self), GST_PAD_SRC, latency);
+    gst_cuda_vision_second_input_query (self, GST_PAD_SRC, latency);
   }
 
-  GST_OBJECT_LOCK (self);
-  const gboolean live = priv->live;
-  const GstClockTime latency = priv->upstream_latency;
-  GST_OBJECT_UNLOCK (self);
+  GST_OBJECT_LOCK (self->element);
+  const gboolean live = self->live;
+  const GstClockTime latency = self->upstream_latency;
+  GST_OBJECT_UNLOCK (self->element);
   if (!live)
     return 0;
 
-  const GstClockTime now = gst_element_get_current_running_time (GST_ELEMENT (self));
+  const GstClockTime now = gst_element_get_current_running_time (GST_ELEMENT (self->element));
   GstClockTimeDiff wait = (GstClockTimeDiff) timeout;
   if (GST_CLOCK_TIME_IS_VALID (now) && GST_CLOCK_TIME_IS_VALID (running_time))
     wait += GST_CLOCK_DIFF (now, running_time + latency);
   return g_get_monotonic_time () + MAX (wait, 0) / (gint64) GST_USECOND;
 }
 
-static GstFlowReturn
-begin_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
+GstFlowReturn
+gst_cuda_vision_second_input_pair (GstCudaVisionSecondInput *self, GstBuffer *buffer,
+    const GstVideoInfo *info, GstClockTime running_time, GstCudaVisionPairedFrame *paired,
+    GError **error)
 {
-  GstCudaVisionPairedAnalyserPrivate *priv = PRIVATE (self);
-  GstCudaVisionSideFrame *frame = &priv->side_frame;
+  GstCudaVisionSideFrame frame;
   Settings settings;
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
 
-  priv->paired =
-      (GstCudaVisionPairedFrame){ .mapping = &priv->mapping, .pts = GST_CLOCK_TIME_NONE };
-  job->paired = &priv->paired;
+  paired->pts = GST_CLOCK_TIME_NONE;
   if (!pad)
     return GST_FLOW_OK;
 
   const GstCudaVisionPairingRequest request = { settings.pairing,
-    gst_cuda_vision_get_span (job->buffer, job->info, &GST_BASE_TRANSFORM (self)->segment),
-    settings.tolerance, settings.offset };
+    gst_cuda_vision_get_span (buffer, info, &self->element->segment), settings.tolerance,
+    settings.offset };
   const GstCudaVisionTimeout timeout = {
-    get_deadline (self, job->running_time, get_longest_wait (&settings)), priv->common_thread
+    get_deadline (self, running_time, get_longest_wait (&settings)), self->common_thread
   };
-  const GstFlowReturn flow = gst_cuda_vision_side_pad_pair (pad, &request, timeout, frame, error);
+  const GstFlowReturn flow = gst_cuda_vision_side_pad_pair (pad, &request, timeout, &frame, error);
 
-  priv->paired.state = GST_CUDA_VISION_PAIR_MISSING;
-  if (frame->buffer) {
+  paired->state = GST_CUDA_VISION_PAIR_MISSING;
+  if (frame.buffer) {
     const GstVideoRectangle picture =
-        gst_cuda_vision_buffer_get_picture (frame->buffer, &frame->info);
+        gst_cuda_vision_buffer_get_picture (frame.buffer, &frame.info);
 
-    gst_cuda_vision_analyser_check_clean (self, frame->buffer);
-    priv->paired = (GstCudaVisionPairedFrame){
+    *paired = (GstCudaVisionPairedFrame){
       .state = GST_CUDA_VISION_PAIR_FOUND,
       .source = GST_CUDA_VISION_PAIR_FROM_PAD,
       .width = picture.w,
       .height = picture.h,
-      .pts = GST_BUFFER_PTS (frame->buffer),
-      .serial = frame->serial,
-      .results = gst_cuda_vision_buffer_get_results (frame->buffer),
-      .buffer = frame->buffer,
-      .info = &frame->info,
-      .mapping = &priv->mapping,
+      .pts = GST_BUFFER_PTS (frame.buffer),
+      .serial = frame.serial,
+      .results = gst_cuda_vision_buffer_get_results (frame.buffer),
+      .buffer = frame.buffer,
+      .info = frame.info,
     };
   }
   return flow;
 }
 
-const GcvFrame *
-gst_cuda_vision_job_get_paired_pixels (GstCudaVisionJob *job, GError **error)
+gboolean
+gst_cuda_vision_second_input_is_requested (GstCudaVisionSecondInput *self)
 {
-  GstCudaVisionPairedFrame *paired = job->paired;
+  g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, NULL);
 
-  g_return_val_if_fail (paired->frame || paired->buffer, NULL);
-  if (!paired->frame &&
-      gst_cuda_vision_mapping_open (
-          paired->mapping, paired->buffer, paired->info, job->stream, GST_MAP_READ, error))
-    paired->frame = &paired->mapping->frame;
-  return paired->frame;
-}
-
-static void
-end_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, gboolean done)
-{
-  gst_cuda_vision_mapping_close (&PRIVATE (self)->mapping, NULL);
-  gst_clear_buffer (&PRIVATE (self)->side_frame.buffer);
+  return pad != NULL;
 }
 
 /* Returns what was known before. */
 static gboolean
-set_upstream_known (gpointer self, gboolean known)
+set_upstream_known (GstCudaVisionSecondInput *self, gboolean known)
 {
-  GST_OBJECT_LOCK (self);
-  const gboolean was_known = PRIVATE (self)->upstream_known;
-  PRIVATE (self)->upstream_known = known;
-  GST_OBJECT_UNLOCK (self);
+  GST_OBJECT_LOCK (self->element);
+  const gboolean was_known = self->upstream_known;
+  self->upstream_known = known;
+  GST_OBJECT_UNLOCK (self->element);
   return was_known;
 }
 
 static GstFlowReturn
-push_held (GstBaseTransform *self)
+push_held (GstCudaVisionSecondInput *self)
 {
   GstBuffer *output = NULL;
 
-  if (!PRIVATE (self)->held)
+  if (!self->held)
     return GST_FLOW_OK;
-  self->queued_buf = g_steal_pointer (&PRIVATE (self)->held);
+  self->element->queued_buf = g_steal_pointer (&self->held);
 
-  const GstFlowReturn flow = GST_BASE_TRANSFORM_GET_CLASS (self)->generate_output (self, &output);
-  return output ? gst_pad_push (GST_BASE_TRANSFORM_SRC_PAD (self), output) : flow;
+  const GstFlowReturn flow =
+      GST_BASE_TRANSFORM_GET_CLASS (self->element)->generate_output (self->element, &output);
+  return output ? gst_pad_push (GST_BASE_TRANSFORM_SRC_PAD (self->element), output) : flow;
 }
 
-static GstFlowReturn
-submit_input_buffer (GstBaseTransform *self, gboolean is_discont, GstBuffer *buffer)
+GstFlowReturn
+gst_cuda_vision_second_input_submit_input_buffer (
+    GstCudaVisionSecondInput *self, gboolean is_discont, GstBuffer *buffer)
 {
-  GstCudaVisionPairedAnalyserPrivate *priv = PRIVATE (self);
   const gboolean upstream_known = set_upstream_known (self, TRUE);
   Settings settings;
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
 
   if (!upstream_known) {
-    priv->common_thread = pad &&
-        gst_cuda_vision_trace_upstream (GST_BASE_TRANSFORM_SINK_PAD (self), GST_PAD (pad))
+    self->common_thread = pad &&
+        gst_cuda_vision_trace_upstream (GST_BASE_TRANSFORM_SINK_PAD (self->element), GST_PAD (pad))
             .common_thread;
+    GST_DEBUG_OBJECT (self->element, "one thread feeds both inputs: %d", self->common_thread);
   }
 
   GstFlowReturn flow = push_held (self);
@@ -251,9 +234,9 @@ submit_input_buffer (GstBaseTransform *self, gboolean is_discont, GstBuffer *buf
     return flow;
   }
 
-  flow = GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->submit_input_buffer (self, is_discont, buffer);
-  if (flow == GST_FLOW_OK && priv->common_thread)
-    priv->held = g_steal_pointer (&self->queued_buf);
+  flow = self->chain_up->submit_input_buffer (self->element, is_discont, buffer);
+  if (flow == GST_FLOW_OK && self->common_thread)
+    self->held = g_steal_pointer (&self->element->queued_buf);
   if (flow == GST_BASE_TRANSFORM_FLOW_DROPPED && pad &&
       settings.pairing == GST_CUDA_VISION_PAIRING_ORDER)
     gst_cuda_vision_side_pad_skip (pad);
@@ -261,11 +244,11 @@ submit_input_buffer (GstBaseTransform *self, gboolean is_discont, GstBuffer *buf
 }
 
 static void
-set_main_flushing (gpointer self, gboolean flushing)
+set_main_flushing (GstCudaVisionSecondInput *self, gboolean flushing)
 {
-  GST_OBJECT_LOCK (self);
-  PRIVATE (self)->main_flushing = flushing;
-  GST_OBJECT_UNLOCK (self);
+  GST_OBJECT_LOCK (self->element);
+  self->main_flushing = flushing;
+  GST_OBJECT_UNLOCK (self->element);
 
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, NULL);
   if (pad) {
@@ -274,14 +257,14 @@ set_main_flushing (gpointer self, gboolean flushing)
   }
 }
 
-static gboolean
-sink_event (GstBaseTransform *self, GstEvent *event)
+void
+gst_cuda_vision_second_input_sink_event (GstCudaVisionSecondInput *self, GstEvent *event)
 {
   const GstEventType type = GST_EVENT_TYPE (event);
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, NULL);
 
   if (type == GST_EVENT_FLUSH_STOP)
-    gst_clear_buffer (&PRIVATE (self)->held);
+    gst_clear_buffer (&self->held);
   else if (GST_EVENT_IS_SERIALIZED (event))
     push_held (self);
 
@@ -291,176 +274,93 @@ sink_event (GstBaseTransform *self, GstEvent *event)
     set_main_flushing (self, type == GST_EVENT_FLUSH_START);
   else if (pad && (type == GST_EVENT_EOS || type == GST_EVENT_STREAM_START))
     gst_cuda_vision_side_pad_set_main_ended (pad, type == GST_EVENT_EOS);
-  return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->sink_event (self, event);
 }
 
-static gboolean
-src_event (GstBaseTransform *self, GstEvent *event)
+gboolean
+gst_cuda_vision_second_input_src_event (GstCudaVisionSecondInput *self, GstEvent *event)
 {
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, NULL);
 
   if (!pad || GST_EVENT_TYPE (event) != GST_EVENT_SEEK)
-    return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->src_event (self, event);
+    return self->chain_up->src_event (self->element, event);
 
   g_autoptr (GstEvent) seek = gst_cuda_vision_side_pad_begin_seek (pad, event);
   gst_event_replace (&event, seek);
-  const gboolean moved = GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->src_event (self, event);
+  const gboolean moved = self->chain_up->src_event (self->element, event);
   gst_cuda_vision_side_pad_end_seek (pad, seek, moved);
   return moved;
 }
 
-static gboolean
-stop (GstBaseTransform *self)
+void
+gst_cuda_vision_second_input_stop (GstCudaVisionSecondInput *self)
 {
-  gst_clear_buffer (&PRIVATE (self)->held);
-  return GST_BASE_TRANSFORM_CLASS (PARENT_CLASS)->stop (self);
+  gst_clear_buffer (&self->held);
 }
 
-static GstStateChangeReturn
-change_state (GstElement *element, GstStateChange transition)
+void
+gst_cuda_vision_second_input_change_state (
+    GstCudaVisionSecondInput *self, GstStateChange transition)
 {
   /* Before the pads are deactivated, which waits for the streaming thread. */
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED ||
       transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
-    set_main_flushing (element, transition == GST_STATE_CHANGE_PAUSED_TO_READY);
-    GST_OBJECT_LOCK (element);
-    PRIVATE (element)->latency_known = FALSE;
-    GST_OBJECT_UNLOCK (element);
+    set_main_flushing (self, transition == GST_STATE_CHANGE_PAUSED_TO_READY);
+    GST_OBJECT_LOCK (self->element);
+    self->latency_known = FALSE;
+    GST_OBJECT_UNLOCK (self->element);
   }
-  return GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
 }
 
 static void
-set_pad (GstElement *element, GstCudaVisionSidePad *pad)
+set_pad (GstCudaVisionSecondInput *self, GstCudaVisionSidePad *pad)
 {
-  GstCudaVisionPairedAnalyserPrivate *priv = PRIVATE (element);
-
-  GST_OBJECT_LOCK (element);
-  priv->pad = pad;
-  priv->latency_known = priv->upstream_known = FALSE;
-  const gboolean flushing = priv->main_flushing;
-  GST_OBJECT_UNLOCK (element);
+  GST_OBJECT_LOCK (self->element);
+  self->pad = pad;
+  self->latency_known = self->upstream_known = FALSE;
+  const gboolean flushing = self->main_flushing;
+  GST_OBJECT_UNLOCK (self->element);
 
   if (pad)
     gst_cuda_vision_side_pad_set_main_flushing (pad, flushing);
-  gst_element_post_message (element, gst_message_new_latency (GST_OBJECT (element)));
+  gst_element_post_message (
+      GST_ELEMENT (self->element), gst_message_new_latency (GST_OBJECT (self->element)));
 }
 
 static void
-on_linked (GstPad *pad, GstPad *peer, gpointer element)
+on_linked (GstPad *pad, GstPad *peer, gpointer data)
 {
-  GST_OBJECT_LOCK (element);
-  PRIVATE (element)->latency_known = PRIVATE (element)->upstream_known = FALSE;
-  GST_OBJECT_UNLOCK (element);
+  GstCudaVisionSecondInput *self = data;
+
+  GST_OBJECT_LOCK (self->element);
+  self->latency_known = self->upstream_known = FALSE;
+  GST_OBJECT_UNLOCK (self->element);
 }
 
-static GstPad *
-request_new_pad (
-    GstElement *element, GstPadTemplate *template, const gchar *name, const GstCaps *caps)
+GstPad *
+gst_cuda_vision_second_input_request_pad (
+    GstCudaVisionSecondInput *self, GstPadTemplate *pad_template)
 {
-  g_autoptr (GstCudaVisionSidePad) existing = get_pad (element, NULL);
+  g_autoptr (GstCudaVisionSidePad) existing = get_pad (self, NULL);
 
   if (existing)
     return NULL;
 
-  GstPad *pad = g_object_new (GST_TYPE_CUDA_VISION_SIDE_PAD, "name",
-      GST_PAD_TEMPLATE_NAME_TEMPLATE (template), "direction", GST_PAD_SINK, "template", template,
-      NULL);
-  g_signal_connect_object (pad, "linked", G_CALLBACK (on_linked), element, 0);
-  if (gst_pad_is_active (GST_BASE_TRANSFORM_SINK_PAD (element)))
+  GstPad *pad = gst_cuda_vision_side_pad_new (pad_template, self->answer);
+  g_signal_connect (pad, "linked", G_CALLBACK (on_linked), self);
+  if (gst_pad_is_active (GST_BASE_TRANSFORM_SINK_PAD (self->element)))
     gst_pad_set_active (pad, TRUE);
-  if (!gst_element_add_pad (element, pad))
+  if (!gst_element_add_pad (GST_ELEMENT (self->element), pad))
     return NULL;
-  set_pad (element, GST_CUDA_VISION_SIDE_PAD (pad));
+  set_pad (self, GST_CUDA_VISION_SIDE_PAD (pad));
   return pad;
 }
 
-static void
-release_pad (GstElement *element, GstPad *pad)
-{
-  set_pad (element, NULL);
-  gst_cuda_vision_side_pad_retire (
-      GST_CUDA_VISION_SIDE_PAD (pad), GST_BASE_TRANSFORM_SINK_PAD (element));
-  gst_element_remove_pad (element, pad);
-}
-
-static void
-set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  GST_OBJECT_LOCK (object);
-  gst_cuda_vision_settings_set (settings_table, &PRIVATE (object)->settings, id, value);
-  GST_OBJECT_UNLOCK (object);
-  if (g_str_equal (pspec->name, "pairing-timeout") || g_str_equal (pspec->name, "pairing-offset"))
-    gst_element_post_message (GST_ELEMENT (object), gst_message_new_latency (GST_OBJECT (object)));
-}
-
-static void
-get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  GST_OBJECT_LOCK (object);
-  gst_cuda_vision_settings_get (settings_table, &PRIVATE (object)->settings, id, value);
-  GST_OBJECT_UNLOCK (object);
-}
-
 void
-gst_cuda_vision_paired_analyser_class_add_pad (
-    GstCudaVisionPairedAnalyserClass *klass, const gchar *name, const gchar *caps_string)
+gst_cuda_vision_second_input_release_pad (GstCudaVisionSecondInput *self, GstPad *pad)
 {
-  g_autoptr (GstCaps) caps =
-      gst_caps_from_string (caps_string ? caps_string : GST_CUDA_VISION_CAPS);
-
-  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template (
-      GST_ELEMENT_CLASS (klass), gst_pad_template_new (name, GST_PAD_SINK, GST_PAD_REQUEST, caps));
-}
-
-static void
-install_properties (GObjectClass *klass)
-{
-  klass->set_property = set_property;
-  klass->get_property = get_property;
-  settings_table = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionSetting));
-
-  gst_cuda_vision_settings_install (settings_table, klass, offsetof (Settings, pairing),
-      g_param_spec_enum ("pairing", "Pairing",
-          "How frames of the second stream are paired with the main one's",
-          gst_cuda_vision_pairing_get_type (), GST_CUDA_VISION_PAIRING_TIME, 0));
-  gst_cuda_vision_settings_install (settings_table, klass, offsetof (Settings, tolerance),
-      g_param_spec_uint64 ("pairing-tolerance", "Pairing tolerance",
-          "How far apart in running time a pair may be, in nanoseconds (0: half a frame)", 0,
-          LONGEST_TIME, 0, 0));
-  gst_cuda_vision_settings_install (settings_table, klass, offsetof (Settings, offset),
-      g_param_spec_int64 ("pairing-offset", "Pairing offset",
-          "Added to the second stream's running time, in nanoseconds", -LONGEST_TIME, LONGEST_TIME,
-          0, 0));
-  gst_cuda_vision_settings_install (settings_table, klass, offsetof (Settings, timeout),
-      g_param_spec_uint64 ("pairing-timeout", "Pairing timeout",
-          "How long a live pipeline waits for a late second stream, in nanoseconds; it adds to the "
-          "latency",
-          0, LONGEST_TIME, DEFAULT_TIMEOUT, 0));
-}
-
-static void
-gst_cuda_vision_paired_analyser_class_init (GstCudaVisionPairedAnalyserClass *klass)
-{
-  GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
-  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
-
-  install_properties (G_OBJECT_CLASS (klass));
-  element_class->request_new_pad = request_new_pad;
-  element_class->release_pad = release_pad;
-  element_class->change_state = change_state;
-  transform_class->submit_input_buffer = submit_input_buffer;
-  transform_class->sink_event = sink_event;
-  transform_class->src_event = src_event;
-  transform_class->query = query;
-  transform_class->stop = stop;
-  GST_CUDA_VISION_ANALYSER_CLASS (klass)->begin_job = begin_job;
-  GST_CUDA_VISION_ANALYSER_CLASS (klass)->end_job = end_job;
-}
-
-static void
-gst_cuda_vision_paired_analyser_init (GstCudaVisionPairedAnalyser *self)
-{
-  gst_cuda_vision_settings_init (settings_table, &PRIVATE (self)->settings);
+  g_signal_handlers_disconnect_by_data (pad, self);
+  set_pad (self, NULL);
+  gst_cuda_vision_side_pad_retire (
+      GST_CUDA_VISION_SIDE_PAD (pad), GST_BASE_TRANSFORM_SINK_PAD (self->element));
+  gst_element_remove_pad (GST_ELEMENT (self->element), pad);
 }

@@ -1,63 +1,51 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* An analyser with a request pad for a second stream, whose frames it pairs with the main one's. It
- * has the properties `pairing`, `pairing-tolerance`, `pairing-offset` and `pairing-timeout`. */
+/* An element's request pad for a second stream, whose frames it pairs with the main one's. The
+ * element passes on the virtual functions of the same names. */
 #pragma once
 
-#include "gst/base/analyser.h"
+#include "gst/reference/paired-frame.h"
+#include "gst/reference/pairer.h"
+
+#include <gst/base/gstbasetransform.h>
 
 G_BEGIN_DECLS
 
-typedef enum
+typedef struct
 {
-  /* None is due: the pad is not in use, or this is the first frame under `against`. */
-  GST_CUDA_VISION_PAIR_NONE,
-  /* One is due, but the second stream has none for this frame. */
-  GST_CUDA_VISION_PAIR_MISSING,
-  GST_CUDA_VISION_PAIR_FOUND,
-} GstCudaVisionPairState;
+  GstCudaVisionPairing pairing;
+  guint64 tolerance;
+  gint64 offset;
+  guint64 timeout;
+} GstCudaVisionPairingSettings;
 
-typedef enum
-{
-  GST_CUDA_VISION_PAIR_FROM_PAD,
-  GST_CUDA_VISION_PAIR_FROM_FILE,
-  GST_CUDA_VISION_PAIR_FROM_PREVIOUS,
-  GST_CUDA_VISION_PAIR_FROM_FIRST,
-} GstCudaVisionPairSource;
+typedef struct _GstCudaVisionSecondInput GstCudaVisionSecondInput;
 
-/* The frame that goes with a job's. The fields after @source are set only if one was found. */
-struct _GstCudaVisionPairedFrame
-{
-  GstCudaVisionPairState state;
-  GstCudaVisionPairSource source;
-  gint width, height;
-  GstClockTime pts;
-  /* Never 0, and the same for as long as the paired frame is the same picture. */
-  guint64 serial;
-  /* The results that it carried, or NULL. */
-  const GstStructure *results;
+/* @chain_up is the class whose virtual functions do the rest. @settings are read under @element's
+ * object lock. @answer adds the element's part to the pad's allocation and context queries. */
+GstCudaVisionSecondInput *gst_cuda_vision_second_input_new (GstBaseTransform *element,
+    const GstBaseTransformClass *chain_up, const GstCudaVisionPairingSettings *settings,
+    GstPadQueryFunction answer);
+void gst_cuda_vision_second_input_free (GstCudaVisionSecondInput *self);
 
-  /*< private >*/
-  GstBuffer *buffer;
-  const GstVideoInfo *info;
-  const GcvFrame *frame;
-  struct _GstCudaVisionMapping *mapping;
-};
+/* Waits until it is known what goes with @buffer, and fills in @paired, which was cleared. */
+GstFlowReturn gst_cuda_vision_second_input_pair (GstCudaVisionSecondInput *self, GstBuffer *buffer,
+    const GstVideoInfo *info, GstClockTime running_time, GstCudaVisionPairedFrame *paired,
+    GError **error);
+gboolean gst_cuda_vision_second_input_is_requested (GstCudaVisionSecondInput *self);
 
-#define GST_TYPE_CUDA_VISION_PAIRED_ANALYSER (gst_cuda_vision_paired_analyser_get_type ())
-G_DECLARE_DERIVABLE_TYPE (GstCudaVisionPairedAnalyser, gst_cuda_vision_paired_analyser, GST,
-    CUDA_VISION_PAIRED_ANALYSER, GstCudaVisionAnalyser)
+GstPad *gst_cuda_vision_second_input_request_pad (
+    GstCudaVisionSecondInput *self, GstPadTemplate *pad_template);
+void gst_cuda_vision_second_input_release_pad (GstCudaVisionSecondInput *self, GstPad *pad);
+GstFlowReturn gst_cuda_vision_second_input_submit_input_buffer (
+    GstCudaVisionSecondInput *self, gboolean is_discont, GstBuffer *buffer);
+gboolean gst_cuda_vision_second_input_src_event (GstCudaVisionSecondInput *self, GstEvent *event);
+gboolean gst_cuda_vision_second_input_query (
+    GstCudaVisionSecondInput *self, GstPadDirection direction, GstQuery *query);
 
-struct _GstCudaVisionPairedAnalyserClass
-{
-  GstCudaVisionAnalyserClass parent_class;
-};
-
-/* Adds the request pad @name. @caps is a caps string, or NULL for those of the main pads. */
-void gst_cuda_vision_paired_analyser_class_add_pad (
-    GstCudaVisionPairedAnalyserClass *klass, const gchar *name, const gchar *caps);
-
-/* Returns: (transfer none): the pixels of the paired frame that was found, in the memory of the
- * job's stream, until the job ends. They are uploaded only if this is called. */
-const GcvFrame *gst_cuda_vision_job_get_paired_pixels (GstCudaVisionJob *job, GError **error);
+/* These only take note, before the element does its own part. */
+void gst_cuda_vision_second_input_sink_event (GstCudaVisionSecondInput *self, GstEvent *event);
+void gst_cuda_vision_second_input_change_state (
+    GstCudaVisionSecondInput *self, GstStateChange transition);
+void gst_cuda_vision_second_input_stop (GstCudaVisionSecondInput *self);
 
 G_END_DECLS

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/base/analyser.h"
 #include "gst/reference/side-pad.h"
 #include "gst/common.h"
 #include "gst/reference/upstream.h"
 
 #include <glib/gi18n-lib.h>
+#include <gst/base/gstbasetransform.h>
 
 #define GST_CAT_DEFAULT gst_cuda_vision_pairing_debug
 
@@ -23,6 +23,7 @@
 struct _GstCudaVisionSidePad
 {
   GstPad parent;
+  GstPadQueryFunction answer;
 
   /* The pad's streaming thread's. */
   GstVideoInfo info;
@@ -46,6 +47,17 @@ struct _GstCudaVisionSidePad
 };
 
 G_DEFINE_TYPE (GstCudaVisionSidePad, gst_cuda_vision_side_pad, GST_TYPE_PAD)
+
+GstPad *
+gst_cuda_vision_side_pad_new (GstPadTemplate *pad_template, GstPadQueryFunction answer)
+{
+  GstCudaVisionSidePad *self = g_object_new (GST_TYPE_CUDA_VISION_SIDE_PAD, "name",
+      GST_PAD_TEMPLATE_NAME_TEMPLATE (pad_template), "direction", GST_PAD_SINK, "template",
+      pad_template, NULL);
+
+  self->answer = answer;
+  return GST_PAD (self);
+}
 
 guint64
 gst_cuda_vision_next_serial (void)
@@ -240,8 +252,8 @@ grow_queue (GstCudaVisionSidePad *self, GstObject *element)
   }
 }
 
-/* Gives GST_FLOW_EOS if there is no room and the main stream has ended, and GST_FLOW_CUSTOM_SUCCESS
- * if there is none yet. */
+/* Gives GST_FLOW_EOS if the queue is full and the main stream has ended, and
+ * GST_FLOW_CUSTOM_SUCCESS if it is only full. */
 static GstFlowReturn
 try_adding (GstCudaVisionSidePad *self, const GstCudaVisionSideFrame *frame)
 {
@@ -374,10 +386,9 @@ gst_cuda_vision_side_pad_query (GstPad *pad, GstObject *parent, GstQuery *query)
       gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
       gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
       reserve_buffers (query);
-      gst_cuda_vision_filter_answer_allocation (GST_CUDA_VISION_FILTER (parent), query);
-      return TRUE;
+      return GST_CUDA_VISION_SIDE_PAD (pad)->answer (pad, parent, query);
     default:
-      return gst_cuda_vision_analyser_answer_context (GST_CUDA_VISION_ANALYSER (parent), query);
+      return GST_CUDA_VISION_SIDE_PAD (pad)->answer (pad, parent, query);
   }
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A sink pad for a second stream. It keeps a few frames, makes the two streams wait for each other,
- * and lets none of its events through. Its parent is a GstCudaVisionAnalyser. */
+ * and lets none of its events through. Its parent is a GstBaseTransform. */
 #pragma once
 
 #include "gst/reference/pairer.h"
@@ -18,6 +18,9 @@ typedef struct
 #define GST_TYPE_CUDA_VISION_SIDE_PAD (gst_cuda_vision_side_pad_get_type ())
 G_DECLARE_FINAL_TYPE (
     GstCudaVisionSidePad, gst_cuda_vision_side_pad, GST, CUDA_VISION_SIDE_PAD, GstPad)
+
+/* @answer gets the queries that are the element's to answer or to add to. */
+GstPad *gst_cuda_vision_side_pad_new (GstPadTemplate *pad_template, GstPadQueryFunction answer);
 
 /* Waits until it is known whether the main frame has a paired frame. If so, @paired gets a
  * reference to its buffer; if not, paired->buffer is NULL. */
