@@ -9,6 +9,8 @@
 #include <glib/gi18n-lib.h>
 #include <gmodule.h>
 
+/* A smaller one is over before a thread has gone to sleep. */
+#define SMALLEST_SLEEPING_COPY ((gsize) 512 * 1024)
 #define OLDEST_COMPUTE_CAPABILITY 75
 #define OLDEST_SHARED_MEMORY_LIMIT ((gsize) 64 * 1024)
 
@@ -130,6 +132,22 @@ gcv_device_pop (GcvDevice *device)
   driver.pop (NULL);
 }
 
+gboolean
+gcv_cuda_wait (cudaStream_t handle, cudaEvent_t *alarm, GError **error)
+{
+  if (!gcv_get_waits_sleep ())
+    return GCV_CUDA_CALL (error, cudaStreamSynchronize, handle);
+
+  /* The context may be someone else's, so its scheduling flags are not ours to set. */
+  if ((*alarm ||
+          GCV_CUDA_CALL (error, cudaEventCreateWithFlags, alarm,
+              cudaEventBlockingSync | cudaEventDisableTiming)) &&
+      GCV_CUDA_CALL (error, cudaEventRecord, *alarm, handle))
+    return GCV_CUDA_CALL (error, cudaEventSynchronize, *alarm);
+  cudaStreamSynchronize (handle);
+  return FALSE;
+}
+
 static gpointer
 cuda_allocate (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error)
 {
@@ -179,12 +197,16 @@ cuda_copy (GcvDevice *device, GcvDirection direction, gpointer to, gconstpointer
 {
   cudaStream_t stream = ((CudaDevice *) device)->streams[direction];
   const gboolean upload = direction == GCV_TO_DEVICE;
+  cudaEvent_t alarm = NULL;
 
   gcv_trace_begin (upload ? "upload" : "download");
   gcv_device_push (device);
   const gboolean ok = GCV_CUDA_CALL (error, cudaMemcpyAsync, to, from, size,
                           upload ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost, stream) &&
-      GCV_CUDA_CALL (error, cudaStreamSynchronize, stream);
+      (size < SMALLEST_SLEEPING_COPY ? GCV_CUDA_CALL (error, cudaStreamSynchronize, stream)
+                                     : gcv_cuda_wait (stream, &alarm, error));
+  if (alarm)
+    cudaEventDestroy (alarm);
   gcv_device_pop (device);
   gcv_trace_end ();
   return ok;

@@ -13,6 +13,9 @@ G_BEGIN_DECLS
 void gcv_device_push (GcvDevice *device);
 void gcv_device_pop (GcvDevice *device);
 
+/* Returns when @handle's work is done. To sleep, it makes *@alarm, which the caller destroys. */
+gboolean gcv_cuda_wait (cudaStream_t handle, cudaEvent_t *alarm, GError **error);
+
 gboolean gcv_cuda_check_at (
     cudaError_t status, const gchar *call, const GcvErrorOrigin *origin, GError **error);
 

@@ -39,6 +39,8 @@ struct _GcvDevice
   GQueue idle_blocks;
 };
 
+gboolean gcv_get_waits_sleep (void);
+
 /* Returns a reference to the device for @handle. If there is none, @create makes it. */
 GcvDevice *gcv_device_intern (gpointer handle,
     GcvDevice *(*create) (gpointer handle, gpointer data, GError **error), gpointer data,

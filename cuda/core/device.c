@@ -15,6 +15,22 @@ typedef struct
 
 static GMutex devices_lock;
 static GSList *devices;
+static _Thread_local gboolean waits_sleep;
+
+gboolean
+gcv_set_waits_sleep (gboolean sleep)
+{
+  const gboolean before = waits_sleep;
+
+  waits_sleep = sleep;
+  return before;
+}
+
+gboolean
+gcv_get_waits_sleep (void)
+{
+  return waits_sleep;
+}
 
 GcvDevice *
 gcv_device_intern (gpointer handle,

@@ -8,7 +8,7 @@ typedef struct
 {
   GcvStream stream;
   cudaStream_t handle;
-  cudaEvent_t handover;
+  cudaEvent_t handover, alarm;
   GcvRecording recording;
   GcvGraphCache graphs;
 } CudaStream;
@@ -67,9 +67,11 @@ cuda_stream_follow (GcvStream *stream, GcvStream *other, GError **error)
 static gboolean
 cuda_stream_synchronize (GcvStream *stream, GError **error)
 {
+  CudaStream *self = (CudaStream *) stream;
+
   gcv_trace_begin ("wait");
   gcv_device_push (stream->device);
-  const gboolean ok = GCV_CUDA_CALL (error, cudaStreamSynchronize, gcv_stream_get_handle (stream));
+  const gboolean ok = gcv_cuda_wait (self->handle, &self->alarm, error);
   gcv_device_pop (stream->device);
   gcv_trace_end ();
   return ok;
@@ -111,6 +113,8 @@ cuda_stream_finalize (GcvStream *stream)
   gcv_graph_cache_clear (&self->graphs);
   if (self->handover)
     cudaEventDestroy (self->handover);
+  if (self->alarm)
+    cudaEventDestroy (self->alarm);
   cudaStreamDestroy (self->handle);
   gcv_device_pop (stream->device);
   gcv_recording_clear (&self->recording);

@@ -63,16 +63,23 @@ gcv_stream_wait (GcvStream *stream, GError **error)
 }
 
 gboolean
-gcv_stream_take_over (GcvStream *stream, GcvStream *other, GError **error)
+gcv_stream_follow (GcvStream *stream, GcvStream *other, GError **error)
 {
   if (stream == other || !other->busy)
     return TRUE;
   if (stream->device != other->device)
     return synchronize (other, error);
-  if (!stream->klass->follow (stream, other, error))
-    return FALSE;
   stream->busy = TRUE;
-  other->busy = FALSE;
+  return stream->klass->follow (stream, other, error);
+}
+
+gboolean
+gcv_stream_take_over (GcvStream *stream, GcvStream *other, GError **error)
+{
+  if (!gcv_stream_follow (stream, other, error))
+    return FALSE;
+  if (stream != other)
+    other->busy = FALSE;
   return TRUE;
 }
 

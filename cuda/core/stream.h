@@ -32,8 +32,10 @@ GcvBackend gcv_stream_get_backend (const GcvStream *stream);
 gboolean gcv_stream_submit (GcvStream *stream, GError **error);
 /* Submits, and returns when all the stream's work is done. With none, it costs nothing. */
 gboolean gcv_stream_wait (GcvStream *stream, GError **error);
-/* What @stream submits from now on runs after what @other has submitted, and one wait for @stream
- * serves both. Until that wait, @other's work is not done, though a wait for it returns at once. */
+/* What @stream submits from now on runs after what @other has submitted. */
+gboolean gcv_stream_follow (GcvStream *stream, GcvStream *other, GError **error);
+/* The same, and one wait for @stream serves both.
+ * Until that wait, @other's work is not done, though a wait for it returns at once. */
 gboolean gcv_stream_take_over (GcvStream *stream, GcvStream *other, GError **error);
 /* For a caller that gives up halfway: drops what is recorded, and waits for what is submitted. */
 void gcv_stream_discard (GcvStream *stream);

@@ -20,6 +20,7 @@ composite_rows (gpointer data, gint begin, gint end, gint worker)
 void
 gcv_draw_composite_cpu (GcvStream *stream, const GcvComposite *pass)
 {
-  gcv_parallel_for (
-      gcv_div_up (pass->frame.height, 2), CELL_ROWS_GRAIN, composite_rows, (gpointer) pass);
+  if (!gcv_is_vetoed (&pass->vetoes))
+    gcv_parallel_for (
+        gcv_div_up (pass->frame.height, 2), CELL_ROWS_GRAIN, composite_rows, (gpointer) pass);
 }

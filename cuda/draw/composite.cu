@@ -9,7 +9,7 @@ composite_cells (const __grid_constant__ GcvComposite pass)
   const gint x = 2 * (gint) (blockIdx.x * blockDim.x + threadIdx.x);
   const gint y = 2 * (gint) (blockIdx.y * blockDim.y + threadIdx.y);
 
-  if (x < pass.frame.width && y < pass.frame.height)
+  if (x < pass.frame.width && y < pass.frame.height && !gcv_is_vetoed (&pass.vetoes))
     gcv_composite_cell (&pass, x, y);
 }
 

@@ -105,7 +105,8 @@ gcv_ink_add_map (GcvInk *ink, const GcvFill *fill, gint x, gint y)
   for (gint i = 0; i < 4; i++)
     value = fmaf (((const gfloat *) fill->values)[taps.index[i]], taps.weight[i], value);
 
-  const guint32 level = (guint32) (gcv_clampf (value * fill->gain, 0, 1) * 255 + 0.5f);
+  const gfloat gain = fill->pending_peak ? gcv_gain_for_peak (*fill->pending_peak) : fill->gain;
+  const guint32 level = (guint32) (gcv_clampf (value * gain, 0, 1) * 255 + 0.5f);
   const guint32 colour =
       fill->kind == GCV_LAYER_HEAT_MAP ? ((const guint32 *) fill->table)[level] : level * 0x010101;
   gcv_ink_cover (ink, gcv_rgb_unpack (colour), fill->opacity);

@@ -90,6 +90,9 @@ add_strokes (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError
     .scale_y = (gfloat) frame->height / (gfloat) layer->height,
     .half_width = line_width (layer, frame, STROKE_REFERENCE_SIDE) / 2,
     .colour = layer->colour,
+    .pending_count = layer->pending_count,
+    .rows_per_count = layer->rows_per_count,
+    .vetoes = pass->vetoes,
   };
 
   if (!strokes.rows || !fit_canvas (self, frame->width, frame->height, error))
@@ -146,16 +149,17 @@ add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **
     .colour = gcv_rgb_unpack (layer->colour),
     .opacity = (gfloat) (layer->colour >> 24) / 255,
     .gain = layer->gain,
+    .pending_peak = layer->pending_peak,
     .line_width = MAX (1, (gint) lroundf (line_width (layer, &pass->frame, BORDER_REFERENCE_SIDE))),
   };
   return fill->values && attach_table (self, fill, layer, error);
 }
 
 static gboolean
-record (
-    GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint count, GError **error)
+record (GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint count,
+    const GcvVetoes *vetoes, GError **error)
 {
-  GcvComposite pass = { .frame = *frame };
+  GcvComposite pass = { .frame = *frame, .vetoes = vetoes ? *vetoes : (GcvVetoes){ .count = 0 } };
 
   for (GcvLayerKind kind = GCV_LAYER_PICTURE; kind <= GCV_LAYER_BOXES; kind++) {
     for (const GcvLayer *layer = layers; layer < layers + count; layer++) {
@@ -170,19 +174,31 @@ record (
   return TRUE;
 }
 
-gboolean
-gcv_painter_draw (
-    GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint count, GError **error)
+static gboolean
+finish (GcvPainter *self, gboolean ok)
 {
-  gcv_trace_begin ("draw");
-  const gboolean ok =
-      record (self, frame, layers, count, error) && gcv_stream_wait (self->stream, error);
   if (!ok) {
     /* The canvas may still hold lines. */
     gcv_stream_discard (self->stream);
     drop_canvas (self);
   }
   g_ptr_array_set_size (self->imports, 0);
-  gcv_trace_end ();
   return ok;
+}
+
+gboolean
+gcv_painter_submit (GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint count,
+    const GcvVetoes *vetoes, GError **error)
+{
+  gcv_trace_begin ("draw");
+  const gboolean ok =
+      record (self, frame, layers, count, vetoes, error) && gcv_stream_submit (self->stream, error);
+  gcv_trace_end ();
+  return ok || finish (self, FALSE);
+}
+
+gboolean
+gcv_painter_collect (GcvPainter *self, GError **error)
+{
+  return finish (self, gcv_stream_wait (self->stream, error));
 }

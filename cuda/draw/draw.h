@@ -13,10 +13,12 @@ typedef struct _GcvPainter GcvPainter;
 GcvPainter *gcv_painter_new (GcvStream *stream);
 void gcv_painter_free (GcvPainter *painter);
 
-/* Returns when @frame, which is in the device's memory, is drawn. The layers may be in any order
- * and on any device. */
-gboolean gcv_painter_draw (GcvPainter *painter, const GcvFrame *frame, const GcvLayer *layers,
-    guint count, GError **error);
+/* Starts to draw on @frame, which is in the device's memory. The layers may be in any order, and
+ * those that are complete on any device. @vetoes may be NULL. */
+gboolean gcv_painter_submit (GcvPainter *painter, const GcvFrame *frame, const GcvLayer *layers,
+    guint count, const GcvVetoes *vetoes, GError **error);
+/* Returns when it is drawn. */
+gboolean gcv_painter_collect (GcvPainter *painter, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvPainter, gcv_painter_free)
 

@@ -42,6 +42,37 @@ typedef struct
   gint width, height;
   /* For a map: value i lies on pixel i * cell_size of that frame. With 0, they share it evenly. */
   gint cell_size;
+
+  /* For a layer whose maker's work is only submitted, in device memory. It has *@pending_count
+   * times @rows_per_count rows, and a gain of gcv_gain_for_peak (*@pending_peak). */
+  const gint *pending_count;
+  gint rows_per_count;
+  const gfloat *pending_peak;
 } GcvLayer;
+
+#define GCV_MAX_VETOES 8
+
+/* Flags in device memory. If work that was submitted earlier sets one, nothing is drawn. */
+typedef struct
+{
+  const gboolean *flags[GCV_MAX_VETOES];
+  gint count;
+} GcvVetoes;
+
+GCV_INLINE gfloat
+gcv_gain_for_peak (gfloat peak)
+{
+  return peak > G_MINFLOAT ? 1 / peak : 0;
+}
+
+GCV_INLINE gboolean
+gcv_is_vetoed (const GcvVetoes *vetoes)
+{
+  gboolean vetoed = FALSE;
+
+  for (gint i = 0; i < vetoes->count; i++)
+    vetoed |= *vetoes->flags[i];
+  return vetoed;
+}
 
 G_END_DECLS

@@ -147,6 +147,10 @@ GCV_INLINE void
 gcv_stroke_shape (
     const GcvStrokes *strokes, const GcvCanvas *canvas, gint index, gint first, gint group_size)
 {
+  if ((strokes->pending_count && index >= *strokes->pending_count * strokes->rows_per_count) ||
+      gcv_is_vetoed (&strokes->vetoes))
+    return;
+
   const gfloat *row = strokes->rows + (gsize) index * strokes->columns;
   const gfloat x = row[0], y = row[1];
   GcvPen pen = { *canvas, strokes->half_width + GCV_STROKE_FRINGE, strokes->colour & 0xffffff,

@@ -27,6 +27,10 @@ typedef struct
   gfloat scale_x, scale_y;
   gfloat half_width;
   guint32 colour;
+  /* As in the layer. */
+  const gint *pending_count;
+  gint rows_per_count;
+  GcvVetoes vetoes;
 } GcvStrokes;
 
 typedef struct
@@ -43,6 +47,7 @@ typedef struct
   gfloat inset;
   GcvRgb colour;
   gfloat opacity, gain;
+  const gfloat *pending_peak;
   gint line_width;
 } GcvFill;
 
@@ -53,6 +58,7 @@ typedef struct
   gint fill_count;
   /* The canvas, which the pass leaves blank again, or NULL. */
   guint32 *lines;
+  GcvVetoes vetoes;
 } GcvComposite;
 
 extern const guint32 gcv_magma[GCV_MAP_LEVELS];

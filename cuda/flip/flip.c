@@ -44,6 +44,8 @@ struct _GcvFlip
 
   guint64 reference_serial;
   Kept kept;
+  /* Of the comparison that was submitted. */
+  gboolean is_hdr;
 };
 
 gdouble
@@ -247,10 +249,17 @@ read_pooled (const GcvFlipPooled *pooled, gint pixels, GcvFlipResult *result)
 }
 
 static gboolean
-finish (GcvFlip *self, GcvFlipTask *task, GcvFlipResult *result, GError **error)
+give_up (GcvFlip *self, GcvFlipResult *result)
 {
-  const gint pixels = self->width * self->height;
+  gcv_stream_discard (self->stream);
+  gcv_flip_result_clear (result);
+  self->kept = KEPT_NOTHING;
+  return FALSE;
+}
 
+static gboolean
+submit_task (GcvFlip *self, GcvFlipTask *task, GcvFlipResult *result, GError **error)
+{
   *result = (GcvFlipResult){ 0 };
   if (ensure_floats (self, &result->map, self->height, self->width, error))
     result->histogram =
@@ -262,15 +271,18 @@ finish (GcvFlip *self, GcvFlipTask *task, GcvFlipResult *result, GError **error)
         (GcvFlipPooling){ self->fine_histogram, result->histogram->data, &self->report->pooled };
     self->stages->filter (self->stream, &self->filter, task);
   }
-  if (!result->histogram || !gcv_stream_wait (self->stream, error)) {
-    gcv_stream_discard (self->stream);
-    gcv_flip_result_clear (result);
-    self->kept = KEPT_NOTHING;
-    return FALSE;
-  }
+  self->is_hdr = task->exposures != NULL;
+  return (result->histogram && gcv_stream_submit (self->stream, error)) || give_up (self, result);
+}
 
-  read_pooled (&self->report->pooled, pixels, result);
-  if (task->exposures)
+gboolean
+gcv_flip_collect (GcvFlip *self, GcvFlipResult *result, GError **error)
+{
+  if (!gcv_stream_wait (self->stream, error))
+    return give_up (self, result);
+
+  read_pooled (&self->report->pooled, self->width * self->height, result);
+  if (self->is_hdr)
     result->exposures = self->report->exposures;
   return TRUE;
 }
@@ -289,7 +301,7 @@ check_sizes (const GcvFlip *self, const GcvFrame *reference, const GcvFrame *tes
 }
 
 gboolean
-gcv_flip_compare (GcvFlip *self, const GcvFrame *reference, guint64 reference_serial,
+gcv_flip_submit (GcvFlip *self, const GcvFrame *reference, guint64 reference_serial,
     const GcvFrame *test, GcvFlipResult *result, GError **error)
 {
   const gboolean repeated = reference_serial != 0 && reference_serial == self->reference_serial;
@@ -306,7 +318,7 @@ gcv_flip_compare (GcvFlip *self, const GcvFrame *reference, guint64 reference_se
     set_ldr_frames (self, &task, reference, repeated, test);
   else if (!set_hdr_frames (self, &task, reference, test, error))
     return FALSE;
-  return finish (self, &task, result, error);
+  return submit_task (self, &task, result, error);
 }
 
 gboolean
@@ -319,5 +331,5 @@ gcv_flip_compare_linear (GcvFlip *self, const gfloat *reference, const gfloat *t
   if (self->params.auto_exposure)
     measure_luminance (self, reference);
   set_linear_pictures (self, &task, reference, test);
-  return finish (self, &task, result, error);
+  return submit_task (self, &task, result, error) && gcv_flip_collect (self, result, error);
 }

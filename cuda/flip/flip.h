@@ -35,8 +35,19 @@ gboolean gcv_flip_set_params (GcvFlip *flip, const GcvFlipParams *params, GError
 /* HDR-FLIP if either frame is PQ or HLG, else LDR-FLIP. If @reference_serial is not 0 and the same
  * as in the last call, the reference must be the same picture, and the work on it is kept.
  * On success, free @result with gcv_flip_result_clear(). */
-gboolean gcv_flip_compare (GcvFlip *flip, const GcvFrame *reference, guint64 reference_serial,
+gboolean gcv_flip_submit (GcvFlip *flip, const GcvFrame *reference, guint64 reference_serial,
     const GcvFrame *test, GcvFlipResult *result, GError **error);
+/* Fills in the numbers. */
+gboolean gcv_flip_collect (GcvFlip *flip, GcvFlipResult *result, GError **error);
+
+static inline gboolean
+gcv_flip_compare (GcvFlip *flip, const GcvFrame *reference, guint64 reference_serial,
+    const GcvFrame *test, GcvFlipResult *result, GError **error)
+{
+  return gcv_flip_submit (flip, reference, reference_serial, test, result, error) &&
+      gcv_flip_collect (flip, result, error);
+}
+
 /* HDR-FLIP of linear light with BT.709 primaries. A picture is three planes (red, green, blue)
  * without padding, in device memory. Negative values and NaN count as 0. */
 gboolean gcv_flip_compare_linear (GcvFlip *flip, const gfloat *reference, const gfloat *test,

@@ -7,7 +7,7 @@ gcv_match_link_cpu (GcvStream *stream, const GcvLinking *linking)
 {
   gint count = 0;
 
-  for (gint index = 0; index < linking->count; index++) {
+  for (gint index = 0; index < gcv_linking_get_count (linking); index++) {
     const gint other = gcv_links_follow (&linking->reference, index);
 
     if (other >= 0)

@@ -42,19 +42,25 @@ __launch_bounds__ (LINK_THREADS) link_kernel (const __grid_constant__ GcvLinking
   using Scan = cub::BlockScan<guint64, LINK_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage storage;
   const int first = blockIdx.x * LINK_THREADS, index = first + threadIdx.x;
-  const int other = index < linking.count ? gcv_links_follow (&linking.reference, index) : -1;
+  const int count = gcv_linking_get_count (&linking),
+            last_block = max (count - 1, 0) / LINK_THREADS;
+
+  if ((int) blockIdx.x > last_block)
+    return;
+
+  const int other = index < count ? gcv_links_follow (&linking.reference, index) : -1;
   /* The earlier blocks' matches in the high half, and this one's in the low. */
   guint64 counts = other >= 0, before, total;
 
   counts |= (guint64) count_links (linking.reference, first) << 32;
-  if (index < linking.count)
+  if (index < count)
     gcv_linking_write_track (&linking, index);
   Scan (storage).ExclusiveSum (counts, before, total);
 
   const int earlier = total >> 32;
   if (other >= 0)
     gcv_linking_write_match (&linking, earlier + (guint32) before, index, other);
-  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0)
+  if ((int) blockIdx.x == last_block && threadIdx.x == 0)
     *linking.match_count = linking.fit->count = earlier + (guint32) total;
 }
 

@@ -13,6 +13,12 @@ gcv_links_confirm (const GcvLinks *links, gint index, gint other)
   return back == index ? other : -1;
 }
 
+GCV_INLINE gint
+gcv_linking_get_count (const GcvLinking *linking)
+{
+  return linking->pending_count ? *linking->pending_count : linking->count;
+}
+
 /* Point @index's match in the other picture, or -1. */
 GCV_INLINE gint
 gcv_links_follow (const GcvLinks *links, gint index)

@@ -167,8 +167,8 @@ gcv_matcher_match (
       !(matches = gcv_array_new (self->stream, GCV_TYPE_I32, queries->rows, 0, error)))
     return NULL;
 
-  const GcvSearch search = { from.padded->data, to.padded->data, matches->data, queries->rows,
-    candidates->rows };
+  const GcvSearch search = { from.padded->data, to.padded->data, matches->data,
+    .query_count = queries->rows, .candidate_count = candidates->rows };
   record_padding (self, (const Operand *[]){ &from, &to }, 2);
   gcv_matcher_record (self, &search, 1, from.padded->columns, ratio);
   return finish (self, error) ? g_steal_pointer (&matches) : NULL;
@@ -182,8 +182,9 @@ record_images (GcvMatcher *self, const GcvArray *all, const gint *ends, gint ima
   const guint8 *rows = all->data;
 
   for (gint j = 0, begin = 0; j < images; begin = ends[j++]) {
-    searches[j] = (GcvSearch){ rows, rows + (gsize) begin * all->columns,
-      matrix + (gsize) j * all->rows, all->rows, ends[j] - begin };
+    searches[j] =
+        (GcvSearch){ rows, rows + (gsize) begin * all->columns, matrix + (gsize) j * all->rows,
+          .query_count = all->rows, .candidate_count = ends[j] - begin };
   }
   gcv_matcher_record (self, searches, images, all->columns, ratio);
 

@@ -110,7 +110,8 @@ void
 gcv_match_search_cpu (GcvStream *stream, const GcvSearchBatch *batch, gpointer scratch)
 {
   for (gint i = 0; i < batch->count; i++) {
-    SearchJob job = { &batch->searches[i], batch->length, batch->ratio };
+    const GcvSearch search = gcv_search_resolve (batch->searches[i]);
+    SearchJob job = { &search, batch->length, batch->ratio };
 
     gcv_parallel_for (job.search->query_count, QUERY_BLOCK, search_rows, &job);
   }

@@ -304,7 +304,7 @@ __launch_bounds__ (THREADS, PARTS <= 2 ? BLOCKS_PER_MULTIPROCESSOR : 1)
     search_kernel (const __grid_constant__ GcvSearchBatch batch, int span, Scratch *scratch)
 {
   __shared__ GcvNearest nearest[BLOCK_QUERIES];
-  const GcvSearch search = batch.searches[blockIdx.z];
+  const GcvSearch search = gcv_search_resolve (batch.searches[blockIdx.z]);
   const int first_query = blockIdx.x * BLOCK_QUERIES;
   const int spans = max (gcv_div_up (search.candidate_count, span), 1);
   const int begin = blockIdx.y * span;

@@ -8,6 +8,18 @@
 
 G_BEGIN_DECLS
 
+/* With its true counts, and @matches at its row. */
+GCV_INLINE GcvSearch
+gcv_search_resolve (GcvSearch search)
+{
+  if (search.pending_queries)
+    search.query_count = *search.pending_queries;
+  if (search.pending_candidates)
+    search.candidate_count = *search.pending_candidates;
+  search.matches += (gsize) search.row * search.query_count;
+  return search;
+}
+
 GCV_INLINE GcvNearest
 gcv_nearest_none (void)
 {

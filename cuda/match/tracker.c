@@ -27,6 +27,9 @@ struct _GcvTracker
   /* Of the latest. */
   GcvArray *keypoints, *tracks, *trails;
   gint64 next_track;
+
+  /* The searches that are in no result, until the step is collected. */
+  GcvArray *scratch;
 };
 
 typedef struct
@@ -35,8 +38,6 @@ typedef struct
   const GcvTrackerParams *params;
   const GcvSiftFeatures *frame, *reference;
   GcvTrackerResult *result;
-  /* Room for the searches that are in no result, and how much of it is taken. */
-  GcvArray *scratch;
   gint scratch_used;
   GcvSearch searches[GCV_MAX_SEARCHES];
   gint search_count;
@@ -87,6 +88,7 @@ gcv_tracker_reset (GcvTracker *self)
   gcv_array_clear (&self->keypoints);
   gcv_array_clear (&self->tracks);
   gcv_array_clear (&self->trails);
+  gcv_array_clear (&self->scratch);
   self->next_track = 0;
 }
 
@@ -131,7 +133,7 @@ take_arrays (Step *step, GError **error)
     GcvType type;
     gint rows, columns;
   } arrays[] = {
-    { &step->scratch, TRUE, GCV_TYPE_I32, 2 * n + capacity_for (others), 0 },
+    { &step->tracker->scratch, TRUE, GCV_TYPE_I32, 2 * n + capacity_for (others), 0 },
     { &result->matches, TRUE, GCV_TYPE_I32, n, MATCH_COLUMNS },
     { &result->points, TRUE, GCV_TYPE_F32, n, PAIR_COLUMNS },
     { &result->tracks, TRUE, GCV_TYPE_I64, n, 0 },
@@ -172,10 +174,15 @@ shrink_arrays (GcvTrackerResult *result, gint points)
 
 /* @candidates may be NULL, for none. */
 static const gint32 *
-add_search (Step *step, const GcvArray *queries, const GcvArray *candidates, gint32 *matches)
+add_search (
+    Step *step, const GcvArray *queries, const GcvArray *candidates, gint32 *matches, gint row)
 {
+  const GcvSiftFeatures *frame = step->frame;
+
   step->searches[step->search_count++] = (GcvSearch){ queries->data, data_of (candidates), matches,
-    queries->rows, candidates ? candidates->rows : 0 };
+    queries->rows, candidates ? candidates->rows : 0,
+    queries == frame->descriptors ? frame->pending_count : NULL,
+    candidates == frame->descriptors ? frame->pending_count : NULL, row };
   return matches;
 }
 
@@ -183,16 +190,17 @@ add_search (Step *step, const GcvArray *queries, const GcvArray *candidates, gin
 static const gint32 *
 need_search (Step *step, const GcvArray *queries, const GcvArray *candidates)
 {
-  gint32 *room = (gint32 *) step->scratch->data + step->scratch_used;
+  gint32 *unused = (gint32 *) step->tracker->scratch->data + step->scratch_used;
 
   for (gint i = 0; i < step->search_count; i++) {
     const GcvSearch *search = &step->searches[i];
 
-    if (search->queries == queries->data && search->candidates == candidates->data)
+    if (search->queries == queries->data && search->candidates == candidates->data &&
+        search->row == 0)
       return search->matches;
   }
   step->scratch_used += queries->rows;
-  return add_search (step, queries, candidates, room);
+  return add_search (step, queries, candidates, unused, 0);
 }
 
 static GcvLinks
@@ -215,6 +223,7 @@ record_matching (Step *step)
   const GcvSiftFeatures *frame = step->frame, *reference = step->reference;
   GcvLinking linking = { .keypoints = frame->keypoints->data,
     .count = frame->count,
+    .pending_count = frame->pending_count,
     .matches = result->matches->data,
     .pairs = result->points->data,
     .match_count = self->match_count,
@@ -226,8 +235,8 @@ record_matching (Step *step)
     .trails = data_of (result->trails) };
 
   for (gint age = 0; age < step->params->window; age++) {
-    add_search (step, frame->descriptors, self->descriptors[age],
-        (gint32 *) result->correspondence->data + (gsize) age * frame->count);
+    add_search (
+        step, frame->descriptors, self->descriptors[age], result->correspondence->data, age);
   }
   if (self->keypoints)
     linking.previous = need_links (step, self->keypoints, self->descriptors[0], TRUE);
@@ -282,50 +291,29 @@ replace (GcvArray **kept, GcvArray *array)
 }
 
 static void
-remember (const Step *step)
+remember (
+    GcvTracker *self, gint window, const GcvSiftFeatures *frame, const GcvTrackerResult *result)
 {
-  GcvTracker *self = step->tracker;
-
   for (gint age = GCV_TRACKER_MAX_WINDOW - 1; age > 0; age--)
-    replace (
-        &self->descriptors[age], age < step->params->window ? self->descriptors[age - 1] : NULL);
-  replace (&self->descriptors[0], step->frame->descriptors);
-  replace (&self->keypoints, step->frame->keypoints);
-  replace (&self->tracks, step->result->tracks);
-  replace (&self->trails, step->result->trails);
-  self->next_track += step->frame->count;
+    replace (&self->descriptors[age], age < window ? self->descriptors[age - 1] : NULL);
+  replace (&self->descriptors[0], frame->descriptors);
+  replace (&self->keypoints, frame->keypoints);
+  replace (&self->tracks, result->tracks);
+  replace (&self->trails, result->trails);
+  self->next_track += frame->count;
 }
 
 static gboolean
-run_step (Step *step, GError **error)
+give_up (GcvTracker *self, GcvTrackerResult *result)
 {
-  GcvTracker *self = step->tracker;
-  GcvTrackerResult *result = step->result;
-
-  if (!take_arrays (step, error))
-    return FALSE;
-
-  *self->fit = (GcvFit){ 0 };
-  record_matching (step);
-  if (step->reference && step->params->model != GCV_MODEL_NONE)
-    record_ransac (step);
-  if (step->params->marks != GCV_MARKS_NONE)
-    record_marks (step);
-  if (!gcv_stream_wait (self->stream, error))
-    return FALSE;
-
-  result->count = self->fit->count;
-  result->inliers = self->fit->inliers;
-  result->found = self->fit->found;
-  if (result->found)
-    gcv_model_get_matrix (&self->fit->model, step->params->model, result->matrix);
-  shrink_arrays (result, step->frame->count);
-  remember (step);
-  return TRUE;
+  gcv_stream_discard (self->stream);
+  gcv_array_clear (&self->scratch);
+  gcv_tracker_result_clear (result);
+  return FALSE;
 }
 
 gboolean
-gcv_tracker_step (GcvTracker *self, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
+gcv_tracker_submit (GcvTracker *self, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
     const GcvSiftFeatures *reference, GcvTrackerResult *result, GError **error)
 {
   Step step = { self, params, frame, reference, .result = result };
@@ -333,10 +321,35 @@ gcv_tracker_step (GcvTracker *self, const GcvTrackerParams *params, const GcvSif
   g_return_val_if_fail (params->window >= 0 && params->window <= GCV_TRACKER_MAX_WINDOW, FALSE);
   g_return_val_if_fail (params->ratio >= 0 && params->ratio <= 1, FALSE);
 
-  *result = (GcvTrackerResult){ 0 };
-  const gboolean ok = run_step (&step, error);
-  gcv_array_clear (&step.scratch);
-  if (!ok)
-    gcv_tracker_result_clear (result);
-  return ok;
+  *result = (GcvTrackerResult){ .pending_count = self->match_count };
+  gcv_array_clear (&self->scratch);
+  if (!take_arrays (&step, error))
+    return give_up (self, result);
+
+  *self->fit = (GcvFit){ 0 };
+  record_matching (&step);
+  if (reference && params->model != GCV_MODEL_NONE)
+    record_ransac (&step);
+  if (params->marks != GCV_MARKS_NONE)
+    record_marks (&step);
+  return gcv_stream_submit (self->stream, error) || give_up (self, result);
+}
+
+gboolean
+gcv_tracker_collect (GcvTracker *self, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
+    GcvTrackerResult *result, GError **error)
+{
+  if (!gcv_stream_wait (self->stream, error))
+    return give_up (self, result);
+
+  gcv_array_clear (&self->scratch);
+  result->pending_count = NULL;
+  result->count = self->fit->count;
+  result->inliers = self->fit->inliers;
+  result->found = self->fit->found;
+  if (result->found)
+    gcv_model_get_matrix (&self->fit->model, params->model, result->matrix);
+  shrink_arrays (result, frame->count);
+  remember (self, params->window, frame, result);
+  return TRUE;
 }

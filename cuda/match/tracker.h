@@ -29,6 +29,8 @@ typedef struct
   GcvArray *inlier_marks, *outlier_marks;
   /* f32 [n GCV_TRAIL_LENGTH, 4] if asked for: each point's last steps, or NaN. */
   GcvArray *trails;
+  /* Until it is collected: the count, in device memory. */
+  const gint *pending_count;
 } GcvTrackerResult;
 
 typedef struct _GcvTracker GcvTracker;
@@ -42,11 +44,23 @@ void gcv_tracker_free (GcvTracker *tracker);
 /* Forgets the earlier frames. Track ids start from 0 again. */
 void gcv_tracker_reset (GcvTracker *tracker);
 
-/* Fills @result, and waits for the stream. The features are on the stream's device. With a NULL
- * @reference there are no matches. */
-gboolean gcv_tracker_step (GcvTracker *tracker, const GcvTrackerParams *params,
+/* Takes @result's arrays. The features are on the stream's device, and @frame's may be pending.
+ * With a NULL @reference there are no matches. A step counts only once it is collected, so after a
+ * wait another may be submitted in its place. */
+gboolean gcv_tracker_submit (GcvTracker *tracker, const GcvTrackerParams *params,
     const GcvSiftFeatures *frame, const GcvSiftFeatures *reference, GcvTrackerResult *result,
     GError **error);
+/* With the same @params, and the same @frame, which has been collected. */
+gboolean gcv_tracker_collect (GcvTracker *tracker, const GcvTrackerParams *params,
+    const GcvSiftFeatures *frame, GcvTrackerResult *result, GError **error);
+
+static inline gboolean
+gcv_tracker_step (GcvTracker *tracker, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
+    const GcvSiftFeatures *reference, GcvTrackerResult *result, GError **error)
+{
+  return gcv_tracker_submit (tracker, params, frame, reference, result, error) &&
+      gcv_tracker_collect (tracker, params, frame, result, error);
+}
 
 void gcv_tracker_result_clear (GcvTrackerResult *result);
 

@@ -19,6 +19,10 @@ typedef struct
   /* For each query, a candidate or -1. */
   gint32 *matches;
   gint query_count, candidate_count;
+  /* If set, in device memory: the count, of which the one above is only a bound. */
+  const gint *pending_queries, *pending_candidates;
+  /* The matches go this many times the count of queries further on. */
+  gint row;
 } GcvSearch;
 
 typedef struct
@@ -91,7 +95,9 @@ gcv_point_pair_none (void)
 typedef struct
 {
   const GcvSiftKeypoint *keypoints;
+  /* As in GcvSiftFeatures. */
   gint count;
+  const gint *pending_count;
 
   GcvLinks reference;
   GcvMatch *matches;

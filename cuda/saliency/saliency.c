@@ -21,6 +21,8 @@ struct _GcvSaliency
   GcvGaze *gaze;
   /* FALSE until a frame has succeeded, and after one has failed. */
   gboolean running;
+  /* Of the frame that was submitted. */
+  gdouble interval;
 
   const GcvSaliencyStages *stages;
   GcvScene *scene;
@@ -175,7 +177,6 @@ analyse_map (
   GcvAttentionMap *map = &self->host_map;
   const gint highest = gcv_find_highest (map->values, map->x.cells * map->y.cells);
 
-  result->cell_size = self->itti ? 1 << GCV_MAP_LEVEL : 0;
   result->scene_cut = *self->smoothing.pinned_cut;
   result->peak = map->peak = map->values[highest];
   result->peak_x = (gfloat) (map->x.pixels - 1) / 2;
@@ -197,7 +198,7 @@ analyse_map (
 }
 
 gboolean
-gcv_saliency_process (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
+gcv_saliency_submit (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
     const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
 {
   const GcvPlane *map = &self->smoothing.map;
@@ -217,10 +218,21 @@ gcv_saliency_process (GcvSaliency *self, const GcvFrame *frame, gdouble interval
     gcv_stream_discard (self->stream);
     return FALSE;
   }
+  self->interval = interval;
+  result->cell_size = self->itti ? 1 << GCV_MAP_LEVEL : 0;
+  result->pending_peak = &self->scene->peak;
+  return gcv_stream_submit (self->stream, error);
+}
+
+gboolean
+gcv_saliency_collect (
+    GcvSaliency *self, const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
+{
   if (!gcv_stream_wait (self->stream, error))
     return FALSE;
 
-  analyse_map (self, interval, params, result);
+  result->pending_peak = NULL;
+  analyse_map (self, self->interval, params, result);
   self->running = TRUE;
   return TRUE;
 }

@@ -34,6 +34,8 @@ typedef struct
 
   /* For a GCV_LAYER_PICTURE, if the parameters ask for it. */
   GcvArray *foveation;
+  /* Until it is collected: the peak, in device memory. */
+  const gfloat *pending_peak;
 } GcvSaliencyResult;
 
 /* Runs the gaze network with a copy of @weights, or with NULL the Itti-Koch model. */
@@ -43,8 +45,20 @@ void gcv_saliency_free (GcvSaliency *saliency);
 
 /* @interval is the time in seconds since the last frame. Clear @result afterwards, also on failure.
  */
-gboolean gcv_saliency_process (GcvSaliency *saliency, const GcvFrame *frame, gdouble interval,
+gboolean gcv_saliency_submit (GcvSaliency *saliency, const GcvFrame *frame, gdouble interval,
     const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error);
+/* Finds the regions, places and window, on the host. */
+gboolean gcv_saliency_collect (GcvSaliency *saliency, const GcvSaliencyParams *params,
+    GcvSaliencyResult *result, GError **error);
+
+static inline gboolean
+gcv_saliency_process (GcvSaliency *saliency, const GcvFrame *frame, gdouble interval,
+    const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
+{
+  return gcv_saliency_submit (saliency, frame, interval, params, result, error) &&
+      gcv_saliency_collect (saliency, params, result, error);
+}
+
 void gcv_saliency_result_clear (GcvSaliencyResult *result);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvSaliency, gcv_saliency_free)

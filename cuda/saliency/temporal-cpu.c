@@ -38,6 +38,6 @@ gcv_saliency_smooth_cpu (GcvStream *stream, const GcvSmoothing *smoothing)
 {
   for (gint y = 0; y < smoothing->map.height; y++) {
     for (gint x = 0; x < smoothing->map.width; x++)
-      gcv_smooth_cell (smoothing, x, y);
+      smoothing->scene->peak = fmaxf (smoothing->scene->peak, gcv_smooth_cell (smoothing, x, y));
   }
 }

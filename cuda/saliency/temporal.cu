@@ -50,6 +50,7 @@ __launch_bounds__ (GCV_THUMBNAIL_CELLS)
   scene->thumbnail[cell] = value;
   if (cell == 0) {
     scene->spread = spread;
+    scene->peak = 0;
     scene->cut = detection.find_cuts && gcv_is_cut (fewest_changed);
     scene->ignore_change = scene->cut || !moving;
   }
@@ -66,8 +67,13 @@ smooth_map (const GcvSmoothing smoothing)
 {
   const gint cell = blockIdx.x * SMOOTH_THREADS + threadIdx.x, width = smoothing.map.width;
 
-  if (cell < width * smoothing.map.height)
-    gcv_smooth_cell (&smoothing, cell % width, cell / width);
+  const gfloat value = cell < width * smoothing.map.height
+      ? gcv_smooth_cell (&smoothing, cell % width, cell / width)
+      : 0;
+  const guint peak = gcv_warp_max (gcv_float_bits (fabsf (value)));
+
+  if (threadIdx.x % GCV_WARP == 0)
+    atomicMax ((guint *) &smoothing.scene->peak, peak);
 }
 
 void

@@ -51,7 +51,8 @@ gcv_is_cut (gint changed)
   return 100 * changed > 45 * compared;
 }
 
-GCV_INLINE void
+/* Returns the new value. */
+GCV_INLINE gfloat
 gcv_smooth_cell (const GcvSmoothing *smoothing, gint x, gint y)
 {
   /* Otherwise a map would never quite fade, and its last trace would still give regions. */
@@ -65,6 +66,7 @@ gcv_smooth_cell (const GcvSmoothing *smoothing, gint x, gint y)
   smoothing->smoothed[cell] = smoothing->result[cell] = smoothing->pinned[cell] = value;
   if (cell == 0)
     *smoothing->pinned_cut = cut;
+  return value;
 }
 
 G_END_DECLS

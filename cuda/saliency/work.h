@@ -24,6 +24,8 @@ typedef struct
   gboolean cut;
   /* What changed since the last frame is a cut, or only noise. */
   gboolean ignore_change;
+  /* Of the smoothed map. Detecting a cut zeroes it. */
+  gfloat peak;
 } GcvScene;
 
 typedef struct
@@ -38,7 +40,7 @@ typedef struct
 typedef struct
 {
   GcvPlane map;
-  const GcvScene *scene;
+  GcvScene *scene;
   /* How far the smoothed map moves towards @map, unless there was a cut. */
   gfloat share;
   /* Three copies without padding: kept for the next frame, the result, and one for the host. */

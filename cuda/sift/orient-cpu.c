@@ -146,10 +146,9 @@ gcv_sift_list_cpu (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint row
       }
     }
   }
-  counters->rows = MIN (row, rows);
-  *ranking->summary = (GcvSiftSummary){
-    .found = counters->found, .oriented = row, .weakest = count ? ranking->ranked[count - 1].key : 0
-  };
+  const GcvSiftSummary summary = { counters->found, row,
+    .weakest = count ? ranking->ranked[count - 1].key : 0 };
+  gcv_sift_summarise (counters, ranking, summary, work->search.capacity, rows);
 }
 
 static void

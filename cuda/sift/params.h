@@ -66,6 +66,10 @@ typedef struct
   /* f32 [count, 6] and u8 [count, 128], also when @count is 0. */
   GcvArray *keypoints;
   GcvArray *descriptors;
+  /* Between submitting and collecting, in device memory: the count, of which @count is only a
+   * bound, and whether collecting will read the frame again and replace the arrays. Else NULL. */
+  const gint *pending_count;
+  const gboolean *pending_redo;
 } GcvSiftFeatures;
 
 static inline void

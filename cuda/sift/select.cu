@@ -136,8 +136,8 @@ add_counts (const guint8 *counts, gint begin, gint end)
 
 /* A block finds its first row by adding up the angles of all candidates before its own. */
 static __global__ void
-__launch_bounds__ (LIST_THREADS, 1) list_keypoints (
-    GcvSiftCounters *counters, const GcvSiftRanking ranking, GcvSiftKeypoint *keypoints, gint rows)
+__launch_bounds__ (LIST_THREADS, 1) list_keypoints (GcvSiftCounters *counters,
+    const GcvSiftRanking ranking, gint capacity, GcvSiftKeypoint *keypoints, gint rows)
 {
   using Scan = cub::BlockScan<gint, LIST_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage[2];
@@ -165,8 +165,8 @@ __launch_bounds__ (LIST_THREADS, 1) list_keypoints (
       keypoints[row + i] = candidate.point;
     }
     if (rank == max (count - 1, 0)) {
-      counters->rows = min (row + angles, rows);
-      *ranking.summary = { found, row + angles, candidate.key, fullest };
+      gcv_sift_summarise (counters, &ranking,
+          { found, row + angles, candidate.key, fullest, FALSE }, capacity, rows);
     }
     __syncthreads ();
   }
@@ -179,5 +179,5 @@ gcv_sift_list_cuda (const GcvSiftWork *work, GcvSiftKeypoint *keypoints, gint ro
       MIN (gcv_div_up (work->ranking.limit, LIST_THREADS), gcv_resident_blocks (work->stream, 1));
 
   gcv_launch (work->stream, list_keypoints, blocks, LIST_THREADS, 0, work->search.counters,
-      work->ranking, keypoints, rows);
+      work->ranking, work->search.capacity, keypoints, rows);
 }

@@ -13,7 +13,7 @@
 /* The densest real pictures give a keypoint for every 50 pixels or so. */
 #define PIXELS_PER_KEYPOINT 20
 #define MIN_CAPACITY 1024
-/* Results start with room for this many rows, and grow when a frame needs it. */
+/* Results start with this many rows, and grow when a frame needs it. */
 #define FIRST_RESULT_ROWS 8192
 
 struct _GcvSift
@@ -22,9 +22,11 @@ struct _GcvSift
   gint width, height;
   GcvArena *arena;
   GcvSiftWork work;
-  /* The greatest limit that the arena has room for. */
+  /* The greatest limit that the arena holds. */
   gint allocated;
   gint result_rows;
+  /* The one that was submitted. */
+  GcvFrame frame;
 };
 
 G_STATIC_ASSERT (sizeof (GcvSiftKeypoint) == GCV_SIFT_KEYPOINT_COLUMNS * sizeof (gfloat));
@@ -271,7 +273,7 @@ features_init (GcvSiftFeatures *features, GcvStream *stream, gint rows, GError *
 }
 
 static gboolean
-run_extraction (GcvSift *self, const GcvFrame *frame, GcvSiftFeatures *features, GError **error)
+submit_extraction (GcvSift *self, GcvSiftFeatures *features, GError **error)
 {
   const GcvSiftWork *work = &self->work;
   const gint rows = MIN (self->result_rows, work->ranking.limit);
@@ -279,15 +281,16 @@ run_extraction (GcvSift *self, const GcvFrame *frame, GcvSiftFeatures *features,
   if (!features_init (features, work->stream, rows, error))
     return FALSE;
 
-  run_pyramid (self, frame, TRUE);
+  features->count = rows;
+  run_pyramid (self, &self->frame, TRUE);
   self->stages->sort (work);
   self->stages->rank (work);
   self->stages->list (work, features->keypoints->data, rows);
   self->stages->describe (work, features->keypoints->data, features->descriptors->data, rows);
-  return gcv_stream_wait (work->stream, error);
+  return gcv_stream_submit (work->stream, error);
 }
 
-/* Returns FALSE, with the next run prepared, if the last one lacked room. */
+/* Returns FALSE, with the next run prepared, if a capacity was too small. */
 static gboolean
 conclude_extraction (GcvSift *self, GcvSiftFeatures *features)
 {
@@ -306,12 +309,11 @@ conclude_extraction (GcvSift *self, GcvSiftFeatures *features)
 
   /* Which candidates got into a full list is chance. But a limit's worth of them reach the weakest
    * ranked key, so nothing below it can be among the strongest of all. */
-  const gboolean overflowed = summary->found > search->capacity;
-  if (overflowed)
+  if (summary->found > search->capacity)
     search->least_key = summary->weakest;
   while (self->result_rows < features->count)
     self->result_rows *= 2;
-  return !overflowed && features->count <= features->keypoints->rows;
+  return !summary->redo;
 }
 
 static GcvSiftMask
@@ -323,29 +325,47 @@ make_mask (const GcvSift *self, const GcvFrame *picture)
     (gfloat) (picture->height - 1) / (gfloat) MAX (self->height - 1, 1) };
 }
 
+static gboolean
+give_up (GcvSift *self, GcvSiftFeatures *features)
+{
+  gcv_stream_discard (self->work.stream);
+  gcv_sift_features_clear (features);
+  return FALSE;
+}
+
 gboolean
-gcv_sift_extract (GcvSift *self, const GcvFrame *frame, const GcvSiftMasks *masks,
+gcv_sift_submit (GcvSift *self, const GcvFrame *frame, const GcvSiftMasks *masks,
     GcvSiftFeatures *features, GError **error)
 {
   GcvSiftSearch *search = &self->work.search;
-  g_auto (GcvSiftFeatures) found = { 0 };
 
   if (!check_frame (self, frame, error) ||
       (masks && masks->depth && !check_depth (&search->params, masks->depth, error)))
     return FALSE;
 
+  self->frame = *frame;
   search->mask = make_mask (self, masks ? masks->mask : NULL);
   search->depth = make_mask (self, masks ? masks->depth : NULL);
   search->least_key = 0;
-  do {
-    if (!run_extraction (self, frame, &found, error))
-      return FALSE;
-  } while (!conclude_extraction (self, &found));
+  *features = (GcvSiftFeatures){ .pending_count = &search->counters->rows,
+    .pending_redo = &search->counters->redo };
+  return submit_extraction (self, features, error) || give_up (self, features);
+}
 
-  gcv_array_shrink (found.keypoints, found.count, GCV_SIFT_KEYPOINT_COLUMNS);
-  gcv_array_shrink (found.descriptors, found.count, GCV_SIFT_DESCRIPTOR_SIZE);
-  *features = found;
-  found = (GcvSiftFeatures){ 0 };
+gboolean
+gcv_sift_collect (GcvSift *self, GcvSiftFeatures *features, GError **error)
+{
+  GcvStream *stream = self->work.stream;
+
+  features->pending_count = features->pending_redo = NULL;
+  if (!gcv_stream_wait (stream, error))
+    return give_up (self, features);
+  while (!conclude_extraction (self, features)) {
+    if (!submit_extraction (self, features, error) || !gcv_stream_wait (stream, error))
+      return give_up (self, features);
+  }
+  gcv_array_shrink (features->keypoints, features->count, GCV_SIFT_KEYPOINT_COLUMNS);
+  gcv_array_shrink (features->descriptors, features->count, GCV_SIFT_DESCRIPTOR_SIZE);
   return TRUE;
 }
 

@@ -31,9 +31,20 @@ gboolean gcv_sift_set_params (GcvSift *sift, const GcvSiftParams *params, GError
 /* The most keypoints that a frame can give. */
 gint gcv_sift_get_capacity (const GcvSift *sift);
 
-/* Fills @features, strongest first, and waits for the stream. @masks may be NULL. */
-gboolean gcv_sift_extract (GcvSift *sift, const GcvFrame *frame, const GcvSiftMasks *masks,
+/* Takes @features' arrays. @masks may be NULL. All pixels stay as they are until it is collected.
+ */
+gboolean gcv_sift_submit (GcvSift *sift, const GcvFrame *frame, const GcvSiftMasks *masks,
     GcvSiftFeatures *features, GError **error);
+/* Completes @features, strongest first. */
+gboolean gcv_sift_collect (GcvSift *sift, GcvSiftFeatures *features, GError **error);
+
+static inline gboolean
+gcv_sift_extract (GcvSift *sift, const GcvFrame *frame, const GcvSiftMasks *masks,
+    GcvSiftFeatures *features, GError **error)
+{
+  return gcv_sift_submit (sift, frame, masks, features, error) &&
+      gcv_sift_collect (sift, features, error);
+}
 
 /* The same for the caller's @keypoints, in host memory: one row for each, in their order. With
  * @orient, each angle is replaced by the dominant one. */

@@ -41,6 +41,8 @@ typedef struct
   /* The size of the fullest bucket that starts within the limit, or 0 up to half the bucket limit.
    */
   gint fullest;
+  /* A list or a bucket was too small, so the frame must be done again. */
+  gboolean redo;
 } GcvSiftCounters;
 
 /* For the host. */
@@ -53,6 +55,7 @@ typedef struct
   guint64 weakest;
   /* As in the counters. */
   gint fullest;
+  gboolean redo;
 } GcvSiftSummary;
 
 /* A mask or a depth picture, whose corner pixels lie on the frame's. */
@@ -106,6 +109,18 @@ GCV_INLINE gboolean
 gcv_sift_exceeds_bucket_limit (const GcvSiftRanking *ranking, gint fullest)
 {
   return fullest > GCV_SIFT_BUCKET_LIMIT && !ranking->merges;
+}
+
+/* Ends the list stage, which had @rows for the keypoints and @capacity for the candidates. */
+GCV_INLINE void
+gcv_sift_summarise (GcvSiftCounters *counters, const GcvSiftRanking *ranking,
+    GcvSiftSummary summary, gint capacity, gint rows)
+{
+  summary.redo = gcv_sift_exceeds_bucket_limit (ranking, summary.fullest) ||
+      summary.found > capacity || MIN (summary.oriented, ranking->limit) > rows;
+  counters->rows = MIN (summary.oriented, rows);
+  counters->redo = summary.redo;
+  *ranking->summary = summary;
 }
 
 typedef struct

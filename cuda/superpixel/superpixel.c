@@ -30,8 +30,6 @@
 #define VIDEO_MERGE_PENALTY 0.001
 /* A hysteresis that allows only the splits or merges that the count needs. */
 #define NO_EXCHANGE 1e15f
-/* The share of pixels that no longer fit their region at a scene cut. */
-#define CUT_OUTLIERS 0.4
 /* A count that changes by more than this share from one frame to the next starts afresh. */
 #define MAX_COUNT_CHANGE 0.1
 
@@ -54,6 +52,8 @@ struct _GcvSuperpixel
   gint current;
   gint tile_grid;
   gint64 next_id;
+  /* The one that was submitted. */
+  GcvFrame frame;
 };
 
 GcvSuperpixel *
@@ -262,8 +262,8 @@ record_video (GcvSuperpixel *self, const GcvFrame *frame)
 }
 
 static gboolean
-run (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow, GcvSuperpixelResult *result,
-    GError **error)
+submit_frame (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow,
+    GcvSuperpixelResult *result, GError **error)
 {
   const GcvSpWork *work = &self->memory->work;
   const GcvSpOutput output = { result->regions->data, result->ids->data, result->neighbours->data,
@@ -275,7 +275,7 @@ run (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow, GcvSuperpixelR
     record_still (self, frame);
   measure_regions (self, frame, result->labels->data);
   self->stages->publish (self->stream, work, &output);
-  return gcv_stream_wait (self->stream, error);
+  return gcv_stream_submit (self->stream, error);
 }
 
 static gboolean
@@ -339,38 +339,48 @@ allocate_result (GcvSuperpixel *self, GcvSuperpixelResult *result, GError **erro
           self, &result->neighbours, GCV_TYPE_I32, gcv_sp_max_edges (work->capacity), 2, error);
 }
 
-/* Only at a scene cut is there a second wait. */
+/* Work that stopped halfway leaves nothing to rely on. */
 static gboolean
-segment (GcvSuperpixel *self, const GcvFrame *frame, GcvSuperpixelResult *result, GError **error)
+give_up (GcvSuperpixel *self, GcvSuperpixelResult *result)
 {
-  const GcvSpState *state = &self->memory->work.report->state;
-
-  self->current = !self->current;
-  if (self->can_follow) {
-    if (!run (self, frame, TRUE, result, error))
-      return FALSE;
-    if (state->outliers <= CUT_OUTLIERS * state->samples)
-      return TRUE;
-  }
-  result->start = self->can_follow ? GCV_SUPERPIXEL_SCENE_CUT : GCV_SUPERPIXEL_COLD_START;
-  return run (self, frame, FALSE, result, error);
+  gcv_stream_discard (self->stream);
+  gcv_superpixel_result_clear (result);
+  g_clear_pointer (&self->memory, gcv_sp_memory_free);
+  return FALSE;
 }
 
 gboolean
-gcv_superpixel_process (GcvSuperpixel *self, const GcvFrame *frame,
+gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame,
     const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error)
 {
   *result = (GcvSuperpixelResult){ 0 };
   if (!check_params (params, error) || !configure (self, frame, params, error))
     return FALSE;
-  if (!allocate_result (self, result, error) || !segment (self, frame, result, error)) {
-    gcv_superpixel_result_clear (result);
-    /* Work that stopped halfway leaves nothing to rely on. */
-    g_clear_pointer (&self->memory, gcv_sp_memory_free);
-    return FALSE;
+
+  self->frame = *frame;
+  self->current = !self->current;
+  result->start = self->can_follow ? GCV_SUPERPIXEL_WARM_START : GCV_SUPERPIXEL_COLD_START;
+  result->pending_cut = &self->memory->work.state->cut;
+  return (allocate_result (self, result, error) &&
+             submit_frame (self, frame, self->can_follow, result, error)) ||
+      give_up (self, result);
+}
+
+gboolean
+gcv_superpixel_collect (GcvSuperpixel *self, GcvSuperpixelResult *result, GError **error)
+{
+  const GcvSpReport *report = self->memory->work.report;
+
+  result->pending_cut = NULL;
+  if (!gcv_stream_wait (self->stream, error))
+    return give_up (self, result);
+  if (report->state.cut) {
+    result->start = GCV_SUPERPIXEL_SCENE_CUT;
+    if (!submit_frame (self, &self->frame, FALSE, result, error) ||
+        !gcv_stream_wait (self->stream, error))
+      return give_up (self, result);
   }
 
-  const GcvSpReport *report = self->memory->work.report;
   self->can_follow = TRUE;
   self->next_id = result->next_id = report->next_id;
   result->count = report->state.count;

@@ -57,6 +57,8 @@ typedef struct
   GcvArray *ids;
   /* i32 [edges, 2]: the rows that share a pixel edge, lower first, sorted. */
   GcvArray *neighbours;
+  /* Until it is collected: in device memory, whether collecting will read the frame again. */
+  const gboolean *pending_cut;
 } GcvSuperpixelResult;
 
 typedef struct _GcvSuperpixel GcvSuperpixel;
@@ -72,9 +74,20 @@ gint gcv_superpixel_get_max_count (gint width, gint height);
 /* The next frame does not follow on from the last. */
 void gcv_superpixel_restart (GcvSuperpixel *self);
 
-/* On success, the caller clears @result. */
-gboolean gcv_superpixel_process (GcvSuperpixel *self, const GcvFrame *frame,
+/* Takes @result's arrays, which the caller clears after a success. The pixels stay as they are
+ * until the frame is collected. Only at a scene cut does that start more work. */
+gboolean gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame,
     const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error);
+gboolean gcv_superpixel_collect (GcvSuperpixel *self, GcvSuperpixelResult *result, GError **error);
+
+static inline gboolean
+gcv_superpixel_process (GcvSuperpixel *self, const GcvFrame *frame,
+    const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error)
+{
+  return gcv_superpixel_submit (self, frame, params, result, error) &&
+      gcv_superpixel_collect (self, result, error);
+}
+
 void gcv_superpixel_result_clear (GcvSuperpixelResult *result);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvSuperpixel, gcv_superpixel_free)

@@ -2,7 +2,6 @@
 #include "gst/base/analyser.h"
 #include "gst/base/properties.h"
 #include "gst/base/settings.h"
-#include "gst/memory/mapping.h"
 #include "gst/meta/overlay.h"
 
 #include <glib/gi18n-lib.h>
@@ -26,7 +25,7 @@ typedef struct
   /* NULL in a class without one. */
   GstCudaVisionReference *reference;
   GstCudaVisionPairedFrame paired;
-  GArray *layers;
+  GstCudaVisionJob job;
   gint width, height;
   gboolean restart;
   gboolean warned_of_drawing;
@@ -42,15 +41,10 @@ G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
 #define CLASS(self) GST_CUDA_VISION_ANALYSER_GET_CLASS (self)
 
 void
-gst_cuda_vision_analyser_post (
-    GstCudaVisionAnalyser *self, const GstCudaVisionJob *job, GstStructure *structure)
+gst_cuda_vision_analyser_post (GstCudaVisionAnalyser *self, GstStructure *structure)
 {
   gst_structure_set (
       structure, "result-name", G_TYPE_STRING, PRIVATE (self)->snapshot->result_name, NULL);
-  if (job) {
-    gst_structure_set (structure, "pts", GST_TYPE_CLOCK_TIME, GST_BUFFER_PTS (job->buffer),
-        "running-time", GST_TYPE_CLOCK_TIME, job->running_time, NULL);
-  }
   gst_element_post_message (
       GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), structure));
 }
@@ -81,19 +75,6 @@ gst_cuda_vision_analyser_keep_earlier_settings (GstCudaVisionAnalyser *self, GEr
       (_ ("%s The earlier settings stay in force."), (*error)->message), (NULL));
   g_clear_error (error);
   return TRUE;
-}
-
-void
-gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer)
-{
-  GcvLayer sized = *layer;
-
-  if (sized.width == 0) {
-    sized.width = job->frame.width;
-    sized.height = job->frame.height;
-  }
-  if (sized.values && gcv_array_get_size (sized.values) > 0)
-    gst_cuda_vision_layers_add (job->layers, &sized);
 }
 
 static gboolean
@@ -148,35 +129,16 @@ move_to_device (GstCudaVisionAnalyser *self, GcvDevice *device, GError **error)
 }
 
 static void
-post_scalars (GstCudaVisionAnalyser *self, const GstCudaVisionJob *job)
-{
-  GstStructure *scalars =
-      gst_structure_new_empty (GST_OBJECT_NAME (gst_element_get_factory (GST_ELEMENT (self))));
-
-  for (gint i = 0; i < gst_structure_n_fields (job->result); i++) {
-    const gchar *name = gst_structure_nth_field_name (job->result, i);
-    const GValue *value = gst_structure_get_value (job->result, name);
-
-    if (gst_cuda_vision_value_is_scalar (value))
-      gst_structure_set_value (scalars, name, value);
-  }
-  gst_cuda_vision_analyser_post (self, job, scalars);
-}
-
-static void
 publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job)
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
-  const gchar *name = priv->snapshot->result_name;
+  const gchar *name = job->result_name;
 
-  if (job->layers->len > 0)
-    gst_cuda_vision_layers_move (
-        gst_cuda_vision_buffer_ensure_overlay (job->buffer)->pending, job->layers);
   if (job->skipped)
     return;
 
   if (priv->snapshot->post_messages)
-    post_scalars (self, job);
+    gst_cuda_vision_job_post_scalars (job);
   if (!gst_cuda_vision_buffer_set_result (job->buffer, name, g_steal_pointer (&job->result)) &&
       !priv->warned_of_name) {
     priv->warned_of_name = TRUE;
@@ -220,28 +182,8 @@ find_paired_frame (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **
   return GST_FLOW_OK;
 }
 
-static GstFlowReturn
-run_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
-{
-  GstFlowReturn flow = find_paired_frame (self, job, error);
-
-  gcv_trace_begin (CLASS (self)->algorithm);
-  /* The wait is for the reference's copy, in case the algorithm had nothing to do. */
-  if (flow == GST_FLOW_OK &&
-      !(CLASS (self)->analyse (self, job, error) && gcv_stream_wait (job->stream, error)))
-    flow = GST_FLOW_ERROR;
-  gcv_trace_end ();
-
-  if (flow != GST_FLOW_OK)
-    gcv_stream_discard (job->stream);
-  else if (PRIVATE (self)->reference)
-    gst_cuda_vision_reference_advance (PRIVATE (self)->reference, job->buffer);
-  gst_cuda_vision_paired_frame_clear (job->paired);
-  return flow;
-}
-
-static GstFlowReturn
-analyse (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **error)
+static gboolean
+begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
   GstCudaVisionFilter *filter = GST_CUDA_VISION_FILTER (self);
@@ -252,15 +194,21 @@ analyse (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **e
   if (!gst_cuda_vision_filter_keep_upload (filter, state, priv->snapshot->overlay != 0, error) ||
       !gst_cuda_vision_mapping_open (
           &mapping, state->buffer, state->info, stream, GST_MAP_READ, error))
-    return GST_FLOW_ERROR;
+    return FALSE;
 
   if (mapping.frame.width != priv->width || mapping.frame.height != priv->height) {
+    const gboolean resized = priv->width > 0;
+
     release (self);
+    if (resized)
+      gcv_device_trim (gcv_stream_get_device (stream));
     priv->width = mapping.frame.width;
     priv->height = mapping.frame.height;
   }
 
-  GstCudaVisionJob job = {
+  priv->job = (GstCudaVisionJob){
+    .element = GST_ELEMENT (self),
+    .state = state,
     .stream = stream,
     .frame = mapping.frame,
     .buffer = state->buffer,
@@ -272,25 +220,39 @@ analyse (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **e
     .settings = priv->snapshot->own,
     .settings_changed = priv->settings_changed,
     .overlay = priv->snapshot->overlay,
+    .result_name = priv->snapshot->result_name,
+    .paired = &priv->paired,
     .result = gst_structure_new (CLASS (self)->algorithm, "width", G_TYPE_INT, priv->width,
         "height", G_TYPE_INT, priv->height, NULL),
-    .paired = &priv->paired,
-    .layers = priv->layers,
+    .mapping = mapping,
   };
-  const GstFlowReturn flow = run_job (self, &job, error);
-  gst_cuda_vision_mapping_close (&mapping, NULL);
+  return TRUE;
+}
 
-  if (flow == GST_FLOW_OK) {
-    priv->restart = priv->settings_changed = FALSE;
-    publish (self, &job);
+static GstFlowReturn
+submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **error)
+{
+  GstCudaVisionJob *job = &PRIVATE (self)->job;
+
+  if (!begin_job (self, state, error))
+    return GST_FLOW_ERROR;
+
+  GstFlowReturn flow = find_paired_frame (self, job, error);
+  /* The second is for the reference's copy, in case the algorithm had nothing to do. */
+  if (flow == GST_FLOW_OK &&
+      !(CLASS (self)->submit (self, job, error) && gcv_stream_submit (job->stream, error)))
+    flow = GST_FLOW_ERROR;
+  if (flow != GST_FLOW_OK) {
+    gcv_stream_discard (job->stream);
+    gst_cuda_vision_job_clear (job);
   }
-  gst_clear_structure (&job.result);
-  g_array_set_size (priv->layers, 0);
+  if (flow == GST_FLOW_ERROR)
+    release (self);
   return flow;
 }
 
 static GstFlowReturn
-gst_cuda_vision_analyser_process (
+gst_cuda_vision_analyser_submit (
     GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (filter);
@@ -313,11 +275,47 @@ gst_cuda_vision_analyser_process (
   state->draw = priv->snapshot->draw;
   check_clean (self, state->buffer);
 
-  const GstFlowReturn flow = analyse (self, state, error);
+  const GstFlowReturn flow = submit_job (self, state, error);
   if (flow == GST_FLOW_ERROR &&
       move_to_device (self, gst_cuda_vision_backend_fall_back (&priv->backend, error), error))
-    return analyse (self, state, error);
+    return submit_job (self, state, error);
   return flow;
+}
+
+static void
+gst_cuda_vision_analyser_abandon (GstCudaVisionFilter *filter)
+{
+  gst_cuda_vision_job_clear (&PRIVATE (filter)->job);
+  release (GST_CUDA_VISION_ANALYSER (filter));
+}
+
+static gboolean
+gst_cuda_vision_analyser_collect (
+    GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
+{
+  GstCudaVisionAnalyser *self = GST_CUDA_VISION_ANALYSER (filter);
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+  GstCudaVisionJob *job = &priv->job;
+
+  job->buffer = state->buffer;
+  job->collecting = TRUE;
+  if (!CLASS (self)->collect (self, job, error)) {
+    gst_cuda_vision_analyser_abandon (filter);
+    return FALSE;
+  }
+
+  priv->restart = priv->settings_changed = FALSE;
+  if (priv->reference)
+    gst_cuda_vision_reference_advance (priv->reference, job->buffer);
+  publish (self, job);
+  gst_cuda_vision_job_clear (job);
+  return TRUE;
+}
+
+static gboolean
+gst_cuda_vision_analyser_can_join (GstCudaVisionFilter *filter)
+{
+  return !gst_cuda_vision_second_input_may_hold (PRIVATE (filter)->second_input);
 }
 
 static gboolean
@@ -504,7 +502,6 @@ gst_cuda_vision_analyser_finalize (GObject *object)
   gst_cuda_vision_second_input_free (priv->second_input);
   g_free (priv->settings);
   g_free (priv->snapshot);
-  g_array_unref (priv->layers);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
 
@@ -568,7 +565,10 @@ gst_cuda_vision_analyser_class_init (GstCudaVisionAnalyserClass *klass)
   transform_class->stop = gst_cuda_vision_analyser_stop;
   transform_class->sink_event = gst_cuda_vision_analyser_sink_event;
   transform_class->query = gst_cuda_vision_analyser_query;
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_vision_analyser_process;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->can_join = gst_cuda_vision_analyser_can_join;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->submit = gst_cuda_vision_analyser_submit;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->collect = gst_cuda_vision_analyser_collect;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->abandon = gst_cuda_vision_analyser_abandon;
 }
 
 static void
@@ -576,6 +576,5 @@ gst_cuda_vision_analyser_init (GstCudaVisionAnalyser *self)
 {
   PRIVATE (self)->backend =
       (GstCudaVisionBackend){ .element = GST_ELEMENT (self), .device_id = -1 };
-  PRIVATE (self)->layers = gst_cuda_vision_layers_new ();
   gst_base_transform_set_qos_enabled (GST_BASE_TRANSFORM (self), TRUE);
 }

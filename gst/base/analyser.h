@@ -3,57 +3,28 @@
  * algorithm's output to a result and an overlay. */
 #pragma once
 
-#include "cuda/draw/layer.h"
 #include "gst/base/filter.h"
-#include "gst/meta/results.h"
-#include "gst/reference/paired-frame.h"
+#include "gst/base/job.h"
 
 G_BEGIN_DECLS
-
-/* One frame's work. */
-typedef struct
-{
-  GcvStream *stream;
-  /* Clean pixels, in the device's memory. */
-  GcvFrame frame;
-  /* Metas may be added to it. */
-  GstBuffer *buffer;
-  const GstVideoInfo *info;
-  GstClockTime running_time;
-  /* The frame does not follow on from the last one: it is the first, or came after a seek. */
-  gboolean restart;
-
-  /* A snapshot of the subclass's settings, which no other thread changes. */
-  gconstpointer settings;
-  /* Also TRUE on the first frame after release(). */
-  gboolean settings_changed;
-  /* The flags of the `overlay` property. */
-  guint overlay;
-  /* From the second input or the reference, if the class has one. */
-  GstCudaVisionPairedFrame *paired;
-
-  /* To be filled with scalars and arrays. Fields of any other type, such as GBytes, travel to the
-   * elements downstream, but into no message or file. */
-  GstStructure *result;
-  /* Set it if the frame gets no result. */
-  gboolean skipped;
-  GArray *layers;
-} GstCudaVisionJob;
 
 #define GST_TYPE_CUDA_VISION_ANALYSER (gst_cuda_vision_analyser_get_type ())
 G_DECLARE_DERIVABLE_TYPE (
     GstCudaVisionAnalyser, gst_cuda_vision_analyser, GST, CUDA_VISION_ANALYSER, GstCudaVisionFilter)
 
 /* An error of a GStreamer domain is posted as it is, and a GCV_ERROR as a library error. On
- * GCV_ERROR_UNAVAILABLE, backend=auto warns and does the frame again on the CPU. */
+ * GCV_ERROR_UNAVAILABLE, from submit(), backend=auto warns and does the frame again on the CPU. */
 struct _GstCudaVisionAnalyserClass
 {
   GstCudaVisionFilterClass parent_class;
 
-  /* Streaming thread. The algorithm is made on first use, for the job's stream and frame size. */
-  gboolean (*analyse) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error);
-  /* Frees the algorithm, if there is one: the stream or the frame size is about to change, or the
-   * element is stopping. */
+  /* Streaming thread. Starts the frame's work, without waiting. The algorithm is made on first use,
+   * for the job's stream and frame size. */
+  gboolean (*submit) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error);
+  /* When that work is done, and the elements before have collected: fills in the result. */
+  gboolean (*collect) (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error);
+  /* Frees the algorithm and what it has submitted: the stream or the frame size is about to change,
+   * a frame has failed, or the element is stopping. */
   void (*release) (GstCudaVisionAnalyser *self);
   /* Optional. Streaming thread, before end of stream is passed on. */
   gboolean (*end_of_stream) (GstCudaVisionAnalyser *self, GError **error);
@@ -88,17 +59,12 @@ void gst_cuda_vision_analyser_class_add_second_input (
 void gst_cuda_vision_analyser_class_add_reference (
     GstCudaVisionAnalyserClass *klass, gboolean keeps_pixels);
 
-/* Posts @structure (transfer full) as an element message, with `result-name` and, if @job is not
- * NULL, `pts` and `running-time`. For summaries and changes of state, which are always posted. */
-void gst_cuda_vision_analyser_post (
-    GstCudaVisionAnalyser *self, const GstCudaVisionJob *job, GstStructure *structure);
+/* Posts @structure (transfer full) as an element message, with `result-name`. */
+void gst_cuda_vision_analyser_post (GstCudaVisionAnalyser *self, GstStructure *structure);
 
 /* For settings that depend on each other: they are written one by one, and need not make sense in
  * between. Returns TRUE if @error was a GCV_ERROR_INVALID, which it turns into a warning. */
 gboolean gst_cuda_vision_analyser_keep_earlier_settings (
     GstCudaVisionAnalyser *self, GError **error);
-
-/* Adds to the overlay. Takes references of its own. A @layer without a size gets the frame's. */
-void gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer);
 
 G_END_DECLS

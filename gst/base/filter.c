@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/draw/draw.h"
 #include "gst/base/filter.h"
+#include "gst/base/chain.h"
 #include "gst/memory/interop.h"
-#include "gst/memory/mapping.h"
 #include "gst/memory/mirror.h"
 #include "gst/meta/overlay.h"
 #include "gst/meta/results.h"
@@ -16,19 +15,11 @@ enum
 
 typedef struct
 {
-  GstVideoInfo info;
-  gboolean cuda_caps;
-
-  /* Whether another of our elements is downstream. Asked again when @ask_downstream is set. */
-  gboolean followed;
-  gint ask_downstream;
-
-  /* Replaced under the object lock, because a side pad's thread reads it. */
-  GcvStream *stream;
-  gboolean device_is_set;
-  GcvPainter *painter;
-  GstBufferPool *cuda_pool;
-
+  GstCudaVisionMember member;
+  /* What the member knows of its neighbours may be out of date. */
+  gint ask_neighbours;
+  gboolean failed;
+  /* Under the object lock. */
   GstClockTime processing_time;
 } GstCudaVisionFilterPrivate;
 
@@ -38,143 +29,35 @@ G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
   ((GstCudaVisionFilterPrivate *) gst_cuda_vision_filter_get_instance_private ((gpointer) (self)))
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cuda_vision_filter_parent_class)
 
-static void
-replace_stream (GstCudaVisionFilter *self, GcvStream *stream)
-{
-  GstCudaVisionFilterPrivate *priv = PRIVATE (self);
-  g_autoptr (GcvStream) old = priv->stream;
-
-  g_clear_pointer (&priv->painter, gcv_painter_free);
-  GST_OBJECT_LOCK (self);
-  priv->stream = stream;
-  GST_OBJECT_UNLOCK (self);
-}
-
-static gboolean
-use_device (GstCudaVisionFilter *self, GcvDevice *device, GError **error)
-{
-  GcvStream *stream = PRIVATE (self)->stream;
-
-  if (stream && gcv_stream_get_device (stream) == device)
-    return TRUE;
-  if (!(stream = gcv_stream_new (device, error)))
-    return FALSE;
-  replace_stream (self, stream);
-  return TRUE;
-}
-
 gboolean
 gst_cuda_vision_filter_set_device (GstCudaVisionFilter *self, GcvDevice *device, GError **error)
 {
-  PRIVATE (self)->device_is_set = TRUE;
-  return use_device (self, device, error);
+  GstCudaVisionDrawer *drawer = &PRIVATE (self)->member.drawer;
+
+  drawer->device_is_set = TRUE;
+  return gst_cuda_vision_drawer_use_device (drawer, device, error);
 }
 
 GcvStream *
 gst_cuda_vision_filter_get_stream (GstCudaVisionFilter *self)
 {
-  return PRIVATE (self)->stream;
+  return PRIVATE (self)->member.drawer.stream;
 }
 
-static gboolean
-replace_with_copy (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error)
+gboolean
+gst_cuda_vision_filter_has_failed (GstCudaVisionFilter *self)
 {
-  GstCudaVisionFilterPrivate *priv = PRIVATE (self);
-  const gboolean stays_cuda =
-      priv->cuda_caps || gst_cuda_vision_buffer_is_within_reach (state->buffer, priv->stream);
-  GstBuffer *copy = gst_cuda_vision_buffer_copy (
-      state->buffer, &priv->info, priv->stream, stays_cuda ? &priv->cuda_pool : NULL, error);
-
-  if (!copy)
-    return FALSE;
-  gst_buffer_unref (state->buffer);
-  state->buffer = copy;
-  return TRUE;
-}
-
-static gboolean
-has_pending_layers (GstBuffer *buffer)
-{
-  const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (buffer);
-
-  return overlay && overlay->pending->len > 0;
-}
-
-static gboolean
-wants_mirror (GstCudaVisionFilter *self, GstBuffer *buffer)
-{
-  GstCudaVisionFilterPrivate *priv = PRIVATE (self);
-
-  return !priv->cuda_caps && !gst_cuda_vision_buffer_is_within_reach (buffer, priv->stream);
+  return PRIVATE (self)->failed;
 }
 
 gboolean
 gst_cuda_vision_filter_keep_upload (GstCudaVisionFilter *self, GstCudaVisionFrameState *state,
     gboolean adds_overlay, GError **error)
 {
-  const gboolean used_again =
-      PRIVATE (self)->followed || adds_overlay || has_pending_layers (state->buffer);
+  GstCudaVisionMember *member = &PRIVATE (self)->member;
+  const gboolean used_again = member->followed || adds_overlay || state->layers->len > 0;
 
-  return !used_again || !wants_mirror (self, state->buffer) ||
-      replace_with_copy (self, state, error);
-}
-
-/* Where the frame is if that is a GPU, else where the overlays are. */
-static gboolean
-choose_drawing_device (GstCudaVisionFilter *self, GstBuffer *buffer, GError **error)
-{
-  GstCudaContext *cuda_context = gst_cuda_vision_interop_get_context (buffer);
-  const GcvLayer *first = (GcvLayer *) gst_cuda_vision_buffer_get_overlay (buffer)->pending->data;
-
-  if (!cuda_context || gcv_device_get_backend (first->values->device) == GCV_BACKEND_CPU)
-    return use_device (self, first->values->device, error);
-
-  g_autoptr (GcvDevice) device = gst_cuda_vision_interop_new_device (cuda_context, error);
-  return device && use_device (self, device, error);
-}
-
-static gboolean
-draw_pending (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error)
-{
-  GstCudaVisionFilterPrivate *priv = PRIVATE (self);
-  GstCudaVisionMapping mapping;
-
-  if (!priv->device_is_set && !choose_drawing_device (self, state->buffer, error))
-    return FALSE;
-  if ((!gst_cuda_vision_buffer_can_be_drawn_on (state->buffer) ||
-          wants_mirror (self, state->buffer)) &&
-      !replace_with_copy (self, state, error))
-    return FALSE;
-  if (!gst_cuda_vision_mapping_open (
-          &mapping, state->buffer, &priv->info, priv->stream, GST_MAP_READWRITE, error))
-    return FALSE;
-
-  if (!priv->painter)
-    priv->painter = gcv_painter_new (priv->stream);
-
-  GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (state->buffer);
-  const gboolean drawn = gcv_painter_draw (priv->painter, &mapping.frame,
-      (GcvLayer *) overlay->pending->data, overlay->pending->len, error);
-  g_array_set_size (overlay->pending, 0);
-  overlay->drawn_as_last |= state->draw == GST_CUDA_VISION_DRAW_AUTO;
-  return gst_cuda_vision_mapping_close (&mapping, drawn ? error : NULL) && drawn;
-}
-
-static gboolean
-settle_overlays (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error)
-{
-  if (!has_pending_layers (state->buffer))
-    return TRUE;
-
-  if (state->draw == GST_CUDA_VISION_DRAW_LATER) {
-    GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (state->buffer);
-
-    gst_cuda_vision_layers_move (overlay->deferred, overlay->pending);
-    return TRUE;
-  }
-  if (state->draw == GST_CUDA_VISION_DRAW_AUTO && PRIVATE (self)->followed)
-    return TRUE;
-  return draw_pending (self, state, error);
+  return !used_again || gst_cuda_vision_drawer_keep_upload (&member->drawer, state, error);
 }
 
 /* A query of our own, since in-place transforms run none, and some sources start none. Unlike a
@@ -188,64 +71,122 @@ ask_downstream (GstCudaVisionFilter *self)
   g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
   const gboolean answered = gst_pad_peer_query (pad, query);
 
-  PRIVATE (self)->followed = answered &&
+  PRIVATE (self)->member.followed = answered &&
       gst_query_find_allocation_meta (query, GST_CUDA_VISION_OVERLAY_META_API_TYPE, NULL);
-  GST_DEBUG_OBJECT (self, "followed by another of ours: %d", PRIVATE (self)->followed);
+  GST_DEBUG_OBJECT (self, "followed by another of ours: %d", PRIVATE (self)->member.followed);
 }
 
-static GstBuffer *
-make_writable (GstBuffer *buffer)
+static void
+ask_upstream (GstCudaVisionFilter *self)
 {
-  if (gst_buffer_is_writable (buffer) || !buffer->pool ||
-      !gst_cuda_vision_interop_get_context (buffer))
-    return gst_buffer_make_writable (buffer);
+  GstCudaVisionMember *member = &PRIVATE (self)->member;
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
 
-  /* A pool that got its buffer back while we use the memory would allocate GPU memory anew. */
-  GstBuffer *copy = gst_buffer_copy (buffer);
-  gst_buffer_add_parent_buffer_meta (copy, buffer);
-  gst_buffer_unref (buffer);
-  return copy;
+  member->live = FALSE;
+  if (gst_pad_peer_query (GST_BASE_TRANSFORM_SINK_PAD (self), query))
+    gst_query_parse_latency (query, &member->live, NULL, NULL);
+  GST_DEBUG_OBJECT (self, "live, so that waits sleep: %d", member->live);
+}
+
+static void
+ask_neighbours (GstCudaVisionFilter *self)
+{
+  if (g_atomic_int_compare_and_exchange (&PRIVATE (self)->ask_neighbours, TRUE, FALSE)) {
+    ask_downstream (self);
+    ask_upstream (self);
+  }
+}
+
+#define FILTER(member) GST_CUDA_VISION_FILTER ((member)->element)
+#define CLASS(member) GST_CUDA_VISION_FILTER_GET_CLASS ((member)->element)
+
+static gboolean
+member_can_join (GstCudaVisionMember *member)
+{
+  return !CLASS (member)->can_join || CLASS (member)->can_join (FILTER (member));
+}
+
+static GstFlowReturn
+member_admit (GstCudaVisionMember *member, GstBuffer *buffer)
+{
+  const GstFlowReturn flow = PARENT_CLASS->submit_input_buffer (
+      member->element, GST_BUFFER_IS_DISCONT (buffer), gst_buffer_ref (buffer));
+
+  gst_clear_buffer (&member->element->queued_buf);
+  if (flow == GST_FLOW_OK)
+    ask_neighbours (FILTER (member));
+  return flow;
+}
+
+static GstFlowReturn
+member_submit (GstCudaVisionMember *member, GstCudaVisionFrameState *state, GError **error)
+{
+  return CLASS (member)->submit ? CLASS (member)->submit (FILTER (member), state, error)
+                                : GST_FLOW_OK;
+}
+
+static gboolean
+member_collect (GstCudaVisionMember *member, GstCudaVisionFrameState *state, GError **error)
+{
+  return CLASS (member)->collect (FILTER (member), state, error);
+}
+
+static void
+member_abandon (GstCudaVisionMember *member)
+{
+  if (CLASS (member)->abandon)
+    CLASS (member)->abandon (FILTER (member));
+}
+
+static GstFlowReturn
+gst_cuda_vision_filter_submit_input_buffer (
+    GstBaseTransform *transform, gboolean is_discont, GstBuffer *buffer)
+{
+  GstCudaVisionMember *member = &PRIVATE (transform)->member;
+
+  if (!gst_cuda_vision_member_has_done (member, buffer))
+    return PARENT_CLASS->submit_input_buffer (transform, is_discont, buffer);
+
+  /* It was admitted, or not, when the chain ran. */
+  if (member->flow == GST_BASE_TRANSFORM_FLOW_DROPPED) {
+    gst_buffer_unref (buffer);
+    return member->flow;
+  }
+  transform->queued_buf = buffer;
+  return GST_FLOW_OK;
 }
 
 static GstFlowReturn
 gst_cuda_vision_filter_generate_output (GstBaseTransform *transform, GstBuffer **output)
 {
-  GstCudaVisionFilter *self = GST_CUDA_VISION_FILTER (transform);
-  GstCudaVisionFilterPrivate *priv = PRIVATE (self);
-  GstBuffer *input = g_steal_pointer (&transform->queued_buf);
-  g_autoptr (GError) error = NULL;
+  GstCudaVisionFilterPrivate *priv = PRIVATE (transform);
+  GstCudaVisionMember *member = &priv->member;
+  GstBuffer *buffer = g_steal_pointer (&transform->queued_buf);
 
   /* An empty buffer marks a gap. */
-  if (!input ||
-      (GST_BUFFER_FLAG_IS_SET (input, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (input) == 0)) {
-    *output = input;
+  if (!buffer ||
+      (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0)) {
+    *output = buffer;
     return GST_FLOW_OK;
   }
-  if (g_atomic_int_compare_and_exchange (&priv->ask_downstream, TRUE, FALSE))
-    ask_downstream (self);
+  if (!gst_cuda_vision_member_has_done (member, buffer))
+    ask_neighbours (GST_CUDA_VISION_FILTER (transform));
+  buffer = gst_cuda_vision_member_process (member, buffer);
 
-  const GstClockTime start = gst_util_get_timestamp ();
-  GstCudaVisionFrameState state = { make_writable (input), &priv->info, GST_CUDA_VISION_DRAW_AUTO };
-  gcv_trace_begin (GST_OBJECT_NAME (self));
-  GstFlowReturn flow = GST_CUDA_VISION_FILTER_GET_CLASS (self)->process (self, &state, &error);
-  /* A download would also happen on the next map, but its failure could not be reported there. */
-  if (flow == GST_FLOW_OK &&
-      !(settle_overlays (self, &state, &error) &&
-          (priv->followed || gst_cuda_vision_mirror_download (state.buffer, &error))))
-    flow = GST_FLOW_ERROR;
-  gcv_trace_end ();
+  GST_OBJECT_LOCK (transform);
+  priv->processing_time = member->processing_time;
+  GST_OBJECT_UNLOCK (transform);
 
-  GST_OBJECT_LOCK (self);
-  priv->processing_time = gst_util_get_timestamp () - start;
-  GST_OBJECT_UNLOCK (self);
-
-  if (error)
-    gst_cuda_vision_post_error (self, error);
-  if (flow == GST_FLOW_OK)
-    *output = state.buffer;
+  if (member->error) {
+    priv->failed = TRUE;
+    gst_cuda_vision_post_error (transform, member->error);
+    g_clear_error (&member->error);
+  }
+  if (member->flow == GST_FLOW_OK)
+    *output = buffer;
   else
-    gst_buffer_unref (state.buffer);
-  return flow;
+    gst_buffer_unref (buffer);
+  return member->flow;
 }
 
 /* Never called. Having it tells the base class that we work in place, and never pass through. */
@@ -266,15 +207,15 @@ gst_cuda_vision_filter_set_caps (GstBaseTransform *transform, GstCaps *input, Gs
 {
   GstCudaVisionFilterPrivate *priv = PRIVATE (transform);
 
-  priv->cuda_caps = has_cuda_feature (input);
-  g_atomic_int_set (&priv->ask_downstream, TRUE);
-  return gst_video_info_from_caps (&priv->info, input);
+  priv->member.drawer.cuda_caps = has_cuda_feature (input);
+  g_atomic_int_set (&priv->ask_neighbours, TRUE);
+  return gst_video_info_from_caps (&priv->member.info, input);
 }
 
 void
 gst_cuda_vision_filter_answer_allocation (GstCudaVisionFilter *self, GstQuery *query)
 {
-  GstCudaVisionFilterPrivate *priv = PRIVATE (self);
+  const GstCudaVisionDrawer *drawer = &PRIVATE (self)->member.drawer;
   g_autoptr (GcvDevice) device = NULL;
   GstCaps *caps;
 
@@ -282,8 +223,8 @@ gst_cuda_vision_filter_answer_allocation (GstCudaVisionFilter *self, GstQuery *q
     gst_query_add_allocation_meta (query, GST_CUDA_VISION_OVERLAY_META_API_TYPE, NULL);
 
   GST_OBJECT_LOCK (self);
-  if (priv->stream && gcv_stream_get_backend (priv->stream) == GCV_BACKEND_CUDA)
-    device = gcv_device_ref (gcv_stream_get_device (priv->stream));
+  if (drawer->stream && gcv_stream_get_backend (drawer->stream) == GCV_BACKEND_CUDA)
+    device = gcv_device_ref (gcv_stream_get_device (drawer->stream));
   GST_OBJECT_UNLOCK (self);
 
   gst_query_parse_allocation (query, &caps, NULL);
@@ -310,8 +251,9 @@ gst_cuda_vision_filter_propose_allocation (
 static gboolean
 gst_cuda_vision_filter_src_event (GstBaseTransform *transform, GstEvent *event)
 {
-  if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE)
-    g_atomic_int_set (&PRIVATE (transform)->ask_downstream, TRUE);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE ||
+      GST_EVENT_TYPE (event) == GST_EVENT_LATENCY)
+    g_atomic_int_set (&PRIVATE (transform)->ask_neighbours, TRUE);
   return PARENT_CLASS->src_event (transform, event);
 }
 
@@ -320,19 +262,17 @@ gst_cuda_vision_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   /* A flush may have cut the last query short. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
-    g_atomic_int_set (&PRIVATE (transform)->ask_downstream, TRUE);
+    g_atomic_int_set (&PRIVATE (transform)->ask_neighbours, TRUE);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+    PRIVATE (transform)->failed = FALSE;
   return PARENT_CLASS->sink_event (transform, event);
 }
 
 static gboolean
 gst_cuda_vision_filter_stop (GstBaseTransform *transform)
 {
-  GstCudaVisionFilterPrivate *priv = PRIVATE (transform);
-
-  if (priv->cuda_pool)
-    gst_buffer_pool_set_active (priv->cuda_pool, FALSE);
-  gst_clear_object (&priv->cuda_pool);
-  replace_stream (GST_CUDA_VISION_FILTER (transform), NULL);
+  PRIVATE (transform)->failed = FALSE;
+  gst_cuda_vision_member_stop (&PRIVATE (transform)->member);
   return TRUE;
 }
 
@@ -367,6 +307,7 @@ gst_cuda_vision_filter_class_init (GstCudaVisionFilterClass *klass)
 
   transform_class->set_caps = gst_cuda_vision_filter_set_caps;
   transform_class->propose_allocation = gst_cuda_vision_filter_propose_allocation;
+  transform_class->submit_input_buffer = gst_cuda_vision_filter_submit_input_buffer;
   transform_class->generate_output = gst_cuda_vision_filter_generate_output;
   transform_class->transform_ip = gst_cuda_vision_filter_transform_ip;
   transform_class->sink_event = gst_cuda_vision_filter_sink_event;
@@ -377,5 +318,9 @@ gst_cuda_vision_filter_class_init (GstCudaVisionFilterClass *klass)
 static void
 gst_cuda_vision_filter_init (GstCudaVisionFilter *self)
 {
+  static const GstCudaVisionMemberClass member_class = { member_can_join, member_admit,
+    member_submit, member_collect, member_abandon };
+
+  gst_cuda_vision_member_init (&PRIVATE (self)->member, &member_class, GST_BASE_TRANSFORM (self));
   gst_base_transform_set_gap_aware (GST_BASE_TRANSFORM (self), TRUE);
 }

@@ -2,31 +2,13 @@
 /* The base of every element: negotiation, the allocation query, drawing and errors. */
 #pragma once
 
-#include "cuda/core/stream.h"
-#include "cuda/image/frame.h"
+#include "gst/base/frame-state.h"
 #include "gst/common.h"
 
 #include <gst/base/gstbasetransform.h>
 #include <gst/video/video.h>
 
 G_BEGIN_DECLS
-
-typedef enum
-{
-  GST_CUDA_VISION_DRAW_AUTO,
-  GST_CUDA_VISION_DRAW_NOW,
-  GST_CUDA_VISION_DRAW_LATER,
-} GstCudaVisionDraw;
-
-/* One buffer on its way through an element. */
-typedef struct
-{
-  /* Writable, though its memory may be shared. */
-  GstBuffer *buffer;
-  const GstVideoInfo *info;
-  /* When the overlays on it are drawn. */
-  GstCudaVisionDraw draw;
-} GstCudaVisionFrameState;
 
 #define GST_TYPE_CUDA_VISION_FILTER (gst_cuda_vision_filter_get_type ())
 G_DECLARE_DERIVABLE_TYPE (
@@ -36,9 +18,12 @@ struct _GstCudaVisionFilterClass
 {
   GstBaseTransformClass parent_class;
 
-  /* The element's own work, before any drawing. It sets @error with GST_FLOW_ERROR. */
-  GstFlowReturn (*process) (
+  /* The element's own work, as in GstCudaVisionMemberClass. All but collect are optional. */
+  gboolean (*can_join) (GstCudaVisionFilter *self);
+  GstFlowReturn (*submit) (
       GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error);
+  gboolean (*collect) (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error);
+  void (*abandon) (GstCudaVisionFilter *self);
 };
 
 /* Gives the element a stream on @device. Without this call it draws wherever the overlays are. */
@@ -51,6 +36,9 @@ GcvStream *gst_cuda_vision_filter_get_stream (GstCudaVisionFilter *self);
  * swaps a buffer of plain system memory for one that keeps the upload. */
 gboolean gst_cuda_vision_filter_keep_upload (GstCudaVisionFilter *self,
     GstCudaVisionFrameState *state, gboolean adds_overlay, GError **error);
+
+/* Whether it has posted an error for a frame of this stream. */
+gboolean gst_cuda_vision_filter_has_failed (GstCudaVisionFilter *self);
 
 /* Adds our part to the answer to an allocation query, on any sink pad. */
 void gst_cuda_vision_filter_answer_allocation (GstCudaVisionFilter *self, GstQuery *query);

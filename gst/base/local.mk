@@ -3,8 +3,15 @@ gst_libelements_la_SOURCES += \
   gst/base/analyser.h \
   gst/base/backend.c \
   gst/base/backend.h \
+  gst/base/chain.c \
+  gst/base/chain.h \
+  gst/base/drawer.c \
+  gst/base/drawer.h \
   gst/base/filter.c \
   gst/base/filter.h \
+  gst/base/frame-state.h \
+  gst/base/job.c \
+  gst/base/job.h \
   gst/base/properties.c \
   gst/base/properties.h \
   gst/base/settings.c \

@@ -41,7 +41,6 @@ typedef struct
   gdouble worst_mean;
   guint64 worst_frame;
   GstClockTime worst_pts;
-  gboolean failed;
 } Summary;
 
 G_DECLARE_FINAL_TYPE (GstCudaFlip, gst_cuda_flip, GST, CUDA_FLIP, GstCudaVisionAnalyser)
@@ -51,6 +50,8 @@ struct _GstCudaFlip
   GstCudaVisionAnalyser parent;
 
   GcvFlip *flip;
+  /* From submitting to collecting. */
+  GcvFlipResult scores;
   Summary summary;
 };
 
@@ -115,7 +116,7 @@ judge (GstCudaFlip *self, const GstCudaVisionJob *job, guint64 frame, gdouble me
     return TRUE;
 
   summary->above_threshold++;
-  gst_cuda_vision_analyser_post (GST_CUDA_VISION_ANALYSER (self), job,
+  gst_cuda_vision_job_post (job,
       gst_structure_new ("cudaflip-threshold", "frame", G_TYPE_UINT64, frame, "mean", G_TYPE_DOUBLE,
           mean, "threshold", G_TYPE_DOUBLE, settings->threshold, "reference-pts",
           GST_TYPE_CLOCK_TIME, job->paired->pts, NULL));
@@ -160,25 +161,41 @@ configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 }
 
 static gboolean
-gst_cuda_flip_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_flip_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaFlip *self = GST_CUDA_FLIP (analyser);
-  g_auto (GcvFlipResult) scores = { 0 };
 
   if (job->settings_changed && !configure (self, job, error))
     return FALSE;
   if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND)
-    return skip (self, job, self->summary.seen++, error);
+    return TRUE;
 
   const GcvFrame *reference =
       gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error);
   if (!reference ||
-      !gcv_flip_compare (self->flip, reference, job->paired->serial, &job->frame, &scores, error))
+      !gcv_flip_submit (
+          self->flip, reference, job->paired->serial, &job->frame, &self->scores, error))
+    return FALSE;
+  add_overlay (job, self->scores.map);
+  return TRUE;
+}
+
+static gboolean
+gst_cuda_flip_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaFlip *self = GST_CUDA_FLIP (analyser);
+  const guint64 frame = self->summary.seen++;
+
+  if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND)
+    return skip (self, job, frame, error);
+  if (!gcv_flip_collect (self->flip, &self->scores, error))
     return FALSE;
 
-  set_result (job->result, &scores);
-  add_overlay (job, scores.map);
-  return judge (self, job, self->summary.seen++, scores.mean, error);
+  GST_LOG_OBJECT (self, "frame %" G_GUINT64_FORMAT ": mean %g", frame, self->scores.mean);
+  set_result (job->result, &self->scores);
+  add_overlay (job, self->scores.map);
+  gcv_flip_result_clear (&self->scores);
+  return judge (self, job, frame, self->scores.mean, error);
 }
 
 static gboolean
@@ -188,16 +205,6 @@ is_gate (gpointer self)
 
   g_object_get (self, "fail-on-threshold", &fail_on_threshold, NULL);
   return fail_on_threshold;
-}
-
-static GstFlowReturn
-gst_cuda_flip_process (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
-{
-  const GstFlowReturn flow =
-      GST_CUDA_VISION_FILTER_CLASS (gst_cuda_flip_parent_class)->process (filter, state, error);
-
-  GST_CUDA_FLIP (filter)->summary.failed |= flow == GST_FLOW_ERROR;
-  return flow;
 }
 
 static gboolean
@@ -226,10 +233,11 @@ gst_cuda_flip_end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
         summary.worst_mean, "worst-frame", G_TYPE_UINT64, summary.worst_frame, "worst-pts",
         GST_TYPE_CLOCK_TIME, summary.worst_pts, NULL);
   }
-  gst_cuda_vision_analyser_post (analyser, NULL, message);
+  gst_cuda_vision_analyser_post (analyser, message);
   self->summary = (Summary){ 0 };
 
-  if (summary.compared > 0 || summary.failed || !is_gate (self))
+  if (summary.compared > 0 || gst_cuda_vision_filter_has_failed (GST_CUDA_VISION_FILTER (self)) ||
+      !is_gate (self))
     return TRUE;
   gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
       _ ("The stream ended before any frame was compared with a reference, so it cannot pass the "
@@ -240,6 +248,7 @@ gst_cuda_flip_end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
 static void
 gst_cuda_flip_release (GstCudaVisionAnalyser *analyser)
 {
+  gcv_flip_result_clear (&GST_CUDA_FLIP (analyser)->scores);
   g_clear_pointer (&GST_CUDA_FLIP (analyser)->flip, gcv_flip_free);
 }
 
@@ -340,8 +349,8 @@ gst_cuda_flip_class_init (GstCudaFlipClass *klass)
 
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_flip_start;
   GST_BASE_TRANSFORM_CLASS (klass)->src_event = gst_cuda_flip_src_event;
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_flip_process;
-  analyser_class->analyse = gst_cuda_flip_analyse;
+  analyser_class->submit = gst_cuda_flip_submit;
+  analyser_class->collect = gst_cuda_flip_collect;
   analyser_class->release = gst_cuda_flip_release;
   analyser_class->end_of_stream = gst_cuda_flip_end_of_stream;
   analyser_class->setting_written = gst_cuda_flip_setting_written;

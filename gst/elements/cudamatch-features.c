@@ -3,14 +3,17 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gst/elements/cudasift.h"
+
 #define GST_CAT_DEFAULT gst_cuda_vision_match_debug
 
 /* A cudasift's result, with the settings that made it. */
 typedef struct
 {
-  const GstStructure *result;
   GcvArray *keypoints, *descriptors;
   const GcvSiftParams *params;
+  gint width, height;
+  const gint *pending_count;
 } Found;
 
 static gboolean
@@ -21,17 +24,20 @@ find_features (const GstStructure *results, Found *found)
 
   if (!params || !G_VALUE_HOLDS (params, G_TYPE_BYTES))
     return FALSE;
-  *found = (Found){ result, gst_cuda_vision_result_get_array (result, "keypoints"),
-    gst_cuda_vision_result_get_array (result, "descriptors"),
-    g_bytes_get_region (g_value_get_boxed (params), sizeof (GcvSiftParams), 0, 1) };
+  *found = (Found){ .keypoints = gst_cuda_vision_result_get_array (result, "keypoints"),
+    .descriptors = gst_cuda_vision_result_get_array (result, "descriptors"),
+    .params = g_bytes_get_region (g_value_get_boxed (params), sizeof (GcvSiftParams), 0, 1) };
+  gst_structure_get (
+      result, "width", G_TYPE_INT, &found->width, "height", G_TYPE_INT, &found->height, NULL);
   return found->keypoints && found->descriptors && found->params;
 }
 
 static gboolean
 import_features (const Found *found, GcvStream *stream, GstCudaMatchFeatures *to, GError **error)
 {
-  gst_structure_get (
-      found->result, "width", G_TYPE_INT, &to->width, "height", G_TYPE_INT, &to->height, NULL);
+  to->width = found->width;
+  to->height = found->height;
+  to->features.pending_count = found->pending_count;
   to->features.count = found->keypoints->rows;
   return (to->features.keypoints = gcv_array_import (found->keypoints, stream, error)) &&
       (to->features.descriptors = gcv_array_import (found->descriptors, stream, error));
@@ -69,6 +75,8 @@ describe (
       !gcv_sift_extract (self->sift, pixels, NULL, &described->features, error))
     return FALSE;
 
+  GST_DEBUG_OBJECT (
+      self->element, "found %d keypoints in the reference", described->features.count);
   self->serial = job->paired->serial;
   self->params = *params;
   /* Its scale space is large, and a file has no next frame. */
@@ -109,9 +117,18 @@ gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job,
     GstCudaMatchFeatures *frame, GstCudaMatchFeatures *reference, GError **error)
 {
   const GstCudaVisionPairedFrame *paired = job->paired;
+  const GstCudaSiftOffer *offer =
+      job->collecting ? NULL : g_datalist_get_data (&job->state->offers, GST_CUDA_SIFT_OFFER);
   Found own, other;
 
-  if (!find_features (gst_cuda_vision_buffer_get_results (job->buffer), &own)) {
+  if (offer) {
+    if (gcv_stream_get_device (offer->stream) != gcv_stream_get_device (job->stream))
+      return TRUE;
+    own = (Found){ offer->features->keypoints, offer->features->descriptors, offer->params,
+      offer->width, offer->height, offer->features->pending_count };
+    if (!gcv_stream_follow (job->stream, offer->stream, error))
+      return FALSE;
+  } else if (!find_features (gst_cuda_vision_buffer_get_results (job->buffer), &own)) {
     gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         _ ("The frames carry no features to match: add a cudasift before cudamatch."));
     return FALSE;
@@ -125,4 +142,19 @@ gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job,
 
   check_kinds (self, &own, &other);
   return import_features (&other, job->stream, reference, error);
+}
+
+gboolean
+gst_cuda_match_sources_confirm (const GstCudaVisionJob *job, GstCudaMatchFeatures *frame)
+{
+  GcvSiftFeatures *features = &frame->features;
+  Found found;
+
+  if (!features->pending_count)
+    return features->keypoints != NULL;
+
+  features->pending_count = NULL;
+  features->count = features->keypoints->rows;
+  return find_features (gst_cuda_vision_buffer_get_results (job->buffer), &found) &&
+      found.keypoints == features->keypoints;
 }

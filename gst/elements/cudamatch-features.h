@@ -29,9 +29,13 @@ typedef struct
   gboolean warned_of_kinds;
 } GstCudaMatchSources;
 
-/* The caller clears the features of @frame and @reference, also after a failure. */
+/* While the job is submitted, @frame's may be pending, or missing if they are so on another device.
+ * The caller clears the features of @frame and @reference, also after a failure. */
 gboolean gst_cuda_match_sources_get (GstCudaMatchSources *sources, GstCudaVisionJob *job,
     GstCudaMatchFeatures *frame, GstCudaMatchFeatures *reference, GError **error);
+/* While collecting: brings the count of @frame's up to date. FALSE if the arrays have been
+ * replaced. */
+gboolean gst_cuda_match_sources_confirm (const GstCudaVisionJob *job, GstCudaMatchFeatures *frame);
 /* Before the stream goes. */
 void gst_cuda_match_sources_clear (GstCudaMatchSources *sources);
 

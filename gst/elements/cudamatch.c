@@ -26,6 +26,15 @@ enum
   OVERLAY_TRACKS = 1 << 2,
 };
 
+/* One frame's inputs and outputs. */
+typedef struct
+{
+  GstCudaVisionJob *job;
+  GcvTrackerParams params;
+  GstCudaMatchFeatures frame, reference;
+  GcvTrackerResult result;
+} Comparison;
+
 #define GST_TYPE_CUDA_MATCH (gst_cuda_match_get_type ())
 G_DECLARE_FINAL_TYPE (GstCudaMatch, gst_cuda_match, GST, CUDA_MATCH, GstCudaVisionAnalyser)
 
@@ -35,20 +44,13 @@ struct _GstCudaMatch
 
   GcvTracker *tracker;
   GstCudaMatchSources sources;
+  /* From submitting to collecting. */
+  Comparison comparison;
   /* Counts the tracker's steps, and never goes back. */
   guint64 step;
   /* As last posted. */
   gboolean found;
 };
-
-/* One frame's inputs and outputs. */
-typedef struct
-{
-  GstCudaVisionJob *job;
-  GcvTrackerParams params;
-  GstCudaMatchFeatures frame, reference;
-  GcvTrackerResult result;
-} Comparison;
 
 GST_CUDA_VISION_DEFINE_ENUM (GstCudaMatchModel, gst_cuda_match_model,
     { GCV_MODEL_HOMOGRAPHY, "A flat object, or a camera that only turns", "homography" },
@@ -71,9 +73,8 @@ comparison_clear (Comparison *comparison)
   gcv_sift_features_clear (&comparison->frame.features);
   gcv_sift_features_clear (&comparison->reference.features);
   gcv_tracker_result_clear (&comparison->result);
+  *comparison = (Comparison){ 0 };
 }
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Comparison, comparison_clear)
 
 static gboolean
 has_reference (const Comparison *comparison)
@@ -117,9 +118,17 @@ choose_marks (const Comparison *comparison)
 }
 
 static gboolean
-compare (GstCudaMatch *self, Comparison *comparison, GError **error)
+submit_comparison (GstCudaMatch *self, GstCudaVisionJob *job, GError **error)
 {
-  const GstCudaVisionJob *job = comparison->job;
+  Comparison *comparison = &self->comparison;
+
+  comparison_clear (comparison);
+  comparison->job = job;
+  if (!gst_cuda_match_sources_get (
+          &self->sources, job, &comparison->frame, &comparison->reference, error))
+    return FALSE;
+  if (!comparison->frame.features.keypoints)
+    return TRUE;
 
   if (!self->tracker && !(self->tracker = gcv_tracker_new (job->stream, error)))
     return FALSE;
@@ -129,12 +138,9 @@ compare (GstCudaMatch *self, Comparison *comparison, GError **error)
   comparison->params = *(const GcvTrackerParams *) job->settings;
   comparison->params.marks = choose_marks (comparison);
   comparison->params.trails = (job->overlay & OVERLAY_TRACKS) != 0;
-  if (!gcv_tracker_step (self->tracker, &comparison->params, &comparison->frame.features,
-          has_reference (comparison) ? &comparison->reference.features : NULL, &comparison->result,
-          error))
-    return FALSE;
-  self->step++;
-  return TRUE;
+  return gcv_tracker_submit (self->tracker, &comparison->params, &comparison->frame.features,
+      has_reference (comparison) ? &comparison->reference.features : NULL, &comparison->result,
+      error);
 }
 
 static void
@@ -184,19 +190,18 @@ post_change (GstCudaMatch *self, const Comparison *comparison)
   GstStructure *message =
       gst_structure_new_empty (self->found ? "cudamatch-found" : "cudamatch-lost");
   set_scalars (message, comparison);
-  gst_cuda_vision_analyser_post (GST_CUDA_VISION_ANALYSER (self), comparison->job, message);
+  gst_cuda_vision_job_post (comparison->job, message);
 }
 
 /* In the buffer's own pixels, which may have been scaled since they were analysed. */
 static void
-add_region (GstCudaMatch *self, const Comparison *comparison)
+add_region (const Comparison *comparison)
 {
   const GstCudaVisionJob *job = comparison->job;
   const GcvOutline outline = get_outline (comparison, get_frame_box (comparison, 0));
   const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (job->buffer, job->info);
   const gdouble scale_x = (gdouble) picture.w / comparison->frame.width;
   const gdouble scale_y = (gdouble) picture.h / comparison->frame.height;
-  g_autofree gchar *name = NULL;
 
   if (outline.count == 0)
     return;
@@ -205,19 +210,22 @@ add_region (GstCudaMatch *self, const Comparison *comparison)
   const gint x = (gint) lround (box.left * scale_x), y = (gint) lround (box.top * scale_y);
   const gint width = (gint) lround ((box.right + 1) * scale_x) - x;
   const gint height = (gint) lround ((box.bottom + 1) * scale_y) - y;
-  g_object_get (self, "result-name", &name, NULL);
+
   gst_buffer_add_video_region_of_interest_meta (
-      job->buffer, name, picture.x + x, picture.y + y, width, height);
+      job->buffer, job->result_name, picture.x + x, picture.y + y, width, height);
 }
 
 static void
-add_layer (const Comparison *comparison, GcvLayerKind kind, GcvArray *values, guint32 colour)
+add_layer (const Comparison *comparison, GcvLayerKind kind, GcvArray *values, guint32 colour,
+    const gint *pending_count, gint rows_per_count)
 {
   const GcvLayer layer = { .kind = kind,
     .values = values,
     .colour = colour,
     .width = comparison->frame.width,
-    .height = comparison->frame.height };
+    .height = comparison->frame.height,
+    .pending_count = pending_count,
+    .rows_per_count = rows_per_count };
 
   gst_cuda_vision_job_add_layer (comparison->job, &layer);
 }
@@ -235,7 +243,7 @@ add_outline_layer (const Comparison *comparison, GError **error)
 
   g_autoptr (GcvArray) values = gcv_array_new_from_host (
       comparison->job->stream, GCV_TYPE_F32, outline.count, 4, sides, error);
-  add_layer (comparison, GCV_LAYER_SEGMENTS, values, OUTLINE_COLOUR);
+  add_layer (comparison, GCV_LAYER_SEGMENTS, values, OUTLINE_COLOUR, NULL, 0);
   return values != NULL;
 }
 
@@ -246,28 +254,49 @@ add_layers (const Comparison *comparison, GError **error)
   const GcvLayerKind marks =
       comparison->params.marks == GCV_MARKS_KEYPOINTS ? GCV_LAYER_KEYPOINTS : GCV_LAYER_SEGMENTS;
 
-  add_layer (comparison, GCV_LAYER_SEGMENTS, result->trails, TRACK_COLOUR);
-  add_layer (comparison, marks, result->outlier_marks, OUTLIER_COLOUR);
-  add_layer (comparison, marks, result->inlier_marks, INLIER_COLOUR);
+  add_layer (comparison, GCV_LAYER_SEGMENTS, result->trails, TRACK_COLOUR,
+      comparison->frame.features.pending_count, GCV_TRAIL_LENGTH);
+  add_layer (comparison, marks, result->outlier_marks, OUTLIER_COLOUR, result->pending_count, 1);
+  add_layer (comparison, marks, result->inlier_marks, INLIER_COLOUR, result->pending_count, 1);
   return !(comparison->job->overlay & OVERLAY_OUTLINE) || !has_outline (comparison) ||
       add_outline_layer (comparison, error);
 }
 
 static gboolean
-gst_cuda_match_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_match_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaMatch *self = GST_CUDA_MATCH (analyser);
-  g_auto (Comparison) comparison = { .job = job };
 
-  if (!gst_cuda_match_sources_get (
-          &self->sources, job, &comparison.frame, &comparison.reference, error) ||
-      !compare (self, &comparison, error) || !add_layers (&comparison, error))
+  if (!submit_comparison (self, job, error))
     return FALSE;
 
-  fill_result (self, &comparison);
-  if (has_outline (&comparison))
-    add_region (self, &comparison);
-  post_change (self, &comparison);
+  /* The outline is worked out on the host. */
+  job->state->draws_late |=
+      (job->overlay & OVERLAY_OUTLINE) || !self->comparison.frame.features.keypoints;
+  return add_layers (&self->comparison, error);
+}
+
+static gboolean
+gst_cuda_match_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaMatch *self = GST_CUDA_MATCH (analyser);
+  Comparison *comparison = &self->comparison;
+
+  if ((!gst_cuda_match_sources_confirm (job, &comparison->frame) &&
+          !submit_comparison (self, job, error)) ||
+      !gcv_tracker_collect (self->tracker, &comparison->params, &comparison->frame.features,
+          &comparison->result, error) ||
+      !add_layers (comparison, error))
+    return FALSE;
+
+  GST_LOG_OBJECT (
+      self, "%d matches, %d inliers", comparison->result.count, comparison->result.inliers);
+  self->step++;
+  fill_result (self, comparison);
+  if (has_outline (comparison))
+    add_region (comparison);
+  post_change (self, comparison);
+  comparison_clear (comparison);
   return TRUE;
 }
 
@@ -276,6 +305,7 @@ gst_cuda_match_release (GstCudaVisionAnalyser *analyser)
 {
   GstCudaMatch *self = GST_CUDA_MATCH (analyser);
 
+  comparison_clear (&self->comparison);
   g_clear_pointer (&self->tracker, gcv_tracker_free);
   gst_cuda_match_sources_clear (&self->sources);
 }
@@ -330,7 +360,8 @@ gst_cuda_match_class_init (GstCudaMatchClass *klass)
       "Matches cudasift's features to find an object, follow the camera and track points",
       GST_CUDA_VISION_AUTHOR);
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_match_start;
-  analyser_class->analyse = gst_cuda_match_analyse;
+  analyser_class->submit = gst_cuda_match_submit;
+  analyser_class->collect = gst_cuda_match_collect;
   analyser_class->release = gst_cuda_match_release;
   add_settings (analyser_class);
   gst_cuda_vision_analyser_class_add_reference (analyser_class, FALSE);

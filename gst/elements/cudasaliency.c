@@ -63,6 +63,8 @@ struct _GstCudaSaliency
   Model model;
   gchar *model_location;
   GcvSaliencyParams params;
+  /* From submitting to collecting. */
+  GcvSaliencyResult result;
   /* For the short lists, which are made on the host and mostly read there. */
   GcvStream *host;
   GstClockTime last_pts;
@@ -97,6 +99,7 @@ gst_cuda_saliency_release (GstCudaVisionAnalyser *analyser)
 {
   GstCudaSaliency *self = GST_CUDA_SALIENCY (analyser);
 
+  gcv_saliency_result_clear (&self->result);
   g_clear_pointer (&self->saliency, gcv_saliency_free);
   g_clear_pointer (&self->model_location, g_free);
   g_clear_pointer (&self->host, gcv_stream_free);
@@ -187,7 +190,7 @@ add_roi_metas (GstCudaVisionJob *job, const GcvSaliencyResult *result)
 static void
 add_layers (GstCudaVisionJob *job, const GcvSaliencyResult *result, GcvArray *regions)
 {
-  const gfloat gain = result->peak > G_MINFLOAT ? 1 / result->peak : 0;
+  const gfloat gain = gcv_gain_for_peak (result->peak);
   const struct
   {
     guint flag;
@@ -196,10 +199,10 @@ add_layers (GstCudaVisionJob *job, const GcvSaliencyResult *result, GcvArray *re
     { OVERLAY_FOVEATE, { GCV_LAYER_PICTURE, result->foveation, .colour = OPAQUE } },
     { OVERLAY_MAP,
         { GCV_LAYER_GREY_MAP, result->map, .colour = OPAQUE, .gain = gain,
-            .cell_size = result->cell_size } },
+            .cell_size = result->cell_size, .pending_peak = result->pending_peak } },
     { OVERLAY_HEATMAP,
         { GCV_LAYER_HEAT_MAP, result->map, .colour = HEAT_MAP_OPACITY, .gain = gain,
-            .cell_size = result->cell_size } },
+            .cell_size = result->cell_size, .pending_peak = result->pending_peak } },
     { OVERLAY_REGIONS, { GCV_LAYER_BOXES, regions, .colour = REGION_COLOUR } },
   };
 
@@ -239,50 +242,57 @@ set_result (
 }
 
 static gboolean
-gst_cuda_saliency_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaSaliency *self = GST_CUDA_SALIENCY (analyser);
   const Settings *settings = job->settings;
-  g_auto (GcvSaliencyResult) result = { 0 };
+  GstCudaVisionFrameState *state = job->state;
 
+  self->pending_crop.width = 0;
   if (job->settings_changed && !configure (self, job, error))
     return FALSE;
-
   /* The property is the shape on screen, where pixels need not be square. */
   self->params.crop_aspect = (gdouble) settings->crop_aspect[0] / settings->crop_aspect[1] *
       job->info->par_d / job->info->par_n;
-  if (!gcv_saliency_process (
-          self->saliency, &job->frame, get_interval (self, job), &self->params, &result, error) ||
-      !set_result (self, job, &result, error))
+  if (!gcv_saliency_submit (self->saliency, &job->frame, get_interval (self, job), &self->params,
+          &self->result, error))
     return FALSE;
 
-  /* An overlay is drawn on the device that holds it. */
+  /* Overlays are stretched over the cropped picture, so they must be drawn before the crop. */
+  if (settings->crop_meta && state->draw == GST_CUDA_VISION_DRAW_AUTO)
+    state->draw = GST_CUDA_VISION_DRAW_NOW;
+  state->ends_chain |= settings->crop_meta;
+  /* Regions are found on the host. */
+  state->draws_late |= (job->overlay & OVERLAY_REGIONS) != 0;
+  add_layers (job, &self->result, NULL);
+  return TRUE;
+}
+
+static gboolean
+gst_cuda_saliency_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaSaliency *self = GST_CUDA_SALIENCY (analyser);
+  const Settings *settings = job->settings;
+  GcvSaliencyResult *result = &self->result;
   g_autoptr (GcvArray) boxes = NULL;
+
+  if (!gcv_saliency_collect (self->saliency, &self->params, result, error) ||
+      !set_result (self, job, result, error))
+    return FALSE;
+  /* An overlay is drawn on the device that holds it. */
   if ((job->overlay & OVERLAY_REGIONS) &&
       !(boxes = gcv_array_import (
             gst_cuda_vision_result_get_array (job->result, "regions"), job->stream, error)))
     return FALSE;
 
+  GST_LOG_OBJECT (self, "%d regions, cut %d", result->region_count, result->scene_cut);
   self->last_pts = GST_BUFFER_PTS (job->buffer);
   if (settings->crop_meta)
-    self->pending_crop = result.crop;
-  add_roi_metas (job, &result);
-  add_layers (job, &result, boxes);
+    self->pending_crop = result->crop;
+  add_roi_metas (job, result);
+  add_layers (job, result, boxes);
+  gcv_saliency_result_clear (result);
   return TRUE;
-}
-
-/* Overlays are stretched over the cropped picture, so they must be drawn before the crop. */
-static GstFlowReturn
-gst_cuda_saliency_process (
-    GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
-{
-  const GstFlowReturn flow =
-      GST_CUDA_VISION_FILTER_CLASS (gst_cuda_saliency_parent_class)->process (filter, state, error);
-
-  if (GST_CUDA_SALIENCY (filter)->pending_crop.width > 0 &&
-      state->draw == GST_CUDA_VISION_DRAW_AUTO)
-    state->draw = GST_CUDA_VISION_DRAW_NOW;
-  return flow;
 }
 
 static GstFlowReturn
@@ -413,8 +423,8 @@ gst_cuda_saliency_class_init (GstCudaSaliencyClass *klass)
   add_model_settings (analyser_class);
   add_result_settings (analyser_class);
   GST_BASE_TRANSFORM_CLASS (klass)->generate_output = gst_cuda_saliency_generate_output;
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_saliency_process;
-  analyser_class->analyse = gst_cuda_saliency_analyse;
+  analyser_class->submit = gst_cuda_saliency_submit;
+  analyser_class->collect = gst_cuda_saliency_collect;
   analyser_class->release = gst_cuda_saliency_release;
   analyser_class->setting_written = gst_cuda_saliency_setting_written;
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA saliency",

@@ -9,6 +9,8 @@
  * gst-launch-1.0 v4l2src ! cudasift ! videoconvert ! autovideosink
  * ]|
  */
+#include "gst/elements/cudasift.h"
+
 #include "cuda/sift/sift.h"
 #include "gst/base/analyser.h"
 #include "gst/elements/elements.h"
@@ -41,6 +43,9 @@ struct _GstCudaSift
 
   GcvSift *sift;
   GBytes *params;
+  /* From submitting to collecting. */
+  GcvSiftFeatures features;
+  GstCudaSiftOffer offer;
   GstCudaVisionStill *mask;
   gchar *mask_location;
   gboolean warned_of_depth;
@@ -145,30 +150,59 @@ find_features (GstCudaSift *self, GstCudaVisionJob *job, GcvSiftFeatures *featur
       return FALSE;
     gst_structure_set (job->result, "depth-pts", GST_TYPE_CLOCK_TIME, job->paired->pts, NULL);
   }
-  return gcv_sift_extract (self->sift, &job->frame, &masks, features, error);
+  return gcv_sift_submit (self->sift, &job->frame, &masks, features, error);
+}
+
+static void
+add_layer (GstCudaVisionJob *job, const GcvSiftFeatures *features)
+{
+  const GcvLayer layer = { GCV_LAYER_KEYPOINTS, features->keypoints,
+    .pending_count = features->pending_count, .rows_per_count = 1 };
+
+  if (job->overlay & OVERLAY_KEYPOINTS)
+    gst_cuda_vision_job_add_layer (job, &layer);
 }
 
 static gboolean
-gst_cuda_sift_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_sift_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaSift *self = GST_CUDA_SIFT (analyser);
-  g_auto (GcvSiftFeatures) features = { 0 };
 
   if ((job->settings_changed && !configure (self, job, error)) ||
-      !find_features (self, job, &features, error))
+      !find_features (self, job, &self->features, error))
     return FALSE;
 
+  self->offer = (GstCudaSiftOffer){ job->stream, &self->features,
+    g_bytes_get_data (self->params, NULL), job->frame.width, job->frame.height };
+  g_datalist_set_data (&job->state->offers, GST_CUDA_SIFT_OFFER, &self->offer);
+  if (self->features.pending_redo)
+    gst_cuda_vision_job_set_veto (job, self->features.pending_redo);
+  add_layer (job, &self->features);
+  return TRUE;
+}
+
+static gboolean
+gst_cuda_sift_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaSift *self = GST_CUDA_SIFT (analyser);
+  GcvSiftFeatures *features = &self->features;
+  g_autoptr (GcvArray) submitted = gcv_array_ref (features->keypoints);
+
+  if (features->pending_count && !gcv_sift_collect (self->sift, features, error))
+    return FALSE;
+  job->state->vetoed |= features->keypoints != submitted;
+  GST_LOG_OBJECT (
+      self, "%d keypoints, done again %d", features->count, features->keypoints != submitted);
+
   const GcvSiftParams *params = g_bytes_get_data (self->params, NULL);
-  gst_structure_set (job->result, "count", G_TYPE_INT, features.count, "truncated", G_TYPE_BOOLEAN,
-      features.truncated, "descriptor-kind", G_TYPE_STRING,
+  gst_structure_set (job->result, "count", G_TYPE_INT, features->count, "truncated", G_TYPE_BOOLEAN,
+      features->truncated, "descriptor-kind", G_TYPE_STRING,
       params->descriptor_kind == GCV_SIFT_DESCRIPTOR_ROOTSIFT ? "rootsift" : "sift", "params",
       G_TYPE_BYTES, self->params, NULL);
-  gst_cuda_vision_result_set_array (job->result, "keypoints", features.keypoints);
-  gst_cuda_vision_result_set_array (job->result, "descriptors", features.descriptors);
-  if (job->overlay & OVERLAY_KEYPOINTS) {
-    gst_cuda_vision_job_add_layer (
-        job, &(GcvLayer){ .kind = GCV_LAYER_KEYPOINTS, .values = features.keypoints });
-  }
+  gst_cuda_vision_result_set_array (job->result, "keypoints", features->keypoints);
+  gst_cuda_vision_result_set_array (job->result, "descriptors", features->descriptors);
+  add_layer (job, features);
+  gcv_sift_features_clear (features);
   return TRUE;
 }
 
@@ -177,6 +211,7 @@ gst_cuda_sift_release (GstCudaVisionAnalyser *analyser)
 {
   GstCudaSift *self = GST_CUDA_SIFT (analyser);
 
+  gcv_sift_features_clear (&self->features);
   g_clear_pointer (&self->sift, gcv_sift_free);
   g_clear_pointer (&self->params, g_bytes_unref);
   forget_mask (self);
@@ -258,7 +293,8 @@ gst_cuda_sift_class_init (GstCudaSiftClass *klass)
   gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "sift",
       gst_cuda_sift_overlay_get_type (), OVERLAY_KEYPOINTS, sizeof (Settings));
   add_settings (analyser_class);
-  analyser_class->analyse = gst_cuda_sift_analyse;
+  analyser_class->submit = gst_cuda_sift_submit;
+  analyser_class->collect = gst_cuda_sift_collect;
   analyser_class->release = gst_cuda_sift_release;
   analyser_class->setting_written = gst_cuda_sift_setting_written;
   gst_cuda_vision_analyser_class_add_second_input (analyser_class, "depth", DEPTH_CAPS);

@@ -43,6 +43,8 @@ struct _GstCudaSuperpixel
   GstCudaVisionAnalyser parent;
 
   GcvSuperpixel *superpixel;
+  /* From submitting to collecting. */
+  GcvSuperpixelResult result;
   /* Outlives @superpixel, so that a stream never uses an id twice. 0 before the first frame. */
   gint64 next_id;
   gboolean warned_of_count;
@@ -100,40 +102,59 @@ add_layers (GstCudaVisionJob *job, const GcvSuperpixelResult *result)
 }
 
 static gboolean
-gst_cuda_superpixel_analyse (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+gst_cuda_superpixel_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaSuperpixel *self = GST_CUDA_SUPERPIXEL (analyser);
   const Settings *settings = job->settings;
-  g_auto (GcvSuperpixelResult) result = { 0 };
 
   if (!self->superpixel)
     self->superpixel = gcv_superpixel_new (job->stream, self->next_id);
   if (job->restart)
     gcv_superpixel_restart (self->superpixel);
   check_count (self, &job->frame, settings->params.count);
-  if (!gcv_superpixel_process (self->superpixel, &job->frame, &settings->params, &result, error))
+  if (!gcv_superpixel_submit (
+          self->superpixel, &job->frame, &settings->params, &self->result, error))
     return FALSE;
 
-  const gchar *reason = cut_reason (self, job, result.start);
-  if (reason) {
-    gst_cuda_vision_analyser_post (analyser, job,
-        gst_structure_new ("cudasuperpixel-scene-cut", "reason", G_TYPE_STRING, reason, NULL));
-  }
-  self->next_id = result.next_id;
+  gst_cuda_vision_job_set_veto (job, self->result.pending_cut);
+  add_layers (job, &self->result);
+  return TRUE;
+}
 
-  gst_structure_set (job->result, "count", G_TYPE_INT, result.count, "scene-cut", G_TYPE_BOOLEAN,
+static gboolean
+gst_cuda_superpixel_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
+{
+  GstCudaSuperpixel *self = GST_CUDA_SUPERPIXEL (analyser);
+  GcvSuperpixelResult *result = &self->result;
+
+  if (!gcv_superpixel_collect (self->superpixel, result, error))
+    return FALSE;
+  job->state->vetoed |= result->start == GCV_SUPERPIXEL_SCENE_CUT;
+  GST_LOG_OBJECT (
+      self, "%d superpixels, cut %d", result->count, result->start == GCV_SUPERPIXEL_SCENE_CUT);
+
+  const gchar *reason = cut_reason (self, job, result->start);
+  if (reason) {
+    gst_cuda_vision_job_post (
+        job, gst_structure_new ("cudasuperpixel-scene-cut", "reason", G_TYPE_STRING, reason, NULL));
+  }
+  self->next_id = result->next_id;
+
+  gst_structure_set (job->result, "count", G_TYPE_INT, result->count, "scene-cut", G_TYPE_BOOLEAN,
       reason != NULL, NULL);
-  gst_cuda_vision_result_set_array (job->result, "labels", result.labels);
-  gst_cuda_vision_result_set_array (job->result, "regions", result.regions);
-  gst_cuda_vision_result_set_array (job->result, "ids", result.ids);
-  gst_cuda_vision_result_set_array (job->result, "neighbours", result.neighbours);
-  add_layers (job, &result);
+  gst_cuda_vision_result_set_array (job->result, "labels", result->labels);
+  gst_cuda_vision_result_set_array (job->result, "regions", result->regions);
+  gst_cuda_vision_result_set_array (job->result, "ids", result->ids);
+  gst_cuda_vision_result_set_array (job->result, "neighbours", result->neighbours);
+  add_layers (job, result);
+  gcv_superpixel_result_clear (result);
   return TRUE;
 }
 
 static void
 gst_cuda_superpixel_release (GstCudaVisionAnalyser *analyser)
 {
+  gcv_superpixel_result_clear (&GST_CUDA_SUPERPIXEL (analyser)->result);
   g_clear_pointer (&GST_CUDA_SUPERPIXEL (analyser)->superpixel, gcv_superpixel_free);
 }
 
@@ -196,7 +217,8 @@ gst_cuda_superpixel_class_init (GstCudaSuperpixelClass *klass)
       "Filter/Analyzer/Video", "Divides frames into superpixels that follow the things they cover",
       GST_CUDA_VISION_AUTHOR);
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_superpixel_start;
-  analyser_class->analyse = gst_cuda_superpixel_analyse;
+  analyser_class->submit = gst_cuda_superpixel_submit;
+  analyser_class->collect = gst_cuda_superpixel_collect;
   analyser_class->release = gst_cuda_superpixel_release;
 }
 

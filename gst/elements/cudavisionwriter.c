@@ -116,17 +116,24 @@ export_to_colmap (GstCudaVisionWriter *self, const GstCudaVisionFrameState *stat
 }
 
 static GstFlowReturn
-gst_cuda_vision_writer_process (
+gst_cuda_vision_writer_submit (
+    GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
+{
+  /* COLMAP gets the clean pixels. */
+  state->draws_late |= GST_CUDA_VISION_WRITER (filter)->colmap != NULL;
+  return GST_FLOW_OK;
+}
+
+static gboolean
+gst_cuda_vision_writer_collect (
     GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (filter);
 
-  if (self->colmap && !export_to_colmap (self, state, error))
-    return GST_FLOW_ERROR;
-  if (!write_line (self, state, error))
-    return GST_FLOW_ERROR;
+  if ((self->colmap && !export_to_colmap (self, state, error)) || !write_line (self, state, error))
+    return FALSE;
   self->frame++;
-  return GST_FLOW_OK;
+  return TRUE;
 }
 
 static gboolean
@@ -245,7 +252,8 @@ gst_cuda_vision_writer_class_init (GstCudaVisionWriterClass *klass)
   object_class->finalize = gst_cuda_vision_writer_finalize;
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_vision_writer_start;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cuda_vision_writer_stop;
-  GST_CUDA_VISION_FILTER_CLASS (klass)->process = gst_cuda_vision_writer_process;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->submit = gst_cuda_vision_writer_submit;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->collect = gst_cuda_vision_writer_collect;
 
   settings_table = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionSetting));
   gst_cuda_vision_settings_install (settings_table, object_class, offsetof (Settings, location),

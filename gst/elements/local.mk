@@ -5,6 +5,7 @@ gst_libelements_la_SOURCES += \
   gst/elements/cudamatch.c \
   gst/elements/cudasaliency.c \
   gst/elements/cudasift.c \
+  gst/elements/cudasift.h \
   gst/elements/cudasuperpixel.c \
   gst/elements/cudavisionoverlay.c \
   gst/elements/cudavisionwriter.c \

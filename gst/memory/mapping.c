@@ -168,7 +168,7 @@ map_video (GstVideoFrame *video, GstBuffer *buffer, const GstVideoInfo *info, Gs
   return FALSE;
 }
 
-/* Both have the same format and size. With a @stream the copy is made on its GPU. */
+/* Both have the same format and size. With a @stream the copy is submitted to its GPU. */
 static gboolean
 copy_pixels (
     GstBuffer *to, GstBuffer *from, const GstVideoInfo *info, GcvStream *stream, GError **error)
@@ -198,7 +198,7 @@ copy_pixels (
     for (gint y = 0; !stream && y < rows; y++)
       memcpy (to_rows + y * to_stride, from_rows + y * from_stride, row_size);
   }
-  ok = ok && (!stream || gcv_stream_wait (stream, error));
+  ok = ok && (!stream || gcv_stream_submit (stream, error));
   gst_video_frame_unmap (&target);
   gst_video_frame_unmap (&source);
   return ok;
@@ -242,8 +242,11 @@ copy_to_cuda_memory (GstBuffer *buffer, const GstVideoInfo *info, GcvStream *str
       pool, gst_cuda_vision_interop_get_context (buffer), &packed, error);
 
   if (!copy ||
-      !copy_pixels (copy, buffer, info, is_cuda_memory_of (buffer, stream) ? stream : NULL, error))
+      !copy_pixels (
+          copy, buffer, info, is_cuda_memory_of (buffer, stream) ? stream : NULL, error)) {
+    gcv_stream_discard (stream);
     return NULL;
+  }
   return g_steal_pointer (&copy);
 }
 
@@ -294,7 +297,14 @@ locate_planes (GstCudaVisionMapping *self, GstBuffer *buffer, GcvStream *stream,
       planes[plane] = self->video.data[plane];
       strides[plane] = self->video.info.stride[plane];
     }
-    return on_cpu || gst_cuda_vision_interop_follow (stream, buffer, error);
+    if (on_cpu)
+      return TRUE;
+
+    /* The addresses last as long as the memory. A read map that stayed would shut out the drawing,
+     * which is submitted before the readers have collected. */
+    gst_video_frame_unmap (&self->video);
+    self->video_mapped = FALSE;
+    return gst_cuda_vision_interop_follow (stream, buffer, error);
   }
 
   const GstVideoInfo layout = get_layout (buffer, self->info);

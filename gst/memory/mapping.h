@@ -57,7 +57,7 @@ gboolean gst_cuda_vision_buffer_can_be_drawn_on (GstBuffer *buffer);
 
 /* Returns: (transfer full): a copy of @buffer, with its metas. With a @cuda_pool (see
  * gst_cuda_vision_interop_acquire()), CUDA memory is copied to CUDA memory; anything else is copied
- * to a mirror on @stream's device. */
+ * to a mirror on @stream's device. Keep both buffers until the next wait for @stream. */
 GstBuffer *gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info,
     GcvStream *stream, GstBufferPool **cuda_pool, GError **error);
 

@@ -28,8 +28,8 @@ gst_cuda_vision_layers_add (GArray *layers, const GcvLayer *layer)
     gcv_array_ref (layer->table);
 }
 
-static void
-layers_add_all (GArray *to, const GArray *from)
+void
+gst_cuda_vision_layers_add_all (GArray *to, const GArray *from)
 {
   for (guint i = 0; i < from->len; i++)
     gst_cuda_vision_layers_add (to, &g_array_index (from, GcvLayer, i));
@@ -38,7 +38,7 @@ layers_add_all (GArray *to, const GArray *from)
 void
 gst_cuda_vision_layers_move (GArray *to, GArray *from)
 {
-  layers_add_all (to, from);
+  gst_cuda_vision_layers_add_all (to, from);
   g_array_set_size (from, 0);
 }
 
@@ -50,6 +50,7 @@ meta_init (GstMeta *meta, gpointer params, GstBuffer *buffer)
   self->pending = gst_cuda_vision_layers_new ();
   self->deferred = gst_cuda_vision_layers_new ();
   self->drawn_as_last = FALSE;
+  self->ticket = 0;
   return TRUE;
 }
 
@@ -71,9 +72,10 @@ meta_transform (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
     return FALSE;
 
   GstCudaVisionOverlayMeta *copy = gst_cuda_vision_buffer_ensure_overlay (to);
-  layers_add_all (copy->pending, self->pending);
-  layers_add_all (copy->deferred, self->deferred);
+  gst_cuda_vision_layers_add_all (copy->pending, self->pending);
+  gst_cuda_vision_layers_add_all (copy->deferred, self->deferred);
   copy->drawn_as_last |= self->drawn_as_last;
+  copy->ticket = self->ticket;
   return TRUE;
 }
 
@@ -113,4 +115,12 @@ gst_cuda_vision_buffer_ensure_overlay (GstBuffer *buffer)
   GstCudaVisionOverlayMeta *meta = gst_cuda_vision_buffer_get_overlay (buffer);
 
   return meta ? meta : (GstCudaVisionOverlayMeta *) gst_buffer_add_meta (buffer, get_info (), NULL);
+}
+
+gboolean
+gst_cuda_vision_buffer_has_pending_layers (GstBuffer *buffer)
+{
+  const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (buffer);
+
+  return overlay && overlay->pending->len > 0;
 }

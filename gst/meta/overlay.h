@@ -19,6 +19,8 @@ typedef struct
   GArray *deferred;
   /* An element has drawn because it took itself for the last. */
   gboolean drawn_as_last;
+  /* Names the run of a chain that has done the buffer's work ahead of its pads, or 0. */
+  guint64 ticket;
 } GstCudaVisionOverlayMeta;
 
 #define GST_CUDA_VISION_OVERLAY_META_API_TYPE (gst_cuda_vision_overlay_meta_api_get_type ())
@@ -29,9 +31,12 @@ GstCudaVisionOverlayMeta *gst_cuda_vision_buffer_get_overlay (GstBuffer *buffer)
 /* Adds an empty one to @buffer, which is writable, if it has none. */
 GstCudaVisionOverlayMeta *gst_cuda_vision_buffer_ensure_overlay (GstBuffer *buffer);
 
+gboolean gst_cuda_vision_buffer_has_pending_layers (GstBuffer *buffer);
+
 /* An array of GcvLayer that holds references to the layers' arrays. */
 GArray *gst_cuda_vision_layers_new (void);
 void gst_cuda_vision_layers_add (GArray *layers, const GcvLayer *layer);
+void gst_cuda_vision_layers_add_all (GArray *to, const GArray *from);
 /* Leaves @from empty. */
 void gst_cuda_vision_layers_move (GArray *to, GArray *from);
 

@@ -188,6 +188,15 @@ gst_cuda_vision_second_input_is_requested (GstCudaVisionSecondInput *self)
   return pad != NULL;
 }
 
+gboolean
+gst_cuda_vision_second_input_may_hold (GstCudaVisionSecondInput *self)
+{
+  GST_OBJECT_LOCK (self->element);
+  const gboolean unknown = self->pad && !self->upstream_known;
+  GST_OBJECT_UNLOCK (self->element);
+  return unknown || self->common_thread || self->held;
+}
+
 /* Returns what was known before. */
 static gboolean
 set_upstream_known (GstCudaVisionSecondInput *self, gboolean known)

@@ -32,6 +32,8 @@ GstFlowReturn gst_cuda_vision_second_input_pair (GstCudaVisionSecondInput *self,
     const GstVideoInfo *info, GstClockTime running_time, GstCudaVisionPairedFrame *paired,
     GError **error);
 gboolean gst_cuda_vision_second_input_is_requested (GstCudaVisionSecondInput *self);
+/* Whether the next buffer might have to be held back until the one after it. */
+gboolean gst_cuda_vision_second_input_may_hold (GstCudaVisionSecondInput *self);
 
 GstPad *gst_cuda_vision_second_input_request_pad (
     GstCudaVisionSecondInput *self, GstPadTemplate *pad_template);

@@ -27,10 +27,12 @@ draw (GcvStream *stream, GcvFormat format, const GcvLayer *layers, guint count)
   g_autoptr (GcvArray) line = gcv_array_new_from_host (stream, GCV_TYPE_F32, 1, 4, diagonal, NULL);
   const GcvLayer earlier = { GCV_LAYER_SEGMENTS, line, NULL, ORANGE, 1, 0, .width = WIDTH,
     .height = HEIGHT };
-  gcv_painter_draw (painter, &first, &earlier, 1, &error);
+  if (gcv_painter_submit (painter, &first, &earlier, 1, NULL, &error))
+    gcv_painter_collect (painter, &error);
 
   const GcvFrame second = test_image_to_frame (image, format, arena);
-  gcv_painter_draw (painter, &second, layers, count, &error);
+  if (gcv_painter_submit (painter, &second, layers, count, NULL, &error))
+    gcv_painter_collect (painter, &error);
   gcv_snapshot_take (&snapshot, stream, &second, &error);
   g_assert_no_error (error);
 

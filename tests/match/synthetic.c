@@ -52,8 +52,9 @@ synthetic_features (GcvStream *stream, const GcvPointPair *pairs, gint count, gb
       .size = 4,
       .angle = 30 };
   }
-  return (GcvSiftFeatures){ count, FALSE,
-    synthetic_upload (stream, GCV_TYPE_F32, count, GCV_SIFT_KEYPOINT_COLUMNS, keypoints),
+  return (GcvSiftFeatures){ .count = count,
+    .keypoints =
+        synthetic_upload (stream, GCV_TYPE_F32, count, GCV_SIFT_KEYPOINT_COLUMNS, keypoints),
     synthetic_upload (stream, GCV_TYPE_U8, count, GCV_SIFT_DESCRIPTOR_SIZE, descriptors) };
 }
 

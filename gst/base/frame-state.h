@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One buffer on its way through a chain of elements. */
+#pragma once
+
+#include "cuda/draw/layer.h"
+
+#include <gst/video/video.h>
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  GST_CUDA_VISION_DRAW_AUTO,
+  GST_CUDA_VISION_DRAW_NOW,
+  GST_CUDA_VISION_DRAW_LATER,
+} GstCudaVisionDraw;
+
+typedef struct
+{
+  /* Writable, though its memory may be shared. Until all is collected it may be swapped for a copy.
+   */
+  GstBuffer *buffer;
+  /* The buffers that it replaced, which submitted work may still read. */
+  GPtrArray *replaced;
+  const GstVideoInfo *info;
+
+  /* Set by an element as it submits. When the overlays so far are drawn, and whether the next
+   * element must see what this one does to the buffer afterwards. */
+  GstCudaVisionDraw draw;
+  gboolean ends_chain;
+  /* By algorithm, results that are only submitted, for the elements that build on them. */
+  GData *offers;
+
+  /* To draw without a wait first: the layers that collecting will give, and the flags that say that
+   * it will read the frame again. */
+  GArray *layers;
+  GcvVetoes vetoes;
+  /* Some element needs the clean frame, or knows its layers, only when it collects. */
+  gboolean draws_late;
+  /* Set by an element as it collects, if its veto was raised. */
+  gboolean vetoed;
+} GstCudaVisionFrameState;
+
+G_END_DECLS

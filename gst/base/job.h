@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One analyser's work on one frame. */
+#pragma once
+
+#include "gst/base/frame-state.h"
+#include "gst/meta/results.h"
+#include "gst/reference/paired-frame.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  GstElement *element;
+  GstCudaVisionFrameState *state;
+  GcvStream *stream;
+  /* Clean pixels, in the device's memory. */
+  GcvFrame frame;
+  /* Metas may be added to it while collecting. */
+  GstBuffer *buffer;
+  const GstVideoInfo *info;
+  GstClockTime running_time;
+  /* The frame does not follow on from the last one: it is the first, or came after a seek. */
+  gboolean restart;
+
+  /* A snapshot of the subclass's settings, which no other thread changes. */
+  gconstpointer settings;
+  /* Also TRUE on the first frame after release(). */
+  gboolean settings_changed;
+  /* The flags of the `overlay` property. */
+  guint overlay;
+  const gchar *result_name;
+  /* From the second input or the reference, if the class has one. */
+  GstCudaVisionPairedFrame *paired;
+
+  /* To be filled with scalars and arrays. Fields of any other type, such as GBytes, travel to the
+   * elements downstream, but into no message or file. */
+  GstStructure *result;
+  /* Set it if the frame gets no result. */
+  gboolean skipped;
+  gboolean collecting;
+
+  /*< private >*/
+  GstCudaVisionMapping mapping;
+} GstCudaVisionJob;
+
+/* Adds to the overlay. Takes references of its own. A @layer without a size gets the frame's.
+ *
+ * An element adds each layer twice: as it submits, so that it can be drawn without a wait, and as
+ * it collects. One that cannot do the first sets the state's draws_late. */
+void gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer);
+/* While submitting. @flag, in device memory, says whether collecting will read the frame again. */
+void gst_cuda_vision_job_set_veto (GstCudaVisionJob *job, const gboolean *flag);
+
+/* Posts @structure (transfer full) as an element message, with `result-name`, `pts` and
+ * `running-time`. */
+void gst_cuda_vision_job_post (const GstCudaVisionJob *job, GstStructure *structure);
+void gst_cuda_vision_job_post_scalars (const GstCudaVisionJob *job);
+
+/* Lets go of the frames and the result. */
+void gst_cuda_vision_job_clear (GstCudaVisionJob *job);
+
+G_END_DECLS
