@@ -15,14 +15,15 @@ tests_libtesting_la_LDFLAGS = -rpath $(abs_builddir)/tests $(gpu_call_wraps)
 
 comma = ,
 gpu_call_wraps = $(patsubst %,-Wl$(comma)--wrap=cuda%,Malloc HostAlloc StreamCreateWithFlags \
-  GraphInstantiate Free FreeHost StreamDestroy GraphExecDestroy GraphLaunch LaunchKernel MemcpyAsync)
+  GraphInstantiate Free FreeHost StreamDestroy GraphExecDestroy GraphLaunch LaunchKernel MemcpyAsync \
+  StreamSynchronize EventSynchronize)
 
 # Real programs and not libtool's wrapper scripts. The targets that are installed set their own flags.
 AM_LDFLAGS = -no-install
 
 check_PROGRAMS += tests/bench/bench
 tests_bench_bench_SOURCES = tests/bench/bench.c tests/bench/bench.h tests/bench/clip.c \
-  tests/bench/pipelines.c tests/bench/streams.c
+  tests/bench/pipelines.c tests/bench/small-gpu.c tests/bench/streams.c
 
 python_tests =
 EXTRA_DIST += tests/run-tests tests/conftest.py tests/support/tsan-glib.c $(python_tests)

@@ -49,8 +49,7 @@ gcv_arena_alloc (GcvArena *arena, GcvMemoryKind kind, gsize size)
     return NULL;
 
   size = MAX (size, 1);
-  const Allocation allocation = { kind,
-    device->klass->allocate (device, kind, size, &arena->error) };
+  const Allocation allocation = { kind, gcv_device_allocate (device, kind, size, &arena->error) };
   if (!allocation.data)
     return NULL;
   g_array_append_val (arena->allocations, allocation);

@@ -64,11 +64,17 @@ gcv_device_new_cpu (void)
 
 #ifndef HAVE_CUDA
 gboolean
-gcv_cuda_probe (gint device_id, GError **error)
+gcv_cuda_load (GError **error)
 {
   gcv_set_error (
       error, GCV_ERROR, GCV_ERROR_UNAVAILABLE, _ ("This plugin was built without CUDA."));
   return FALSE;
+}
+
+gboolean
+gcv_cuda_probe (gint device_id, GError **error)
+{
+  return gcv_cuda_load (error);
 }
 
 GcvDevice *

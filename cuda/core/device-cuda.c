@@ -30,6 +30,7 @@ typedef struct
 
 static struct
 {
+  GModule *module;
   CUresult (*get_device) (CUdevice *device, int ordinal);
   CUresult (*retain_primary) (CUcontext *context, CUdevice device);
   CUresult (*release_primary) (CUdevice device);
@@ -41,7 +42,8 @@ static struct
 static gpointer
 load_driver (gpointer unused)
 {
-  GModule *module = g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
+  GModule *module = driver.module =
+      g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
 
   if (module && g_module_symbol (module, "cuDeviceGet", (gpointer *) &driver.get_device) &&
       g_module_symbol (module, "cuDevicePrimaryCtxRetain", (gpointer *) &driver.retain_primary) &&
@@ -84,7 +86,7 @@ get_compute_capability (gint device_id)
 }
 
 gboolean
-gcv_cuda_probe (gint device_id, GError **error)
+gcv_cuda_load (GError **error)
 {
   static GOnce driver_loaded = G_ONCE_INIT;
   gint count = 0;
@@ -101,6 +103,17 @@ gcv_cuda_probe (gint device_id, GError **error)
         cudaGetErrorString (status));
     return FALSE;
   }
+
+  return TRUE;
+}
+
+gboolean
+gcv_cuda_probe (gint device_id, GError **error)
+{
+  gint count = 0;
+
+  if (!gcv_cuda_load (error) || !GCV_CUDA_CALL (error, cudaGetDeviceCount, &count))
+    return FALSE;
 
   device_id = MAX (device_id, 0);
   if (device_id >= count) {
@@ -228,6 +241,21 @@ cuda_finalize (GcvDevice *device)
   g_free (self);
 }
 
+/* A green context has only some of its GPU's. */
+static gint
+count_multiprocessors (CUcontext context, const struct cudaDeviceProp *properties)
+{
+#if CUDA_VERSION >= 12040
+  __typeof__ (cuCtxGetDevResource) *get_resource = NULL;
+  CUdevResource resource = { 0 };
+
+  if (g_module_symbol (driver.module, "cuCtxGetDevResource", (gpointer *) &get_resource) &&
+      get_resource (context, &resource, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS)
+    return (gint) resource.sm.smCount;
+#endif
+  return properties->multiProcessorCount;
+}
+
 /* Runs with the context pushed. */
 static gboolean
 cuda_open (CudaDevice *self, GError **error)
@@ -243,7 +271,7 @@ cuda_open (CudaDevice *self, GError **error)
     return FALSE;
 
   g_strlcpy (device->name, properties.name, sizeof device->name);
-  device->multiprocessors = properties.multiProcessorCount;
+  device->multiprocessors = count_multiprocessors (device->handle, &properties);
   device->shared_memory_limit = get_attribute (id, cudaDevAttrMaxSharedMemoryPerBlockOptin);
 
   const cudaError_t status = gcv_probe_kernels (&built_for);
@@ -297,7 +325,7 @@ gcv_device_new_borrowed (
   Owner owner = { owner_object, release_owner };
   GcvDevice *device = NULL;
 
-  if (gcv_cuda_probe (-1, error))
+  if (gcv_cuda_load (error))
     device = gcv_device_intern (cu_context, cuda_create, &owner, error);
   if (owner.release)
     owner.release (owner.object);

@@ -37,7 +37,11 @@ struct _GcvDevice
 
   GMutex cache_lock;
   GQueue idle_blocks;
+  guint64 requests;
 };
+
+/* If memory is short, frees the idle blocks and tries again. */
+gpointer gcv_device_allocate (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error);
 
 gboolean gcv_get_waits_sleep (void);
 

@@ -2,14 +2,17 @@
 /* The list of devices, and their block caches. */
 #include "cuda/core/device-private.h"
 
-/* A block that has been idle this long belongs to a frame size that is gone. */
+/* A block that has been idle this long belongs to a frame size that is gone. If no other size is
+ * missing, so many requests must have passed it over too, since frames may be far apart. */
 #define STALE_AFTER_US G_USEC_PER_SEC
+#define STALE_AFTER_REQUESTS 1000
 
 typedef struct
 {
   GcvBlock block;
   GcvMemoryKind kind;
   gint64 idle_since;
+  guint64 idle_since_request;
   GList link;
 } CachedBlock;
 
@@ -141,26 +144,44 @@ size_class (gsize size)
   return (MAX (size, 1) + granule - 1) / granule * granule;
 }
 
-/* Takes the most recently used block that fits. If none does, moves the stale ones to @stale. */
+/* Takes the most recently used block that fits, and moves the stale ones to @stale. */
 static CachedBlock *
 take_idle_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GQueue *stale)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&device->cache_lock);
   GQueue *idle = &device->idle_blocks;
+  CachedBlock *found = NULL;
 
-  for (GList *link = idle->head; link; link = link->next) {
+  device->requests++;
+  for (GList *link = idle->head; link && !found; link = link->next) {
     CachedBlock *cached = link->data;
 
-    if (cached->kind == kind && cached->block.size == size) {
-      g_queue_unlink (idle, link);
-      return cached;
-    }
+    if (cached->kind == kind && cached->block.size == size)
+      found = cached;
   }
+  if (found)
+    g_queue_unlink (idle, &found->link);
 
-  const gint64 stale_before = g_get_monotonic_time () - STALE_AFTER_US;
-  while (idle->tail && ((CachedBlock *) idle->tail->data)->idle_since < stale_before)
+  while (idle->tail) {
+    const CachedBlock *oldest = idle->tail->data;
+
+    if ((found && device->requests - oldest->idle_since_request < STALE_AFTER_REQUESTS) ||
+        g_get_monotonic_time () - oldest->idle_since < STALE_AFTER_US)
+      break;
     g_queue_push_tail_link (stale, g_queue_pop_tail_link (idle));
-  return NULL;
+  }
+  return found;
+}
+
+gpointer
+gcv_device_allocate (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error)
+{
+  gpointer data = device->klass->allocate (device, kind, size, NULL);
+
+  if (data)
+    return data;
+  gcv_device_trim (device);
+  return device->klass->allocate (device, kind, size, error);
 }
 
 GcvBlock *
@@ -170,11 +191,11 @@ gcv_device_take_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GError
 
   size = size_class (size);
   CachedBlock *cached = take_idle_block (device, kind, size, &stale);
+  free_blocks (device, &stale);
   if (cached)
     return &cached->block;
 
-  free_blocks (device, &stale);
-  gpointer data = device->klass->allocate (device, kind, size, error);
+  gpointer data = gcv_device_allocate (device, kind, size, error);
   if (!data)
     return NULL;
 
@@ -190,6 +211,7 @@ gcv_device_return_block (GcvDevice *device, GcvBlock *block)
 
   g_mutex_lock (&device->cache_lock);
   cached->idle_since = g_get_monotonic_time ();
+  cached->idle_since_request = device->requests;
   g_queue_push_head_link (&device->idle_blocks, &cached->link);
   g_mutex_unlock (&device->cache_lock);
 }

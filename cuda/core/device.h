@@ -31,7 +31,9 @@ typedef struct
   gsize size;
 } GcvBlock;
 
-/* Fails with GCV_ERROR_UNAVAILABLE and the reason, unless GPU @device_id (-1: the first) can be
+/* Fails with GCV_ERROR_UNAVAILABLE and the reason, unless there is a driver and a GPU. */
+gboolean gcv_cuda_load (GError **error);
+/* The same, unless GPU @device_id (-1: the first) can be
  * used. Creates no context. */
 gboolean gcv_cuda_probe (gint device_id, GError **error);
 

@@ -25,17 +25,23 @@ gcv_stream_get_handle (GcvStream *stream)
   return ((CudaStream *) stream)->handle;
 }
 
+/* With the context pushed. */
+static gboolean
+wait_for_handle (CudaStream *self, cudaStream_t handle, GError **error)
+{
+  return (self->handover ||
+             GCV_CUDA_CALL (
+                 error, cudaEventCreateWithFlags, &self->handover, cudaEventDisableTiming)) &&
+      GCV_CUDA_CALL (error, cudaEventRecord, self->handover, handle) &&
+      GCV_CUDA_CALL (error, cudaStreamWaitEvent, self->handle, self->handover, 0);
+}
+
 gboolean
 gcv_stream_follow_handle (GcvStream *stream, cudaStream_t handle, GError **error)
 {
-  CudaStream *self = (CudaStream *) stream;
-
   gcv_device_push (stream->device);
-  const gboolean ok = (self->handover ||
-                          GCV_CUDA_CALL (error, cudaEventCreateWithFlags, &self->handover,
-                              cudaEventDisableTiming)) &&
-      GCV_CUDA_CALL (error, cudaEventRecord, self->handover, handle) &&
-      GCV_CUDA_CALL (error, cudaStreamWaitEvent, self->handle, self->handover, 0);
+  const gboolean ok = cudaStreamQuery (handle) == cudaSuccess ||
+      wait_for_handle ((CudaStream *) stream, handle, error);
   gcv_device_pop (stream->device);
   return ok;
 }
@@ -61,7 +67,10 @@ cuda_stream_submit (GcvStream *stream, GError **error)
 static gboolean
 cuda_stream_follow (GcvStream *stream, GcvStream *other, GError **error)
 {
-  return gcv_stream_follow_handle (stream, gcv_stream_get_handle (other), error);
+  gcv_device_push (stream->device);
+  const gboolean ok = wait_for_handle ((CudaStream *) stream, gcv_stream_get_handle (other), error);
+  gcv_device_pop (stream->device);
+  return ok;
 }
 
 static gboolean

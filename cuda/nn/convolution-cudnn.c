@@ -195,6 +195,17 @@ is_suitable (GcvConvolutions *self, Descriptor configuration)
           CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION);
 }
 
+/* Forgets a failure that only says that one engine does not fit. FALSE after any other. */
+static gboolean
+may_try_another (GcvConvolutions *self)
+{
+  const gint category = CUDNN_STATUS_CATEGORY (self->status);
+
+  if (category == CUDNN_STATUS_NOT_SUPPORTED || category == CUDNN_STATUS_BAD_PARAM)
+    self->status = CUDNN_STATUS_SUCCESS;
+  return self->status == CUDNN_STATUS_SUCCESS;
+}
+
 /* Takes the first engine that works, in cuDNN's order. Timing them would let results differ from
  * run to run. */
 static Descriptor
@@ -212,8 +223,7 @@ plan_with (GcvConvolutions *self, Descriptor operations, cudnnBackendHeurMode_t 
           CUDNN_TYPE_BACKEND_DESCRIPTOR, MAX_ENGINES, &count, configurations))
     return NULL;
 
-  for (gint64 i = 0; i < MIN (count, MAX_ENGINES); i++) {
-    self->status = CUDNN_STATUS_SUCCESS;
+  for (gint64 i = 0; i < MIN (count, MAX_ENGINES) && may_try_another (self); i++) {
     if (!is_suitable (self, configurations[i]))
       continue;
 
@@ -222,7 +232,8 @@ plan_with (GcvConvolutions *self, Descriptor operations, cudnnBackendHeurMode_t 
     if (plan)
       return plan;
   }
-  self->status = CUDNN_STATUS_NOT_SUPPORTED;
+  if (may_try_another (self))
+    self->status = CUDNN_STATUS_NOT_SUPPORTED;
   return NULL;
 }
 
@@ -232,9 +243,8 @@ plan_layer (GcvConvolutions *self, const GcvConvolution *layer)
   Descriptor operations = describe_layer (self, layer);
   Descriptor plan = plan_with (self, operations, CUDNN_HEUR_MODE_A);
 
-  if (plan || !operations)
+  if (plan || !operations || !may_try_another (self))
     return plan;
-  self->status = CUDNN_STATUS_SUCCESS;
   return plan_with (self, operations, CUDNN_HEUR_MODE_FALLBACK);
 }
 
@@ -260,7 +270,7 @@ check_status (GcvConvolutions *self, GError **error)
 {
   if (self->status == CUDNN_STATUS_SUCCESS)
     return TRUE;
-  gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
+  gcv_set_error (error, GCV_ERROR, gcv_cudnn_classify (self->status),
       _ ("cuDNN cannot run the gaze model on this GPU: %s"),
       self->cudnn->GetErrorString (self->status));
   return FALSE;

@@ -40,3 +40,15 @@ gcv_cudnn_load (GError **error)
       _ ("The gaze model needs cuDNN %d to run on a GPU: %s"), CUDNN_MAJOR, failure);
   return NULL;
 }
+
+GcvError
+gcv_cudnn_classify (cudnnStatus_t status)
+{
+  if (CUDNN_STATUS_CATEGORY (status) == CUDNN_STATUS_NOT_SUPPORTED ||
+      status == CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH)
+    return GCV_ERROR_UNAVAILABLE;
+  if (status == CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED ||
+      status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED)
+    return GCV_ERROR_NO_MEMORY;
+  return GCV_ERROR_CUDA;
+}

@@ -2,7 +2,7 @@
 /* cuDNN's functions. The library is never linked, so that the plugin loads without it. */
 #pragma once
 
-#include "cuda/core/common.h"
+#include "cuda/core/error.h"
 
 #include <cudnn.h>
 
@@ -29,5 +29,8 @@ typedef struct
 
 /* Fails with GCV_ERROR_UNAVAILABLE. Once loaded, the library stays. */
 const GcvCudnn *gcv_cudnn_load (GError **error);
+
+/* Only what no later try could mend is GCV_ERROR_UNAVAILABLE. */
+GcvError gcv_cudnn_classify (cudnnStatus_t status);
 
 G_END_DECLS

@@ -65,18 +65,6 @@ check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer)
       (NULL));
 }
 
-gboolean
-gst_cuda_vision_analyser_keep_earlier_settings (GstCudaVisionAnalyser *self, GError **error)
-{
-  if (!g_error_matches (*error, GCV_ERROR, GCV_ERROR_INVALID))
-    return FALSE;
-
-  GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
-      (_ ("%s The earlier settings stay in force."), (*error)->message), (NULL));
-  g_clear_error (error);
-  return TRUE;
-}
-
 static gboolean
 take_snapshot (GstCudaVisionAnalyser *self, GError **error)
 {
@@ -450,17 +438,25 @@ gst_cuda_vision_analyser_set_property (
 {
   GstCudaVisionAnalyserClass *klass = CLASS (object);
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (object);
+  g_autoptr (GSList) side_effects = NULL;
 
   GST_OBJECT_LOCK (object);
   gst_cuda_vision_settings_set (klass->settings, priv->settings, id, value);
   if (klass->setting_written &&
       g_array_index (klass->settings, GstCudaVisionSetting, id - 1).offset >=
-          offsetof (Settings, own))
+          offsetof (Settings, own)) {
+    g_autofree Settings *before =
+        g_memdup2 (priv->settings, sizeof (Settings) + klass->settings_size);
+
     klass->setting_written (GST_CUDA_VISION_ANALYSER (object), priv->settings->own, pspec);
+    side_effects = gst_cuda_vision_settings_compare (klass->settings, before, priv->settings);
+  }
   priv->settings->reference.location_writes += g_str_equal (pspec->name, "reference-location");
   priv->settings_written = TRUE;
   GST_OBJECT_UNLOCK (object);
 
+  for (const GSList *item = side_effects; item; item = item->next)
+    g_object_notify_by_pspec (object, item->data);
   if (g_str_equal (pspec->name, "pairing-timeout") || g_str_equal (pspec->name, "pairing-offset"))
     gst_element_post_message (GST_ELEMENT (object), gst_message_new_latency (GST_OBJECT (object)));
 }

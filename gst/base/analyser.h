@@ -28,7 +28,8 @@ struct _GstCudaVisionAnalyserClass
   void (*release) (GstCudaVisionAnalyser *self);
   /* Optional. Streaming thread, before end of stream is passed on. */
   gboolean (*end_of_stream) (GstCudaVisionAnalyser *self, GError **error);
-  /* Optional. With the object lock held, after a user wrote a setting. It may change others. */
+  /* Optional. With the object lock held, after a user wrote a setting. It may change others, bar
+   * strings, and they are notified. */
   void (*setting_written) (GstCudaVisionAnalyser *self, gpointer settings, GParamSpec *pspec);
 
   /*< private >*/
@@ -61,10 +62,5 @@ void gst_cuda_vision_analyser_class_add_reference (
 
 /* Posts @structure (transfer full) as an element message, with `result-name`. */
 void gst_cuda_vision_analyser_post (GstCudaVisionAnalyser *self, GstStructure *structure);
-
-/* For settings that depend on each other: they are written one by one, and need not make sense in
- * between. Returns TRUE if @error was a GCV_ERROR_INVALID, which it turns into a warning. */
-gboolean gst_cuda_vision_analyser_keep_earlier_settings (
-    GstCudaVisionAnalyser *self, GError **error);
 
 G_END_DECLS

@@ -124,9 +124,9 @@ gst_cuda_vision_backend_open (
 
   replace_cuda_context (self, NULL, TRUE);
   /* The probe comes first: libgstcuda gives no reason, and in 1.22 cannot cope with a failing
-   * cuInit. */
-  g_autoptr (GstCudaContext) cuda_context =
-      gcv_cuda_probe (device_id, error) ? find_cuda_context (self, error) : NULL;
+   * cuInit. Without a device id, the GPU is that of the context yet to be found. */
+  const gboolean usable = device_id < 0 ? gcv_cuda_load (error) : gcv_cuda_probe (device_id, error);
+  g_autoptr (GstCudaContext) cuda_context = usable ? find_cuda_context (self, error) : NULL;
   GcvDevice *device =
       cuda_context ? gst_cuda_vision_interop_new_device (cuda_context, error) : NULL;
   if (device)

@@ -3,6 +3,8 @@
 
 #include "gst/meta/overlay.h"
 
+#include <glib/gi18n-lib.h>
+
 void
 gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer)
 {
@@ -53,6 +55,18 @@ gst_cuda_vision_job_post_scalars (const GstCudaVisionJob *job)
       gst_structure_set_value (scalars, name, value);
   }
   gst_cuda_vision_job_post (job, scalars);
+}
+
+gboolean
+gst_cuda_vision_job_keep_earlier_settings (const GstCudaVisionJob *job, GError **error)
+{
+  if (!g_error_matches (*error, GCV_ERROR, GCV_ERROR_INVALID))
+    return FALSE;
+
+  GST_ELEMENT_WARNING (job->element, LIBRARY, SETTINGS,
+      (_ ("%s The earlier settings stay in force."), (*error)->message), (NULL));
+  g_clear_error (error);
+  return TRUE;
 }
 
 void

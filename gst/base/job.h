@@ -56,6 +56,10 @@ void gst_cuda_vision_job_set_veto (GstCudaVisionJob *job, const gboolean *flag);
 void gst_cuda_vision_job_post (const GstCudaVisionJob *job, GstStructure *structure);
 void gst_cuda_vision_job_post_scalars (const GstCudaVisionJob *job);
 
+/* For settings that depend on each other: they are written one by one, and need not make sense in
+ * between. Returns TRUE if @error was a GCV_ERROR_INVALID, which it turns into a warning. */
+gboolean gst_cuda_vision_job_keep_earlier_settings (const GstCudaVisionJob *job, GError **error);
+
 /* Lets go of the frames and the result. */
 void gst_cuda_vision_job_clear (GstCudaVisionJob *job);
 

@@ -75,6 +75,24 @@ gst_cuda_vision_settings_get (const GArray *table, gconstpointer settings, guint
   }
 }
 
+GSList *
+gst_cuda_vision_settings_compare (const GArray *table, gconstpointer a, gconstpointer b)
+{
+  GSList *changed = NULL;
+
+  for (guint id = table->len; id > 0; id--) {
+    GParamSpec *pspec = get_setting (table, id)->pspec;
+    g_auto (GValue) in_a = G_VALUE_INIT;
+    g_auto (GValue) in_b = G_VALUE_INIT;
+
+    gst_cuda_vision_settings_get (table, a, id, g_value_init (&in_a, pspec->value_type));
+    gst_cuda_vision_settings_get (table, b, id, g_value_init (&in_b, pspec->value_type));
+    if (g_param_values_cmp (pspec, &in_a, &in_b) != 0)
+      changed = g_slist_prepend (changed, pspec);
+  }
+  return changed;
+}
+
 void
 gst_cuda_vision_settings_init (const GArray *table, gpointer settings)
 {

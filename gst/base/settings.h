@@ -23,6 +23,9 @@ void gst_cuda_vision_settings_set (
 void gst_cuda_vision_settings_get (
     const GArray *table, gconstpointer settings, guint id, GValue *value);
 
+/* Returns: (transfer container): the GParamSpec of each setting that differs */
+GSList *gst_cuda_vision_settings_compare (const GArray *table, gconstpointer a, gconstpointer b);
+
 /* @settings starts as zeros. */
 void gst_cuda_vision_settings_init (const GArray *table, gpointer settings);
 void gst_cuda_vision_settings_copy (

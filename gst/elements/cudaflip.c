@@ -156,8 +156,7 @@ configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
     self->flip = gcv_flip_new (job->stream, job->frame.width, job->frame.height, error);
   if (self->flip && gcv_flip_set_params (self->flip, &settings->params, error))
     return TRUE;
-  return running &&
-      gst_cuda_vision_analyser_keep_earlier_settings (GST_CUDA_VISION_ANALYSER (self), error);
+  return running && gst_cuda_vision_job_keep_earlier_settings (job, error);
 }
 
 static gboolean

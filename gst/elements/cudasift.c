@@ -92,7 +92,7 @@ configure (GstCudaSift *self, const GstCudaVisionJob *job, GError **error)
 
   if (self->sift && job->paired->state != GST_CUDA_VISION_PAIR_NONE &&
       !gcv_sift_check_depth_range (&settings->params, error))
-    return gst_cuda_vision_analyser_keep_earlier_settings (GST_CUDA_VISION_ANALYSER (self), error);
+    return gst_cuda_vision_job_keep_earlier_settings (job, error);
   if (!self->sift) {
     self->sift =
         gcv_sift_new (job->stream, job->frame.width, job->frame.height, &settings->params, error);

@@ -106,12 +106,13 @@ gboolean
 gst_cuda_vision_interop_follow (GcvStream *stream, GstBuffer *buffer, GError **error)
 {
   static GOnce once = G_ONCE_INIT;
+  gpointer upstream = g_once (&once, find_stream_functions, NULL)
+      ? streams.memory_get_stream (gst_buffer_peek_memory (buffer, 0))
+      : NULL;
 
-  if (!g_once (&once, find_stream_functions, NULL))
-    return TRUE;
-
-  gpointer handle = streams.memory_get_stream (gst_buffer_peek_memory (buffer, 0));
-  return !handle || gcv_stream_follow_handle (stream, streams.stream_get_handle (handle), error);
+  /* Memory without a stream of its own is written on the default stream. */
+  return gcv_stream_follow_handle (
+      stream, upstream ? streams.stream_get_handle (upstream) : cudaStreamLegacy, error);
 }
 
 static gboolean

@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/arena.h"
 #include "cuda/core/array.h"
+#include "cuda/core/device-private.h"
 #include "cuda/core/threads.h"
 #include "cuda/core/transfer.h"
 #include "tests/support/backends.h"
+#include "tests/support/gpu-calls.h"
+
+#ifdef HAVE_CUDNN
+#include "cuda/nn/cudnn-loader.h"
+#endif
 
 #define WORDS 100000
 
@@ -98,6 +104,73 @@ test_too_much_memory (GcvStream *stream)
 }
 
 static void
+test_one_wait_for_two_streams (GcvStream *stream)
+{
+  g_autoptr (GcvStream) other = gcv_stream_new (gcv_stream_get_device (stream), NULL);
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  guint32 *words = gcv_arena_array (arena, guint32, 100 * WORDS);
+  guint32 *last = gcv_arena_pinned (arena, guint32, 1);
+  const gint waits = gpu_calls_get ().waits;
+
+  gcv_stream_fill (other, words, 7, (gsize) 100 * WORDS);
+  g_assert_true (gcv_stream_submit (other, NULL) && gcv_stream_take_over (stream, other, NULL));
+  gcv_stream_copy (stream, last, words + (gsize) 100 * WORDS - 1, sizeof *last);
+  g_assert_true (gcv_stream_wait (stream, NULL) && gcv_stream_wait (other, NULL));
+  g_assert_cmpuint (*last, ==, 7);
+  g_assert_cmpint (
+      gpu_calls_get ().waits - waits, ==, gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA);
+}
+
+static void
+use_array (GcvStream *stream, gint rows)
+{
+  gcv_array_unref (gcv_array_new (stream, GCV_TYPE_U8, rows, 0, NULL));
+}
+
+/* Also when the new size is always found in the cache. */
+static void
+test_old_sizes_are_freed (GcvStream *stream)
+{
+  GcvDevice *device = gcv_stream_get_device (stream);
+
+  gcv_device_trim (device);
+  use_array (stream, 10 * WORDS);
+  use_array (stream, WORDS);
+  g_usleep (G_USEC_PER_SEC);
+  use_array (stream, WORDS);
+  g_assert_cmpuint (device->idle_blocks.length, ==, 2);
+
+  for (gint i = 0; i < 1000; i++)
+    use_array (stream, WORDS);
+  g_assert_cmpuint (device->idle_blocks.length, ==, 1);
+}
+
+static void
+test_shortage_frees_the_cache (GcvStream *cpu, GcvStream *cuda)
+{
+  g_autoptr (GcvArena) arena = gcv_arena_new (cuda);
+
+  use_array (cuda, WORDS);
+  gpu_calls_fail_briefly ();
+  g_assert_nonnull (gcv_arena_array (arena, guint8, WORDS));
+  g_assert_cmpstr (gpu_calls_get_failed (), ==, "cudaMalloc");
+  g_assert_cmpuint (gcv_stream_get_device (cuda)->idle_blocks.length, ==, 0);
+}
+
+#ifdef HAVE_CUDNN
+static void
+test_cudnn_errors (void)
+{
+  g_assert_cmpint (
+      gcv_cudnn_classify (CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH), ==, GCV_ERROR_UNAVAILABLE);
+  g_assert_cmpint (gcv_cudnn_classify (CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED), ==,
+      GCV_ERROR_NO_MEMORY);
+  g_assert_cmpint (gcv_cudnn_classify (CUDNN_STATUS_EXECUTION_FAILED), ==, GCV_ERROR_CUDA);
+  g_assert_cmpint (gcv_cudnn_classify (CUDNN_STATUS_NOT_INITIALIZED), ==, GCV_ERROR_CUDA);
+}
+#endif
+
+static void
 test_import (GcvStream *cpu, GcvStream *cuda)
 {
   const gint64 values[] = { 1, -2, G_MAXINT64 };
@@ -120,5 +193,11 @@ main (int argc, char **argv)
   test_add_for_backends ("/stream/too-much-memory", test_too_much_memory);
   test_add_for_backends ("/array/recycled", test_arrays_are_recycled);
   test_add_comparison ("/array/import", test_import);
+  test_add_for_backends ("/stream/take-over", test_one_wait_for_two_streams);
+  test_add_for_backends ("/device/old-sizes", test_old_sizes_are_freed);
+  test_add_comparison ("/device/shortage", test_shortage_frees_the_cache);
+#ifdef HAVE_CUDNN
+  g_test_add_func ("/cudnn/errors", test_cudnn_errors);
+#endif
   return g_test_run ();
 }

@@ -52,8 +52,9 @@ measure (GstHarness *harness, gint frames, gboolean read_pixels)
   for (guint i = 0; i < G_N_ELEMENTS (held); i++)
     gst_clear_buffer (&held[i]);
   return (GpuCalls){ after.created - before.created, after.alive - before.alive,
-    after.launches - before.launches, after.uploads - before.uploads,
-    after.downloads - before.downloads, after.uploaded_bytes - before.uploaded_bytes,
+    after.launches - before.launches, after.waits - before.waits, after.sleeps - before.sleeps,
+    after.uploads - before.uploads, after.downloads - before.downloads,
+    after.uploaded_bytes - before.uploaded_bytes,
     after.downloaded_bytes - before.downloaded_bytes };
 }
 
@@ -100,6 +101,36 @@ test_cuda_memory_stays (void)
 
   g_assert_cmpint (calls.created, ==, 0);
   g_assert_cmpuint (calls.uploaded_bytes + calls.downloaded_bytes, <, FRAME_SIZE);
+}
+
+static GstPadProbeReturn
+pass (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+test_waits (void)
+{
+  if (!test_require_gpu () || !require_upload_element ())
+    return;
+
+  for (gint live = 0; live < 2; live++) {
+    g_autoptr (GstHarness) harness =
+        test_harness_new ("cudaupload ! video/x-raw(memory:CUDAMemory) ! " CHAIN
+                          " ! cudavisionwriter location=/dev/null",
+            "", "", "name=middle", "", "overlay=matches+tracks");
+    g_autoptr (GstElement) middle = gst_bin_get_by_name (GST_BIN (harness->element), "middle");
+    g_autoptr (GstPad) pad = gst_element_get_static_pad (middle, "src");
+
+    gst_harness_set_live (harness, live);
+    const GpuCalls calls = measure (harness, 6, FALSE);
+    g_assert_cmpint (calls.waits, ==, 6);
+    g_assert_cmpint (calls.sleeps, ==, live ? 6 : 0);
+
+    gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, pass, NULL, NULL);
+    g_assert_cmpint (measure (harness, 6, FALSE).waits, ==, 12);
+  }
 }
 
 static GstBuffer *
@@ -173,7 +204,7 @@ test_memory_kinds (const TableCase *tested)
   if (!test_require_gpu () || !require_upload_element ())
     return;
 
-  /* On its own, outside any bin, cudaupload makes a stream that nobody else has. */
+  /* On its own, outside any bin, cudaupload makes a context that nobody else has. */
   static GstHarness *foreign;
   if (!foreign) {
     foreign = gst_harness_new ("cudaupload");
@@ -322,6 +353,7 @@ main (int argc, char **argv)
   table_add_for_cuda ("/gpu/steady-state", test_steady_state);
   g_test_add_func ("/gpu/transfers", test_transfers);
   g_test_add_func ("/gpu/cuda-memory-stays", test_cuda_memory_stays);
+  g_test_add_func ("/gpu/waits", test_waits);
   g_test_add_func ("/gpu/write-invalidates", test_write_invalidates);
   test_add_for_elements ("/gpu/side-by-side", test_pipelines_side_by_side);
   g_test_add_func ("/gpu/shared-context", test_pipelines_share_a_context);

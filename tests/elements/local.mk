@@ -1,4 +1,6 @@
 check_PROGRAMS += \
+  tests/elements/application-test \
+  tests/elements/chain-test \
   tests/elements/change-test \
   tests/elements/colour-test \
   tests/elements/drawing-test \

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The files that cudavisionwriter's colmap-location saves."""
 
+import re
 import shutil
 import subprocess
 
@@ -95,14 +96,20 @@ def test_warns_of_drawn_frames(launch, clip, between, warnings):
 
 
 @pytest.mark.parametrize("name", ["matches.txt", "images/000001.png", "features/000001.png.txt"])
-def test_full_disk(launch, clip, tmp_path, name):
+def test_cannot_write(launch, clip, tmp_path, name):
     path = tmp_path / "scene" / name
     path.parent.mkdir(parents=True)
-    path.symlink_to("/dev/full")
+    # The list of matches grows in place. The others are written elsewhere, and then renamed.
+    if name == "matches.txt":
+        path.symlink_to("/dev/full")
+    else:
+        path.mkdir()
     done = launch(f"{clip.source} ! cudasift ! cudamatch ! {WRITER} ! fakesink", check=False)
     assert done.returncode != 0
-    assert done.stdout.count(f'"scene/{name}": No space left') == 1
+    cause = "No space left" if name == "matches.txt" else ".*Is a directory"
+    assert len(re.findall(f'"scene/{name}": {cause}', done.stdout)) == 1
     assert done.stdout.count("ERROR: from element /GstPipeline:pipeline0/GstCuda") == 1
+    assert list(path.parent.glob(path.name + ".*")) == []
 
 
 def test_says_to_add_cudasift(launch):

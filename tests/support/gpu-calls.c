@@ -5,6 +5,7 @@ static GMutex lock;
 static GpuCalls calls;
 static gint until_failure;
 static const gchar *failed;
+static gboolean fails_again;
 
 GpuCalls
 gpu_calls_get (void)
@@ -20,6 +21,17 @@ gpu_calls_fail (gint nth)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   until_failure = nth;
+  fails_again = TRUE;
+  failed = NULL;
+}
+
+void
+gpu_calls_fail_briefly (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  until_failure = 1;
+  fails_again = FALSE;
   failed = NULL;
 }
 
@@ -33,6 +45,7 @@ gpu_calls_get_failed (void)
 
 #ifdef HAVE_CUDA
 #include <cuda_runtime_api.h>
+#include <string.h>
 
 /* @fault is cudaSuccess for a call that is never made to fail. @count runs if the call succeeds. */
 #define WRAP(function, fault, parameters, arguments, count) \
@@ -56,6 +69,8 @@ is_due_to_fail (const gchar *function)
   const gboolean due = until_failure == 1;
 
   until_failure = MAX (until_failure - 1, 0);
+  if (due && !failed && fails_again && strstr (function, "lloc"))
+    until_failure = 1;
   if (due)
     failed = function;
   return due;
@@ -96,5 +111,7 @@ WRAP (cudaLaunchKernel, cudaErrorLaunchOutOfResources,
 WRAP (cudaMemcpyAsync, cudaErrorUnknown,
     (void *to, const void *from, size_t size, enum cudaMemcpyKind kind, cudaStream_t stream),
     (to, from, size, kind, stream), count_copy (kind, size))
+WRAP (cudaStreamSynchronize, cudaSuccess, (cudaStream_t stream), (stream), calls.waits++)
+WRAP (cudaEventSynchronize, cudaSuccess, (cudaEvent_t event), (event), (calls.waits++, calls.sleeps++))
 /* clang-format on */
 #endif

@@ -10,13 +10,18 @@ typedef struct
   /* Allocations, streams and executable graphs: made so far, and not freed yet. */
   gint created, alive;
   gint launches;
+  /* Waits for the GPU, and those of them that sleep. */
+  gint waits, sleeps;
   gint uploads, downloads;
   gsize uploaded_bytes, downloaded_bytes;
 } GpuCalls;
 
 GpuCalls gpu_calls_get (void);
 
-/* The @nth allocation, copy or launch from now on fails. 0 is none. */
+/* The next allocation fails, and its second try does not. */
+void gpu_calls_fail_briefly (void);
+/* The @nth allocation, copy or launch from now on fails, and so does a second try at an allocation.
+ * 0 is none. */
 void gpu_calls_fail (gint nth);
 /* The function that was made to fail since, or NULL. */
 const gchar *gpu_calls_get_failed (void);
