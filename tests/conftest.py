@@ -5,6 +5,7 @@ import functools
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -128,11 +129,14 @@ def h264(require_elements, h264_decoder):
 
 @functools.cache
 def why_no_gpu():
-    names = ["cudasift", "cudaflip", "cudasuperpixel", "cudasaliency"]
-    element = next(n for n in names if has_element(n))
-    pipeline = f"videotestsrc num-buffers=0 ! {element} backend=cuda ! fakesink"
+    """Only the element's own word counts: a crash, or any other error, fails the test."""
+    pipeline = "videotestsrc num-buffers=0 ! cudasift backend=cuda ! fakesink"
     done = run_command(["gst-launch-1.0", "-q", *pipeline.split()], None, check=False)
-    return done.stdout.splitlines()[0].split(": ", 2)[-1] if done.returncode != 0 else None
+    if done.returncode == 0:
+        return None
+    reason = re.search("(No NVIDIA driver|No GPU can be|This plugin was built without).*", done.stdout)
+    assert done.returncode > 0 and reason, done.stdout
+    return reason[0]
 
 
 @pytest.fixture
