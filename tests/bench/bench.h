@@ -4,17 +4,16 @@
 
 #include "tests/support/image.h"
 
-#define BENCH_CLIP_FRAMES 24
-
-/* Moving pictures as NV12 in device memory. */
+/* A video as NV12, decoded beforehand. */
 typedef struct
 {
   GcvStream *stream;
+  GstVideoInfo info;
   gint width, height;
   GcvArena *arena;
-  GcvFrame frames[BENCH_CLIP_FRAMES];
-  /* The same in system memory. */
-  GstBuffer *buffers[BENCH_CLIP_FRAMES];
+  /* Of GstBuffer in system memory, and the same frames in device memory. */
+  GPtrArray *buffers;
+  GcvFrame *frames;
 } BenchClip;
 
 typedef struct
@@ -43,23 +42,31 @@ void bench_register (const BenchCase *cases, gsize count);
     bench_register (cases, G_N_ELEMENTS (cases)); \
   }
 
-/* Fills the frame by mirroring @source, which keeps its detail. A still is panned. */
-BenchClip *bench_clip_new (GcvStream *stream, const GPtrArray *source, gint width, gint height);
+/* At most @limit frames of the file, scaled to the size. NULL, with the reason printed, on failure.
+ */
+BenchClip *bench_clip_new (
+    GcvStream *stream, const gchar *path, gint width, gint height, gint limit);
 void bench_clip_free (BenchClip *clip);
-/* The clip plays back and forth, so its motion never jumps. */
-gint bench_clip_position (gint index);
+/* Past its end the clip plays backwards, so its motion never jumps. */
+gint bench_clip_position (const BenchClip *clip, gint index);
 const GcvFrame *bench_clip_frame (const BenchClip *clip, gint index);
 
 /* Whether the command line asks for the measurement called @name. */
 gboolean bench_is_chosen (const gchar *name);
-/* Sorts @times, and prints the start of a row: the name, the median and the 99th percentile. */
-void bench_print_times (const gchar *name, gdouble *times, gint count);
+/* Sorts @times, and prints the start of a row: the name, the median, the 99th percentile, and the
+ * CPU time for each from the total @cpu_time. */
+void bench_print_times (const gchar *name, gdouble *times, gint count, GstClockTime cpu_time);
+/* Of all the process's threads. */
+GstClockTime bench_get_cpu_time (void);
 gdouble bench_get_free_megabytes (GcvDevice *device);
 
-/* Whole pipelines, with the plugin that GST_PLUGIN_PATH leads to. */
-gboolean bench_pipelines (const BenchClip *clip, gint frames);
-/* Must come before anything else touches CUDA. */
+/* Whole pipelines, with the plugin that GST_PLUGIN_PATH leads to. @context may be NULL. */
+gboolean bench_pipelines (const BenchClip *clip, GstContext *context, gint frames);
+/* Must come before anything else makes a CUDA context. */
 gboolean bench_first_frame (const gchar *backend);
-gboolean bench_streams (GcvDevice *device, const gchar *h264_file, gint streams, gint seconds);
+gboolean bench_streams (
+    GcvDevice *device, GstContext *context, const gchar *h264_file, gint streams, gint seconds);
+/* A context on so many multiprocessors of the first GPU. It lasts until the process ends. */
+GcvDevice *bench_small_gpu_new (gint multiprocessors, GstContext **context, GError **error);
 /* Prints the first error on @pipeline's bus, if there is one. */
 gboolean bench_check_bus (GstElement *pipeline);

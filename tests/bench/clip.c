@@ -1,62 +1,86 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/core/threads.h"
 #include "tests/bench/bench.h"
 
-#define PAN_X 3
-#define PAN_Y 1
+#include <gst/app/app.h>
 
-typedef struct
+#define DECODE_TIMEOUT (10 * GST_SECOND)
+#define STILL_FRAME_RATE 30
+
+/* The copies let the decoder have its buffers back, and have the default strides. */
+static GPtrArray *
+decode (const gchar *path, GstVideoInfo *info, gint limit)
 {
-  BenchClip *clip;
-  const GPtrArray *source;
-} Making;
+  g_autofree gchar *line = g_strdup_printf (
+      "filesrc name=file ! decodebin ! video/x-raw ! videoconvert ! videoscale add-borders=false ! "
+      "video/x-raw,format=NV12,width=%d,height=%d ! appsink name=sink sync=false max-buffers=2",
+      info->width, info->height);
+  g_autoptr (GstElement) pipeline = gst_object_ref_sink (gst_parse_launch (line, NULL));
+  g_autoptr (GstElement) file = gst_bin_get_by_name (GST_BIN (pipeline), "file");
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+  g_autoptr (GPtrArray) buffers =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
 
-static void
-make_buffers (gpointer data, gint begin, gint end, gint worker)
-{
-  const GPtrArray *source = ((Making *) data)->source;
-  BenchClip *clip = ((Making *) data)->clip;
-  const GstVideoInfo info = test_frame_info (GCV_FORMAT_NV12, clip->width, clip->height);
-  const gboolean still = source->len == 1;
+  g_object_set (file, "location", path, NULL);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  while ((gint) buffers->len < limit) {
+    g_autoptr (GstSample) sample =
+        gst_app_sink_try_pull_sample (GST_APP_SINK (sink), DECODE_TIMEOUT);
+    GstVideoInfo decoded;
 
-  for (gint i = begin; i < end; i++) {
-    g_autoptr (TestImage) image = test_image_new_window (source->pdata[i % source->len],
-        clip->width, clip->height, still ? PAN_X * i : 0, still ? PAN_Y * i : 0);
+    if (!sample || !gst_video_info_from_caps (&decoded, gst_sample_get_caps (sample)))
+      break;
+    info->fps_n = decoded.fps_n > 0 ? decoded.fps_n : STILL_FRAME_RATE;
+    info->fps_d = decoded.fps_n > 0 ? decoded.fps_d : 1;
 
-    clip->buffers[i] = test_image_to_buffer (image, &info);
+    GstBuffer *copy = gst_buffer_new_allocate (NULL, info->size, NULL);
+    GstVideoFrame from, to;
+    g_assert_true (
+        gst_video_frame_map (&from, &decoded, gst_sample_get_buffer (sample), GST_MAP_READ));
+    g_assert_true (gst_video_frame_map (&to, info, copy, GST_MAP_WRITE));
+    gst_video_frame_copy (&to, &from);
+    gst_video_frame_unmap (&to);
+    gst_video_frame_unmap (&from);
+    g_ptr_array_add (buffers, copy);
   }
+
+  const gboolean ok = bench_check_bus (pipeline);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  if (ok && buffers->len == 0)
+    g_print ("FAILED: %s holds no video\n", path);
+  return ok && buffers->len > 0 ? g_steal_pointer (&buffers) : NULL;
 }
 
 BenchClip *
-bench_clip_new (GcvStream *stream, const GPtrArray *source, gint width, gint height)
+bench_clip_new (GcvStream *stream, const gchar *path, gint width, gint height, gint limit)
 {
-  BenchClip *clip = g_new0 (BenchClip, 1);
-  Making making = { clip, source };
+  GstVideoInfo info = test_frame_info (GCV_FORMAT_NV12, width, height);
+  GPtrArray *buffers = decode (path, &info, limit);
 
-  clip->stream = stream;
-  clip->width = width;
-  clip->height = height;
-  clip->arena = gcv_arena_new (stream);
-  gcv_parallel_for (BENCH_CLIP_FRAMES, 1, make_buffers, &making);
-  for (gint i = 0; i < BENCH_CLIP_FRAMES; i++)
+  if (!buffers)
+    return NULL;
+
+  BenchClip *clip = g_new (BenchClip, 1);
+  *clip = (BenchClip){ stream, info, width, height, gcv_arena_new (stream), buffers,
+    g_new (GcvFrame, buffers->len) };
+  for (guint i = 0; i < buffers->len; i++)
     clip->frames[i] =
-        test_buffer_to_frame (clip->buffers[i], GCV_FORMAT_NV12, width, height, clip->arena);
+        test_buffer_to_frame (buffers->pdata[i], GCV_FORMAT_NV12, width, height, clip->arena);
   return clip;
 }
 
 void
 bench_clip_free (BenchClip *clip)
 {
-  for (gint i = 0; i < BENCH_CLIP_FRAMES; i++)
-    gst_buffer_unref (clip->buffers[i]);
+  g_ptr_array_unref (clip->buffers);
   gcv_arena_free (clip->arena);
+  g_free (clip->frames);
   g_free (clip);
 }
 
 gint
-bench_clip_position (gint index)
+bench_clip_position (const BenchClip *clip, gint index)
 {
-  const gint period = 2 * (BENCH_CLIP_FRAMES - 1);
+  const gint period = MAX (2 * ((gint) clip->buffers->len - 1), 1);
 
   index %= period;
   return MIN (index, period - index);
@@ -65,5 +89,5 @@ bench_clip_position (gint index)
 const GcvFrame *
 bench_clip_frame (const BenchClip *clip, gint index)
 {
-  return &clip->frames[bench_clip_position (index)];
+  return &clip->frames[bench_clip_position (clip, index)];
 }

@@ -14,34 +14,45 @@
 #define SUPERPIXEL "cudasuperpixel @ count=2000"
 #define SIFT "cudasift @ max-features=2000"
 #define ALL_FIVE \
-  "cudaflip @ overlay=none name=first | cudasaliency @ overlay=none | " SUPERPIXEL " | " SIFT \
-  " | cudamatch @ overlay=none name=last"
+  "cudaflip @ overlay=none name=first | cudasaliency @ model=itti overlay=none | " SUPERPIXEL \
+  " | " SIFT " | cudamatch @ overlay=none name=last"
 #define ALONE " overlay=none name=first ! identity name=last"
+
+enum
+{
+  QUEUES = 1 << 0,
+  SYSTEM_MEMORY = 1 << 1,
+  /* From a live source, at the clip's own rate. */
+  LIVE = 1 << 2,
+};
 
 typedef struct
 {
   const gchar *name;
   const gchar *line;
-  gboolean queues;
-  gboolean system_memory;
+  guint flags;
 } Pipeline;
 
 static const Pipeline pipelines[] = {
-  { "element cudasuperpixel", SUPERPIXEL ALONE, FALSE, FALSE },
-  { "element cudasift", SIFT ALONE, FALSE, FALSE },
-  { "element cudamatch", SIFT " overlay=none ! cudamatch @" ALONE, FALSE, FALSE },
-  { "element cudaflip", "cudaflip @" ALONE, FALSE, FALSE },
-  { "element cudasaliency", "cudasaliency @" ALONE, FALSE, FALSE },
-  { "pipeline of two, drawn", SUPERPIXEL " name=first | " SIFT " name=last", FALSE, FALSE },
-  { "pipeline of five, drawn", ALL_FIVE, FALSE, FALSE },
-  { "pipeline of five, queues", ALL_FIVE, TRUE, FALSE },
-  { "pipeline of five, queues, system memory", ALL_FIVE, TRUE, TRUE },
+  { "element cudasuperpixel", SUPERPIXEL ALONE, 0 },
+  { "element cudasift", SIFT ALONE, 0 },
+  { "element cudamatch", SIFT " overlay=none ! cudamatch @" ALONE, 0 },
+  { "element cudaflip", "cudaflip @" ALONE, 0 },
+  { "element cudasaliency", "cudasaliency @ model=itti" ALONE, 0 },
+  { "pipeline of two, drawn", SUPERPIXEL " name=first | " SIFT " name=last", 0 },
+  { "pipeline of five, drawn", ALL_FIVE, 0 },
+  { "pipeline of five, queues", ALL_FIVE, QUEUES },
+  { "pipeline of five, queues, system memory", ALL_FIVE, QUEUES | SYSTEM_MEMORY },
+  { "pipeline of five, live", ALL_FIVE, LIVE },
 };
 
 typedef struct
 {
   GstClockTime *entered, *left;
   gint entries, exits;
+  /* When the last frame of the warm-up left, and when the latest did. */
+  GstClockTime cpu_start, cpu_end;
+  gint total;
 } Timing;
 
 gboolean
@@ -78,7 +89,7 @@ new_pipeline (const gchar *before, const gchar *line, const gchar *after, const 
   return pipeline ? gst_object_ref_sink (pipeline) : NULL;
 }
 
-/* Returns the clip in CUDA memory, and the context that it is in. */
+/* Returns the clip in CUDA memory, in *@context, which it fills in if that is NULL. */
 static GPtrArray *
 upload_clip (const BenchClip *clip, GstCaps *caps, GstContext **context)
 {
@@ -93,9 +104,11 @@ upload_clip (const BenchClip *clip, GstCaps *caps, GstContext **context)
   g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "source");
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
   gst_app_src_set_caps (GST_APP_SRC (source), caps);
+  if (*context)
+    gst_element_set_context (pipeline, *context);
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  for (gint i = 0; i < BENCH_CLIP_FRAMES; i++) {
-    gst_app_src_push_buffer (GST_APP_SRC (source), gst_buffer_copy (clip->buffers[i]));
+  for (guint i = 0; i < clip->buffers->len; i++) {
+    gst_app_src_push_buffer (GST_APP_SRC (source), gst_buffer_copy (clip->buffers->pdata[i]));
     g_autoptr (GstSample) sample =
         gst_app_sink_try_pull_sample (GST_APP_SINK (sink), 10 * GST_SECOND);
     if (!sample)
@@ -103,8 +116,9 @@ upload_clip (const BenchClip *clip, GstCaps *caps, GstContext **context)
     g_ptr_array_add (buffers, gst_buffer_ref (gst_sample_get_buffer (sample)));
   }
 
-  *context = gst_element_get_context (pipeline, "gst.cuda.context");
-  const gboolean ok = bench_check_bus (pipeline) && buffers->len == BENCH_CLIP_FRAMES;
+  if (!*context)
+    *context = gst_element_get_context (pipeline, "gst.cuda.context");
+  const gboolean ok = bench_check_bus (pipeline) && buffers->len == clip->buffers->len;
   gst_element_set_state (pipeline, GST_STATE_NULL);
   return ok ? g_steal_pointer (&buffers) : NULL;
 }
@@ -124,6 +138,10 @@ on_exit_from_last (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   Timing *timing = data;
 
   timing->left[timing->exits++] = gst_util_get_timestamp ();
+  if (timing->exits == WARM_UP_FRAMES)
+    timing->cpu_start = bench_get_cpu_time ();
+  if (timing->exits == timing->total)
+    timing->cpu_end = bench_get_cpu_time ();
   return GST_PAD_PROBE_OK;
 }
 
@@ -169,7 +187,7 @@ report (const Pipeline *description, const Timing *timing, gint frames)
 
   for (gint i = 0; i < frames; i++)
     times[i] = (gdouble) (left[i] - entered[i]) / GST_MSECOND;
-  bench_print_times (description->name, times, frames);
+  bench_print_times (description->name, times, frames, timing->cpu_end - timing->cpu_start);
   if (g_str_has_prefix (description->name, "pipeline"))
     g_print ("  %.0f frames a second",
         (gdouble) frames * GST_SECOND / (gdouble) (left[frames - 1] - left[-1]));
@@ -177,15 +195,15 @@ report (const Pipeline *description, const Timing *timing, gint frames)
 }
 
 static gboolean
-run_pipeline (const Pipeline *description, GstBuffer *const *buffers, GstCaps *caps,
-    GstContext *context, gint frames)
+run_pipeline (const Pipeline *description, const BenchClip *clip, const GPtrArray *buffers,
+    GstCaps *caps, GstContext *context, gint frames)
 {
   const gint total = WARM_UP_FRAMES + frames;
   g_autofree GstClockTime *stamps = g_new (GstClockTime, (gsize) 2 * total);
-  Timing timing = { stamps, stamps + total, 0, 0 };
+  Timing timing = { stamps, stamps + total, .total = total };
   g_autoptr (GstElement) pipeline = new_pipeline ("appsrc name=source format=time max-bytes=0",
       description->line, "fakesink name=sink enable-last-sample=false", context ? "cuda" : "cpu",
-      description->queues);
+      description->flags & QUEUES);
 
   if (!pipeline)
     return FALSE;
@@ -193,15 +211,19 @@ run_pipeline (const Pipeline *description, GstBuffer *const *buffers, GstCaps *c
     gst_element_set_context (pipeline, context);
   add_probe (pipeline, "first", "sink", on_entry, &timing);
   add_probe (pipeline, "last", "src", on_exit_from_last, &timing);
-  if (description->system_memory)
+  if (description->flags & SYSTEM_MEMORY)
     add_probe (pipeline, "sink", "sink", on_consume, NULL);
 
   g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "source");
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+  g_object_set (source, "is-live", (description->flags & LIVE) != 0, NULL);
+  g_object_set (sink, "sync", (description->flags & LIVE) != 0, NULL);
   gst_app_src_set_caps (GST_APP_SRC (source), caps);
   for (gint i = 0; i < total; i++) {
-    GstBuffer *buffer = gst_buffer_copy (buffers[bench_clip_position (i)]);
+    GstBuffer *buffer = gst_buffer_copy (buffers->pdata[bench_clip_position (clip, i)]);
 
-    GST_BUFFER_PTS (buffer) = gst_util_uint64_scale_int (i, GST_SECOND, 30);
+    GST_BUFFER_PTS (buffer) =
+        gst_util_uint64_scale_int (i * GST_SECOND, clip->info.fps_d, clip->info.fps_n);
     gst_app_src_push_buffer (GST_APP_SRC (source), buffer);
   }
   gst_app_src_end_of_stream (GST_APP_SRC (source));
@@ -213,26 +235,25 @@ run_pipeline (const Pipeline *description, GstBuffer *const *buffers, GstCaps *c
 }
 
 gboolean
-bench_pipelines (const BenchClip *clip, gint frames)
+bench_pipelines (const BenchClip *clip, GstContext *given, gint frames)
 {
-  const GstVideoInfo info = test_frame_info (GCV_FORMAT_NV12, clip->width, clip->height);
   const gboolean on_gpu = gcv_stream_get_backend (clip->stream) == GCV_BACKEND_CUDA;
-  g_autoptr (GstCaps) system_caps = gst_video_info_to_caps (&info);
+  g_autoptr (GstCaps) system_caps = gst_video_info_to_caps (&clip->info);
   g_autoptr (GstCaps) cuda_caps = gst_caps_copy (system_caps);
-  g_autoptr (GstContext) context = NULL;
+  g_autoptr (GstContext) context = given ? gst_context_ref (given) : NULL;
   g_autoptr (GPtrArray) uploaded = NULL;
   gboolean ok = TRUE;
 
   gst_caps_set_features (cuda_caps, 0, gst_caps_features_from_string (CUDA_FEATURE));
   for (const Pipeline *pipeline = pipelines; pipeline < pipelines + G_N_ELEMENTS (pipelines);
        pipeline++) {
-    const gboolean in_cuda_memory = on_gpu && !pipeline->system_memory;
+    const gboolean in_cuda_memory = on_gpu && !(pipeline->flags & SYSTEM_MEMORY);
 
-    if (!bench_is_chosen (pipeline->name) || (!on_gpu && pipeline->system_memory))
+    if (!bench_is_chosen (pipeline->name) || (!on_gpu && (pipeline->flags & SYSTEM_MEMORY)))
       continue;
     if (on_gpu && !uploaded && !(uploaded = upload_clip (clip, system_caps, &context)))
       return FALSE;
-    ok &= run_pipeline (pipeline, in_cuda_memory ? (GstBuffer **) uploaded->pdata : clip->buffers,
+    ok &= run_pipeline (pipeline, clip, in_cuda_memory ? uploaded : clip->buffers,
         in_cuda_memory ? cuda_caps : system_caps, context, frames);
   }
   return ok;
@@ -242,7 +263,7 @@ gboolean
 bench_first_frame (const gchar *backend)
 {
   GstClockTime left = 0;
-  Timing timing = { NULL, &left, 0, 0 };
+  Timing timing = { .left = &left };
 
   if (!bench_is_chosen ("first frame of a pipeline"))
     return TRUE;

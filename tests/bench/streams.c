@@ -153,8 +153,8 @@ prime (GstElement *pipeline, GstElement **sources, gint streams, const GPtrArray
 
 /* The frames of the first second are not counted. */
 static gboolean
-play_streams (GcvDevice *device, const gchar *elements, const GPtrArray *units, gint streams,
-    gint seconds, Outcome *outcome)
+play_streams (GcvDevice *device, GstContext *context, const gchar *elements, const GPtrArray *units,
+    gint streams, gint seconds, Outcome *outcome)
 {
   g_autofree GstElement **sources = g_new (GstElement *, streams);
   const gdouble free_before = bench_get_free_megabytes (device);
@@ -164,6 +164,8 @@ play_streams (GcvDevice *device, const gchar *elements, const GPtrArray *units, 
   if (!pipeline)
     return FALSE;
 
+  if (context)
+    gst_element_set_context (pipeline, context);
   outcome->start = GST_CLOCK_TIME_NONE;
   const GstClockTime origin = prime (pipeline, sources, streams, units, outcome);
   g_mutex_lock (&outcome->lock);
@@ -193,7 +195,8 @@ play_streams (GcvDevice *device, const gchar *elements, const GPtrArray *units, 
 }
 
 gboolean
-bench_streams (GcvDevice *device, const gchar *h264_file, gint streams, gint seconds)
+bench_streams (
+    GcvDevice *device, GstContext *context, const gchar *h264_file, gint streams, gint seconds)
 {
   g_autoptr (GPtrArray) units = load_access_units (h264_file);
   Outcome decoders = { 0 }, all = { 0 };
@@ -202,8 +205,8 @@ bench_streams (GcvDevice *device, const gchar *h264_file, gint streams, gint sec
     g_print ("FAILED: %s holds no H.264 video\n", h264_file);
     return FALSE;
   }
-  if (!play_streams (device, "identity", units, streams, 0, &decoders) ||
-      !play_streams (device, ELEMENTS, units, streams, seconds, &all))
+  if (!play_streams (device, context, "identity", units, streams, 0, &decoders) ||
+      !play_streams (device, context, ELEMENTS, units, streams, seconds, &all))
     return FALSE;
 
   const gint sent = streams * seconds * FRAME_RATE;
@@ -216,5 +219,7 @@ bench_streams (GcvDevice *device, const gchar *h264_file, gint streams, gint sec
       all.settled_megabytes, all.final_megabytes, decoders.final_megabytes);
   g_print ("  %.0f MB a stream beside the decoder's\n",
       (all.final_megabytes - decoders.final_megabytes) / streams);
-  return TRUE;
+  if (all.on_time < sent)
+    g_print ("FAILED: frames were dropped\n");
+  return all.on_time >= sent;
 }

@@ -41,9 +41,9 @@ run (gpointer data, const BenchClip *clip, gint index, GError **error)
 {
   State *state = data;
   const gboolean fixed = state->variant == FIXED_REFERENCE;
-  /* Far enough on that the last call left neither frame in the cache. */
-  GcvFrame reference = *bench_clip_frame (clip, fixed ? 0 : 3 * index);
-  GcvFrame test = *bench_clip_frame (clip, 3 * index + 1);
+  /* The last call left neither frame in the cache. */
+  GcvFrame reference = *bench_clip_frame (clip, fixed ? 0 : 2 * index);
+  GcvFrame test = *bench_clip_frame (clip, 2 * index + 1);
   g_auto (GcvFlipResult) result = { 0 };
 
   if (state->variant == HDR)

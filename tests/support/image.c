@@ -113,8 +113,8 @@ test_image_to_frame (const TestImage *image, GcvFormat format, GcvArena *arena)
   return test_buffer_to_frame (buffer, format, image->width, image->height, arena);
 }
 
-GPtrArray *
-test_image_load_frames (const gchar *path, guint limit)
+TestImage *
+test_image_load (const gchar *path)
 {
   g_autoptr (GstElement) pipeline =
       gst_parse_launch ("filesrc name=file ! decodebin force-sw-decoders=true ! videoconvert ! "
@@ -123,32 +123,17 @@ test_image_load_frames (const gchar *path, guint limit)
           NULL);
   g_autoptr (GstElement) file = gst_bin_get_by_name (GST_BIN (pipeline), "file");
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
-  GPtrArray *frames = g_ptr_array_new_with_free_func (g_free);
+  GstVideoInfo info;
 
   g_object_set (file, "location", path, NULL);
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  while (frames->len < limit) {
-    g_autoptr (GstSample) sample =
-        gst_app_sink_try_pull_sample (GST_APP_SINK (sink), 20 * GST_SECOND);
-    GstVideoInfo info;
-
-    if (!sample || !gst_video_info_from_caps (&info, gst_sample_get_caps (sample)))
-      break;
-    g_ptr_array_add (frames, test_image_from_buffer (gst_sample_get_buffer (sample), &info));
-  }
+  g_autoptr (GstSample) sample =
+      gst_app_sink_try_pull_sample (GST_APP_SINK (sink), 20 * GST_SECOND);
   gst_element_set_state (pipeline, GST_STATE_NULL);
 
-  if (frames->len == 0)
+  if (!sample || !gst_video_info_from_caps (&info, gst_sample_get_caps (sample)))
     g_error ("%s could not be decoded", path);
-  return frames;
-}
-
-TestImage *
-test_image_load (const gchar *path)
-{
-  g_autoptr (GPtrArray) frames = test_image_load_frames (path, 1);
-
-  return g_ptr_array_steal_index (frames, 0);
+  return test_image_from_buffer (gst_sample_get_buffer (sample), &info);
 }
 
 TestImage *

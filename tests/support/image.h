@@ -17,8 +17,7 @@ typedef struct
 /* Black. Free with g_free(), like all below. */
 TestImage *test_image_new (gint width, gint height);
 TestImage *test_image_load (const gchar *path);
-/* The first @limit frames of a video, or the one of a still. */
-GPtrArray *test_image_load_frames (const gchar *path, guint limit);
+
 /* A window at (@x, @y) on an endless scene of coloured, textured patches. */
 TestImage *test_image_new_scene (gint width, gint height, gint x, gint y, guint32 seed);
 /* A window at (@x, @y) on @image mirrored endlessly. */
