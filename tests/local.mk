@@ -11,12 +11,12 @@ tests_libtesting_la_SOURCES = \
   tests/support/image.c tests/support/image.h
 tests_libtesting_la_LIBADD = gst/libelements.la pipelines/demo/libscene.la $(GST_CHECK_LIBS)
 # Without -rpath, libtool would make it static.
-tests_libtesting_la_LDFLAGS = -rpath $(abs_builddir)/tests $(gpu_call_wraps)
+tests_libtesting_la_LDFLAGS = -rpath $(abs_builddir)/tests $(gpu_call_wraps) -Wl,--wrap=g_usleep
 
 comma = ,
 gpu_call_wraps = $(patsubst %,-Wl$(comma)--wrap=cuda%,Malloc HostAlloc StreamCreateWithFlags \
   GraphInstantiate Free FreeHost StreamDestroy GraphExecDestroy GraphLaunch LaunchKernel MemcpyAsync \
-  StreamSynchronize EventSynchronize)
+  StreamSynchronize )
 
 # Real programs and not libtool's wrapper scripts. The targets that are installed set their own flags.
 AM_LDFLAGS = -no-install

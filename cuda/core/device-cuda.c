@@ -11,6 +11,10 @@
 
 /* A smaller one is over before a thread has gone to sleep. */
 #define SMALLEST_SLEEPING_COPY ((gsize) 512 * 1024)
+/* The fastest PCIe links. */
+#define COPY_BYTES_PER_US 50000
+#define SHORTEST_SLEEP_US 50
+#define LONGEST_SLEEP_US 2000
 #define OLDEST_COMPUTE_CAPABILITY 75
 #define OLDEST_SHARED_MEMORY_LIMIT ((gsize) 64 * 1024)
 
@@ -145,20 +149,26 @@ gcv_device_pop (GcvDevice *device)
   driver.pop (NULL);
 }
 
+/* Sleeps on a timer. A blocking event costs more CPU time, since its interrupt wakes a thread of
+ * the driver's, which then wakes this one. */
 gboolean
-gcv_cuda_wait (cudaStream_t handle, cudaEvent_t *alarm, GError **error)
+gcv_cuda_wait (cudaStream_t handle, gint64 *expected_us, GError **error)
 {
-  if (!gcv_get_waits_sleep ())
-    return GCV_CUDA_CALL (error, cudaStreamSynchronize, handle);
+  if (gcv_get_waits_sleep ()) {
+    gint64 slept = MAX (*expected_us, SHORTEST_SLEEP_US);
 
-  /* The context may be someone else's, so its scheduling flags are not ours to set. */
-  if ((*alarm ||
-          GCV_CUDA_CALL (error, cudaEventCreateWithFlags, alarm,
-              cudaEventBlockingSync | cudaEventDisableTiming)) &&
-      GCV_CUDA_CALL (error, cudaEventRecord, *alarm, handle))
-    return GCV_CUDA_CALL (error, cudaEventSynchronize, *alarm);
-  cudaStreamSynchronize (handle);
-  return FALSE;
+    g_usleep (slept);
+    /* Probes for a shorter time, until that costs a second sleep. */
+    *expected_us = slept - slept / 32;
+    while (cudaStreamQuery (handle) == cudaErrorNotReady) {
+      const gint64 more = CLAMP (slept / 4, SHORTEST_SLEEP_US, LONGEST_SLEEP_US);
+
+      g_usleep (more);
+      slept += more;
+      *expected_us = MIN (slept, LONGEST_SLEEP_US);
+    }
+  }
+  return GCV_CUDA_CALL (error, cudaStreamSynchronize, handle);
 }
 
 static gpointer
@@ -210,16 +220,14 @@ cuda_copy (GcvDevice *device, GcvDirection direction, gpointer to, gconstpointer
 {
   cudaStream_t stream = ((CudaDevice *) device)->streams[direction];
   const gboolean upload = direction == GCV_TO_DEVICE;
-  cudaEvent_t alarm = NULL;
+  gint64 expected_us = (gint64) (size / COPY_BYTES_PER_US);
 
   gcv_trace_begin (upload ? "upload" : "download");
   gcv_device_push (device);
   const gboolean ok = GCV_CUDA_CALL (error, cudaMemcpyAsync, to, from, size,
                           upload ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost, stream) &&
       (size < SMALLEST_SLEEPING_COPY ? GCV_CUDA_CALL (error, cudaStreamSynchronize, stream)
-                                     : gcv_cuda_wait (stream, &alarm, error));
-  if (alarm)
-    cudaEventDestroy (alarm);
+                                     : gcv_cuda_wait (stream, &expected_us, error));
   gcv_device_pop (device);
   gcv_trace_end ();
   return ok;

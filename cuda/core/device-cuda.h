@@ -13,8 +13,9 @@ G_BEGIN_DECLS
 void gcv_device_push (GcvDevice *device);
 void gcv_device_pop (GcvDevice *device);
 
-/* Returns when @handle's work is done. To sleep, it makes *@alarm, which the caller destroys. */
-gboolean gcv_cuda_wait (cudaStream_t handle, cudaEvent_t *alarm, GError **error);
+/* Returns when @handle's work is done. A thread that sleeps keeps in *@expected_us, which starts at
+ * 0, how long that usually takes. */
+gboolean gcv_cuda_wait (cudaStream_t handle, gint64 *expected_us, GError **error);
 
 gboolean gcv_cuda_check_at (
     cudaError_t status, const gchar *call, const GcvErrorOrigin *origin, GError **error);

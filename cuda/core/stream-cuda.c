@@ -8,7 +8,8 @@ typedef struct
 {
   GcvStream stream;
   cudaStream_t handle;
-  cudaEvent_t handover, alarm;
+  cudaEvent_t handover;
+  gint64 expected_wait_us;
   GcvRecording recording;
   GcvGraphCache graphs;
 } CudaStream;
@@ -80,7 +81,7 @@ cuda_stream_synchronize (GcvStream *stream, GError **error)
 
   gcv_trace_begin ("wait");
   gcv_device_push (stream->device);
-  const gboolean ok = gcv_cuda_wait (self->handle, &self->alarm, error);
+  const gboolean ok = gcv_cuda_wait (self->handle, &self->expected_wait_us, error);
   gcv_device_pop (stream->device);
   gcv_trace_end ();
   return ok;
@@ -122,8 +123,6 @@ cuda_stream_finalize (GcvStream *stream)
   gcv_graph_cache_clear (&self->graphs);
   if (self->handover)
     cudaEventDestroy (self->handover);
-  if (self->alarm)
-    cudaEventDestroy (self->alarm);
   cudaStreamDestroy (self->handle);
   gcv_device_pop (stream->device);
   gcv_recording_clear (&self->recording);

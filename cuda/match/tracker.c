@@ -326,6 +326,7 @@ gcv_tracker_submit (GcvTracker *self, const GcvTrackerParams *params, const GcvS
   if (!take_arrays (&step, error))
     return give_up (self, result);
 
+  shrink_rows (result->trails, frame->count * GCV_TRAIL_LENGTH);
   *self->fit = (GcvFit){ 0 };
   record_matching (&step);
   if (reference && params->model != GCV_MODEL_NONE)

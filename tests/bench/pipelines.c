@@ -44,6 +44,8 @@ static const Pipeline pipelines[] = {
   { "pipeline of five, queues", ALL_FIVE, QUEUES },
   { "pipeline of five, queues, system memory", ALL_FIVE, QUEUES | SYSTEM_MEMORY },
   { "pipeline of five, live", ALL_FIVE, LIVE },
+  /* What the source and the sink add to that. */
+  { "pipeline of none, live", "identity name=first ! identity name=last", LIVE },
 };
 
 typedef struct

@@ -91,6 +91,13 @@ test_frame_from_the_default_stream (void)
   if (!test_require_gpu ())
     return;
 
+  /* Loading it registers the allocator of CUDA memory. */
+  g_autoptr (GstPlugin) nvcodec = gst_plugin_load_by_name ("nvcodec");
+  if (!nvcodec) {
+    g_test_skip ("needs the cudaupload element");
+    return;
+  }
+
   const GstVideoInfo info = test_video_info (GST_VIDEO_FORMAT_RGBA, WIDTH, HEIGHT);
   g_autoptr (GstHarness) harness = test_harness_new ("cudasift backend=cuda overlay=none");
   g_autoptr (TestImage) image = table_scene (WIDTH, HEIGHT, 0);

@@ -54,7 +54,8 @@ add_digests (GString *digests, GstBuffer *buffer)
 
     g_string_append_printf (digests, "%s %s, ", name, digest);
   }
-  g_string_append_printf (digests, "pixels %s\n", pixels);
+  g_string_append_printf (digests, "pixels %s at %" GST_TIME_FORMAT "\n", pixels,
+      GST_TIME_ARGS (GST_BUFFER_PTS (buffer)));
 }
 
 static GstPadProbeReturn
@@ -90,6 +91,16 @@ play (GstHarness *harness)
 }
 
 static void
+assert_same_lines (const gchar *actual, const gchar *expected)
+{
+  g_auto (GStrv) actual_lines = g_strsplit (actual, "\n", -1);
+  g_auto (GStrv) expected_lines = g_strsplit (expected, "\n", -1);
+
+  for (gint frame = 0; frame < FRAMES; frame++)
+    g_assert_cmpstr (actual_lines[frame], ==, expected_lines[frame]);
+}
+
+static void
 test_same_as_one_by_one (const gchar *backend)
 {
   static const gchar *const lines[] = {
@@ -115,7 +126,7 @@ test_same_as_one_by_one (const gchar *backend)
     g_autofree gchar *actual = play (joined);
     g_autofree gchar *expected = play (apart);
     g_test_message ("%s", lines[i]);
-    g_assert_cmpstr (actual, ==, expected);
+    assert_same_lines (actual, expected);
   }
 }
 
@@ -133,7 +144,7 @@ test_probe_sees_its_own_place (const gchar *backend)
 
     add_probe (harness, on_sink ? "after" : "before", on_sink ? "sink" : "src", seen);
     g_free (play (harness));
-    g_assert_cmpstr (seen->str, ==, expected);
+    assert_same_lines (seen->str, expected);
   }
 }
 

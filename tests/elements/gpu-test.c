@@ -126,7 +126,7 @@ test_waits (void)
     gst_harness_set_live (harness, live);
     const GpuCalls calls = measure (harness, 6, FALSE);
     g_assert_cmpint (calls.waits, ==, 6);
-    g_assert_cmpint (calls.sleeps, ==, live ? 6 : 0);
+    g_assert_true (live ? calls.sleeps >= 6 : calls.sleeps == 0);
 
     gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, pass, NULL, NULL);
     g_assert_cmpint (measure (harness, 6, FALSE).waits, ==, 12);

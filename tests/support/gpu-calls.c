@@ -43,6 +43,18 @@ gpu_calls_get_failed (void)
   return failed;
 }
 
+void real_usleep (gulong microseconds) __asm__("__real_g_usleep");
+void wrap_usleep (gulong microseconds) __asm__("__wrap_g_usleep");
+
+void
+wrap_usleep (gulong microseconds)
+{
+  real_usleep (microseconds);
+  g_mutex_lock (&lock);
+  calls.sleeps++;
+  g_mutex_unlock (&lock);
+}
+
 #ifdef HAVE_CUDA
 #include <cuda_runtime_api.h>
 #include <string.h>
@@ -112,6 +124,5 @@ WRAP (cudaMemcpyAsync, cudaErrorUnknown,
     (void *to, const void *from, size_t size, enum cudaMemcpyKind kind, cudaStream_t stream),
     (to, from, size, kind, stream), count_copy (kind, size))
 WRAP (cudaStreamSynchronize, cudaSuccess, (cudaStream_t stream), (stream), calls.waits++)
-WRAP (cudaEventSynchronize, cudaSuccess, (cudaEvent_t event), (event), (calls.waits++, calls.sleeps++))
 /* clang-format on */
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Counts the plugin's calls into the CUDA runtime, and makes one of them fail. The linker sends the
- * calls here: see gpu_call_wraps in tests/local.mk. Without CUDA every count stays 0. */
+ * calls here: see gpu_call_wraps in tests/local.mk. Without CUDA there are none. */
 #pragma once
 
 #include <glib.h>
@@ -10,7 +10,7 @@ typedef struct
   /* Allocations, streams and executable graphs: made so far, and not freed yet. */
   gint created, alive;
   gint launches;
-  /* Waits for the GPU, and those of them that sleep. */
+  /* Waits for the GPU, and sleeps, of which a live wait has one or more. */
   gint waits, sleeps;
   gint uploads, downloads;
   gsize uploaded_bytes, downloaded_bytes;
