@@ -43,7 +43,7 @@ install-data-hook:
 	@test "$(plugindir)" = "$(GST_PLUGINS_DIR)" || \
 	  echo "For GStreamer to find the plugin: export GST_PLUGIN_PATH=$(plugindir)"
 
-nobase_dist_doc_DATA = $(wildcard $(addprefix $(srcdir)/,README.md docs/*.md docs/*/*))
+nobase_dist_doc_DATA = $(wildcard $(addprefix $(srcdir)/,NEWS README.md docs/*.md docs/*/*))
 
 include cuda/local.mk
 include debian/local.mk

@@ -2,6 +2,7 @@ dnl GCV_CHECK_CUDA
 dnl Looks for the CUDA Toolkit, libgstcuda and cuDNN. Sets the HAVE_CUDA and HAVE_CUDNN
 dnl conditionals, and cuda_summary and cudnn_summary.
 AC_DEFUN([GCV_CHECK_CUDA], [
+  AC_REQUIRE([AC_CANONICAL_HOST])
   AC_ARG_WITH([cuda],
     [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [use the CUDA Toolkit in DIR @<:@default: if found@:>@])],
     [], [with_cuda=auto])
@@ -58,13 +59,16 @@ AC_DEFUN([_GCV_CUDA_FLAGS], [
     done])
 
   AS_IF([test -n "$with_cuda_arch"], [cuda_archs=`echo "$with_cuda_arch" | tr , ' ' | tr -d .`], [
-    dnl Machine code runs on later minor versions, and the PTX on later major ones.
+    dnl Machine code runs on later minor versions, and the PTX on later major ones. A Jetson runs only
+    dnl its own machine code, or PTX that is no newer: Orin is 87, and Thor 110 (101 in CUDA 12).
+    AS_CASE([$host_cpu], [aarch64], [cuda_wanted="75 80 87 90 100 101 110 120"], [cuda_wanted="75 80 90 100 120"])
     cuda_archs=
-    for arch in 75 80 90 100 120; do
+    for arch in $cuda_wanted; do
       AS_IF([$NVCC --list-gpu-arch | grep -qx compute_$arch],
         [cuda_archs="$cuda_archs$arch " cuda_newest=$arch])
     done
-    cuda_archs="$cuda_archs$cuda_newest-ptx"])
+    cuda_archs="${cuda_archs}80-ptx $cuda_newest-ptx"])
+
   NVCC_ARCH_FLAGS=
   for arch in $cuda_archs; do
     number=${arch%-ptx}

@@ -24,6 +24,8 @@ enum
   SYSTEM_MEMORY = 1 << 1,
   /* From a live source, at the clip's own rate. */
   LIVE = 1 << 2,
+  /* At ten times that, so that the core stays as warm as with ten streams. */
+  BUSY = 1 << 3,
 };
 
 typedef struct
@@ -44,6 +46,7 @@ static const Pipeline pipelines[] = {
   { "pipeline of five, queues", ALL_FIVE, QUEUES },
   { "pipeline of five, queues, system memory", ALL_FIVE, QUEUES | SYSTEM_MEMORY },
   { "pipeline of five, live", ALL_FIVE, LIVE },
+{ "pipeline of five, live at 10x", ALL_FIVE, LIVE | BUSY },
   /* What the source and the sink add to that. */
   { "pipeline of none, live", "identity name=first ! identity name=last", LIVE },
 };
@@ -225,7 +228,7 @@ run_pipeline (const Pipeline *description, const BenchClip *clip, const GPtrArra
     GstBuffer *buffer = gst_buffer_copy (buffers->pdata[bench_clip_position (clip, i)]);
 
     GST_BUFFER_PTS (buffer) =
-        gst_util_uint64_scale_int (i * GST_SECOND, clip->info.fps_d, clip->info.fps_n);
+        gst_util_uint64_scale_int (i * GST_SECOND, clip->info.fps_d, clip->info.fps_n * (description->flags & BUSY ? 10 : 1));
     gst_app_src_push_buffer (GST_APP_SRC (source), buffer);
   }
   gst_app_src_end_of_stream (GST_APP_SRC (source));
