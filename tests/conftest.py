@@ -134,7 +134,9 @@ def why_no_gpu():
     done = run_command(["gst-launch-1.0", "-q", *pipeline.split()], None, check=False)
     if done.returncode == 0:
         return None
-    reason = re.search("(No NVIDIA driver|No GPU can be|This plugin was built without).*", done.stdout)
+    reason = re.search(
+        "(No NVIDIA driver|No GPU can be|This plugin was built without).*", done.stdout
+    )
     assert done.returncode > 0 and reason, done.stdout
     return reason[0]
 

@@ -47,7 +47,7 @@ gcv_stream_submit (GcvStream *stream, GError **error)
 static gboolean
 synchronize (GcvStream *stream, GError **error)
 {
-  const gboolean busy = stream->busy;
+  const gboolean busy = stream->klass && stream->busy;
 
   stream->busy = FALSE;
   return !busy || stream->klass->synchronize (stream, error);

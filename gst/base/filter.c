@@ -17,7 +17,7 @@ typedef struct
 {
   GstCudaVisionMember member;
   /* What the member knows of its neighbours may be out of date. */
-  gint ask_neighbours;
+  gint ask_downstream, ask_upstream;
   gboolean failed;
   /* Under the object lock. */
   GstClockTime processing_time;
@@ -91,10 +91,10 @@ ask_upstream (GstCudaVisionFilter *self)
 static void
 ask_neighbours (GstCudaVisionFilter *self)
 {
-  if (g_atomic_int_compare_and_exchange (&PRIVATE (self)->ask_neighbours, TRUE, FALSE)) {
+  if (g_atomic_int_compare_and_exchange (&PRIVATE (self)->ask_downstream, TRUE, FALSE))
     ask_downstream (self);
+  if (g_atomic_int_compare_and_exchange (&PRIVATE (self)->ask_upstream, TRUE, FALSE))
     ask_upstream (self);
-  }
 }
 
 #define FILTER(member) GST_CUDA_VISION_FILTER ((member)->element)
@@ -208,7 +208,7 @@ gst_cuda_vision_filter_set_caps (GstBaseTransform *transform, GstCaps *input, Gs
   GstCudaVisionFilterPrivate *priv = PRIVATE (transform);
 
   priv->member.drawer.cuda_caps = has_cuda_feature (input);
-  g_atomic_int_set (&priv->ask_neighbours, TRUE);
+  g_atomic_int_set (&priv->ask_downstream, TRUE);
   return gst_video_info_from_caps (&priv->member.info, input);
 }
 
@@ -251,9 +251,10 @@ gst_cuda_vision_filter_propose_allocation (
 static gboolean
 gst_cuda_vision_filter_src_event (GstBaseTransform *transform, GstEvent *event)
 {
-  if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE ||
-      GST_EVENT_TYPE (event) == GST_EVENT_LATENCY)
-    g_atomic_int_set (&PRIVATE (transform)->ask_neighbours, TRUE);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_LATENCY)
+    g_atomic_int_set (&PRIVATE (transform)->ask_upstream, TRUE);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE)
+    g_atomic_int_set (&PRIVATE (transform)->ask_downstream, TRUE);
   return PARENT_CLASS->src_event (transform, event);
 }
 
@@ -262,7 +263,9 @@ gst_cuda_vision_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   /* A flush may have cut the last query short. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
-    g_atomic_int_set (&PRIVATE (transform)->ask_neighbours, TRUE);
+    g_atomic_int_set (&PRIVATE (transform)->ask_downstream, TRUE);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT)
+    g_atomic_int_set (&PRIVATE (transform)->ask_upstream, TRUE);
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
     PRIVATE (transform)->failed = FALSE;
   return PARENT_CLASS->sink_event (transform, event);
