@@ -7,6 +7,7 @@ include cuda/draw/local.mk
 include cuda/flip/local.mk
 include cuda/image/local.mk
 include cuda/match/local.mk
+include cuda/motion/local.mk
 include cuda/nn/local.mk
 include cuda/saliency/local.mk
 include cuda/sift/local.mk

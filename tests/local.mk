@@ -40,6 +40,8 @@ include tests/lib/local.mk
 
 include tests/match/local.mk
 
+include tests/motion/local.mk
+
 include tests/pipelines/local.mk
 
 include tests/saliency/local.mk

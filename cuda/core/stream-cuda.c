@@ -41,9 +41,11 @@ gboolean
 gcv_stream_follow_handle (GcvStream *stream, cudaStream_t handle, GError **error)
 {
   gcv_device_push (stream->device);
-  const gboolean ok = cudaStreamQuery (handle) == cudaSuccess ||
-      wait_for_handle ((CudaStream *) stream, handle, error);
+  const gboolean idle = cudaStreamQuery (handle) == cudaSuccess;
+  const gboolean ok = idle || wait_for_handle ((CudaStream *) stream, handle, error);
   gcv_device_pop (stream->device);
+  /* So that a stream which follows this one waits for @handle too. */
+  stream->busy |= !idle;
   return ok;
 }
 

@@ -126,31 +126,41 @@ advance_history (GcvSaliency *self, gdouble interval, gdouble time_constant)
   return share > 0 && share < 1 ? share / self->history_weight : share;
 }
 
+/* What is recorded so far need not wait for the motion stage. */
 static gboolean
-record_map (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
+follow_motion (GcvSaliency *self, const GcvMotion *motion, GError **error)
+{
+  return !motion ||
+      (gcv_stream_submit (self->stream, error) &&
+          gcv_stream_follow (self->stream, motion->stream, error));
+}
+
+static gboolean
+record_map (GcvSaliency *self, const GcvFrame *frame, const GcvMotion *motion, gdouble interval,
     const GcvSaliencyParams *params, GcvArray *map, GError **error)
 {
-  GcvCutDetection detection = { .find_cuts = params->detect_cuts && interval >= 0,
+  const gboolean finds_cuts = motion && params->detect_cuts && interval >= 0;
+  GcvChange change = { finds_cuts ? &motion->pending_camera->cut : NULL,
     .flicker_threshold = params->flicker_threshold };
 
   if (self->itti) {
-    detection.picture = gcv_itti_preprocess (self->itti, frame, interval);
-    detection.flicker = gcv_itti_get_flicker (self->itti);
+    gcv_itti_preprocess (self->itti, frame, interval);
+    change.flicker = gcv_itti_get_flicker (self->itti);
   } else {
-    detection.picture = gcv_gaze_preprocess (self->gaze, frame);
-  }
-
-  gcv_stream_fork (self->stream, SCENE_BRANCH);
-  self->stages->detect_cut (self->stream, &detection, self->scene);
-  gcv_stream_resume (self->stream, MODEL_BRANCH);
-
-  if (self->itti) {
-    gcv_itti_predict (self->itti, &params->itti, &self->scene->ignore_change, SCENE_BRANCH);
-  } else {
+    gcv_gaze_preprocess (self->gaze, frame);
     if (!gcv_gaze_predict (self->gaze, error))
       return FALSE;
-    gcv_stream_join (self->stream, SCENE_BRANCH);
   }
+  if (!follow_motion (self, motion, error))
+    return FALSE;
+
+  gcv_stream_fork (self->stream, SCENE_BRANCH);
+  self->stages->judge_change (self->stream, &change, self->scene);
+  gcv_stream_resume (self->stream, MODEL_BRANCH);
+  if (self->itti)
+    gcv_itti_predict (self->itti, &params->itti, &self->scene->ignore_change, SCENE_BRANCH);
+  else
+    gcv_stream_join (self->stream, SCENE_BRANCH);
 
   self->smoothing.share = advance_history (self, interval, params->smoothing);
   self->smoothing.result = map->data;
@@ -198,8 +208,8 @@ analyse_map (
 }
 
 gboolean
-gcv_saliency_submit (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
-    const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
+gcv_saliency_submit (GcvSaliency *self, const GcvFrame *frame, const GcvMotion *motion,
+    gdouble interval, const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
 {
   const GcvPlane *map = &self->smoothing.map;
 
@@ -212,7 +222,7 @@ gcv_saliency_submit (GcvSaliency *self, const GcvFrame *frame, gdouble interval,
   if (!result->map || (params->foveate && !prepare_foveator (self, params->foveate_blur, error)))
     return FALSE;
 
-  if (!record_map (self, frame, interval, params, result->map, error) ||
+  if (!record_map (self, frame, motion, interval, params, result->map, error) ||
       (params->foveate &&
           !(result->foveation = record_foveation (self, frame, params->foveate_radius, error)))) {
     gcv_stream_discard (self->stream);

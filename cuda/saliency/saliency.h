@@ -4,6 +4,7 @@
 
 #include "cuda/core/array.h"
 #include "cuda/image/frame.h"
+#include "cuda/motion/motion.h"
 #include "cuda/saliency/attention/attention.h"
 #include "cuda/saliency/gaze/weights.h"
 
@@ -43,19 +44,19 @@ GcvSaliency *gcv_saliency_new (
     GcvStream *stream, gint width, gint height, const GcvGazeWeights *weights, GError **error);
 void gcv_saliency_free (GcvSaliency *saliency);
 
-/* @interval is the time in seconds since the last frame. Clear @result afterwards, also on failure.
- */
-gboolean gcv_saliency_submit (GcvSaliency *saliency, const GcvFrame *frame, gdouble interval,
-    const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error);
+/* @interval is the time in seconds since the last frame. Without @motion, no frame is a cut. Clear
+ * @result afterwards, also on failure. */
+gboolean gcv_saliency_submit (GcvSaliency *saliency, const GcvFrame *frame, const GcvMotion *motion,
+    gdouble interval, const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error);
 /* Finds the regions, places and window, on the host. */
 gboolean gcv_saliency_collect (GcvSaliency *saliency, const GcvSaliencyParams *params,
     GcvSaliencyResult *result, GError **error);
 
 static inline gboolean
-gcv_saliency_process (GcvSaliency *saliency, const GcvFrame *frame, gdouble interval,
-    const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
+gcv_saliency_process (GcvSaliency *saliency, const GcvFrame *frame, const GcvMotion *motion,
+    gdouble interval, const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
 {
-  return gcv_saliency_submit (saliency, frame, interval, params, result, error) &&
+  return gcv_saliency_submit (saliency, frame, motion, interval, params, result, error) &&
       gcv_saliency_collect (saliency, params, result, error);
 }
 

@@ -6,8 +6,8 @@
 
 G_BEGIN_DECLS
 
-typedef void GcvSaliencyDetectCutFunc (
-    GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene);
+typedef void GcvSaliencyJudgeChangeFunc (
+    GcvStream *stream, const GcvChange *change, GcvScene *scene);
 typedef void GcvSaliencySmoothFunc (GcvStream *stream, const GcvSmoothing *smoothing);
 /* Writes the picture, u8 [h, 4 w]. */
 typedef void GcvSaliencyFoveateFunc (
@@ -15,14 +15,14 @@ typedef void GcvSaliencyFoveateFunc (
 
 typedef struct
 {
-  GcvSaliencyDetectCutFunc *detect_cut;
+  GcvSaliencyJudgeChangeFunc *judge_change;
   GcvSaliencySmoothFunc *smooth;
   GcvSaliencyFoveateFunc *foveate;
 } GcvSaliencyStages;
 
 extern const GcvSaliencyStages gcv_saliency_stages_cpu, gcv_saliency_stages_cuda;
 
-GcvSaliencyDetectCutFunc gcv_saliency_detect_cut_cpu, gcv_saliency_detect_cut_cuda;
+GcvSaliencyJudgeChangeFunc gcv_saliency_judge_change_cpu, gcv_saliency_judge_change_cuda;
 GcvSaliencySmoothFunc gcv_saliency_smooth_cpu, gcv_saliency_smooth_cuda;
 GcvSaliencyFoveateFunc gcv_saliency_foveate_cpu, gcv_saliency_foveate_cuda;
 

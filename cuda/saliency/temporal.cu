@@ -5,61 +5,26 @@
 #include "cuda/saliency/temporal.h"
 
 #define SMOOTH_THREADS 256
-
-/* @total starts at 0. */
-static __device__ __forceinline__ gint
-sum_over_block (gint value, gint *total)
-{
-  value = gcv_warp_sum (value);
-  if (threadIdx.x % GCV_WARP == 0)
-    atomicAdd (total, value);
-  __syncthreads ();
-  return *total;
-}
+#define CHANGE_THREADS 1024
 
 static __global__ void
-__launch_bounds__ (GCV_THUMBNAIL_CELLS)
-    detect_cut_kernel (const GcvCutDetection detection, GcvScene *scene)
+__launch_bounds__ (CHANGE_THREADS) judge_change (const GcvChange change, GcvScene *scene)
 {
-  __shared__ gint earlier[GCV_THUMBNAIL_CELLS], totals[2];
-  const gint cell = threadIdx.x, earlier_spread = scene->spread;
-  const gint value = gcv_thumbnail_cell (&detection.picture, cell);
-  gint fewest_changed = GCV_THUMBNAIL_CELLS;
+  gfloat flicker = -1;
 
-  earlier[cell] = scene->thumbnail[cell];
-  if (cell < 2)
-    totals[cell] = 0;
-  __syncthreads ();
-
-  const gint mean = sum_over_block (value, &totals[0]) / GCV_THUMBNAIL_CELLS;
-  const gint spread = sum_over_block (abs (value - mean), &totals[1]) / GCV_THUMBNAIL_CELLS;
-  for (gint shift = 0; shift < GCV_CUT_SHIFTS; shift++) {
-    const gboolean changed =
-        gcv_cell_changed (earlier, cell, value, shift, spread + earlier_spread);
-
-    fewest_changed = min (fewest_changed, __syncthreads_count (changed));
-  }
-
-  gfloat flicker = 0;
 #pragma unroll 8
-  for (gint i = cell; i < detection.flicker.width * detection.flicker.height;
-       i += GCV_THUMBNAIL_CELLS)
-    flicker = fmaxf (flicker, detection.flicker.values[i]);
-  const gboolean moving = __syncthreads_or (flicker >= detection.flicker_threshold);
+  for (gint i = threadIdx.x; i < change.flicker.width * change.flicker.height; i += CHANGE_THREADS)
+    flicker = fmaxf (flicker, change.flicker.values[i]);
 
-  scene->thumbnail[cell] = value;
-  if (cell == 0) {
-    scene->spread = spread;
-    scene->peak = 0;
-    scene->cut = detection.find_cuts && gcv_is_cut (fewest_changed);
-    scene->ignore_change = scene->cut || !moving;
-  }
+  const gboolean flickers = __syncthreads_or (flicker >= change.flicker_threshold);
+  if (threadIdx.x == 0)
+    *scene = gcv_judge_change (&change, flickers);
 }
 
 void
-gcv_saliency_detect_cut_cuda (GcvStream *stream, const GcvCutDetection *detection, GcvScene *scene)
+gcv_saliency_judge_change_cuda (GcvStream *stream, const GcvChange *change, GcvScene *scene)
 {
-  gcv_launch (stream, detect_cut_kernel, 1, GCV_THUMBNAIL_CELLS, 0, *detection, scene);
+  gcv_launch (stream, judge_change, 1, CHANGE_THREADS, 0, *change, scene);
 }
 
 static __global__ void

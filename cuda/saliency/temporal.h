@@ -1,54 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds scene cuts and still scenes, and smooths the map over time. */
+/* Finds still scenes, and smooths the map over time. */
 #pragma once
 
 #include "cuda/saliency/work.h"
 
 G_BEGIN_DECLS
 
-GCV_INLINE gint
-gcv_thumbnail_cell (const GcvPlane *picture, gint cell)
+GCV_INLINE GcvScene
+gcv_judge_change (const GcvChange *change, gboolean flickers)
 {
-  const GcvSpan columns =
-      gcv_span_of_part (cell % GCV_THUMBNAIL_WIDTH, GCV_THUMBNAIL_WIDTH, picture->width);
-  const GcvSpan rows =
-      gcv_span_of_part (cell / GCV_THUMBNAIL_WIDTH, GCV_THUMBNAIL_HEIGHT, picture->height);
-  gfloat sum = 0;
+  const gboolean cut = change->cut && *change->cut;
+  const GcvScene scene = { cut, cut || !flickers, 0 };
 
-  for (gint y = rows.begin; y < rows.end; y++) {
-    for (gint x = columns.begin; x < columns.end; x++)
-      sum += picture->values[y * picture->stride + x];
-  }
-  return (gint) (sum * GCV_THUMBNAIL_UNIT) /
-      ((rows.end - rows.begin) * (columns.end - columns.begin));
-}
-
-/* Whether @cell, which now holds @value, differs from the earlier thumbnail at @shift. The cells
- * along the edge never do. */
-GCV_INLINE gboolean
-gcv_cell_changed (const gint *earlier, gint cell, gint value, gint shift, gint both_spreads)
-{
-  const gint x = cell % GCV_THUMBNAIL_WIDTH, y = cell / GCV_THUMBNAIL_WIDTH;
-  const gint side = 2 * GCV_CUT_SEARCH + 1;
-  const gint offset =
-      (shift / side - GCV_CUT_SEARCH) * GCV_THUMBNAIL_WIDTH + shift % side - GCV_CUT_SEARCH;
-  /* A third of the pictures' contrast, and more than noise. */
-  const gint tolerance = MAX (both_spreads / 6, 3 * GCV_THUMBNAIL_UNIT);
-
-  return MIN (x, GCV_THUMBNAIL_WIDTH - 1 - x) >= GCV_CUT_SEARCH &&
-      MIN (y, GCV_THUMBNAIL_HEIGHT - 1 - y) >= GCV_CUT_SEARCH &&
-      ABS (value - earlier[cell + offset]) > tolerance;
-}
-
-/* From the count of changed cells at the best shift. Unrelated photographs differ in over half of
- * their cells, and frames of one shot in under a fifth unless it pans fast. */
-GCV_INLINE gboolean
-gcv_is_cut (gint changed)
-{
-  const gint compared =
-      (GCV_THUMBNAIL_WIDTH - 2 * GCV_CUT_SEARCH) * (GCV_THUMBNAIL_HEIGHT - 2 * GCV_CUT_SEARCH);
-
-  return 100 * changed > 45 * compared;
+  return scene;
 }
 
 /* Returns the new value. */

@@ -7,35 +7,23 @@
 
 G_BEGIN_DECLS
 
-#define GCV_THUMBNAIL_WIDTH 32
-#define GCV_THUMBNAIL_HEIGHT 24
-#define GCV_THUMBNAIL_CELLS (GCV_THUMBNAIL_WIDTH * GCV_THUMBNAIL_HEIGHT)
-/* Thumbnails are integers, so that sums do not depend on their order. This is one grey level. */
-#define GCV_THUMBNAIL_UNIT 16
-/* Thumbnails are compared at every shift of up to this many cells, so that a pan is no cut. */
-#define GCV_CUT_SEARCH 2
-#define GCV_CUT_SHIFTS ((2 * GCV_CUT_SEARCH + 1) * (2 * GCV_CUT_SEARCH + 1))
-
 typedef struct
 {
-  gint thumbnail[GCV_THUMBNAIL_CELLS];
-  /* The mean distance of its cells from their mean. */
-  gint spread;
   gboolean cut;
   /* What changed since the last frame is a cut, or only noise. */
   gboolean ignore_change;
-  /* Of the smoothed map. Detecting a cut zeroes it. */
+  /* Of the smoothed map. Judging the change zeroes it. */
   gfloat peak;
 } GcvScene;
 
 typedef struct
 {
-  GcvPlane picture;
-  gboolean find_cuts;
+  /* From the motion stage, or NULL. */
+  const gboolean *cut;
   /* Without padding, or empty. The scene is still unless a cell reaches @flicker_threshold. */
   GcvPlane flicker;
   gfloat flicker_threshold;
-} GcvCutDetection;
+} GcvChange;
 
 typedef struct
 {

@@ -114,7 +114,6 @@ gcv_sp_publish_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput 
 {
   GcvSpReport *report = work->report;
 
-  work->state->cut = gcv_sp_is_cut (work->state, output);
   report->state = *work->state;
   report->edge_count = 0;
   report->next_id = output->next_id;

@@ -224,10 +224,8 @@ number_rows (GcvSpWork work, GcvSpOutput output)
 static __global__ void
 publish_rows (GcvSpWork work, GcvSpOutput output)
 {
-  if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1 && blockIdx.y == 0) {
-    work.state->cut = gcv_sp_is_cut (work.state, &output);
+  if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1 && blockIdx.y == 0)
     *work.report = { *work.state, *work.edge_count, output.next_id + work.numbering->new_ids };
-  }
   for_item (
       work, [&] (gint region) { gcv_sp_publish_region (&work, &output, region); },
       [&] (gint edge) { gcv_sp_publish_edge (&work, &output, edge); });

@@ -21,15 +21,6 @@ typedef struct
 
 /* Whether the border on a pixel's left may be the first between its two regions. Most only continue
  * another that is above or further left. */
-/* The share of pixels that no longer fit their region at a scene cut. */
-#define GCV_SP_CUT_OUTLIERS 0.4
-
-GCV_INLINE gboolean
-gcv_sp_is_cut (const GcvSpState *state, const GcvSpOutput *output)
-{
-  return !output->all_new && state->outliers > GCV_SP_CUT_OUTLIERS * state->samples;
-}
-
 GCV_INLINE guint
 gcv_sp_left_starts (const GcvSpEquality *equal)
 {

@@ -237,10 +237,8 @@ GCV_VECTORISED static void
 choose_shift (const Job *job, gint region)
 {
   const GcvSpWork *work = job->work;
-  const gint tolerance = gcv_sp_tolerance (work, region);
   GcvSpHistory *history = &work->past[region];
   guint best = G_MAXUINT;
-  gint outliers = 0;
   GcvSpShift shifts[GCV_SP_CHOICES];
   Lattice lattice;
 
@@ -262,12 +260,6 @@ choose_shift (const Job *job, gint region)
   }
   gcv_sp_update_history (
       work, &lattice.ellipse, shifts[gcv_sp_chosen_index (best)], best, lattice.count, history);
-
-  for (gint s = 0; s < lattice.count; s++)
-    outliers +=
-        gcv_sp_is_outlier (work, lattice.samples[s], history->shift, history->colour, tolerance);
-  g_atomic_int_add (&work->state->samples, lattice.count);
-  g_atomic_int_add (&work->state->outliers, outliers);
 }
 
 static void
@@ -282,7 +274,6 @@ gcv_sp_track_cpu (GcvStream *stream, const GcvSpWork *work, const guint8 *before
 {
   Job job = { .work = work, .before = before, .now = now };
 
-  work->state->samples = work->state->outliers = 0;
   gcv_parallel_for (work->cell_columns * work->cell_rows, 8, match_cells, &job);
   gcv_parallel_for (work->state->count, REGION_GRAIN, search_regions, &job);
   count_votes (work);

@@ -152,11 +152,8 @@ match_cells (GcvSpWork work, const guint8 *before, const guint8 *now)
     atomicMin (&best, score);
   __syncthreads ();
 
-  if (threadIdx.x == 0) {
+  if (threadIdx.x == 0)
     work.cell_shifts[blockIdx.x] = gcv_sp_cell_shift ((gint) (best & 0xffff), work.coarse_shift);
-    if (blockIdx.x == 0)
-      work.state->samples = work.state->outliers = 0;
-  }
 }
 
 /* Lists the points of @lattice that are in its region. */
@@ -254,21 +251,19 @@ shift_of_lane (GcvSpShift shift, gint lane)
       __shfl_sync (GCV_ALL_LANES, (gint) shift.y, lane));
 }
 
-/* The lanes share the samples out. Returns their number, with that of the outliers 16 bits up. */
-static __device__ __forceinline__ gint
+/* The lanes share the samples out. */
+static __device__ __forceinline__ void
 choose_shift (const GcvSpWork &work, gint region)
 {
   const GcvSpLattice lattice = work.lattices[region];
   const GcvSpEllipse &ellipse = lattice.ellipse;
   const gint count = __popcll (lattice.inside);
-  const gint tolerance = gcv_sp_tolerance (&work, region),
-             noise_margin = gcv_sp_noise_margin (&work, region, count);
-  const guint32 colour = work.past[region].colour;
+  const gint noise_margin = gcv_sp_noise_margin (&work, region, count);
   const GcvSpShift choice =
       gcv_sp_choice (&work, &ellipse, region, min (lane_index (), GCV_SP_CHOICES - 1));
   GcvSpSample samples[LANE_SAMPLES];
   gint inside[LANE_SAMPLES];
-  guint best = G_MAXUINT, outliers = 0;
+  guint best = G_MAXUINT;
 
   GCV_UNROLL
   for (gint s = 0; s < LANE_SAMPLES; s++) {
@@ -290,27 +285,14 @@ choose_shift (const GcvSpWork &work, gint region)
   }
 
   const GcvSpShift shift = shift_of_lane (choice, gcv_sp_chosen_index (best));
-  GCV_UNROLL
-  for (gint s = 0; s < LANE_SAMPLES; s++)
-    outliers += inside[s] & gcv_sp_is_outlier (&work, samples[s], shift, colour, tolerance);
   if (lane_index () == 0)
     gcv_sp_update_history (&work, &ellipse, shift, best, count, &work.past[region]);
-  return count | (gint) gcv_warp_sum (outliers) << 16;
 }
 
 static __global__ void
 choose_shifts (GcvSpWork work)
 {
-  gather_regions (
-      work, 0, [&] (gint region) { return choose_shift (work, region); },
-      [&] (gint counts) {
-        const gint sums = (gint) gcv_warp_sum (counts);
-
-        if (lane_index () == 0) {
-          atomicAdd (&work.state->samples, sums & 0xffff);
-          atomicAdd (&work.state->outliers, sums >> 16);
-        }
-      });
+  for_region (work, [&] (gint region) { choose_shift (work, region); });
 }
 
 void

@@ -261,23 +261,3 @@ gcv_sp_update_history (const GcvSpWork *work, const GcvSpEllipse *ellipse, GcvSp
   history->shift = shift;
   history->static_score = gcv_clampf (2 - difference / GCV_SP_NOISE, 0, most);
 }
-
-/* The squared distance from a region's colour past which a pixel does not fit it. */
-GCV_INLINE gint
-gcv_sp_tolerance (const GcvSpWork *work, gint region)
-{
-  const GcvSpPart whole = work->wholes[region];
-  const gfloat scatter = whole.scatter[0] + whole.scatter[1] + whole.scatter[2];
-
-  return (gint) (3 * scatter / whole.area) + 25 * GCV_SP_LAB_STEPS * GCV_SP_LAB_STEPS;
-}
-
-GCV_INLINE gboolean
-gcv_sp_is_outlier (
-    const GcvSpWork *work, GcvSpSample sample, GcvSpShift shift, guint32 colour, gint tolerance)
-{
-  const gint x = sample.x + shift.x, y = sample.y + shift.y;
-
-  return gcv_sp_is_inside (work, x, y) &&
-      gcv_sp_distance (work->colours[gcv_sp_index (work, x, y)], colour) > tolerance;
-}

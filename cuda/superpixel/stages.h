@@ -11,8 +11,7 @@ G_BEGIN_DECLS
 /* Frame -> colours, lumas, @coarse. */
 typedef void GcvSpConvertFunc (
     GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse);
-/* Two coarse pictures, lumas, lattices -> the shift and static score of past, and the state's
- * outliers. */
+/* Two coarse pictures, lumas, lattices -> the shift and static score of past. */
 typedef void GcvSpTrackFunc (
     GcvStream *stream, const GcvSpWork *work, const guint8 *before, const guint8 *now);
 /* Labels, moments -> wholes, lattices, splits. */

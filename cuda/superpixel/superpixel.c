@@ -52,8 +52,9 @@ struct _GcvSuperpixel
   gint current;
   gint tile_grid;
   gint64 next_id;
-  /* The one that was submitted. */
+  /* The one that was submitted, and its motion if it was followed. */
   GcvFrame frame;
+  const GcvMotion *motion;
 };
 
 GcvSuperpixel *
@@ -350,7 +351,7 @@ give_up (GcvSuperpixel *self, GcvSuperpixelResult *result)
 }
 
 gboolean
-gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame,
+gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame, const GcvMotion *motion,
     const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error)
 {
   *result = (GcvSuperpixelResult){ 0 };
@@ -360,7 +361,8 @@ gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame,
   self->frame = *frame;
   self->current = !self->current;
   result->start = self->can_follow ? GCV_SUPERPIXEL_WARM_START : GCV_SUPERPIXEL_COLD_START;
-  result->pending_cut = &self->memory->work.state->cut;
+  self->motion = self->can_follow ? motion : NULL;
+  result->pending_cut = self->motion ? &motion->pending_camera->cut : NULL;
   return (allocate_result (self, result, error) &&
              submit_frame (self, frame, self->can_follow, result, error)) ||
       give_up (self, result);
@@ -374,7 +376,7 @@ gcv_superpixel_collect (GcvSuperpixel *self, GcvSuperpixelResult *result, GError
   result->pending_cut = NULL;
   if (!gcv_stream_wait (self->stream, error))
     return give_up (self, result);
-  if (report->state.cut) {
+  if (self->motion && self->motion->camera.cut) {
     result->start = GCV_SUPERPIXEL_SCENE_CUT;
     if (!submit_frame (self, &self->frame, FALSE, result, error) ||
         !gcv_stream_wait (self->stream, error))

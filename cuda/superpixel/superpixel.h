@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cuda/core/array.h"
+#include "cuda/motion/motion.h"
 #include "cuda/superpixel/stages.h"
 
 G_BEGIN_DECLS
@@ -57,7 +58,8 @@ typedef struct
   GcvArray *ids;
   /* i32 [edges, 2]: the rows that share a pixel edge, lower first, sorted. */
   GcvArray *neighbours;
-  /* Until it is collected: in device memory, whether collecting will read the frame again. */
+  /* Until it is collected: in device memory, whether collecting will read the frame again, or NULL
+   * if it will not. */
   const gboolean *pending_cut;
 } GcvSuperpixelResult;
 
@@ -75,16 +77,17 @@ gint gcv_superpixel_get_max_count (gint width, gint height);
 void gcv_superpixel_restart (GcvSuperpixel *self);
 
 /* Takes @result's arrays, which the caller clears after a success. The pixels stay as they are
- * until the frame is collected. Only at a scene cut does that start more work. */
-gboolean gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame,
+ * until the frame is collected. Only at a scene cut does that start more work. @motion is the
+ * frame's, and is collected first. Without one, no frame is a cut. */
+gboolean gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame, const GcvMotion *motion,
     const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error);
 gboolean gcv_superpixel_collect (GcvSuperpixel *self, GcvSuperpixelResult *result, GError **error);
 
 static inline gboolean
-gcv_superpixel_process (GcvSuperpixel *self, const GcvFrame *frame,
+gcv_superpixel_process (GcvSuperpixel *self, const GcvFrame *frame, const GcvMotion *motion,
     const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error)
 {
-  return gcv_superpixel_submit (self, frame, params, result, error) &&
+  return gcv_superpixel_submit (self, frame, motion, params, result, error) &&
       gcv_superpixel_collect (self, result, error);
 }
 

@@ -137,10 +137,6 @@ typedef struct GCV_SP_ALIGNED
 typedef struct
 {
   gint count;
-  /* Of the pixels that the regions were matched by, those that no longer fit their region. */
-  gint samples, outliers;
-  /* The frame was followed, but shows another scene. */
-  gboolean cut;
 } GcvSpState;
 
 typedef struct

@@ -25,6 +25,7 @@ typedef struct
   /* NULL in a class without one. */
   GstCudaVisionReference *reference;
   GstCudaVisionPairedFrame paired;
+  GstCudaVisionMotion motion;
   GstCudaVisionJob job;
   gint width, height;
   gboolean restart;
@@ -87,6 +88,7 @@ release (GstCudaVisionAnalyser *self)
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
 
   CLASS (self)->release (self);
+  gst_cuda_vision_motion_clear (&priv->motion);
   priv->settings_changed = priv->restart = TRUE;
   priv->width = priv->height = 0;
 }
@@ -213,6 +215,7 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError *
     .result = gst_structure_new (CLASS (self)->algorithm, "width", G_TYPE_INT, priv->width,
         "height", G_TYPE_INT, priv->height, NULL),
     .mapping = mapping,
+    .motion = &priv->motion,
   };
   return TRUE;
 }
@@ -228,10 +231,13 @@ submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError 
   GstFlowReturn flow = find_paired_frame (self, job, error);
   /* The second is for the reference's copy, in case the algorithm had nothing to do. */
   if (flow == GST_FLOW_OK &&
-      !(CLASS (self)->submit (self, job, error) && gcv_stream_submit (job->stream, error)))
+      !(CLASS (self)->submit (self, job, error) && gcv_stream_submit (job->stream, error) &&
+          gst_cuda_vision_motion_offer (job->motion, state, job->stream, error)))
     flow = GST_FLOW_ERROR;
   if (flow != GST_FLOW_OK) {
     gcv_stream_discard (job->stream);
+    if (job->motion->current)
+      gst_cuda_vision_motion_clear (job->motion);
     gst_cuda_vision_job_clear (job);
   }
   if (flow == GST_FLOW_ERROR)
@@ -287,6 +293,7 @@ gst_cuda_vision_analyser_collect (
 
   job->buffer = state->buffer;
   job->collecting = TRUE;
+  gst_cuda_vision_motion_collect (&priv->motion);
   if (!CLASS (self)->collect (self, job, error)) {
     gst_cuda_vision_analyser_abandon (filter);
     return FALSE;

@@ -5,6 +5,13 @@
 
 #include <glib/gi18n-lib.h>
 
+const GcvMotion *
+gst_cuda_vision_job_get_motion (GstCudaVisionJob *job, GError **error)
+{
+  return gst_cuda_vision_motion_submit (
+      job->motion, job->state, job->stream, &job->frame, job->restart, error);
+}
+
 void
 gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gst/base/frame-state.h"
+#include "gst/base/motion.h"
 #include "gst/meta/results.h"
 #include "gst/reference/paired-frame.h"
 
@@ -41,7 +42,14 @@ typedef struct
 
   /*< private >*/
   GstCudaVisionMapping mapping;
+  GstCudaVisionMotion *motion;
 } GstCudaVisionJob;
+
+/* While submitting: starts the motion stage, unless an element before this one in the chain has.
+ * The motion is since the last frame that this element collected, if it asked for it then too.
+ *
+ * Returns: (transfer none): valid until the job is collected, by when its camera is filled in */
+const GcvMotion *gst_cuda_vision_job_get_motion (GstCudaVisionJob *job, GError **error);
 
 /* Adds to the overlay. Takes references of its own. A @layer without a size gets the frame's.
  *

@@ -12,6 +12,8 @@ gst_libelements_la_SOURCES += \
   gst/base/frame-state.h \
   gst/base/job.c \
   gst/base/job.h \
+  gst/base/motion.c \
+  gst/base/motion.h \
   gst/base/properties.c \
   gst/base/properties.h \
   gst/base/settings.c \

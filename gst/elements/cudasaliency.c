@@ -247,6 +247,7 @@ gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job
   GstCudaSaliency *self = GST_CUDA_SALIENCY (analyser);
   const Settings *settings = job->settings;
   GstCudaVisionFrameState *state = job->state;
+  const GcvMotion *motion = NULL;
 
   self->pending_crop.width = 0;
   if (job->settings_changed && !configure (self, job, error))
@@ -254,8 +255,10 @@ gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job
   /* The property is the shape on screen, where pixels need not be square. */
   self->params.crop_aspect = (gdouble) settings->crop_aspect[0] / settings->crop_aspect[1] *
       job->info->par_d / job->info->par_n;
-  if (!gcv_saliency_submit (self->saliency, &job->frame, get_interval (self, job), &self->params,
-          &self->result, error))
+  if (self->params.detect_cuts && !(motion = gst_cuda_vision_job_get_motion (job, error)))
+    return FALSE;
+  if (!gcv_saliency_submit (self->saliency, &job->frame, motion, get_interval (self, job),
+          &self->params, &self->result, error))
     return FALSE;
 
   /* Overlays are stretched over the cropped picture, so they must be drawn before the crop. */

@@ -106,17 +106,21 @@ gst_cuda_superpixel_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *j
 {
   GstCudaSuperpixel *self = GST_CUDA_SUPERPIXEL (analyser);
   const Settings *settings = job->settings;
+  const GcvMotion *motion = NULL;
 
+  if (settings->params.temporal && !(motion = gst_cuda_vision_job_get_motion (job, error)))
+    return FALSE;
   if (!self->superpixel)
     self->superpixel = gcv_superpixel_new (job->stream, self->next_id);
   if (job->restart)
     gcv_superpixel_restart (self->superpixel);
   check_count (self, &job->frame, settings->params.count);
   if (!gcv_superpixel_submit (
-          self->superpixel, &job->frame, &settings->params, &self->result, error))
+          self->superpixel, &job->frame, motion, &settings->params, &self->result, error))
     return FALSE;
 
-  gst_cuda_vision_job_set_veto (job, self->result.pending_cut);
+  if (self->result.pending_cut)
+    gst_cuda_vision_job_set_veto (job, self->result.pending_cut);
   add_layers (job, &self->result);
   return TRUE;
 }

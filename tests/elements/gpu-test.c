@@ -66,7 +66,8 @@ test_steady_state (const TableCase *tested)
 
   g_assert_cmpint (calls.created, ==, 0);
   g_assert_cmpint (calls.launches, >=, 12);
-  g_assert_cmpint (calls.launches, <=, 12 * (tested->row->upstream ? 4 : 2));
+  /* Two for each element, and one for the motion stage. */
+  g_assert_cmpint (calls.launches, <=, 12 * (tested->row->upstream ? 5 : 3));
 }
 
 static void

@@ -43,8 +43,8 @@ run (gpointer data, const BenchClip *clip, gint index, GError **error)
 {
   State *state = data;
   g_auto (GcvSaliencyResult) result = { 0 };
-  const gboolean ok = gcv_saliency_process (
-      state->saliency, bench_clip_frame (clip, index), INTERVAL, &state->params, &result, error);
+  const gboolean ok = gcv_saliency_process (state->saliency, bench_clip_frame (clip, index), NULL,
+      INTERVAL, &state->params, &result, error);
 
   state->regions = result.region_count;
   return ok;

@@ -120,7 +120,7 @@ process (GcvStream *stream, const GPtrArray *images, GcvFormat format,
     const GcvFrame frame = test_image_to_frame (images->pdata[i], format, arena);
 
     gcv_saliency_result_clear (result);
-    gcv_saliency_process (saliency, &frame, INTERVAL, &params, result, &error);
+    gcv_saliency_process (saliency, &frame, NULL, INTERVAL, &params, result, &error);
   }
   g_assert_no_error (error);
   return TRUE;

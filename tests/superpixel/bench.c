@@ -17,6 +17,7 @@ enum
 typedef struct
 {
   GcvSuperpixel *superpixel;
+  GcvMotionEstimator *estimator;
   gint variant;
   /* Unlike the clip. */
   GcvArena *arena;
@@ -30,6 +31,7 @@ set_up (const BenchClip *clip, gint variant, GError **error)
   State *state = g_new0 (State, 1);
 
   state->superpixel = gcv_superpixel_new (clip->stream, 0);
+  state->estimator = gcv_motion_estimator_new (clip->stream, clip->width, clip->height, NULL);
   state->variant = variant;
   if (variant == SCENE_CUT) {
     g_autoptr (TestImage) scene = test_image_new_scene (clip->width, clip->height, 0, 0, 7);
@@ -47,11 +49,16 @@ run (gpointer data, const BenchClip *clip, gint index, GError **error)
   GcvSuperpixelParams params = GCV_SUPERPIXEL_PARAMS_DEFAULT;
   g_auto (GcvSuperpixelResult) result = { 0 };
   const gboolean cut_away = state->variant == SCENE_CUT && index % 2;
+  const GcvFrame *frame = cut_away ? &state->other_scene : bench_clip_frame (clip, index);
+  const GcvMotion *motion = NULL;
 
   params.count = COUNT;
   params.temporal = state->variant != FIRST_FRAME;
-  if (!gcv_superpixel_process (state->superpixel,
-          cut_away ? &state->other_scene : bench_clip_frame (clip, index), &params, &result, error))
+  if ((params.temporal &&
+          !(motion = gcv_motion_estimator_submit (state->estimator, frame, NULL, error))) ||
+      !gcv_superpixel_submit (state->superpixel, frame, motion, &params, &result, error) ||
+      (motion && !gcv_motion_estimator_wait (state->estimator, error)) ||
+      !gcv_superpixel_collect (state->superpixel, &result, error))
     return FALSE;
   state->count = result.count;
   state->cuts += result.start == GCV_SUPERPIXEL_SCENE_CUT;
@@ -64,6 +71,7 @@ tear_down (gpointer data, GString *remark)
   State *state = data;
 
   g_string_append_printf (remark, "%d superpixels, %d cuts", state->count, state->cuts);
+  gcv_motion_estimator_free (state->estimator);
   gcv_superpixel_free (state->superpixel);
   g_clear_pointer (&state->arena, gcv_arena_free);
   g_free (state);

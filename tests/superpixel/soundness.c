@@ -135,15 +135,17 @@ assert_ids (const GcvSuperpixelResult *result)
 }
 
 GcvSuperpixelResult
-segment_soundly (GcvStream *stream, GcvSuperpixel *superpixel, const TestImage *image,
-    const GcvSuperpixelParams *params)
+segment_video_soundly (GcvStream *stream, GcvSuperpixel *superpixel, GcvMotionEstimator *estimator,
+    const TestImage *image, const GcvSuperpixelParams *params)
 {
   g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   g_autoptr (GError) error = NULL;
   const GcvFrame frame = test_image_to_frame (image, GCV_FORMAT_RGB, arena);
+  const GcvMotion *motion =
+      estimator ? gcv_motion_estimator_process (estimator, &frame, NULL, NULL) : NULL;
   GcvSuperpixelResult result;
 
-  gcv_superpixel_process (superpixel, &frame, params, &result, &error);
+  gcv_superpixel_process (superpixel, &frame, motion, params, &result, &error);
   g_assert_no_error (error);
   g_assert_cmpint (result.labels->rows, ==, image->height);
   g_assert_cmpint (result.labels->columns, ==, image->width);

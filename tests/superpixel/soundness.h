@@ -8,8 +8,10 @@
 
 /* Processes @image as RGB, and asserts that the result is sound: every label is one component, the
  * ids differ, and the regions and neighbours are those of the labels. */
-GcvSuperpixelResult segment_soundly (GcvStream *stream, GcvSuperpixel *superpixel,
-    const TestImage *image, const GcvSuperpixelParams *params);
+GcvSuperpixelResult segment_video_soundly (GcvStream *stream, GcvSuperpixel *superpixel,
+    GcvMotionEstimator *estimator, const TestImage *image, const GcvSuperpixelParams *params);
+#define segment_soundly(stream, superpixel, image, params) \
+  segment_video_soundly (stream, superpixel, NULL, image, params)
 
 GcvSuperpixelParams params_with_count (gint count);
 gint64 id_at (const GcvSuperpixelResult *result, gint x, gint y);

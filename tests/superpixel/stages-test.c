@@ -168,7 +168,7 @@ trace_video (GcvStream *stream, const GcvSpStages *stages, const Case *test)
     const GcvFrame frame = test_image_to_frame (image, test->format, arena);
     g_auto (GcvSuperpixelResult) result = { 0 };
 
-    g_assert_true (gcv_superpixel_process (superpixel, &frame, &params, &result, NULL));
+    g_assert_true (gcv_superpixel_process (superpixel, &frame, NULL, &params, &result, NULL));
     note_array (stream, "labels", result.labels);
     note_array (stream, "regions", result.regions);
     note_array (stream, "ids", result.ids);

@@ -202,7 +202,7 @@ test_invalid_parameters (GcvStream *stream)
     g_autoptr (GError) error = NULL;
     GcvSuperpixelResult result;
 
-    g_assert_false (gcv_superpixel_process (superpixel, &frame, &params[i], &result, &error));
+    g_assert_false (gcv_superpixel_process (superpixel, &frame, NULL, &params[i], &result, &error));
     g_assert_error (error, GCV_ERROR, GCV_ERROR_INVALID);
   }
 }

@@ -11,6 +11,7 @@ typedef struct
 {
   GcvStream *stream;
   GcvSuperpixel *superpixel;
+  GcvMotionEstimator *estimator;
   GcvSuperpixelParams params;
   GcvSuperpixelResult before, now;
   guint32 frames;
@@ -21,6 +22,7 @@ video_new (GcvStream *stream)
 {
   return (Video){ .stream = stream,
     .superpixel = gcv_superpixel_new (stream, 0),
+    .estimator = gcv_motion_estimator_new (stream, WIDTH, HEIGHT, NULL),
     .params = params_with_count (COUNT) };
 }
 
@@ -30,6 +32,7 @@ video_clear (Video *video)
   gcv_superpixel_result_clear (&video->before);
   gcv_superpixel_result_clear (&video->now);
   gcv_superpixel_free (video->superpixel);
+  gcv_motion_estimator_free (video->estimator);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Video, video_clear)
@@ -55,7 +58,9 @@ video_show (Video *video, TestImage *image)
   test_image_add_noise (image, NOISE, video->frames++);
   gcv_superpixel_result_clear (&video->before);
   video->before = video->now;
-  video->now = segment_soundly (video->stream, video->superpixel, image, &video->params);
+  video->now = segment_video_soundly (video->stream, video->superpixel,
+      image->width == WIDTH && image->height == HEIGHT ? video->estimator : NULL, image,
+      &video->params);
   g_free (image);
 
   const gint64 *ids = gcv_array_read (video->now.ids, NULL);

@@ -9,7 +9,6 @@
 #define PICTURE_AREA (256 * 192)
 #define SHORTEST_SIDE 32
 #define PIXELS_PER_CELL (GCV_GAZE_STRIDE / 2)
-#define GREEN 1
 
 struct _GcvGaze
 {
@@ -81,14 +80,10 @@ gcv_gaze_get_map (const GcvGaze *self)
   return self->head.map;
 }
 
-GcvPlane
+void
 gcv_gaze_preprocess (GcvGaze *self, const GcvFrame *frame)
 {
-  const GcvDownscaler *picture = &self->picture;
-
-  gcv_downscale (self->stream, picture, frame);
-  return (GcvPlane){ gcv_downscaler_plane (picture, GREEN), picture->width, picture->height,
-    picture->width };
+  gcv_downscale (self->stream, &self->picture, frame);
 }
 
 gboolean

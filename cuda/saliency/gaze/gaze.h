@@ -16,8 +16,8 @@ void gcv_gaze_free (GcvGaze *gaze);
 
 /* Where gcv_gaze_predict() leaves probabilities that add up to 1. */
 GcvPlane gcv_gaze_get_map (const GcvGaze *gaze);
-/* Records the reading of @frame, and returns a small grey picture of it. */
-GcvPlane gcv_gaze_preprocess (GcvGaze *gaze, const GcvFrame *frame);
+/* Records the reading of @frame. */
+void gcv_gaze_preprocess (GcvGaze *gaze, const GcvFrame *frame);
 gboolean gcv_gaze_predict (GcvGaze *gaze, GError **error);
 
 G_END_DECLS

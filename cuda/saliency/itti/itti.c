@@ -190,11 +190,10 @@ gcv_itti_new (GcvStream *stream, GcvArena *arena, gint width, gint height)
   return self;
 }
 
-GcvPlane
+void
 gcv_itti_preprocess (GcvItti *self, const GcvFrame *frame, gdouble interval)
 {
   const GcvPyramids *pyramids = &self->pyramids;
-  const GcvLevel *map_level = &pyramids->levels[GCV_MAP_LEVEL];
   const gboolean first_frame = interval < 0;
   const GcvRunningMean running_mean = { first_frame ? NULL : self->running_means[self->turn],
     self->running_means[!self->turn], round_up_4 (frame->width),
@@ -212,8 +211,6 @@ gcv_itti_preprocess (GcvItti *self, const GcvFrame *frame, gdouble interval)
       first = last + 1;
     }
   }
-  return (GcvPlane){ gcv_pyramid_level (pyramids, GCV_PYRAMID_INTENSITY, GCV_MAP_LEVEL),
-    map_level->width, map_level->height, map_level->width };
 }
 
 static GcvMaps

@@ -23,9 +23,9 @@ GcvItti *gcv_itti_new (GcvStream *stream, GcvArena *arena, gint width, gint heig
 
 /* Where gcv_itti_predict() leaves the saliency map. */
 GcvPlane gcv_itti_get_map (const GcvItti *itti);
-/* Records the pyramids of @frame, and returns a small grey picture of it. @interval is the time in
+/* Records the pyramids of @frame. @interval is the time in
  * seconds since the last frame, or negative if there was none. */
-GcvPlane gcv_itti_preprocess (GcvItti *itti, const GcvFrame *frame, gdouble interval);
+void gcv_itti_preprocess (GcvItti *itti, const GcvFrame *frame, gdouble interval);
 /* The mean change of intensity around every eighth pixel, once gcv_itti_preprocess() has run. */
 GcvPlane gcv_itti_get_flicker (const GcvItti *itti);
 /* Records the rest. Flicker and motion are left out if *@ignore_change, which branch @flag_branch

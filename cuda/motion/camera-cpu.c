@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/motion/camera.h"
+#include "cuda/motion/stages.h"
+
+GCV_VECTORISED void
+gcv_motion_fit_camera_cpu (GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid)
+{
+  GcvCameraSample samples[GCV_CAMERA_MAX_SAMPLES];
+  const gint count = gcv_camera_sample_count (grid);
+  const gfloat sharpness = gcv_camera_sharpness (work);
+  gint sums[GCV_CAMERA_SUMS];
+  guint best = 0;
+
+  for (gint i = 0; i < count; i++)
+    samples[i] = gcv_camera_sample (work, grid, i);
+  for (gint index = 0; index < GCV_CAMERA_HYPOTHESES; index++) {
+    const GcvAffineFlow hypothesis = gcv_camera_hypothesis (samples, count, index);
+    guint votes = 0;
+
+    for (gint i = 0; i < count; i += GCV_CAMERA_SCORING_STEP)
+      votes += gcv_camera_vote (&hypothesis, &samples[i], sharpness);
+    best = MAX (best, gcv_camera_key (votes, index));
+  }
+
+  GcvAffineFlow affine = gcv_camera_hypothesis (samples, count, gcv_camera_winner (best));
+  for (gint round = 0; round < GCV_CAMERA_ROUNDS; round++) {
+    memset (sums, 0, sizeof sums);
+    for (gint i = 0; i < count; i++)
+      gcv_camera_add (work, &affine, &samples[i], sums);
+    affine = gcv_camera_refine (work, affine, sums);
+  }
+  gcv_camera_publish (work, &affine, sums[0], count);
+}
+
+void
+gcv_motion_detect_cut_cpu (
+    GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, gfloat last_change)
+{
+  const gint count = grid->columns * grid->rows;
+  gint changed = 0, all = 0;
+
+  for (gint i = 0; i < count; i++)
+    gcv_cut_add (grid, i, &changed, &all);
+  gcv_cut_publish (work, changed, all, count, last_change);
+}

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The camera's motion and cuts, from one level's patches.
+ *
+ * RANSAC picks the similarity that most of the frame's area agrees with, and reweighted least
+ * squares makes an affine map of it. A patch with a little detail counts as much as one with a lot,
+ * so that sharp text or a patterned coat does not outvote a soft scene. */
+#pragma once
+
+#include "cuda/motion/shift.h"
+
+#define GCV_CAMERA_MAX_SAMPLES 1024
+#define GCV_CAMERA_HYPOTHESES 64
+/* Hypotheses are scored on every so many samples. */
+#define GCV_CAMERA_SCORING_STEP 3
+#define GCV_CAMERA_ROUNDS 4
+/* Sums are in fixed point, so that their order does not matter. */
+#define GCV_CAMERA_UNIT 65536.0f
+
+typedef struct __attribute__ ((aligned (16)))
+{
+  /* From the frame's middle, in radii. */
+  GcvVector place;
+  GcvVector flow;
+  gfloat weight;
+} GcvCameraSample;
+
+/* The normal equations: the weighted sums of 1, x, y, xx, xy, yy, and of each part of the residual
+ * times 1, x, y. */
+#define GCV_CAMERA_SUMS 12
+
+GCV_INLINE gint
+gcv_camera_sample_count (const GcvPatchGrid *grid)
+{
+  return MIN (grid->columns * grid->rows, GCV_CAMERA_MAX_SAMPLES);
+}
+
+/* How far flow may be from the camera's, and still count half: a pixel in 640. */
+GCV_INLINE gfloat
+gcv_camera_tolerance (const GcvMotionWork *work)
+{
+  return MAX (work->radius / 320, 0.5f);
+}
+
+/* In radii from the frame's middle. */
+GCV_INLINE GcvVector
+gcv_patch_place (const GcvMotionWork *work, GcvVector centre, gint level)
+{
+  const gfloat scale = (gfloat) (1 << level), inverse = 1 / work->radius;
+
+  return gcv_vector (((centre.x + 0.5f) * scale - 0.5f - work->middle.x) * inverse,
+      ((centre.y + 0.5f) * scale - 0.5f - work->middle.y) * inverse);
+}
+
+GCV_INLINE GcvCameraSample
+gcv_camera_sample (const GcvMotionWork *work, const GcvPatchGrid *grid, gint index)
+{
+  const GcvPatch patch =
+      grid->patches[index * grid->columns * grid->rows / gcv_camera_sample_count (grid)];
+  const gfloat scale = (gfloat) (1 << grid->level);
+  /* About the smaller eigenvalue. */
+  const gfloat certainty =
+      (patch.xx * patch.yy - patch.xy * patch.xy) / (patch.xx + patch.yy + 1e-3f);
+  const GcvCameraSample sample = { gcv_patch_place (work, patch.centre, grid->level),
+    gcv_vector (patch.flow.x * scale, patch.flow.y * scale),
+    certainty / (certainty + 1) * gcv_clampf (1.5f - 5 * patch.mismatch, 0, 1) };
+
+  return sample;
+}
+
+GCV_INLINE GcvVector
+gcv_affine_flow_at (const GcvAffineFlow *affine, GcvVector place)
+{
+  return gcv_vector (
+      fmaf (affine->across.x, place.x, fmaf (affine->down.x, place.y, affine->middle.x)),
+      fmaf (affine->across.y, place.x, fmaf (affine->down.y, place.y, affine->middle.y)));
+}
+
+/* The first is no motion. The others pass through two samples, each the surer of a random two. */
+GCV_INLINE GcvAffineFlow
+gcv_camera_hypothesis (const GcvCameraSample *samples, gint count, gint index)
+{
+  GcvAffineFlow affine = { { 0, 0 }, { 0, 0 }, { 0, 0 } };
+  const GcvCameraSample *pair[2];
+  guint32 random = (guint32) index * 0x9e3779b9u;
+
+  if (index == 0)
+    return affine;
+  GCV_UNROLL
+  for (gint i = 0; i < 2; i++) {
+    random = (random ^ random >> 15) * 0x2c1b3c6du;
+    const GcvCameraSample *first = &samples[(random >> 16) * (guint) count >> 16];
+    const GcvCameraSample *second = &samples[(random & 0xffff) * (guint) count >> 16];
+
+    pair[i] = first->weight >= second->weight ? first : second;
+  }
+
+  const gfloat x = pair[1]->place.x - pair[0]->place.x, y = pair[1]->place.y - pair[0]->place.y;
+  const gfloat u = pair[1]->flow.x - pair[0]->flow.x, v = pair[1]->flow.y - pair[0]->flow.y;
+  if (x * x + y * y > 0.1f) {
+    const gfloat inverse = 1 / (x * x + y * y);
+
+    affine.across = gcv_vector ((u * x + v * y) * inverse, (v * x - u * y) * inverse);
+    affine.down = gcv_vector (-affine.across.y, affine.across.x);
+  }
+
+  const GcvVector turned = gcv_affine_flow_at (&affine, pair[0]->place);
+  affine.middle = gcv_vector (pair[0]->flow.x - turned.x, pair[0]->flow.y - turned.y);
+  return affine;
+}
+
+/* From 0 to 1023. @sharpness is one over the squared distance at which a sample has no vote. */
+GCV_INLINE guint
+gcv_camera_vote (const GcvAffineFlow *affine, const GcvCameraSample *sample, gfloat sharpness)
+{
+  const gfloat error =
+      gcv_vector_distance2 (sample->flow, gcv_affine_flow_at (affine, sample->place));
+
+  return (guint) (1023 * sample->weight * gcv_clampf (fmaf (-error, sharpness, 1), 0, 1));
+}
+
+GCV_INLINE gfloat
+gcv_camera_sharpness (const GcvMotionWork *work)
+{
+  const gfloat reach = 2 * gcv_camera_tolerance (work);
+
+  return 1 / (reach * reach);
+}
+
+/* The highest wins, and of equals the first. */
+GCV_INLINE guint
+gcv_camera_key (guint votes, gint hypothesis)
+{
+  return votes * GCV_CAMERA_HYPOTHESES + GCV_CAMERA_HYPOTHESES - 1 - hypothesis;
+}
+
+GCV_INLINE gint
+gcv_camera_winner (guint key)
+{
+  return GCV_CAMERA_HYPOTHESES - 1 - (gint) (key % GCV_CAMERA_HYPOTHESES);
+}
+
+/* Cauchy's weights, which blend near and far things smoothly, tapered to nothing. */
+GCV_INLINE void
+gcv_camera_add (const GcvMotionWork *work, const GcvAffineFlow *affine,
+    const GcvCameraSample *sample, gint sums[GCV_CAMERA_SUMS])
+{
+  const GcvVector expected = gcv_affine_flow_at (affine, sample->place);
+  const gfloat inverse = 1 / gcv_camera_tolerance (work);
+  const gfloat u = (sample->flow.x - expected.x) * inverse;
+  const gfloat v = (sample->flow.y - expected.y) * inverse;
+  const gfloat error = u * u + v * v, x = sample->place.x, y = sample->place.y;
+  const gfloat weight =
+      GCV_CAMERA_UNIT * sample->weight * gcv_clampf (1 - error / 16, 0, 1) / (1 + error);
+  const gfloat terms[GCV_CAMERA_SUMS] = { 1, x, y, x * x, x * y, y * y, u, u * x, u * y, v, v * x,
+    v * y };
+
+  GCV_UNROLL
+  for (gint i = 0; i < GCV_CAMERA_SUMS; i++)
+    sums[i] += (gint) (weight * terms[i]);
+}
+
+GCV_INLINE GcvAffineFlow
+gcv_camera_refine (const GcvMotionWork *work, GcvAffineFlow affine, const gint *sums)
+{
+  /* Samples that lie along a line leave the slope across it as it is. */
+  const gfloat total = (gfloat) sums[0] + 1, damping = 0.002f * total;
+  const gfloat x = (gfloat) sums[1] / total, y = (gfloat) sums[2] / total;
+  const gfloat xx = (gfloat) sums[3] - x * (gfloat) sums[1] + damping;
+  const gfloat xy = (gfloat) sums[4] - x * (gfloat) sums[2];
+  const gfloat yy = (gfloat) sums[5] - y * (gfloat) sums[2] + damping;
+  const gfloat scale = gcv_camera_tolerance (work), u = (gfloat) sums[6], v = (gfloat) sums[9];
+  const GcvVector of_u =
+      gcv_solve2 (xx, xy, yy, (gfloat) sums[7] - x * u, (gfloat) sums[8] - y * u);
+  const GcvVector of_v =
+      gcv_solve2 (xx, xy, yy, (gfloat) sums[10] - x * v, (gfloat) sums[11] - y * v);
+
+  affine.middle.x += scale * (u / total - of_u.x * x - of_u.y * y);
+  affine.middle.y += scale * (v / total - of_v.x * x - of_v.y * y);
+  affine.across = gcv_vector (affine.across.x + scale * of_u.x, affine.across.y + scale * of_v.x);
+  affine.down = gcv_vector (affine.down.x + scale * of_u.y, affine.down.y + scale * of_v.y);
+  return affine;
+}
+
+GCV_INLINE void
+gcv_camera_store_map (GcvCamera *camera, const gfloat map[2][3], gboolean found)
+{
+  GCV_UNROLL
+  for (gint i = 0; i < 6; i++)
+    camera->map[i / 3][i % 3] = found ? map[i / 3][i % 3] : (gfloat) (i % 4 == 0);
+  camera->found = found;
+}
+
+/* @support is the first of the sums, over @count samples. */
+GCV_INLINE void
+gcv_camera_publish (
+    const GcvMotionWork *work, const GcvAffineFlow *affine, gint support, gint count)
+{
+  const GcvAffineFlow none = { { 0, 0 }, { 0, 0 }, { 0, 0 } };
+  /* The flow gives the map from this frame to the last, which is inverted. */
+  const gfloat a = 1 - affine->across.x / work->radius, b = -affine->down.x / work->radius;
+  const gfloat c = -affine->across.y / work->radius, d = 1 - affine->down.y / work->radius;
+  const gfloat area = a * d - b * c;
+  const gfloat x = work->middle.x - affine->middle.x, y = work->middle.y - affine->middle.y;
+  const gfloat map[2][3] = { { d / area, -b / area, work->middle.x - (d * x - b * y) / area },
+    { -c / area, a / area, work->middle.y - (a * y - c * x) / area } };
+  const gboolean found =
+      (gfloat) support > 0.02f * GCV_CAMERA_UNIT * (gfloat) count && area > 0.5f && area < 2;
+
+  work->state->affine = found ? *affine : none;
+  gcv_camera_store_map (&work->state->camera, map, found);
+  gcv_camera_store_map (work->report, map, found);
+}
+
+/* In 16ths of a grey level. More contrast than this adds no weight. */
+#define GCV_CUT_FULL_CONTRAST (24 * 16)
+
+/* Adds patch @index's weight to @all, and to @changed as far as the last frame lacks it. A chance
+ * match is told by its flow, which differs from its neighbours'. */
+GCV_INLINE void
+gcv_cut_add (const GcvPatchGrid *grid, gint index, gint *changed, gint *all)
+{
+  const GcvPatch *patch = &grid->patches[index];
+  const gint column = index % grid->columns, row = index / grid->columns;
+  const gint across = column + 1 < grid->columns ? 1 : -MIN (column, 1);
+  const gint down = (row + 1 < grid->rows ? 1 : -MIN (row, 1)) * grid->columns;
+  const gfloat roughness = gcv_vector_distance2 (patch->flow, patch[across].flow) +
+      gcv_vector_distance2 (patch->flow, patch[down].flow);
+  const gfloat weight = gcv_clampf (16 * (patch->contrast - 2), 0, GCV_CUT_FULL_CONTRAST);
+
+  *all += (gint) weight;
+  *changed += (gint) (weight *
+      gcv_clampf (4 * patch->mismatch - 0.4f + MIN (0.125f * roughness, 0.75f), 0, 1));
+}
+
+/* A cut changes most of the detail, or much more of it than the frame before did: water, smoke and
+ * things that rush by change a part of every frame, and a fast pan blurs it. A small thing on a
+ * plain ground makes no cut. */
+GCV_INLINE void
+gcv_cut_publish (const GcvMotionWork *work, gint changed, gint all, gint count, gfloat last_change)
+{
+  const gfloat change =
+      (gfloat) changed / MAX ((gfloat) all, 0.2f * GCV_CUT_FULL_CONTRAST * (gfloat) count);
+  const gboolean pans_fast = gcv_shift_is_fast_pan (work->state->shift_key);
+
+  work->state->shift_key = 0;
+  work->report->change = work->state->camera.change = change;
+  work->report->cut = work->state->camera.cut =
+      change > 0.85f || (change > 0.35f + last_change && !pans_fast);
+}

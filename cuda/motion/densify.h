@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* From patches to a flow for each pixel.
+ *
+ * First each patch is pooled with those around it that move alike, each by its certainty, which
+ * takes the place of a variational refinement. Then a pixel blends the four patches that cover it,
+ * by how well each one's flow fits that pixel. Both work on what the camera's motion leaves, so
+ * that a turn or a zoom biases neither. */
+#pragma once
+
+#include "cuda/motion/camera.h"
+
+#define GCV_POOL_REACH 2
+
+/* A patch's flow beyond the camera's, and what pooling and blending need with it. */
+typedef struct __attribute__ ((aligned (16)))
+{
+  GcvVector flow;
+  gfloat gain, offset;
+  gfloat xx, xy, yy;
+} GcvLocalFlow;
+
+/* The camera's flow as a function of a level's pixels, and in them. */
+GCV_INLINE GcvAffineFlow
+gcv_affine_flow_on_level (const GcvMotionWork *work, gint level)
+{
+  const GcvAffineFlow *affine = &work->state->affine;
+  const GcvVector first =
+      gcv_affine_flow_at (affine, gcv_patch_place (work, gcv_vector (0, 0), level));
+  const gfloat scale = 1 / (gfloat) (1 << level), inverse = 1 / work->radius;
+  const GcvAffineFlow scaled = { gcv_vector (first.x * scale, first.y * scale),
+    gcv_vector (affine->across.x * inverse, affine->across.y * inverse),
+    gcv_vector (affine->down.x * inverse, affine->down.y * inverse) };
+
+  return scaled;
+}
+
+GCV_INLINE GcvLocalFlow
+gcv_local_flow (const GcvPatchGrid *grid, const GcvAffineFlow *camera, gint column, gint row)
+{
+  const GcvPatch patch = *gcv_patch_at (grid, column, row);
+  const GcvVector expected = gcv_affine_flow_at (camera, patch.centre);
+  const GcvLocalFlow local = { gcv_vector (patch.flow.x - expected.x, patch.flow.y - expected.y),
+    patch.gain, patch.offset, patch.xx, patch.xy, patch.yy };
+
+  return local;
+}
+
+/* @own lies in a table with @stride, which reaches far enough around it. */
+GCV_INLINE GcvLocalFlow
+gcv_pool (const GcvLocalFlow *own, gint stride)
+{
+  /* Where nothing is certain, the camera's motion holds. */
+  const gfloat prior = 0.1f;
+  GcvLocalFlow pooled = *own;
+  gfloat xx = prior, xy = 0, yy = prior, x = 0, y = 0;
+
+  GCV_UNROLL
+  for (gint row = -GCV_POOL_REACH; row <= GCV_POOL_REACH; row++) {
+    GCV_UNROLL
+    for (gint column = -GCV_POOL_REACH; column <= GCV_POOL_REACH; column++) {
+      const GcvLocalFlow other = own[row * stride + column];
+      const gfloat u = other.flow.x - pooled.flow.x, v = other.flow.y - pooled.flow.y;
+      /* By the patch's own certainty, so that a sure one keeps to its side of an edge. */
+      const gfloat distance = fmaf (u, fmaf (pooled.xx, u, 2 * pooled.xy * v), pooled.yy * v * v);
+      const gfloat weight = gcv_clampf (fmaf (-0.04f, distance, 1), 0, 1) *
+          (1 / (1 + 1.0f * (gfloat) (row * row + column * column)));
+
+      xx = fmaf (weight, other.xx, xx);
+      xy = fmaf (weight, other.xy, xy);
+      yy = fmaf (weight, other.yy, yy);
+      x = fmaf (weight, fmaf (other.xx, other.flow.x, other.xy * other.flow.y), x);
+      y = fmaf (weight, fmaf (other.xy, other.flow.x, other.yy * other.flow.y), y);
+    }
+  }
+  pooled.flow = gcv_solve2 (xx, xy, yy, x, y);
+  return pooled;
+}
+
+GCV_INLINE gfloat
+gcv_grey_between (const GcvGreyLevel *level, gfloat x, gfloat y)
+{
+  const gfloat left = floorf (x), top = floorf (y);
+  const gint column = (gint) left, row = (gint) top;
+
+  return gcv_lerp (gcv_lerp ((gfloat) gcv_grey_at (level, column, row),
+                       (gfloat) gcv_grey_at (level, column + 1, row), x - left),
+      gcv_lerp ((gfloat) gcv_grey_at (level, column, row + 1),
+          (gfloat) gcv_grey_at (level, column + 1, row + 1), x - left),
+      y - top);
+}
+
+/* @first is the upper left one of the four pooled patches, in a table with @stride. */
+GCV_INLINE GcvVector
+gcv_densify_pixel (const GcvPatchGrid *grid, const GcvAffineFlow *camera, const GcvLocalFlow *first,
+    gint stride, gint x, gint y)
+{
+  const GcvVector base = gcv_affine_flow_at (camera, gcv_vector ((gfloat) x, (gfloat) y));
+  const gfloat across = ((gfloat) (x % GCV_PATCH_STRIDE) + 0.5f) / GCV_PATCH_STRIDE;
+  const gfloat down = ((gfloat) (y % GCV_PATCH_STRIDE) + 0.5f) / GCV_PATCH_STRIDE;
+  const gboolean differ = gcv_vector_distance2 (first[0].flow, first[stride + 1].flow) +
+          gcv_vector_distance2 (first[1].flow, first[stride].flow) >
+      0.25f;
+  gfloat total = 0, u = 0, v = 0;
+
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++) {
+    const GcvLocalFlow *patch = &first[i / 2 * stride + i % 2];
+    gfloat weight = (i % 2 ? across : 1 - across) * (i / 2 ? down : 1 - down);
+
+    if (differ) {
+      const gfloat earlier = gcv_grey_between (&grid->previous, (gfloat) x - base.x - patch->flow.x,
+          (gfloat) y - base.y - patch->flow.y);
+      const gfloat error =
+          (gfloat) gcv_grey_at (&grid->current, x, y) - fmaf (patch->gain, earlier, patch->offset);
+
+      weight /= fmaf (error, error, 9.0f * GCV_GREY_UNIT * GCV_GREY_UNIT);
+    }
+    total += weight;
+    u = fmaf (weight, patch->flow.x, u);
+    v = fmaf (weight, patch->flow.y, v);
+  }
+
+  const gfloat scale = (gfloat) (1 << grid->level), inverse = 1 / total;
+  return gcv_vector (fmaf (u, inverse, base.x) * scale, fmaf (v, inverse, base.y) * scale);
+}
+
+/* The flow is made in square tiles. Their patches start one before their first pixel's. */
+#define GCV_TILE_SIDE 32
+#define GCV_TILE_POOLED (GCV_TILE_SIDE / GCV_PATCH_STRIDE + 1)
+#define GCV_TILE_LOCALS (GCV_TILE_POOLED + 2 * GCV_POOL_REACH)
+
+typedef struct
+{
+  GcvLocalFlow locals[GCV_TILE_LOCALS * GCV_TILE_LOCALS];
+  GcvLocalFlow pooled[GCV_TILE_POOLED * GCV_TILE_POOLED];
+} GcvFlowTile;
+
+GCV_INLINE void
+gcv_tile_load (GcvFlowTile *tile, const GcvPatchGrid *grid, const GcvAffineFlow *camera, gint left,
+    gint top, gint index)
+{
+  tile->locals[index] = gcv_local_flow (grid, camera,
+      left / GCV_PATCH_STRIDE - 1 - GCV_POOL_REACH + index % GCV_TILE_LOCALS,
+      top / GCV_PATCH_STRIDE - 1 - GCV_POOL_REACH + index / GCV_TILE_LOCALS);
+}
+
+GCV_INLINE void
+gcv_tile_pool (GcvFlowTile *tile, gint index)
+{
+  const gint column = index % GCV_TILE_POOLED + GCV_POOL_REACH;
+  const gint row = index / GCV_TILE_POOLED + GCV_POOL_REACH;
+
+  tile->pooled[index] = gcv_pool (&tile->locals[row * GCV_TILE_LOCALS + column], GCV_TILE_LOCALS);
+}
+
+GCV_INLINE void
+gcv_tile_store (const GcvFlowTile *tile, const GcvPatchGrid *grid, const GcvAffineFlow *camera,
+    const GcvFlow *flow, gint x, gint y)
+{
+  const gint column = x % GCV_TILE_SIDE / GCV_PATCH_STRIDE;
+  const gint row = y % GCV_TILE_SIDE / GCV_PATCH_STRIDE;
+
+  flow->vectors[y * flow->width + x] = gcv_densify_pixel (
+      grid, camera, &tile->pooled[row * GCV_TILE_POOLED + column], GCV_TILE_POOLED, x, y);
+}

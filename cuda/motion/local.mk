@@ -1,0 +1,24 @@
+cuda_libgcv_la_SOURCES += \
+  cuda/motion/camera-cpu.c \
+  cuda/motion/camera.h \
+  cuda/motion/densify-cpu.c \
+  cuda/motion/densify.h \
+  cuda/motion/fields.h \
+  cuda/motion/motion.c \
+  cuda/motion/motion.h \
+  cuda/motion/pyramid-cpu.c \
+  cuda/motion/pyramid.h \
+  cuda/motion/search-cpu.c \
+  cuda/motion/search.h \
+  cuda/motion/shift.h \
+  cuda/motion/stages.c \
+  cuda/motion/stages.h \
+  cuda/motion/work.h
+
+if HAVE_CUDA
+cuda_libgcv_la_SOURCES += \
+  cuda/motion/camera.cu \
+  cuda/motion/densify.cu \
+  cuda/motion/pyramid.cu \
+  cuda/motion/search.cu
+endif
