@@ -51,3 +51,4 @@ include gst/local.mk
 include lib/local.mk
 include pipelines/local.mk
 include tests/local.mk
+include tools/local.mk

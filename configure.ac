@@ -20,6 +20,7 @@ AC_DEFINE([GETTEXT_PACKAGE], [PACKAGE], [The gettext domain])
 
 PKG_CHECK_MODULES([BASE], [glib-2.0 >= 2.72 gmodule-no-export-2.0 jansson >= 2.11 libpng >= 1.6])
 PKG_CHECK_MODULES([GST], [gstreamer-1.0 >= 1.22 gstreamer-base-1.0 gstreamer-video-1.0])
+PKG_CHECK_MODULES([LAUNCH], [gstreamer-codecparsers-1.0 gstreamer-pbutils-1.0])
 PKG_CHECK_MODULES([GST_CHECK], [gio-2.0 gstreamer-check-1.0 gstreamer-app-1.0 gstreamer-controller-1.0])
 PKG_CHECK_VAR([GST_PLUGINS_DIR], [gstreamer-1.0], [pluginsdir])
 
@@ -41,7 +42,7 @@ dnl For the builds that `make distcheck` and `make deb` start.
 AC_SUBST([CUDA_OPTIONS], ["--with-cuda=$with_cuda --with-cuda-arch=$with_cuda_arch --with-cudnn=$with_cudnn"])
 
 dnl Warnings in other people's headers are not ours to fix.
-DEPENDENCY_CPPFLAGS=`echo " $BASE_CFLAGS $GST_CFLAGS $GST_CUDA_CFLAGS $CUDA_CPPFLAGS" |
+DEPENDENCY_CPPFLAGS=`echo " $BASE_CFLAGS $GST_CFLAGS $LAUNCH_CFLAGS $GST_CUDA_CFLAGS $CUDA_CPPFLAGS" |
   sed 's| -I/usr/include | |g; s/ -I/ -isystem /g; s/ -pthread//g'`
 AC_SUBST([DEPENDENCY_CPPFLAGS])
 

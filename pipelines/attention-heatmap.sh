@@ -12,6 +12,4 @@ check_arguments 1 3 "$@"
 
 model=${3:-gaze}
 [[ $model == gaze || $model == itti ]] || die "$model: the model must be gaze or itti"
-input=$(video_from "$1")
-output=$(video_to "${2:-}" "$1")
-launch "$input ! $(progress_of "$1") ! cudasaliency model=$model overlay=heatmap+regions ! $output"
+launch -i "$1" -o "${2:-}" "cudasaliency model=$model overlay=heatmap+regions"

@@ -8,6 +8,4 @@
 . "$(dirname "$0")/common.sh"
 check_arguments 1 2 "$@"
 
-input=$(video_from "$1")
-output=$(video_to "${2:-}" "$1")
-launch "$input ! cudasuperpixel ! cudasift ! $(progress_of "$1") ! $output"
+launch -i "$1" -o "${2:-}" 'cudasuperpixel ! cudasift'

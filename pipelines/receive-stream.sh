@@ -9,6 +9,5 @@
 . "$(dirname "$0")/common.sh"
 check_arguments 3 3 "$@"
 
-check_port "$2"
 [[ -n $1 && -n $3 ]] || die "the address and the file of results need names"
-launch "tcpserversrc host=$(quoted "$1") port=$2 ! decodebin $decoded ! queue ! $(analysis_to "$3")"
+launch -i "tcp://$1:$2?listen" --results "$3" "$analysis"

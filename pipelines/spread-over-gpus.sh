@@ -12,28 +12,18 @@ check_arguments 2 1000 "$@"
 
 folder=$1
 shift
-[[ -n $folder ]] || die "the folder needs a name"
-[[ ! -d $folder || -z $(ls -A -- "$folder") ]] || die "$folder is not empty"
+check_new_folder "$folder"
 IFS=, read -ra gpus <<<"${CUDA_VISIBLE_DEVICES-$(nvidia-smi -L 2>/dev/null | grep -oE 'GPU-[0-9a-f-]+' | paste -sd,)}"
 ((${#gpus[@]} > 0)) || gpus=("")
-
-pipelines=()
-for ((number = 1; number <= $#; number++)); do
-  gpu=$(((number - 1) % ${#gpus[@]}))
-  input=$(video_from "${!number}")
-  pipelines[gpu]+=" $input ! $(progress_of "${!number}" "video-$number") ! $(analysis_to "$folder/$number.jsonl")"
-  echo "$folder/$number.jsonl: ${!number}${gpus[gpu]:+ on GPU ${gpus[gpu]}}"
-done
 mkdir -p -- "$folder"
 
-# Each process sees one GPU, so its decoders use that one too. Ctrl-C is for gst-launch to handle.
-trap '' INT
-processes=() status=0
-for gpu in "${!pipelines[@]}"; do
-  CUDA_VISIBLE_DEVICES=${gpus[gpu]} launch "${pipelines[gpu]}" &
-  processes+=($!)
+# Each process sees one GPU, so its decoders use that one too.
+for ((gpu = 0; gpu < ${#gpus[@]} && gpu < $#; gpu++)); do
+  streams=()
+  for ((number = gpu + 1; number <= $#; number += ${#gpus[@]})); do
+    streams+=(-i "${!number}" --results "$folder/$number.jsonl")
+    echo "$folder/$number.jsonl: ${!number}${gpus[gpu]:+ on GPU ${gpus[gpu]}}"
+  done
+  CUDA_VISIBLE_DEVICES=${gpus[gpu]} start "${streams[@]}" "$analysis"
 done
-for process in "${processes[@]}"; do
-  wait "$process" || status=1
-done
-exit "$status"
+finish

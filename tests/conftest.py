@@ -81,12 +81,19 @@ def launch(tmp_path):
     return run
 
 
+@pytest.fixture(scope="session")
+def launcher(programs):
+    """The path of the cudavision-launch that is being tested."""
+    return programs.resolve() / "tools/cudavision-launch"
+
+
 @pytest.fixture
-def script(tmp_path):
+def script(launcher, tmp_path):
     """script("live-overlay.sh", argument, ...) runs that script of pipelines/, as launch does."""
 
     def run(name, *arguments, **options):
-        options["env"] = {"DISPLAY": "", "WAYLAND_DISPLAY": "", **options.get("env", {})}
+        env = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "CUDAVISION_LAUNCH": str(launcher)}
+        options["env"] = {**env, **options.get("env", {})}
         return run_command([PIPELINES / name, *arguments], tmp_path, **options)
 
     return run

@@ -53,7 +53,7 @@ include tests/superpixel/local.mk
 test_environment = GST_PLUGIN_PATH=$(abs_builddir)/gst/.libs GST_REGISTRY=$(abs_builddir)/registry.bin
 CLEANFILES += registry.bin
 
-check-local: $(plugin_LTLIBRARIES)
+check-local: $(plugin_LTLIBRARIES) $(bin_PROGRAMS)
 	$(test_environment) $(srcdir)/tests/run-tests --programs $(abs_builddir)/tests $(ONLY)
 
 .PHONY: bench bundle check-programs
@@ -62,9 +62,10 @@ check-programs: $(check_PROGRAMS)
 bench: tests/bench/bench $(plugin_LTLIBRARIES)
 	$(test_environment) tests/bench/bench $(BENCH_FLAGS)
 
-# The plugin, the tests, the benchmark and the demo, for a machine with only a GStreamer runtime.
-bundle: $(check_PROGRAMS) $(noinst_PROGRAMS) $(plugin_LTLIBRARIES)
-	$(AM_V_GEN)$(srcdir)/build-aux/make-bundle $(srcdir) bundle $(check_PROGRAMS) $(noinst_PROGRAMS)
+# The plugin, the programs, the tests and the benchmark, for a machine with only a GStreamer runtime.
+bundled_programs = $(bin_PROGRAMS) $(check_PROGRAMS) $(noinst_PROGRAMS)
+bundle: $(bundled_programs) $(plugin_LTLIBRARIES)
+	$(AM_V_GEN)$(srcdir)/build-aux/make-bundle $(srcdir) bundle $(bundled_programs)
 EXTRA_DIST += build-aux/make-bundle
 
 clean-local:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""A stand-in gst-launch, a virtual display, a loopback RTSP server, and the plugin in Python."""
+"""A virtual display, a loopback RTSP server, and the plugin in Python."""
 
-import os
 import shutil
 import struct
 import subprocess
@@ -9,22 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
-
-@pytest.fixture
-def stand_in_launcher(tmp_path):
-    """stand_in_launcher(shell code) is an environment in which that code is gst-launch-1.0.
-
-    The code finds the true one in $real.
-    """
-
-    def install(code):
-        path = tmp_path / "gst-launch-1.0"
-        path.write_text(f'#!/bin/sh\nreal="{shutil.which(path.name)}"\n{code}\n')
-        path.chmod(0o755)
-        return {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-
-    return install
 
 
 @pytest.fixture

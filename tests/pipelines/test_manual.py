@@ -98,7 +98,7 @@ def test_links_and_paths_resolve(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
-    folders = "cuda|gst|lib|pipelines|tests|training"
+    folders = "cuda|gst|lib|pipelines|tests|tools|training"
     for path in re.findall(rf"(?<![\w/.-])(?:{folders})/[a-z\d_/-]+\.(?:cu?h?|h|py|sh)\b", text):
         assert (ROOT / path).exists(), path
 

@@ -61,25 +61,18 @@ def test_bad_input_is_named_and_loses_nothing(run_job, tmp_path, name):
         ("notes.txt", "notes.txt has no video that GStreamer can decode"),
     ]:
         done = run_job(name, video, check=False)
-        assert (done.returncode, done.stdout) == (2, f"{name}: {cause}\n")
+        assert (done.returncode, done.stdout.splitlines()[-1]) == (2, f"{name}: {cause}")
     assert earlier.read_text() == "an earlier result"
-
-
-def test_a_launcher_that_hangs_after_an_error_is_ended(run_job, stand_in_launcher, tmp_path):
-    (tmp_path / "notes.txt").write_text("no video")
-    env = stand_in_launcher('"$real" "$@"\nexec sleep 600')
-    done = run_job("live-overlay.sh", "notes.txt", check=False, env=env)
-    assert done.returncode == 2
-    assert "notes.txt has no video" in done.stdout
+    assert not list(tmp_path.rglob("*partial*"))
 
 
 @pytest.mark.parametrize("video", ["pan", "rtsp"])
 @pytest.mark.parametrize("name", JOBS)
 def test_a_file_and_an_address(run_job, require_elements, request, tmp_path, name, video):
-    require_elements("x264enc", "vp8enc", "progressreport")
+    require_elements("x264enc", "vp8enc")
     output = run_job(name, request.getfixturevalue(video)).stdout
     assert JOBS[name][1] in output or (tmp_path / JOBS[name][1]).stat().st_size > 1000
-    assert ("(00:00:0" in output) == (video == "pan"), "progress is for files"
+    assert "progress (00:00:0" in output
 
 
 def test_only_the_fallback_and_the_progress_are_shown(script, pan, tmp_path):
@@ -94,27 +87,8 @@ def test_only_the_fallback_and_the_progress_are_shown(script, pan, tmp_path):
 def test_a_stream_that_the_server_does_not_have(script, rtsp, tmp_path):
     (tmp_path / "out.avi").write_text("an earlier result")
     done = script("live-overlay.sh", f"{rtsp}-missing", "out.avi", check=False)
-    assert done.returncode == 2 and "Not Found (404)" in done.stdout
+    assert done.returncode == 2 and "-missing: not found" in done.stdout.lower()
     assert (tmp_path / "out.avi").read_text() == "an earlier result"
-
-
-@pytest.mark.parametrize(
-    ("functions", "status"),
-    [
-        (["gst_rtspsrc_try_send", "gst_rtspsrc_pause"], 0),
-        (["gst_rtspsrc_try_send"], 1),
-        (["gst_rtspsrc_pause", "gst_file_sink_render"], 1),
-    ],
-)
-def test_only_a_failed_rtsp_pause_is_forgiven(
-    script, stand_in_launcher, tmp_path, functions, status
-):
-    """The real failure is a rare race, so a stand-in for gst-launch reports it."""
-    errors = "".join(f"a.c(1): {name} (): /GstPipeline:pipeline0/A:a:\n" for name in functions)
-    env = stand_in_launcher(f"echo '{errors}' >&2\nexit 1")
-    (tmp_path / "video").touch()
-    done = script("send-stream.sh", "video", "127.0.0.1", 1, env=env, check=False)
-    assert done.returncode == status
 
 
 def test_odd_sides_and_an_awkward_name(script, launch, h264, tmp_path):
@@ -157,12 +131,18 @@ def test_avi_is_refused_without_a_frame_rate(run_job, tmp_path):
     assert (tmp_path / "out.avi").read_text() == "an earlier result"
 
 
-def test_ctrl_c_leaves_a_complete_file(launch, footage, h264, tmp_path):
+@pytest.mark.parametrize(
+    ("number", "send"),
+    [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.killpg), (signal.SIGTERM, os.kill)],
+)
+def test_a_signal_leaves_a_complete_file(launch, launcher, footage, h264, tmp_path, number, send):
     """An MP4 file cannot be read unless it was closed properly."""
-    output = tmp_path / "out.mp4"
-    command = [PIPELINES / "track-features.sh", footage, output]
-    with subprocess.Popen(command, start_new_session=True, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not (output.exists() and output.stat().st_size):
+    command = [PIPELINES / "track-features.sh", footage, tmp_path / "out.mp4"]
+    env = {**os.environ, "CUDAVISION_LAUNCH": str(launcher)}
+    with subprocess.Popen(command, start_new_session=True, env=env) as process:
+        while process.poll() is None and not any(p.stat().st_size for p in tmp_path.iterdir()):
             time.sleep(0.02)
-        os.killpg(process.pid, signal.SIGINT)
+        send(process.pid, number)
+    assert process.returncode == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["out.mp4"]
     launch("filesrc location=out.mp4 ! decodebin ! fakesink")

@@ -16,12 +16,13 @@ def assert_follows_the_pan(lines):
         assert line["match"]["homography"][2] == pytest.approx(-4, abs=0.5)
 
 
-def test_videos_are_dealt_out_to_gpus(script, stand_in_launcher, pan, read_lines, tmp_path):
+def test_videos_are_dealt_out_to_gpus(script, launcher, pan, read_lines, tmp_path):
     """Neither GPU exists, so the CPU does the work. A wrapper notes what each process is given."""
-    env = stand_in_launcher(
-        'echo "$*" | grep -o "[0-9].jsonl" >>"gpu-$CUDA_VISIBLE_DEVICES"\nexec "$real" "$@"'
-    )
-    env["CUDA_VISIBLE_DEVICES"] = "98,99"
+    wrapper = tmp_path / "wrapper"
+    note = 'echo "$*" | grep -o "[0-9].jsonl" >>"gpu-$CUDA_VISIBLE_DEVICES"'
+    wrapper.write_text(f'#!/bin/sh\n{note}\nexec "{launcher}" "$@"\n')
+    wrapper.chmod(0o755)
+    env = {"CUDAVISION_LAUNCH": str(wrapper), "CUDA_VISIBLE_DEVICES": "98,99"}
     script("spread-over-gpus.sh", "my results", pan, pan, pan, env=env)
     assert (tmp_path / "gpu-98").read_text().split() == ["1.jsonl", "3.jsonl"]
     assert (tmp_path / "gpu-99").read_text().split() == ["2.jsonl"]
@@ -33,7 +34,7 @@ def test_videos_are_dealt_out_to_gpus(script, stand_in_launcher, pan, read_lines
 
 def test_the_gpus_are_found(gpu, script, pan, read_lines):
     done = script("spread-over-gpus.sh", "out", pan, pan)
-    assert " on GPU " in done.stdout and "WARNING" not in done.stdout
+    assert " on GPU " in done.stdout and "warning" not in done.stdout
     assert_follows_the_pan(read_lines("out/2.jsonl"))
 
 

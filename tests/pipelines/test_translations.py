@@ -41,7 +41,7 @@ def messages_of(*command):
 def test_the_template_is_current():
     sources = {
         str(path.relative_to(ROOT))
-        for folder in ["cuda", "gst", "lib"]
+        for folder in ["cuda", "gst", "lib", "tools"]
         for path in (ROOT / folder).rglob("*")
         if path.suffix in {".c", ".h", ".cu", ".cuh"} and re.search(r"\bN?_ \(", path.read_text())
     }

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tools/launch/decoder.h"
+
+#include "tools/launch/colour.h"
+
+#include <gst/video/video.h>
+#include <math.h>
+
+/* Scalers leave ratios such as 1280:1281, for which resampling would only lose detail. */
+#define SQUARE_TOLERANCE 0.01
+
+typedef struct
+{
+  GstElement *next;
+  GstVideoOrientationMethod orientation;
+} Target;
+
+void
+launch_prefer_nvdec (void)
+{
+  static const gchar *const names[] = { "nvh264dec", "nvh265dec", "nvvp8dec", "nvvp9dec",
+    "nvav1dec" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (names) && !g_getenv ("GST_PLUGIN_FEATURE_RANK"); i++) {
+    g_autoptr (GstElementFactory) factory = gst_element_factory_find (names[i]);
+
+    if (factory)
+      gst_plugin_feature_set_rank (GST_PLUGIN_FEATURE (factory), 2 * GST_RANK_PRIMARY);
+  }
+}
+
+const gchar *
+launch_find_parser (const GstCaps *caps)
+{
+  GList *all = g_list_sort (
+      gst_element_factory_list_get_elements (GST_ELEMENT_FACTORY_TYPE_PARSER, GST_RANK_MARGINAL),
+      gst_plugin_feature_rank_compare_func);
+  GList *fitting = gst_element_factory_list_filter (all, caps, GST_PAD_SINK, FALSE);
+  /* The registry keeps the factory. */
+  const gchar *name = fitting ? GST_OBJECT_NAME (fitting->data) : "identity";
+
+  gst_plugin_feature_list_free (fitting);
+  gst_plugin_feature_list_free (all);
+  return name;
+}
+
+static GstVideoOrientationMethod
+read_orientation (GstPad *pad)
+{
+  GstVideoOrientationMethod orientation = GST_VIDEO_ORIENTATION_IDENTITY;
+
+  for (guint i = 0;; i++) {
+    g_autoptr (GstEvent) event = gst_pad_get_sticky_event (pad, GST_EVENT_TAG, i);
+    GstTagList *tags;
+
+    if (!event)
+      return orientation;
+    gst_event_parse_tag (event, &tags);
+    gst_video_orientation_from_tag (tags, &orientation);
+  }
+}
+
+static gboolean
+has_square_pixels (GstPad *pad)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+  GstVideoInfo info;
+
+  return !caps || !gst_video_info_from_caps (&info, caps) ||
+      fabs ((gdouble) info.par_n / info.par_d - 1) < SQUARE_TOLERANCE;
+}
+
+/* A videoconvert with nothing to do passes CUDA memory on. The scaler and videoflip cannot, so only
+ * a video that needs them gets them. */
+static gchar *
+describe_correction (GstPad *pad, GstVideoOrientationMethod orientation)
+{
+  GString *chain = g_string_new ("videoconvert n-threads=0");
+
+  if (!has_square_pixels (pad))
+    g_string_append (
+        chain, " ! videoscale method=lanczos n-threads=0 ! video/x-raw,pixel-aspect-ratio=1/1");
+  if (orientation != GST_VIDEO_ORIENTATION_IDENTITY)
+    g_string_append_printf (
+        chain, " ! queue max-size-buffers=2 ! videoflip video-direction=%d", orientation);
+  if (strchr (chain->str, '!'))
+    g_string_append (chain, " ! videoconvert n-threads=0");
+  return g_string_free (chain, FALSE);
+}
+
+static void
+on_decoded_pad (GstElement *decoder, GstPad *pad, const Target *target)
+{
+  g_autofree gchar *description = describe_correction (pad, target->orientation);
+  g_autoptr (GstPad) next_pad = gst_element_get_static_pad (target->next, "sink");
+  g_autoptr (GstPad) earlier = gst_pad_get_peer (next_pad);
+  g_autoptr (GError) error = NULL;
+  GstElement *correction = launch_add (GST_OBJECT_PARENT (decoder), description, &error);
+
+  /* The codec has changed in mid-stream. */
+  if (earlier)
+    gst_pad_unlink (earlier, next_pad);
+  if (!correction || !launch_link (correction, target->next, &error) ||
+      !launch_link (decoder, correction, &error))
+    launch_post_error (decoder, error);
+}
+
+static void
+on_element_added (GstBin *decoder, GstElement *element, gpointer data)
+{
+  /* Its default transform is the least exact. */
+  if (launch_is_element (element, "jpegdec"))
+    gst_util_set_object_arg (G_OBJECT (element), "idct-method", "islow");
+}
+
+GstElement *
+launch_decoder_add (GstBin *bin, GstPad *pad, GstBuffer *first, GstElement *next, GError **error)
+{
+  GstElement *decoder = launch_add (bin, "decodebin", error);
+
+  if (!decoder)
+    return NULL;
+
+  Target *target = g_new (Target, 1);
+  *target = (Target){ next, read_orientation (pad) };
+  g_object_set_data_full (G_OBJECT (decoder), "launch-target", target, g_free);
+  g_signal_connect (decoder, "pad-added", G_CALLBACK (on_decoded_pad), target);
+  g_signal_connect (decoder, "element-added", G_CALLBACK (on_element_added), NULL);
+  launch_recover_colour_tags (pad, first);
+  return decoder;
+}

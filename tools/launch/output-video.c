@@ -1,0 +1,263 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A video file, with the sound. */
+#include "tools/launch/decoder.h"
+#include "tools/launch/encoder.h"
+#include "tools/launch/fit.h"
+#include "tools/launch/output.h"
+
+#define H264_ENCODERS "x264enc nvh264enc openh264enc"
+/* Few players take H.264 of more than 8 bits, and x264enc leaves out HDR's metadata. */
+#define DEEP_ENCODERS "x265enc " H264_ENCODERS
+#define AAC_ENCODER "avenc_aac bitrate=192000"
+#define OPUS_ENCODER "opusenc bitrate=160000"
+
+typedef struct
+{
+  const gchar *extension, *muxer, *video_pad, *sound_pad;
+  /* In order of preference. */
+  const gchar *encoders, *deep_encoders;
+  /* For sound that cannot be copied. */
+  const gchar *sound_encoder;
+} Container;
+
+static const Container containers[] = {
+  { ".mp4", "mp4mux", "video_%u", "audio_%u", H264_ENCODERS, DEEP_ENCODERS, AAC_ENCODER },
+  { ".m4v", "mp4mux", "video_%u", "audio_%u", H264_ENCODERS, DEEP_ENCODERS, AAC_ENCODER },
+  { ".mov", "qtmux", "video_%u", "audio_%u", H264_ENCODERS, DEEP_ENCODERS, AAC_ENCODER },
+  { ".mkv", "matroskamux", "video_%u", "audio_%u", H264_ENCODERS, DEEP_ENCODERS, OPUS_ENCODER },
+  { ".ts", "mpegtsmux", "sink_%d", "sink_%d", H264_ENCODERS, DEEP_ENCODERS, AAC_ENCODER },
+  { ".webm", "webmmux", "video_%u", "audio_%u", "vp8enc vp9enc", "vp9enc vp8enc", OPUS_ENCODER },
+  { ".avi", "avimux", "video_%u", "audio_%u", "jpegenc", "jpegenc",
+      "capsfilter caps=audio/x-raw,format=S16LE" },
+};
+
+typedef struct
+{
+  LaunchOutput parent;
+
+  const Container *container;
+  LaunchStagedFile *file;
+  /* Owned by the bin. The queue's first pair of pads is the video's. */
+  GstElement *fit, *queue, *muxer;
+  gboolean has_sound;
+} VideoFile;
+
+/* AVI has no timestamps: a frame's place gives its time. */
+static gboolean
+is_avi (const VideoFile *self)
+{
+  return g_str_equal (self->container->muxer, "avimux");
+}
+
+static GstCaps *
+get_muxer_caps (const VideoFile *self, const gchar *pad)
+{
+  return gst_pad_template_get_caps (gst_element_get_pad_template (self->muxer, pad));
+}
+
+/* Returns the queue's sink pad for a new track. */
+static GstPad *
+add_track (VideoFile *self, const gchar *muxer_pad)
+{
+  GstPad *sink = gst_element_request_pad_simple (self->queue, "sink_%u");
+  g_autofree gchar *src = g_strconcat ("src", strchr (GST_PAD_NAME (sink), '_'), NULL);
+
+  gst_element_link_pads_full (self->queue, src, self->muxer, muxer_pad, GST_PAD_LINK_CHECK_NOTHING);
+  return sink;
+}
+
+/* Sound is read ahead of the analysis, so a job that is stopped has more of it than of video. */
+static GstPadProbeReturn
+trim_sound (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  VideoFile *self = data;
+  const GstClockTime time = launch_running_time (pad, GST_BUFFER_PTS (info->data));
+
+  return g_atomic_int_get (&self->parent.is_cut_short) && GST_CLOCK_TIME_IS_VALID (time) &&
+          time >= launch_fit_get_end (self->fit)
+      ? GST_PAD_PROBE_DROP
+      : GST_PAD_PROBE_OK;
+}
+
+static gboolean
+can_copy_sound (const VideoFile *self, const GstCaps *caps)
+{
+  g_autoptr (GstCaps) allowed = get_muxer_caps (self, self->container->sound_pad);
+  g_autoptr (GstCaps) codec = gst_caps_copy (caps);
+
+  /* The parser converts between AAC's framings. */
+  gst_structure_remove_field (gst_caps_get_structure (codec, 0), "stream-format");
+  return !is_avi (self) && gst_caps_can_intersect (codec, allowed);
+}
+
+static GstElement *
+video_file_add_sound (LaunchOutput *output, GstCaps *caps, GError **error)
+{
+  VideoFile *self = (VideoFile *) output;
+  const gboolean copies = can_copy_sound (self, caps);
+  const gboolean is_framed =
+      gst_structure_has_field (gst_caps_get_structure (caps, 0), "stream-format");
+  g_autofree gchar *description = copies
+      ? g_strdup (is_framed ? launch_find_parser (caps) : "identity")
+      : g_strconcat ("audioconvert ! audioresample ! ",
+            is_avi (self) ? "audiorate tolerance=40000000 ! " : "", self->container->sound_encoder,
+            NULL);
+  GstElement *last = launch_add (output->bin, description, error);
+
+  if (!last)
+    return NULL;
+
+  g_autoptr (GstPad) track = add_track (self, self->container->sound_pad);
+  g_autoptr (GstPad) src = gst_element_get_static_pad (last, "src");
+  gst_pad_link_full (src, track, GST_PAD_LINK_CHECK_NOTHING);
+  gst_pad_add_probe (
+      g_list_last (self->queue->srcpads)->data, GST_PAD_PROBE_TYPE_BUFFER, trim_sound, self, NULL);
+  self->has_sound = TRUE;
+  return copies ? last : launch_add_sound_decoder (output->bin, last, error);
+}
+
+static GstElement *
+make_encoder (const VideoFile *self, gboolean deep, GError **error)
+{
+  const LaunchOptions *options = self->parent.options;
+  const gchar *names = deep ? self->container->deep_encoders : self->container->encoders;
+  g_autofree gchar *description =
+      options->encoder ? g_strdup (options->encoder) : launch_encoder_pick (names, deep);
+
+  if (description)
+    return launch_encoder_new (description, options->quality, error);
+  launch_fail (error, LAUNCH_FAILED, _ ("%s needs one of GStreamer's elements %s"),
+      self->parent.name, names);
+  return NULL;
+}
+
+static gboolean
+link_encoder (VideoFile *self, GstElement *encoder, GError **error)
+{
+  GstElement *bin = self->parent.bin;
+  g_autoptr (GstPad) src = gst_element_get_static_pad (encoder, "src");
+  g_autoptr (GstCaps) coded = gst_pad_get_pad_template_caps (src);
+  const gboolean needs_parser =
+      g_str_has_prefix (gst_structure_get_name (gst_caps_get_structure (coded, 0)), "video/x-h26");
+  GstElement *parser =
+      launch_add (bin, needs_parser ? launch_find_parser (coded) : "identity", error);
+  GstElement *queue = parser
+      ? launch_add (bin,
+            is_avi (self) && self->has_sound ? "queue max-size-buffers=2 ! videorate"
+                                             : "queue max-size-buffers=2 max-size-bytes=0",
+            error)
+      : NULL;
+
+  gst_element_sync_state_with_parent (encoder);
+  return queue &&
+      gst_element_link_pads_full (
+          parser, "src", self->queue, "sink_0", GST_PAD_LINK_CHECK_NOTHING) &&
+      launch_link (encoder, parser, error) && launch_link (queue, encoder, error) &&
+      launch_link (self->fit, queue, error);
+}
+
+static GstCaps *
+start_encoding (const GstCaps *picture, gpointer data, GError **error)
+{
+  VideoFile *self = data;
+  GstVideoInfo info;
+
+  gst_video_info_from_caps (&info, picture);
+  if (is_avi (self) && info.fps_n == 0) {
+    launch_fail (error, LAUNCH_BAD_ARGUMENT,
+        _ ("%s: AVI needs a fixed frame rate, and the input has none. Use .mkv"),
+        self->parent.name);
+    return NULL;
+  }
+
+  GstElement *encoder = make_encoder (self, launch_caps_are_deep (picture), error);
+  if (!encoder)
+    return NULL;
+  gst_bin_add (GST_BIN (self->parent.bin), encoder);
+  return link_encoder (self, encoder, error) ? launch_encoder_choose_caps (encoder, picture, error)
+                                             : NULL;
+}
+
+/* So that a mistake shows before the input is opened. */
+static gboolean
+check_encoder (const VideoFile *self, GError **error)
+{
+  g_autoptr (GstElement) encoder = make_encoder (self, FALSE, error);
+
+  if (!encoder)
+    return FALSE;
+  g_object_ref_sink (encoder);
+
+  g_autoptr (GstCaps) allowed = get_muxer_caps (self, self->container->video_pad);
+  g_autoptr (GstCaps) coded =
+      gst_caps_make_writable (gst_pad_get_pad_template_caps (encoder->srcpads->data));
+  gst_structure_remove_all_fields (gst_caps_get_structure (coded, 0));
+  return gst_caps_can_intersect (coded, allowed) ||
+      launch_fail (error, LAUNCH_BAD_ARGUMENT, _ ("%s cannot hold the video of %s"),
+          self->parent.name, GST_OBJECT_NAME (gst_element_get_factory (encoder)));
+}
+
+static gboolean
+open_file (VideoFile *self, LaunchFiles *files, GError **error)
+{
+  LaunchOutput *output = &self->parent;
+  GstElement *sink;
+
+  /* A multiqueue grows while another of its tracks is empty. So the muxer never waits in vain,
+   * however long the elements and the encoder hold frames back, and however late the sound starts.
+   */
+  if (!launch_files_add_output (files, output->name, error) ||
+      !(self->queue =
+              launch_add (output->bin, "multiqueue max-size-bytes=0 max-size-time=0", error)) ||
+      !(self->muxer = launch_add (output->bin, self->container->muxer, error)) ||
+      !(sink = launch_add (output->bin, "filesink async=false", error)) ||
+      !launch_link (self->muxer, sink, error) || !check_encoder (self, error) ||
+      !(self->file = launch_staged_file_new (output->name, error)))
+    return FALSE;
+
+  g_object_set (sink, "location", self->file->path, NULL);
+  gst_object_unref (add_track (self, self->container->video_pad));
+  output->first = self->fit = launch_fit_new (start_encoding, self, FALSE);
+  return gst_bin_add (GST_BIN (output->bin), self->fit);
+}
+
+static gboolean
+video_file_commit (LaunchOutput *output, GError **error)
+{
+  return launch_staged_file_commit (((VideoFile *) output)->file, error);
+}
+
+static void
+video_file_keep (LaunchOutput *output)
+{
+  launch_staged_file_keep (((VideoFile *) output)->file);
+}
+
+static void
+video_file_clear (LaunchOutput *output)
+{
+  g_clear_pointer (&((VideoFile *) output)->file, launch_staged_file_free);
+}
+
+LaunchOutput *
+launch_video_file_new (const LaunchOutput *base, LaunchFiles *files, GError **error)
+{
+  static const LaunchOutputClass klass = { video_file_add_sound, video_file_commit, video_file_keep,
+    video_file_clear };
+  VideoFile *self = g_new0 (VideoFile, 1);
+  g_autoptr (GString) extensions = g_string_new (NULL);
+
+  self->parent = *base;
+  self->parent.klass = &klass;
+  for (gsize i = 0; i < G_N_ELEMENTS (containers); i++) {
+    g_string_append_printf (extensions, "%s, ", containers[i].extension);
+    if (launch_has_extension (base->name, containers[i].extension))
+      self->container = &containers[i];
+  }
+  if (self->container)
+    open_file (self, files, error);
+  else
+    launch_fail (error, LAUNCH_BAD_ARGUMENT, _ ("%s: the name must end in %s.png or .jpg"),
+        base->name, extensions->str);
+  return &self->parent;
+}

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tools/launch/output.h"
+
+#include "tools/launch/source.h"
+
+#include <gst/video/video.h>
+
+#define TCP_SCHEME "tcp://"
+
+static const LaunchOutputClass plain_class = { NULL };
+
+gboolean
+launch_has_extension (const gchar *name, const gchar *extension)
+{
+  const gchar *dot = strrchr (name, '.');
+
+  return dot && g_ascii_strcasecmp (dot, extension) == 0;
+}
+
+static void
+on_decoded_sound (GstElement *decoder, GstPad *pad, GstElement *next)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!launch_link (decoder, next, &error))
+    launch_post_error (decoder, error);
+}
+
+GstElement *
+launch_add_sound_decoder (GstElement *bin, GstElement *next, GError **error)
+{
+  GstElement *decoder = launch_add (bin, "decodebin", error);
+
+  if (decoder)
+    g_signal_connect (decoder, "pad-added", G_CALLBACK (on_decoded_sound), next);
+  return decoder;
+}
+
+/* Without the video meta, a decoder would copy each frame to the usual strides. */
+static GstPadProbeReturn
+offer_video_meta (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  if (GST_QUERY_TYPE (info->data) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  gst_query_add_allocation_meta (info->data, GST_VIDEO_META_API_TYPE, NULL);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+static LaunchOutput *
+make_no_output (const LaunchOutput *base, GError **error)
+{
+  LaunchOutput *self = g_memdup2 (base, sizeof *base);
+
+  if ((self->first =
+              launch_add (self->bin, "fakesink async=false enable-last-sample=false", error)))
+    gst_pad_add_probe (self->first->sinkpads->data, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+        offer_video_meta, NULL, NULL);
+  return self;
+}
+
+static LaunchOutput *
+make_sender (const LaunchOutput *base, GError **error)
+{
+  LaunchOutput *self = g_memdup2 (base, sizeof *base);
+  const LaunchOptions *options = self->options;
+
+  self->takes_coded_video = TRUE;
+  if (*options->elements || options->results || options->plain || options->sharpest_rate > 0) {
+    launch_fail (error, LAUNCH_BAD_ARGUMENT,
+        _ ("%s gets the video without decoding, so it cannot be analysed here"), self->name);
+    return self;
+  }
+
+  GstElement *muxer = launch_add (self->bin, "matroskamux streamable=true", error);
+  GstElement *sink =
+      muxer ? launch_add (self->bin, "tcpclientsink sync=false async=false", error) : NULL;
+  if (sink && launch_set_tcp_address (sink, self->name + strlen (TCP_SCHEME), error) &&
+      launch_link (muxer, sink, error) && (self->first = launch_add (self->bin, "identity", error)))
+    gst_element_link_pads (self->first, "src", muxer, "video_%u");
+  return self;
+}
+
+LaunchOutput *
+launch_output_new (const gchar *name, const LaunchOptions *options, GstBin *pipeline,
+    LaunchFiles *files, GError **error)
+{
+  const LaunchOutput base = {
+    .klass = &plain_class, .options = options, .name = name, .bin = gst_bin_new (NULL)
+  };
+  GError *cause = NULL;
+  LaunchOutput *self;
+
+  gst_bin_add (pipeline, base.bin);
+  if (!name)
+    self = make_no_output (&base, &cause);
+  else if (!*name)
+    self = launch_window_new (&base, &cause);
+  else if (g_str_has_prefix (name, TCP_SCHEME))
+    self = make_sender (&base, &cause);
+  else if (launch_has_extension (name, ".png") || launch_has_extension (name, ".jpg") ||
+      launch_has_extension (name, ".jpeg"))
+    self = launch_image_files_new (&base, files, &cause);
+  else
+    self = launch_video_file_new (&base, files, &cause);
+
+  if (!cause)
+    return self;
+  g_propagate_error (error, cause);
+  launch_output_free (self);
+  return NULL;
+}
+
+void
+launch_output_free (LaunchOutput *self)
+{
+  if (self->klass->clear)
+    self->klass->clear (self);
+  g_free (self);
+}

@@ -1,0 +1,44 @@
+bin_PROGRAMS = tools/cudavision-launch
+tools_cudavision_launch_SOURCES = \
+  tools/launch/analysis.c \
+  tools/launch/analysis.h \
+  tools/launch/colour.c \
+  tools/launch/colour.h \
+  tools/launch/common.c \
+  tools/launch/common.h \
+  tools/launch/decoder.c \
+  tools/launch/decoder.h \
+  tools/launch/encoder.c \
+  tools/launch/encoder.h \
+  tools/launch/files.c \
+  tools/launch/files.h \
+  tools/launch/fit.c \
+  tools/launch/fit.h \
+  tools/launch/input.c \
+  tools/launch/input.h \
+  tools/launch/job.c \
+  tools/launch/job.h \
+  tools/launch/main.c \
+  tools/launch/messages.c \
+  tools/launch/messages.h \
+  tools/launch/options.c \
+  tools/launch/options.h \
+  tools/launch/output-images.c \
+  tools/launch/output-video.c \
+  tools/launch/output-window.c \
+  tools/launch/output.c \
+  tools/launch/output.h \
+  tools/launch/png.c \
+  tools/launch/png.h \
+  tools/launch/sharpest.c \
+  tools/launch/sharpest.h \
+  tools/launch/source.c \
+  tools/launch/source.h \
+  tools/launch/terminal.c \
+  tools/launch/terminal.h \
+  tools/launch/y4m.c \
+  tools/launch/y4m.h \
+  gst/export/json.c
+tools_cudavision_launch_CPPFLAGS = $(AM_CPPFLAGS) -DPLUGINDIR=\"$(plugindir)\"
+tools_cudavision_launch_LDFLAGS =
+tools_cudavision_launch_LDADD = $(LAUNCH_LIBS) $(GST_LIBS) $(BASE_LIBS) $(LTLIBINTL) $(LIBM)
