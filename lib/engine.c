@@ -77,8 +77,15 @@ static gpointer
 copy_to_host (GcvArray *array, GError **error)
 {
   const gsize size = gcv_array_get_size (array);
-  g_autofree gpointer copy = g_malloc (MAX (size, 1));
+  g_autofree gpointer copy = g_try_malloc (MAX (size, 1));
 
+  if (!copy) {
+    g_autofree gchar *amount = g_format_size (size);
+
+    gcv_set_error (error, GCV_ERROR, GCV_ERROR_NO_MEMORY,
+        _ ("There is not enough memory for a result of %s."), amount);
+    return NULL;
+  }
   return gcv_device_download (array->device, copy, array->data, size, error)
       ? g_steal_pointer (&copy)
       : NULL;
@@ -133,12 +140,10 @@ cudavision_engine_describe (CudaVisionEngine *self, CudaVisionProfile profile, c
 {
   g_return_val_if_fail (self && grey && count >= 0 && (keypoints || count == 0), NULL);
 
-  if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE || stride < width ||
-      stride > G_MAXINT / height) {
-    gcv_refuse (error,
-        _ ("A picture of %dx%d with a stride of %d cannot be used: each side must be 1 to 8192, "
-           "and the stride at least the width."),
-        width, height, stride);
+  if (!gcv_check_frame_size (width, height, error))
+    return NULL;
+  if (stride < width || stride > G_MAXINT / height) {
+    gcv_refuse (error, _ ("A picture of %dx%d cannot have a stride of %d."), width, height, stride);
     return NULL;
   }
 

@@ -11,7 +11,8 @@ tests_libtesting_la_SOURCES = \
   tests/support/image.c tests/support/image.h
 tests_libtesting_la_LIBADD = gst/libelements.la pipelines/demo/libscene.la $(GST_CHECK_LIBS)
 # Without -rpath, libtool would make it static.
-tests_libtesting_la_LDFLAGS = -rpath $(abs_builddir)/tests $(gpu_call_wraps) -Wl,--wrap=g_usleep
+tests_libtesting_la_LDFLAGS = -rpath $(abs_builddir)/tests $(gpu_call_wraps) -Wl,--wrap=g_usleep \
+  -Wl,--wrap=gst_cuda_vision_image_file_read
 
 comma = ,
 gpu_call_wraps = $(patsubst %,-Wl$(comma)--wrap=cuda%,Malloc HostAlloc StreamCreateWithFlags \

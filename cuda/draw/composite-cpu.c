@@ -11,9 +11,13 @@ composite_rows (gpointer data, gint begin, gint end, gint worker)
   /* A copy that no pixel written can alias. */
   const GcvComposite pass = *(const GcvComposite *) data;
 
-  for (gint y = 2 * begin; y < 2 * end; y += 2) {
-    for (gint x = 0; x < pass.frame.width; x += 2)
-      gcv_composite_cell (&pass, x, y);
+  for (gint row = begin; row < end; row++) {
+    for (gint column = 0; column < gcv_cell_columns (&pass.frame); column++) {
+      if (pass.general)
+        gcv_composite_cell (&pass, column, row, TRUE);
+      else
+        gcv_composite_cell (&pass, column, row, FALSE);
+    }
   }
 }
 
@@ -22,5 +26,5 @@ gcv_draw_composite_cpu (GcvStream *stream, const GcvComposite *pass)
 {
   if (!gcv_is_vetoed (&pass->vetoes))
     gcv_parallel_for (
-        gcv_div_up (pass->frame.height, 2), CELL_ROWS_GRAIN, composite_rows, (gpointer) pass);
+        gcv_cell_rows (&pass->frame), CELL_ROWS_GRAIN, composite_rows, (gpointer) pass);
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Lays fills and lines over a cell of 2x2 pixels, the most that one chroma sample covers. */
+/* Lays fills and lines over a cell of 2x2 pixels, which lies on the frame's chroma grid.
+ *
+ * @general is a constant, so that ordinary passes carry no code for warps and colour spaces. */
 #pragma once
 
 #include "cuda/draw/work.h"
@@ -22,6 +24,19 @@ gcv_ink_cover (GcvInk *ink, GcvRgb colour, gfloat alpha)
   ink->alpha = fmaf (1 - ink->alpha, alpha, ink->alpha);
 }
 
+/* The centre of a pixel, from the corner of the area that the fill covers. */
+GCV_INLINE GcvPoint
+gcv_fill_place (const GcvFill *fill, gint x, gint y, gboolean general)
+{
+  GcvPoint point = { (gfloat) x, (gfloat) y };
+
+  if (general && fill->warped)
+    point = gcv_project (fill->transform, point.x, point.y);
+  point.x += 0.5f;
+  point.y += 0.5f;
+  return point;
+}
+
 GCV_INLINE gint
 gcv_fill_nearest (gint position, gfloat scale, gint length)
 {
@@ -31,25 +46,31 @@ gcv_fill_nearest (gint position, gfloat scale, gint length)
 }
 
 GCV_INLINE gint32
-gcv_fill_label (const GcvFill *fill, gint x, gint y)
+gcv_fill_label (const GcvFill *fill, gint x, gint y, gboolean general)
 {
+  if (general && fill->warped) {
+    const GcvPoint point = gcv_fill_place (fill, x, y, general);
+
+    x = (gint) gcv_clampf (point.x, 0, fill->covered.x);
+    y = (gint) gcv_clampf (point.y, 0, fill->covered.y);
+  }
   return ((const gint32 *)
               fill->values)[gcv_fill_nearest (y, fill->scale_y, fill->height) * fill->width +
       gcv_fill_nearest (x, fill->scale_x, fill->width)];
 }
 
 GCV_INLINE gboolean
-gcv_fill_on_border (const GcvFill *fill, gint x, gint y)
+gcv_fill_on_border (const GcvFill *fill, gint x, gint y, gboolean general)
 {
-  const gint32 label = gcv_fill_label (fill, x, y);
+  const gint32 label = gcv_fill_label (fill, x, y, general);
   const gint ahead = (fill->line_width + 1) / 2, behind = fill->line_width / 2;
 
-  if ((gcv_fill_label (fill, x + ahead, y) != label) |
-      (gcv_fill_label (fill, x, y + ahead) != label))
+  if ((gcv_fill_label (fill, x + ahead, y, general) != label) |
+      (gcv_fill_label (fill, x, y + ahead, general) != label))
     return TRUE;
   return behind > 0 &&
-      (gcv_fill_label (fill, x - behind, y) != label ||
-          gcv_fill_label (fill, x, y - behind) != label);
+      (gcv_fill_label (fill, x - behind, y, general) != label ||
+          gcv_fill_label (fill, x, y - behind, general) != label);
 }
 
 /* The four values around a pixel, and their bilinear weights. */
@@ -60,12 +81,10 @@ typedef struct
 } GcvTaps;
 
 GCV_INLINE GcvTaps
-gcv_fill_taps (const GcvFill *fill, gint x, gint y)
+gcv_fill_taps (const GcvFill *fill, GcvPoint point)
 {
-  const gfloat u =
-      gcv_clampf (((gfloat) x + 0.5f) * fill->scale_x - fill->inset, 0, (gfloat) fill->width - 1);
-  const gfloat v =
-      gcv_clampf (((gfloat) y + 0.5f) * fill->scale_y - fill->inset, 0, (gfloat) fill->height - 1);
+  const gfloat u = gcv_clampf (point.x * fill->scale_x - fill->inset, 0, (gfloat) fill->width - 1);
+  const gfloat v = gcv_clampf (point.y * fill->scale_y - fill->inset, 0, (gfloat) fill->height - 1);
   const gint left = (gint) u, right = MIN (left + 1, fill->width - 1);
   const gint top = (gint) v * fill->width,
              bottom = MIN ((gint) v + 1, fill->height - 1) * fill->width;
@@ -77,9 +96,9 @@ gcv_fill_taps (const GcvFill *fill, gint x, gint y)
 }
 
 GCV_INLINE void
-gcv_ink_add_picture (GcvInk *ink, const GcvFill *fill, gint x, gint y)
+gcv_ink_add_picture (GcvInk *ink, const GcvFill *fill, GcvPoint point)
 {
-  const GcvTaps taps = gcv_fill_taps (fill, x, y);
+  const GcvTaps taps = gcv_fill_taps (fill, point);
   GcvRgb colour = { 0, 0, 0 };
   gfloat alpha = 0;
 
@@ -96,9 +115,9 @@ gcv_ink_add_picture (GcvInk *ink, const GcvFill *fill, gint x, gint y)
 }
 
 GCV_INLINE void
-gcv_ink_add_map (GcvInk *ink, const GcvFill *fill, gint x, gint y)
+gcv_ink_add_map (GcvInk *ink, const GcvFill *fill, GcvPoint point)
 {
-  const GcvTaps taps = gcv_fill_taps (fill, x, y);
+  const GcvTaps taps = gcv_fill_taps (fill, point);
   gfloat value = 0;
 
   GCV_UNROLL
@@ -113,10 +132,8 @@ gcv_ink_add_map (GcvInk *ink, const GcvFill *fill, gint x, gint y)
 }
 
 GCV_INLINE void
-gcv_ink_add_region (GcvInk *ink, const GcvFill *fill, gint x, gint y)
+gcv_ink_add_region (GcvInk *ink, const GcvFill *fill, gint32 label)
 {
-  const gint32 label = gcv_fill_label (fill, x, y);
-
   if (label < 0 || label >= fill->table_rows)
     return;
 
@@ -126,17 +143,22 @@ gcv_ink_add_region (GcvInk *ink, const GcvFill *fill, gint x, gint y)
 }
 
 GCV_INLINE void
-gcv_ink_add_fill (GcvInk *ink, const GcvFill *fill, gint x, gint y)
+gcv_ink_add_fill (GcvInk *ink, const GcvFill *fill, gint x, gint y, gboolean general)
 {
+  const GcvPoint point = gcv_fill_place (fill, x, y, general);
+
+  if (general &&
+      !(point.x >= 0 && point.x < fill->covered.x && point.y >= 0 && point.y < fill->covered.y))
+    return;
   if (fill->kind == GCV_LAYER_BORDERS) {
-    if (gcv_fill_on_border (fill, x, y))
+    if (gcv_fill_on_border (fill, x, y, general))
       gcv_ink_cover (ink, fill->colour, fill->opacity);
   } else if (fill->kind == GCV_LAYER_REGION_COLOURS) {
-    gcv_ink_add_region (ink, fill, x, y);
+    gcv_ink_add_region (ink, fill, gcv_fill_label (fill, x, y, general));
   } else if (fill->kind == GCV_LAYER_PICTURE) {
-    gcv_ink_add_picture (ink, fill, x, y);
+    gcv_ink_add_picture (ink, fill, point);
   } else {
-    gcv_ink_add_map (ink, fill, x, y);
+    gcv_ink_add_map (ink, fill, point);
   }
 }
 
@@ -148,6 +170,33 @@ gcv_ink_add_line (GcvInk *ink, guint32 word)
 
   gcv_ink_cover (ink, black, MIN (closeness, 1) * GCV_HALO_OPACITY);
   gcv_ink_cover (ink, gcv_rgb_unpack (word), MAX (closeness - 1, 0));
+}
+
+GCV_INLINE gfloat
+gcv_ink_decode (gfloat value)
+{
+  return value <= 0.04045f ? value / 12.92f : powf ((value + 0.055f) / 1.055f, 2.4f);
+}
+
+/* From sRGB to the frame's R'G'B'. In HDR, white becomes the reference white of BT.2408. */
+GCV_INLINE void
+gcv_ink_convert (GcvInk *ink, const GcvComposite *pass)
+{
+  const GcvTransfer transfer = pass->frame.transfer;
+  const gfloat full = 255 * ink->alpha;
+
+  if (full == 0)
+    return;
+
+  const GcvRgb bt709 = { gcv_ink_decode (ink->r / full), gcv_ink_decode (ink->g / full),
+    gcv_ink_decode (ink->b / full) };
+  GcvRgb light = gcv_rgb_transform (pass->from_bt709, bt709);
+
+  if (transfer == GCV_TRANSFER_HLG)
+    light = gcv_rgb_scale (light, powf (MAX (gcv_hlg_luminance (light), 1e-9f), -0.2f / 1.2f));
+  ink->r = full * gcv_transfer_encode (transfer, light.r);
+  ink->g = full * gcv_transfer_encode (transfer, light.g);
+  ink->b = full * gcv_transfer_encode (transfer, light.b);
 }
 
 /* The maps to samples are affine, so ink can be mixed with samples as they are. */
@@ -176,36 +225,55 @@ gcv_ink_sum (GcvInk a, GcvInk b)
 GCV_INLINE void
 gcv_cell_apply (const GcvInk inks[4], const GcvFrame *frame, gint c, gint x, gint y)
 {
-  const gboolean has_right = x + 1 < frame->width, has_below = y + 1 < frame->height;
+  const GcvComponent *component = &frame->components[c];
+  const gboolean has_column[2] = { x >= 0, x + 1 < frame->width };
+  const gboolean has_row[2] = { y >= 0, y + 1 < frame->height };
 
-  if (frame->components[c].shift_x == 0) {
+  if (component->shift_x == 0) {
     GCV_UNROLL
     for (gint i = 0; i < 4; i++) {
-      if ((has_right || i % 2 == 0) && (has_below || i < 2))
+      if (has_column[i % 2] && has_row[i / 2])
         gcv_ink_apply (&inks[i], 1, frame, c, x + i % 2, y + i / 2);
     }
     return;
   }
+  /* In 4:1:1 two cells share a sample, and the first one writes it. */
+  if (component->shift_x > 1 && x > 0 && (x + component->phase_x) % 4 != 0)
+    return;
 
   const GcvInk top = gcv_ink_sum (inks[0], inks[1]), bottom = gcv_ink_sum (inks[2], inks[3]);
-  if (frame->components[c].shift_y > 0) {
+  if (component->shift_y > 0) {
     const GcvInk all = gcv_ink_sum (top, bottom);
 
     gcv_ink_apply (&all, 0.25f, frame, c, x, y);
     return;
   }
   gcv_ink_apply (&top, 0.5f, frame, c, x, y);
-  if (has_below)
+  if (has_row[1])
     gcv_ink_apply (&bottom, 0.5f, frame, c, x, y + 1);
 }
 
-/* @x and @y are even. */
+/* After a crop at an odd origin, the first cells begin a pixel outside the frame. */
+GCV_INLINE gint
+gcv_cell_columns (const GcvFrame *frame)
+{
+  return gcv_div_up (frame->width + (frame->components[1].phase_x & 1), 2);
+}
+
+GCV_INLINE gint
+gcv_cell_rows (const GcvFrame *frame)
+{
+  return gcv_div_up (frame->height + frame->components[1].phase_y, 2);
+}
+
 GCV_INLINE void
-gcv_composite_cell (const GcvComposite *pass, gint x, gint y)
+gcv_composite_cell (const GcvComposite *pass, gint column, gint row, gboolean general)
 {
   const GcvFrame *frame = &pass->frame;
-  const gint xs[2] = { x, MIN (x + 1, frame->width - 1) };
-  const gint ys[2] = { y, MIN (y + 1, frame->height - 1) };
+  const gint x = 2 * column - (frame->components[1].phase_x & 1);
+  const gint y = 2 * row - frame->components[1].phase_y;
+  const gint xs[2] = { MAX (x, 0), MIN (x + 1, frame->width - 1) };
+  const gint ys[2] = { MAX (y, 0), MIN (y + 1, frame->height - 1) };
   GcvInk inks[4] = { { 0, 0, 0, 0 } };
   guint32 lines[4] = { 0 };
 
@@ -216,7 +284,7 @@ gcv_composite_cell (const GcvComposite *pass, gint x, gint y)
   for (gint f = 0; f < pass->fill_count; f++) {
     GCV_UNROLL
     for (gint i = 0; i < 4; i++)
-      gcv_ink_add_fill (&inks[i], &pass->fills[f], xs[i % 2], ys[i / 2]);
+      gcv_ink_add_fill (&inks[i], &pass->fills[f], xs[i % 2], ys[i / 2], general);
   }
 
   GCV_UNROLL
@@ -229,6 +297,11 @@ gcv_composite_cell (const GcvComposite *pass, gint x, gint y)
 
   if (inks[0].alpha + inks[1].alpha + inks[2].alpha + inks[3].alpha == 0)
     return;
+  if (general && !frame->is_srgb) {
+    GCV_UNROLL
+    for (gint i = 0; i < 4; i++)
+      gcv_ink_convert (&inks[i], pass);
+  }
   GCV_UNROLL
   for (gint c = 0; c < 3; c++) {
     if (c < frame->component_count)

@@ -77,17 +77,41 @@ line_width (const GcvLayer *layer, const GcvFrame *frame, gfloat reference_side)
   return MAX (1, (gfloat) MIN (frame->width, frame->height) / reference_side);
 }
 
+static GcvMatrix
+get_stretch (const GcvLayer *layer, const GcvFrame *frame)
+{
+  return gcv_matrix_scale (
+      (gdouble) frame->width / layer->width, (gdouble) frame->height / layer->height);
+}
+
+static GcvMatrix
+get_transform (const GcvLayer *layer, const GcvFrame *frame)
+{
+  if (!layer->placed)
+    return get_stretch (layer, frame);
+  return gcv_matrix_multiply (
+      gcv_matrix_shift (-frame->origin_x, -frame->origin_y), layer->transform);
+}
+
+static void
+narrow_matrix (GcvMatrix from, gfloat to[9])
+{
+  for (gint i = 0; i < 9; i++)
+    to[i] = (gfloat) from.m[i];
+}
+
 static gboolean
 add_strokes (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **error)
 {
   const GcvFrame *frame = &pass->frame;
-  const GcvStrokes strokes = {
+  const GcvMatrix transform = get_transform (layer, frame);
+  const gdouble *m = transform.m;
+  GcvStrokes strokes = {
     .kind = layer->kind,
     .rows = import (self, layer->values, error),
     .count = layer->values->rows,
     .columns = layer->values->columns,
-    .scale_x = (gfloat) frame->width / (gfloat) layer->width,
-    .scale_y = (gfloat) frame->height / (gfloat) layer->height,
+    .scale = (gfloat) (sqrt (fabs (m[0] * m[4] - m[1] * m[3])) / m[8]),
     .half_width = line_width (layer, frame, STROKE_REFERENCE_SIDE) / 2,
     .colour = layer->colour,
     .pending_count = layer->pending_count,
@@ -97,6 +121,7 @@ add_strokes (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError
 
   if (!strokes.rows || !fit_canvas (self, frame->width, frame->height, error))
     return FALSE;
+  narrow_matrix (transform, strokes.transform);
   self->stages->stroke (self->stream, &strokes, &self->canvas);
   pass->lines = self->canvas.words;
   return TRUE;
@@ -131,6 +156,10 @@ add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **
   const gfloat cell_size = (gfloat) layer->cell_size;
   const gfloat across = cell_size > 0 ? (gfloat) layer->width / cell_size : (gfloat) width;
   const gfloat down = cell_size > 0 ? (gfloat) layer->height / cell_size : (gfloat) height;
+  const GcvMatrix transform = get_transform (layer, &pass->frame);
+  const gboolean warped = !gcv_matrix_equal (transform, get_stretch (layer, &pass->frame));
+  const GcvPoint covered = { (gfloat) (warped ? layer->width : pass->frame.width),
+    (gfloat) (warped ? layer->height : pass->frame.height) };
 
   if (pass->fill_count == GCV_FILLS_PER_PASS) {
     self->stages->composite (self->stream, pass);
@@ -143,8 +172,10 @@ add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **
     .values = import (self, layer->values, error),
     .width = width,
     .height = height,
-    .scale_x = across / (gfloat) pass->frame.width,
-    .scale_y = down / (gfloat) pass->frame.height,
+    .scale_x = across / covered.x,
+    .scale_y = down / covered.y,
+    .warped = warped,
+    .covered = covered,
     .inset = 0.5f / MAX (cell_size, 1),
     .colour = gcv_rgb_unpack (layer->colour),
     .opacity = (gfloat) (layer->colour >> 24) / 255,
@@ -152,7 +183,22 @@ add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **
     .pending_peak = layer->pending_peak,
     .line_width = MAX (1, (gint) lroundf (line_width (layer, &pass->frame, BORDER_REFERENCE_SIDE))),
   };
+  narrow_matrix (gcv_matrix_invert (transform), fill->transform);
+  pass->general |= warped;
   return fill->values && attach_table (self, fill, layer, error);
+}
+
+static void
+set_colour_space (GcvComposite *pass)
+{
+  GcvMatrix map;
+
+  for (gint i = 0; i < 9; i++)
+    map.m[i] = pass->frame.to_bt709[i / 3][i % 3];
+  map = gcv_matrix_invert (map);
+  for (gint i = 0; i < 9; i++)
+    pass->from_bt709[i / 3][i % 3] = (gfloat) map.m[i];
+  pass->general = !pass->frame.is_srgb;
 }
 
 static gboolean
@@ -161,6 +207,7 @@ record (GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint c
 {
   GcvComposite pass = { .frame = *frame, .vetoes = vetoes ? *vetoes : (GcvVetoes){ .count = 0 } };
 
+  set_colour_space (&pass);
   for (GcvLayerKind kind = GCV_LAYER_PICTURE; kind <= GCV_LAYER_BOXES; kind++) {
     for (const GcvLayer *layer = layers; layer < layers + count; layer++) {
       if (layer->kind != kind || gcv_array_get_size (layer->values) == 0)

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What an overlay is made of. An algorithm describes its overlay as layers, and a painter draws
- * them later, perhaps on another device and on a frame that has been scaled since. */
+ * them later, perhaps on another device and on a frame that has been scaled or warped since. */
 #pragma once
 
 #include "cuda/core/array.h"
+#include "cuda/image/matrix.h"
 
 G_BEGIN_DECLS
 
@@ -48,9 +49,14 @@ typedef struct
   const gint *pending_count;
   gint rows_per_count;
   const gfloat *pending_peak;
+
+  /* With @placed, @transform maps the coordinates to those of the frame drawn on, before any crop.
+   * Without, the layer is stretched over the frame. */
+  gboolean placed;
+  GcvMatrix transform;
 } GcvLayer;
 
-#define GCV_MAX_VETOES 8
+#define GCV_MAX_VETOES 16
 
 /* Flags in device memory. If work that was submitted earlier sets one, nothing is drawn. */
 typedef struct

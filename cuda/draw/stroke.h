@@ -18,11 +18,6 @@ typedef struct
   gint first, group_size;
 } GcvPen;
 
-typedef struct
-{
-  gfloat x, y;
-} GcvPoint;
-
 GCV_INLINE void
 gcv_pen_mark (const GcvPen *pen, gint x, gint y, gfloat distance)
 {
@@ -137,10 +132,7 @@ gcv_colour_of_size (gfloat diameter)
 GCV_INLINE GcvPoint
 gcv_strokes_place (const GcvStrokes *strokes, gfloat x, gfloat y)
 {
-  const GcvPoint point = { (x + 0.5f) * strokes->scale_x - 0.5f,
-    (y + 0.5f) * strokes->scale_y - 0.5f };
-
-  return point;
+  return gcv_project (strokes->transform, x, y);
 }
 
 GCV_INLINE void
@@ -160,19 +152,21 @@ gcv_stroke_shape (
     gcv_pen_segment (
         &pen, gcv_strokes_place (strokes, x, y), gcv_strokes_place (strokes, row[2], row[3]));
   } else if (strokes->kind == GCV_LAYER_BOXES) {
+    const gfloat right = x + row[2] - 1, bottom = y + row[3] - 1;
     const GcvPoint low = gcv_strokes_place (strokes, x, y);
-    const GcvPoint high = gcv_strokes_place (strokes, x + row[2] - 1, y + row[3] - 1);
+    const GcvPoint high = gcv_strokes_place (strokes, right, bottom);
 
     for (gint side = 0; side < 4; side++) {
-      const GcvPoint corner = { side & 1 ? low.x : high.x, side & 1 ? high.y : low.y };
-
-      gcv_pen_segment (&pen, side & 2 ? low : high, corner);
+      gcv_pen_segment (&pen, side & 2 ? low : high,
+          gcv_strokes_place (strokes, side & 1 ? x : right, side & 1 ? bottom : y));
     }
   } else {
     const GcvPoint centre = gcv_strokes_place (strokes, x, y);
-    const gfloat radius = 0.5f * row[2] * sqrtf (strokes->scale_x * strokes->scale_y);
+    const gfloat radius = 0.5f * row[2] * strokes->scale;
     const gfloat angle = row[3] * (gfloat) (G_PI / 180);
-    const gfloat dx = cosf (angle) * strokes->scale_x, dy = sinf (angle) * strokes->scale_y;
+    const gfloat *m = strokes->transform;
+    const gfloat dx = m[0] * cosf (angle) + m[1] * sinf (angle);
+    const gfloat dy = m[3] * cosf (angle) + m[4] * sinf (angle);
     const gfloat length = radius / sqrtf (dx * dx + dy * dy);
     const GcvPoint tip = { centre.x + dx * length, centre.y + dy * length };
 

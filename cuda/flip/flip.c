@@ -5,6 +5,7 @@
 #include "cuda/core/transfer.h"
 #include "cuda/flip/hdr.h"
 #include "cuda/flip/stages.h"
+#include "cuda/image/converter.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -31,6 +32,8 @@ struct _GcvFlip
   GcvFlipParams params;
 
   GcvArena *arena;
+  /* For the reference and the test. */
+  GcvConverter converters[2];
   GcvFlipFilterState filter;
   GcvFlipHistogram *fine_histogram;
   GcvFlipLuminance *luminance;
@@ -59,10 +62,8 @@ gcv_flip_new (GcvStream *stream, gint width, gint height, GError **error)
 {
   const GcvFlipParams defaults = GCV_FLIP_PARAMS_INIT;
 
-  if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE) {
-    gcv_refuse (error, _ ("Frames of %dx%d cannot be compared."), width, height);
+  if (!gcv_check_frame_size (width, height, error))
     return NULL;
-  }
 
   g_autoptr (GcvFlip) self = g_new0 (GcvFlip, 1);
   self->stream = stream;
@@ -89,6 +90,8 @@ gcv_flip_free (GcvFlip *self)
   gcv_array_clear (&self->light[0]);
   gcv_array_clear (&self->light[1]);
   gcv_array_clear (&self->curves);
+  gcv_converter_clear (&self->converters[0]);
+  gcv_converter_clear (&self->converters[1]);
   gcv_arena_free (self->arena);
   g_free (self);
 }
@@ -314,10 +317,18 @@ gcv_flip_submit (GcvFlip *self, const GcvFrame *reference, guint64 reference_ser
   if (!repeated)
     self->kept = KEPT_NOTHING;
 
-  if (reference->transfer == GCV_TRANSFER_SDR && test->transfer == GCV_TRANSFER_SDR)
-    set_ldr_frames (self, &task, reference, repeated, test);
-  else if (!set_hdr_frames (self, &task, reference, test, error))
-    return FALSE;
+  if (gcv_transfer_is_hdr (reference->transfer) || gcv_transfer_is_hdr (test->transfer)) {
+    return set_hdr_frames (self, &task, reference, test, error) &&
+        submit_task (self, &task, result, error);
+  }
+
+  GcvFrame frames[2] = { *reference, *test };
+  for (gint i = 0; i < 2; i++) {
+    if (!gcv_converter_to_srgb (
+            &self->converters[i], self->stream, &frames[i], GCV_FORMAT_ARGB64, error))
+      return FALSE;
+  }
+  set_ldr_frames (self, &task, &frames[0], repeated, &frames[1]);
   return submit_task (self, &task, result, error);
 }
 

@@ -12,38 +12,18 @@ G_BEGIN_DECLS
 
 void gcv_flip_curves_init (GcvFlipCurves *curves);
 
-GCV_INLINE gfloat
-gcv_flip_follow_curve (const gfloat *curve, gfloat coded)
-{
-  const gfloat position = coded * (GCV_FLIP_CURVE_STEPS / 255.0f);
-  const gint step = (gint) position;
-
-  return fmaf (position - (gfloat) step, curve[step + 1] - curve[step], curve[step]);
-}
-
 /* From @frame's R'G'B' to display light with BT.709 primaries, where 1 is diffuse white. */
 GCV_INLINE GcvRgb
 gcv_flip_linearise (const GcvFlipCurves *curves, const GcvFrame *frame, GcvRgb coded)
 {
   const gfloat *curve = curves->light[frame->transfer];
-  GcvRgb rgb = { gcv_flip_follow_curve (curve, coded.r), gcv_flip_follow_curve (curve, coded.g),
-    gcv_flip_follow_curve (curve, coded.b) };
+  GcvRgb rgb = { gcv_curve_follow (curve, coded.r, 255), gcv_curve_follow (curve, coded.g, 255),
+    gcv_curve_follow (curve, coded.b, 255) };
 
   /* HLG codes the scene's light, to which the display applies a gamma of 1.2 (BT.2100). */
-  if (frame->transfer == GCV_TRANSFER_HLG) {
-    const gfloat gain = gcv_flip_pow (0.2627f * rgb.r + 0.6780f * rgb.g + 0.0593f * rgb.b, 0.2f);
-
-    rgb.r *= gain;
-    rgb.g *= gain;
-    rgb.b *= gain;
-  }
-  if (!frame->bt2020_primaries)
-    return rgb;
-
-  const GcvRgb narrow = { 1.6604910f * rgb.r - 0.5876411f * rgb.g - 0.0728499f * rgb.b,
-    -0.1245505f * rgb.r + 1.1328999f * rgb.g - 0.0083494f * rgb.b,
-    -0.0181508f * rgb.r - 0.1005789f * rgb.g + 1.1187297f * rgb.b };
-  return narrow;
+  if (frame->transfer == GCV_TRANSFER_HLG)
+    rgb = gcv_rgb_scale (rgb, gcv_flip_pow (gcv_hlg_luminance (rgb), 0.2f));
+  return gcv_rgb_transform (frame->to_bt709, rgb);
 }
 
 /* Pixel @index of three planes of @plane_size values, times @gain. */

@@ -82,7 +82,7 @@ read_column (const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpp
       rgb[i] = gcv_flip_expose (task.linear[column.picture], task.width * task.height,
           clamp_row (task, top + i) * task.width + column.x, column.gain);
     }
-  } else if (frame.sample != GCV_SAMPLE_U8) {
+  } else if (frame.sample != GCV_SAMPLE_U8 || frame.components[1].phase_y != 0) {
     read_coded<1, false> (task, column, top, rgb);
   } else if (frame.components[1].shift_y != 0) {
     read_coded<2, true> (task, column, top, rgb);

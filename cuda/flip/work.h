@@ -8,17 +8,15 @@
 
 G_BEGIN_DECLS
 
-#define GCV_FLIP_CURVE_STEPS 4096
-
 /* The median is found digit by digit, from the top of the luminance's bits. */
 #define GCV_FLIP_DIGIT_BITS 11
 #define GCV_FLIP_DIGITS 3
 #define GCV_FLIP_DIGIT_VALUES (1 << GCV_FLIP_DIGIT_BITS)
 
-/* Each GcvTransfer's curve. PQ's is too ill-conditioned to evaluate in single precision. */
+/* Each GcvTransfer's curve. */
 typedef struct
 {
-  gfloat light[GCV_TRANSFER_HLG + 1][GCV_FLIP_CURVE_STEPS + 2];
+  GcvCurve light[GCV_TRANSFER_COUNT];
 } GcvFlipCurves;
 
 /* A picture's luminance, as the bits of floats. */

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/image/frame.h"
 
+#include "cuda/core/error.h"
+#include "cuda/image/matrix.h"
+
+#include <glib/gi18n-lib.h>
+
 #define GREY_KR 0.299
 #define GREY_KB 0.114
 
@@ -20,32 +25,54 @@ typedef struct
   gint chroma_shift_x, chroma_shift_y;
   struct
   {
-    gint plane, offset, step;
-  } components[3];
+    /* With a plane of -1 the component is missing. With 0 bits it has those of the format. */
+    gint plane, offset, step, low_bit, bits;
+  } components[4];
 } Format;
 
 /* clang-format off */
-static const Format formats[GCV_FORMAT_COUNT] = {
-  [GCV_FORMAT_NV12] =      { "NV12",      MODEL_YUV,  GCV_SAMPLE_U8,      8, 1, 1, { { 0, 0, 1 }, { 1, 0, 2 }, { 1, 1, 2 } } },
-  [GCV_FORMAT_I420] =      { "I420",      MODEL_YUV,  GCV_SAMPLE_U8,      8, 1, 1, { { 0, 0, 1 }, { 1, 0, 1 }, { 2, 0, 1 } } },
-  [GCV_FORMAT_YV12] =      { "YV12",      MODEL_YUV,  GCV_SAMPLE_U8,      8, 1, 1, { { 0, 0, 1 }, { 2, 0, 1 }, { 1, 0, 1 } } },
-  [GCV_FORMAT_Y42B] =      { "Y42B",      MODEL_YUV,  GCV_SAMPLE_U8,      8, 1, 0, { { 0, 0, 1 }, { 1, 0, 1 }, { 2, 0, 1 } } },
-  [GCV_FORMAT_Y444] =      { "Y444",      MODEL_YUV,  GCV_SAMPLE_U8,      8, 0, 0, { { 0, 0, 1 }, { 1, 0, 1 }, { 2, 0, 1 } } },
-  [GCV_FORMAT_YUY2] =      { "YUY2",      MODEL_YUV,  GCV_SAMPLE_U8,      8, 1, 0, { { 0, 0, 2 }, { 0, 1, 4 }, { 0, 3, 4 } } },
-  [GCV_FORMAT_UYVY] =      { "UYVY",      MODEL_YUV,  GCV_SAMPLE_U8,      8, 1, 0, { { 0, 1, 2 }, { 0, 0, 4 }, { 0, 2, 4 } } },
-  [GCV_FORMAT_P010_10LE] = { "P010_10LE", MODEL_YUV,  GCV_SAMPLE_U16_LE, 10, 1, 1, { { 0, 0, 2 }, { 1, 0, 4 }, { 1, 2, 4 } } },
-  [GCV_FORMAT_GRAY8] =     { "GRAY8",     MODEL_GREY, GCV_SAMPLE_U8,      8, 0, 0, { { 0, 0, 1 }, { 0, 0, 1 }, { 0, 0, 1 } } },
-  [GCV_FORMAT_GRAY16_BE] = { "GRAY16_BE", MODEL_GREY, GCV_SAMPLE_U16_BE, 16, 0, 0, { { 0, 0, 2 }, { 0, 0, 2 }, { 0, 0, 2 } } },
-  [GCV_FORMAT_GRAY16_LE] = { "GRAY16_LE", MODEL_GREY, GCV_SAMPLE_U16_LE, 16, 0, 0, { { 0, 0, 2 }, { 0, 0, 2 }, { 0, 0, 2 } } },
-  [GCV_FORMAT_RGB] =       { "RGB",       MODEL_RGB,  GCV_SAMPLE_U8,      8, 0, 0, { { 0, 0, 3 }, { 0, 1, 3 }, { 0, 2, 3 } } },
-  [GCV_FORMAT_BGR] =       { "BGR",       MODEL_RGB,  GCV_SAMPLE_U8,      8, 0, 0, { { 0, 2, 3 }, { 0, 1, 3 }, { 0, 0, 3 } } },
-  [GCV_FORMAT_RGBA] =      { "RGBA",      MODEL_RGB,  GCV_SAMPLE_U8,      8, 0, 0, { { 0, 0, 4 }, { 0, 1, 4 }, { 0, 2, 4 } } },
-  [GCV_FORMAT_BGRA] =      { "BGRA",      MODEL_RGB,  GCV_SAMPLE_U8,      8, 0, 0, { { 0, 2, 4 }, { 0, 1, 4 }, { 0, 0, 4 } } },
-  [GCV_FORMAT_RGBX] =      { "RGBx",      MODEL_RGB,  GCV_SAMPLE_U8,      8, 0, 0, { { 0, 0, 4 }, { 0, 1, 4 }, { 0, 2, 4 } } },
-  [GCV_FORMAT_BGRX] =      { "BGRx",      MODEL_RGB,  GCV_SAMPLE_U8,      8, 0, 0, { { 0, 2, 4 }, { 0, 1, 4 }, { 0, 0, 4 } } },
-  [GCV_FORMAT_ARGB64] =    { "ARGB64",    MODEL_RGB,  GCV_SAMPLE_U16_LE, 16, 0, 0, { { 0, 2, 8 }, { 0, 4, 8 }, { 0, 6, 8 } } },
+/* Words of @size bytes. A plane for each component: */
+#define PLANAR(size, first, second, third, alpha) \
+  { { first, 0, size, 0, 0 }, { second, 0, size, 0, 0 }, { third, 0, size, 0, 0 }, \
+    { alpha, 0, size, 0, 0 } }
+/* A plane of luma, and one of both chroma components, in which U has the place @u: */
+#define SEMIPLANAR(size, u, low_bit) \
+  { { 0, 0, size, low_bit, 0 }, { 1, (u) * (size), 2 * (size), low_bit, 0 }, \
+    { 1, (1 - (u)) * (size), 2 * (size), low_bit, 0 }, { -1, 0, 0, 0, 0 } }
+/* Four words for two pixels, with the place of each component: */
+#define PAIRS(size, y, u, v, low_bit) \
+  { { 0, (y) * (size), 2 * (size), low_bit, 0 }, { 0, (u) * (size), 4 * (size), low_bit, 0 }, \
+    { 0, (v) * (size), 4 * (size), low_bit, 0 }, { -1, 0, 0, 0, 0 } }
+/* @count words for a pixel, with the place of each component: */
+#define WORD(size, count, place) { (place) < 0 ? -1 : 0, (place) * (size), (count) * (size), 0, 0 }
+#define PACKED(size, count, first, second, third, alpha) \
+  { WORD (size, count, first), WORD (size, count, second), WORD (size, count, third), \
+    WORD (size, count, alpha) }
+/* One word for a pixel, with the lowest bit of each colour. Alpha has the highest bits. */
+#define FIELDS(size, red, green, blue, green_bits, alpha_bits) \
+  { { 0, 0, size, red, 0 }, { 0, 0, size, green, green_bits }, { 0, 0, size, blue, 0 }, \
+    { (alpha_bits) ? 0 : -1, 0, size, 8 * (size) - (alpha_bits), alpha_bits } }
+
+#define ROW(id, name, model, sample, bits, shift_x, shift_y, layout) \
+  [GCV_FORMAT_##id] = { name, MODEL_##model, GCV_SAMPLE_##sample, bits, shift_x, shift_y, layout },
+
+static const Format formats[GCV_FORMAT_END] = {
+  GCV_FOR_EACH_FORMAT (ROW)
+  GCV_FOR_EACH_NEWER_FORMAT (ROW)
 };
 /* clang-format on */
+
+gboolean
+gcv_check_frame_size (gint width, gint height, GError **error)
+{
+  if (MIN (width, height) >= 1 && MAX (width, height) <= GCV_MAX_FRAME_SIDE &&
+      width * height <= GCV_MAX_SQUARE_SIDE * GCV_MAX_SQUARE_SIDE)
+    return TRUE;
+  return gcv_refuse (error,
+      _ ("A picture of %dx%d cannot be analysed. The limit is the area of %dx%d, with sides of 1 "
+         "to %d."),
+      width, height, GCV_MAX_SQUARE_SIDE, GCV_MAX_SQUARE_SIDE, GCV_MAX_FRAME_SIDE);
+}
 
 const gchar *
 gcv_format_get_name (GcvFormat format)
@@ -79,14 +106,13 @@ static void
 set_colour_maps (GcvFrame *frame, const Format *format, const GcvColorimetry *colorimetry)
 {
   const gdouble grey_weights[3] = { GREY_KR, 1 - GREY_KR - GREY_KB, GREY_KB };
-  const gdouble unit = format->sample == GCV_SAMPLE_U8 ? 1 : 256;
-  const gdouble full_span = ((1 << format->bits) - 1) << frame->unused_bits;
   gdouble to_rgb[3][3], from_rgb[3][3], rgb_offset[3] = { 0 };
   gdouble grey_offset = 0;
 
   get_model_matrices (format->model, colorimetry, to_rgb, from_rgb);
   for (gint c = 0; c < 3; c++) {
     const gboolean chroma = format->model == MODEL_YUV && c > 0;
+    const gdouble full_span = frame->components[c].mask, unit = (full_span + 1) / 256;
     const gdouble zero = unit * (chroma ? 128 : colorimetry->limited_range ? 16 : 0);
     const gdouble span = colorimetry->limited_range ? unit * (chroma ? 224 : 219) : full_span;
     gdouble grey = 0;
@@ -106,6 +132,46 @@ set_colour_maps (GcvFrame *frame, const Format *format, const GcvColorimetry *co
     frame->to_rgb[i][3] = (gfloat) rgb_offset[i];
   frame->to_grey[3] = (gfloat) grey_offset;
   frame->grey_needs_colour = frame->to_grey[1] != 0 || frame->to_grey[2] != 0;
+}
+
+/* From linear RGB to Bradford's cone responses, adapted so that white gives 1 in each. */
+static GcvMatrix
+get_rgb_to_cones (const GcvPrimaries *p)
+{
+  static const GcvMatrix bradford = { { 0.8951, 0.2664, -0.1614, -0.7502, 1.7135, 0.0367, 0.0389,
+      -0.0685, 1.0296 } };
+  const GcvMatrix corners = { { p->red[0], p->green[0], p->blue[0], p->red[1], p->green[1],
+      p->blue[1], 1 - p->red[0] - p->red[1], 1 - p->green[0] - p->green[1],
+      1 - p->blue[0] - p->blue[1] } };
+  const gdouble white[3] = { p->white[0] / p->white[1], 1,
+    (1 - p->white[0] - p->white[1]) / p->white[1] };
+  const GcvMatrix inverse = gcv_matrix_invert (corners);
+  GcvMatrix weights = GCV_MATRIX_IDENTITY, adaptation = GCV_MATRIX_IDENTITY;
+
+  for (gsize i = 0; i < 3; i++) {
+    const gdouble *row = inverse.m + 3 * i, *cone = bradford.m + 3 * i;
+
+    weights.m[4 * i] = row[0] * white[0] + row[1] * white[1] + row[2] * white[2];
+    adaptation.m[4 * i] = 1 / (cone[0] * white[0] + cone[1] * white[1] + cone[2] * white[2]);
+  }
+  return gcv_matrix_multiply (
+      gcv_matrix_multiply (adaptation, bradford), gcv_matrix_multiply (corners, weights));
+}
+
+static void
+set_light_map (GcvFrame *frame, const GcvColorimetry *colorimetry)
+{
+  static const GcvPrimaries bt709 = { { 0.64, 0.33 }, { 0.30, 0.60 }, { 0.15, 0.06 },
+    { 0.3127, 0.3290 } };
+  const gboolean is_bt709 = colorimetry->primaries.white[1] == 0;
+  const GcvMatrix map = is_bt709
+      ? GCV_MATRIX_IDENTITY
+      : gcv_matrix_multiply (gcv_matrix_invert (get_rgb_to_cones (&bt709)),
+            get_rgb_to_cones (&colorimetry->primaries));
+
+  for (gint i = 0; i < 9; i++)
+    frame->to_bt709[i / 3][i % 3] = (gfloat) ldexp (map.m[i], colorimetry->stops);
+  frame->is_srgb = is_bt709 && colorimetry->transfer == GCV_TRANSFER_SDR;
 }
 
 static gboolean
@@ -145,33 +211,42 @@ gcv_frame_init (GcvFrame *frame, GcvFormat format_id, gint width, gint height,
     .height = height,
     .format = format_id,
     .sample = format->sample,
-    .unused_bits = -format->bits & 7,
     .packing = find_packing (format_id, planes, strides),
     .transfer = colorimetry->transfer,
-    .bt2020_primaries = colorimetry->bt2020_primaries,
   };
-  for (gint c = 0; c < 3; c++) {
-    const gint plane = format->components[c].plane;
+  for (gint c = 0; c < 4 && format->components[c].plane >= 0; c++) {
+    const gint plane = format->components[c].plane, bits = format->components[c].bits;
+    const gboolean chroma = c == 1 || c == 2;
 
     frame->components[c] = (GcvComponent){
       .data = planes[plane] + format->components[c].offset,
       .plane = plane,
       .stride = strides[plane],
       .step = format->components[c].step,
-      .shift_x = c > 0 ? format->chroma_shift_x : 0,
-      .shift_y = c > 0 ? format->chroma_shift_y : 0,
+      .shift_x = chroma ? format->chroma_shift_x : 0,
+      .shift_y = chroma ? format->chroma_shift_y : 0,
+      .low_bit = format->components[c].low_bit,
+      .mask = (1u << (bits ? bits : format->bits)) - 1,
     };
   }
   set_colour_maps (frame, format, colorimetry);
+  set_light_map (frame, colorimetry);
 }
 
 void
 gcv_frame_crop (GcvFrame *frame, gint x, gint y, gint width, gint height)
 {
-  for (gint c = 0; c < 3; c++)
-    frame->components[c].data = gcv_component_at (&frame->components[c], x, y);
+  for (gint c = 0; c < 3 + gcv_frame_has_alpha (frame); c++) {
+    GcvComponent *component = &frame->components[c];
+
+    component->data = gcv_component_at (component, x, y);
+    component->phase_x = (component->phase_x + x) % (1 << component->shift_x);
+    component->phase_y = (component->phase_y + y) % (1 << component->shift_y);
+  }
+  frame->origin_x += x;
+  frame->origin_y += y;
   frame->width = width;
   frame->height = height;
-  if (x % 4 != 0)
+  if (x % 4 != 0 || frame->components[1].phase_y != 0)
     frame->packing = GCV_PACKING_ANY;
 }

@@ -4,43 +4,15 @@
  * A frame owns nothing, and is passed to kernels by value. */
 #pragma once
 
-#include "cuda/core/common.h"
+#include "cuda/image/colour.h"
+#include "cuda/image/formats.h"
 
 G_BEGIN_DECLS
 
-#define GCV_MAX_FRAME_SIDE 8192
-#define GCV_MAX_PLANES 3
-
-typedef enum
-{
-  GCV_FORMAT_NV12,
-  GCV_FORMAT_I420,
-  GCV_FORMAT_YV12,
-  GCV_FORMAT_Y42B,
-  GCV_FORMAT_Y444,
-  GCV_FORMAT_YUY2,
-  GCV_FORMAT_UYVY,
-  GCV_FORMAT_P010_10LE,
-  GCV_FORMAT_GRAY8,
-  GCV_FORMAT_GRAY16_BE,
-  GCV_FORMAT_GRAY16_LE,
-  GCV_FORMAT_RGB,
-  GCV_FORMAT_BGR,
-  GCV_FORMAT_RGBA,
-  GCV_FORMAT_BGRA,
-  GCV_FORMAT_RGBX,
-  GCV_FORMAT_BGRX,
-  GCV_FORMAT_ARGB64,
-  GCV_FORMAT_COUNT,
-} GcvFormat;
-
-typedef enum
-{
-  /* sRGB, BT.709 and every other curve for an ordinary display. */
-  GCV_TRANSFER_SDR,
-  GCV_TRANSFER_PQ,
-  GCV_TRANSFER_HLG,
-} GcvTransfer;
+#define GCV_MAX_FRAME_SIDE 32768
+/* A frame may have as many pixels as a square of this side. */
+#define GCV_MAX_SQUARE_SIDE 8192
+#define GCV_MAX_PLANES 4
 
 typedef struct
 {
@@ -48,14 +20,20 @@ typedef struct
   gdouble kr, kb;
   gboolean limited_range;
   GcvTransfer transfer;
-  gboolean bt2020_primaries;
+  /* All zeros for those of BT.709. */
+  GcvPrimaries primaries;
+  /* Multiplies the light of an HDR picture by 2 to this power. */
+  gint stops;
 } GcvColorimetry;
 
+/* The word that holds a sample. */
 typedef enum
 {
   GCV_SAMPLE_U8,
   GCV_SAMPLE_U16_LE,
   GCV_SAMPLE_U16_BE,
+  GCV_SAMPLE_U32_LE,
+  GCV_SAMPLE_U32_BE,
 } GcvSample;
 
 /* Layouts whose rows are aligned well enough to read four pixels with one or two loads. */
@@ -67,7 +45,7 @@ typedef enum
   GCV_PACKING_BGRX,
 } GcvPacking;
 
-/* The sample of pixel (x, y) is at data + (y >> shift_y) * stride + (x >> shift_x) * step. */
+/* The sample of a pixel is (word >> low_bit) & mask, of the word at gcv_component_at(). */
 typedef struct
 {
   guint8 *data;
@@ -75,21 +53,30 @@ typedef struct
   gint stride;
   gint step;
   gint shift_x, shift_y;
+  /* How many pixels of the first sample a crop has cut off. */
+  gint phase_x, phase_y;
+  gint low_bit;
+  guint mask;
 } GcvComponent;
+
+#define GCV_ALPHA 3
 
 typedef struct
 {
-  /* Y, U, V or R, G, B. A grey frame has the same one three times. Alpha is never touched. */
-  GcvComponent components[3];
+  /* Y, U, V or R, G, B. A grey frame has the same one three times. The fourth, GCV_ALPHA, has no
+   * data in a format without alpha. */
+  GcvComponent components[4];
+  /* Without alpha. */
   gint component_count;
   gint width, height;
+  /* Where the first pixel lay before any crop. */
+  gint origin_x, origin_y;
   GcvFormat format;
   GcvSample sample;
-  /* The low bits of a sample that hold nothing. */
-  gint unused_bits;
   GcvPacking packing;
   GcvTransfer transfer;
-  gboolean bt2020_primaries;
+  /* Whether R'G'B' can be taken for sRGB. If not, see converter.h. */
+  gboolean is_srgb;
   /* FALSE if the first component alone gives the grey value. */
   gboolean grey_needs_colour;
 
@@ -98,6 +85,8 @@ typedef struct
   gfloat to_rgb[3][4];
   gfloat from_rgb[3][4];
   gfloat to_grey[4];
+  /* From the frame's linear light to BT.709's. */
+  gfloat to_bt709[3][3];
 } GcvFrame;
 
 void gcv_frame_init (GcvFrame *frame, GcvFormat format, gint width, gint height,
@@ -106,14 +95,30 @@ void gcv_frame_init (GcvFrame *frame, GcvFormat format, gint width, gint height,
 /* Narrows @frame to a rectangle inside it. */
 void gcv_frame_crop (GcvFrame *frame, gint x, gint y, gint width, gint height);
 
+/* A GCV_ERROR_INVALID names the size and the limit. */
+gboolean gcv_check_frame_size (gint width, gint height, GError **error);
+
 /* As GStreamer spells it. */
 const gchar *gcv_format_get_name (GcvFormat format);
 
 GCV_INLINE guint8 *
 gcv_component_at (const GcvComponent *component, gint x, gint y)
 {
-  return component->data + (gssize) (y >> component->shift_y) * component->stride +
-      (gssize) (x >> component->shift_x) * component->step;
+  return component->data +
+      (gssize) ((y + component->phase_y) >> component->shift_y) * component->stride +
+      (gssize) ((x + component->phase_x) >> component->shift_x) * component->step;
+}
+
+GCV_INLINE gint
+gcv_frame_word_size (const GcvFrame *frame)
+{
+  return frame->sample == GCV_SAMPLE_U8 ? 1 : frame->sample <= GCV_SAMPLE_U16_BE ? 2 : 4;
+}
+
+GCV_INLINE gboolean
+gcv_frame_has_alpha (const GcvFrame *frame)
+{
+  return frame->components[GCV_ALPHA].data != NULL;
 }
 
 G_END_DECLS

@@ -6,32 +6,63 @@
 #include "cuda/image/colour.h"
 #include "cuda/image/frame.h"
 
-/* Wide samples are read by the byte, because a stride may be odd. */
+/* Wide words are read by the byte, because a stride may be odd. */
 GCV_INLINE guint
-gcv_frame_sample (const GcvFrame *frame, gint component, gint x, gint y)
+gcv_read_word (const guint8 *at, GcvSample sample)
 {
-  const guint8 *at = gcv_component_at (&frame->components[component], x, y);
+  if (sample == GCV_SAMPLE_U16_LE)
+    return at[0] | at[1] << 8;
+  if (sample == GCV_SAMPLE_U16_BE)
+    return at[0] << 8 | at[1];
+  if (sample == GCV_SAMPLE_U32_LE)
+    return at[0] | at[1] << 8 | at[2] << 16 | (guint) at[3] << 24;
+  return (guint) at[0] << 24 | at[1] << 16 | at[2] << 8 | at[3];
+}
+
+/* From 0 to the component's mask. */
+GCV_INLINE guint
+gcv_frame_sample (const GcvFrame *frame, gint index, gint x, gint y)
+{
+  const GcvComponent *component = &frame->components[index];
+  const guint8 *at = gcv_component_at (component, x, y);
 
   if (frame->sample == GCV_SAMPLE_U8)
     return at[0];
-  return frame->sample == GCV_SAMPLE_U16_LE ? at[0] | at[1] << 8 : at[0] << 8 | at[1];
+  return gcv_read_word (at, frame->sample) >> component->low_bit & component->mask;
 }
 
-/* Rounds @value to the nearest sample that the format can hold. */
+/* Rounds @value to the nearest sample that the format can hold. A pixel's components may share a
+ * word, so one thread must write them all. */
 GCV_INLINE void
-gcv_frame_set_sample (const GcvFrame *frame, gint component, gint x, gint y, gfloat value)
+gcv_frame_set_sample (const GcvFrame *frame, gint index, gint x, gint y, gfloat value)
 {
-  guint8 *at = gcv_component_at (&frame->components[component], x, y);
+  const GcvComponent *component = &frame->components[index];
+  guint8 *at = gcv_component_at (component, x, y);
 
   if (frame->sample == GCV_SAMPLE_U8) {
     at[0] = (guint8) gcv_clampf (value + 0.5f, 0, 255);
     return;
   }
 
-  const gint unit = 1 << frame->unused_bits;
-  const gint sample = (gint) gcv_clampf (value + 0.5f * (gfloat) unit, 0, 65535) & -unit;
-  at[frame->sample == GCV_SAMPLE_U16_BE] = (guint8) sample;
-  at[frame->sample == GCV_SAMPLE_U16_LE] = (guint8) (sample >> 8);
+  const gint size = gcv_frame_word_size (frame);
+  const gboolean big_endian =
+      frame->sample == GCV_SAMPLE_U16_BE || frame->sample == GCV_SAMPLE_U32_BE;
+  guint word = (guint) gcv_clampf (value + 0.5f, 0, (gfloat) component->mask) << component->low_bit;
+
+  if (size == 4 || component->mask < 255)
+    word |= gcv_read_word (at, frame->sample) & ~(component->mask << component->low_bit);
+  for (gint i = 0; i < size; i++)
+    at[big_endian ? size - 1 - i : i] = (guint8) (word >> 8 * i);
+}
+
+/* From 0 to 1. */
+GCV_INLINE gfloat
+gcv_frame_alpha (const GcvFrame *frame, gint x, gint y)
+{
+  if (!gcv_frame_has_alpha (frame))
+    return 1;
+  return (gfloat) gcv_frame_sample (frame, GCV_ALPHA, x, y) /
+      (gfloat) frame->components[GCV_ALPHA].mask;
 }
 
 GCV_INLINE GcvRgb

@@ -17,14 +17,14 @@ unpack_bytes (const guint8 *restrict row, gsize step, gint shift, gsize width, g
   out[width - 1] = row[(width - 1) / 2 * step];
 }
 
-/* Reads the samples of pixels [@x, @x + @count). @x is even. */
+/* Reads the samples of pixels [@x, @x + @count). @x is a multiple of 4. */
 GCV_VECTORISED static void
 unpack_component (const GcvFrame *frame, gint index, gint x, gint y, gint count, gfloat *out)
 {
   const GcvComponent *component = &frame->components[index];
   const guint8 *row = gcv_component_at (component, x, y);
 
-  if (frame->sample != GCV_SAMPLE_U8) {
+  if (frame->sample != GCV_SAMPLE_U8 || component->shift_x > 1 || component->phase_x != 0) {
     for (gint i = 0; i < count; i++)
       out[i] = (gfloat) gcv_frame_sample (frame, index, x + i, y);
   } else if (component->step == 1) {

@@ -17,10 +17,10 @@ typedef struct
 static gsize
 measure_planes (const GcvFrame *frame, Plane planes[GCV_MAX_PLANES])
 {
-  const gint sample_size = frame->sample == GCV_SAMPLE_U8 ? 1 : 2;
+  const gint sample_size = gcv_frame_word_size (frame);
   gsize size = 0;
 
-  for (gint c = 0; c < 3; c++) {
+  for (gint c = 0; c < 3 + gcv_frame_has_alpha (frame); c++) {
     const GcvComponent *component = &frame->components[c];
     const guint8 *end = gcv_component_at (component, frame->width - 1, 0) + sample_size;
     Plane *plane = &planes[component->plane];
@@ -28,7 +28,7 @@ measure_planes (const GcvFrame *frame, Plane planes[GCV_MAX_PLANES])
     plane->first = plane->rows ? MIN (plane->first, component->data) : component->data;
     plane->end_of_row = plane->rows ? MAX (plane->end_of_row, end) : end;
     plane->stride = component->stride;
-    plane->rows = ((frame->height - 1) >> component->shift_y) + 1;
+    plane->rows = ((frame->height - 1 + component->phase_y) >> component->shift_y) + 1;
   }
   for (Plane *plane = planes; plane < planes + GCV_MAX_PLANES && plane->rows; plane++) {
     plane->copy_offset = size;
@@ -61,7 +61,7 @@ gcv_snapshot_take (GcvSnapshot *snapshot, GcvStream *stream, const GcvFrame *fra
   }
 
   snapshot->frame = *frame;
-  for (gint c = 0; c < 3; c++) {
+  for (gint c = 0; c < 3 + gcv_frame_has_alpha (frame); c++) {
     GcvComponent *component = &snapshot->frame.components[c];
     const Plane *plane = &planes[component->plane];
 

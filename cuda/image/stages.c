@@ -3,10 +3,14 @@
 
 const GcvImageStages gcv_image_stages_cpu = {
   .downscale = gcv_image_downscale_cpu,
+  .convert = gcv_image_convert_cpu,
+  .meter = gcv_image_meter_cpu,
 };
 
 #ifdef HAVE_CUDA
 const GcvImageStages gcv_image_stages_cuda = {
   .downscale = gcv_image_downscale_cuda,
+  .convert = gcv_image_convert_cuda,
+  .meter = gcv_image_meter_cuda,
 };
 #endif

@@ -26,4 +26,46 @@ gcv_downscaler_plane (const GcvDownscaler *downscaler, gint colour)
   return downscaler->planes + colour * downscaler->width * downscaler->height;
 }
 
+/* More than the fourth root of HLG's brightest scene light. */
+#define GCV_HLG_ROOT_RANGE 1.5f
+#define GCV_NO_BACKGROUND (-1.0f)
+
+typedef struct
+{
+  GcvCurve decode;
+  /* To sRGB of 0..255, from the square root of light. */
+  GcvCurve encode;
+  /* What the display multiplies light by, from the fourth root of its luminance. */
+  GcvCurve hlg_gain;
+} GcvConversionCurves;
+
+typedef struct
+{
+  GcvFrame from, to;
+  const GcvConversionCurves *curves;
+  gfloat background;
+} GcvConversion;
+
+/* Maps a value of 0..255 to gain * value + offset. */
+typedef struct
+{
+  gfloat gain, offset;
+} GcvLevels;
+
+typedef struct
+{
+  /* What the frame calls for, and whether that is far from what it got. */
+  GcvLevels wanted;
+  gboolean jumped;
+} GcvMeterReading;
+
+typedef struct
+{
+  GcvFrame frame;
+  GcvLevels used;
+  /* In pinned memory, and a copy of its flag in the device's. */
+  GcvMeterReading *reading;
+  gboolean *jumped;
+} GcvMetering;
+
 G_END_DECLS

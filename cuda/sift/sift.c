@@ -160,11 +160,8 @@ GcvSift *
 gcv_sift_new (
     GcvStream *stream, gint width, gint height, const GcvSiftParams *params, GError **error)
 {
-  if (MIN (width, height) < 1 || MAX (width, height) > GCV_MAX_FRAME_SIDE) {
-    gcv_refuse (error, _ ("SIFT takes frames from 1x1 to %dx%d, not %dx%d."), GCV_MAX_FRAME_SIDE,
-        GCV_MAX_FRAME_SIDE, width, height);
+  if (!gcv_check_frame_size (width, height, error))
     return NULL;
-  }
 
   g_autoptr (GcvSift) self = g_new0 (GcvSift, 1);
   self->stages = GCV_STAGES (stream, gcv_sift_stages);

@@ -141,13 +141,13 @@ publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job)
 }
 
 static gboolean
-configure_reference (GstCudaVisionAnalyser *self, gboolean load, GError **error)
+configure_reference (GstCudaVisionAnalyser *self, gboolean load, GstPad *pad, GError **error)
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
 
   return !priv->reference ||
       gst_cuda_vision_reference_configure (priv->reference, &priv->snapshot->reference,
-          gst_cuda_vision_filter_get_stream (GST_CUDA_VISION_FILTER (self)), load, error);
+          gst_cuda_vision_filter_get_stream (GST_CUDA_VISION_FILTER (self)), load, pad, error);
 }
 
 static GstFlowReturn
@@ -163,7 +163,8 @@ find_paired_frame (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **
   if (flow != GST_FLOW_OK || !priv->reference)
     return flow;
 
-  if (!configure_reference (self, paired->state == GST_CUDA_VISION_PAIR_NONE, error) ||
+  if (!configure_reference (self, paired->state == GST_CUDA_VISION_PAIR_NONE,
+          GST_BASE_TRANSFORM_SINK_PAD (self), error) ||
       !gst_cuda_vision_reference_find (
           priv->reference, job->stream, &job->frame, job->restart, paired, error))
     return GST_FLOW_ERROR;
@@ -242,6 +243,11 @@ submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError 
   }
   if (flow == GST_FLOW_ERROR)
     release (self);
+  /* An image file was being read. */
+  if (g_error_matches (*error, GST_CORE_ERROR, GST_CORE_ERROR_PAD)) {
+    g_clear_error (error);
+    return GST_FLOW_FLUSHING;
+  }
   return flow;
 }
 
@@ -431,7 +437,7 @@ gst_cuda_vision_analyser_start (GstBaseTransform *transform)
               &priv->backend, priv->snapshot->backend, priv->snapshot->device_id, &error),
           &error) &&
       configure_reference (
-          self, !gst_cuda_vision_second_input_is_requested (priv->second_input), &error))
+          self, !gst_cuda_vision_second_input_is_requested (priv->second_input), NULL, &error))
     return TRUE;
 
   gst_cuda_vision_post_error (self, error);

@@ -8,8 +8,8 @@
 
 #define GST_CAT_DEFAULT gst_cuda_vision_chain_debug
 
-/* A longer run of elements becomes several chains. Each member has at most one veto. */
-#define MAX_MEMBERS GCV_MAX_VETOES
+/* A longer run of elements becomes several chains. Each member has at most two vetoes. */
+#define MAX_MEMBERS (GCV_MAX_VETOES / 2)
 
 typedef GstCudaVisionMember Member;
 

@@ -209,7 +209,7 @@ gst_cuda_vision_filter_set_caps (GstBaseTransform *transform, GstCaps *input, Gs
 
   priv->member.drawer.cuda_caps = has_cuda_feature (input);
   g_atomic_int_set (&priv->ask_downstream, TRUE);
-  return gst_video_info_from_caps (&priv->member.info, input);
+  return gst_cuda_vision_video_info_from_caps (&priv->member.info, input);
 }
 
 void

@@ -29,6 +29,8 @@ typedef struct
 {
   GcvSiftParams params;
   gchar *mask_location;
+  /* Each write has the file read again, even under the same name. */
+  guint mask_writes;
   gboolean orient_provided;
   /* Once set by the user, these no longer follow the profile. */
   gboolean max_features_written, descriptor_kind_written;
@@ -47,7 +49,7 @@ struct _GstCudaSift
   GcvSiftFeatures features;
   GstCudaSiftOffer offer;
   GstCudaVisionStill *mask;
-  gchar *mask_location;
+  guint mask_writes;
   gboolean warned_of_depth;
 };
 
@@ -65,24 +67,20 @@ GST_CUDA_VISION_DEFINE_FLAGS (GstCudaSiftOverlay, gst_cuda_sift_overlay, { 0, "N
 G_DEFINE_TYPE (GstCudaSift, gst_cuda_sift, GST_TYPE_CUDA_VISION_ANALYSER)
 GST_ELEMENT_REGISTER_DEFINE (cudasift, "cudasift", GST_RANK_NONE, GST_TYPE_CUDA_SIFT)
 
-static void
-forget_mask (GstCudaSift *self)
-{
-  g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
-  g_clear_pointer (&self->mask_location, g_free);
-}
-
 static gboolean
-load_mask (GstCudaSift *self, GcvStream *stream, const gchar *location, GError **error)
+load_mask (GstCudaSift *self, GcvStream *stream, const Settings *settings, GError **error)
 {
-  if (g_strcmp0 (location, self->mask_location) == 0)
+  const gchar *location = settings->mask_location;
+
+  if (self->mask_writes != settings->mask_writes)
+    g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
+  self->mask_writes = settings->mask_writes;
+  if (self->mask || !location || !*location)
     return TRUE;
 
-  forget_mask (self);
-  if (location && *location && !(self->mask = gst_cuda_vision_still_load (location, stream, error)))
-    return FALSE;
-  self->mask_location = g_strdup (location);
-  return TRUE;
+  self->mask = gst_cuda_vision_still_load (
+      location, GST_CUDA_VISION_STILL_MASK, stream, GST_BASE_TRANSFORM_SINK_PAD (self), error);
+  return self->mask != NULL;
 }
 
 static gboolean
@@ -102,7 +100,7 @@ configure (GstCudaSift *self, const GstCudaVisionJob *job, GError **error)
 
   g_clear_pointer (&self->params, g_bytes_unref);
   self->params = g_bytes_new (&settings->params, sizeof settings->params);
-  return load_mask (self, job->stream, settings->mask_location, error);
+  return load_mask (self, job->stream, settings, error);
 }
 
 static gboolean
@@ -214,7 +212,7 @@ gst_cuda_sift_release (GstCudaVisionAnalyser *analyser)
   gcv_sift_features_clear (&self->features);
   g_clear_pointer (&self->sift, gcv_sift_free);
   g_clear_pointer (&self->params, g_bytes_unref);
-  forget_mask (self);
+  g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
   self->warned_of_depth = FALSE;
 }
 
@@ -224,6 +222,7 @@ gst_cuda_sift_setting_written (GstCudaVisionAnalyser *analyser, gpointer data, G
   Settings *settings = data;
   GcvSiftParams defaults;
 
+  settings->mask_writes += g_str_equal (pspec->name, "mask-location");
   settings->max_features_written |= g_str_equal (pspec->name, "max-features");
   settings->descriptor_kind_written |= g_str_equal (pspec->name, "descriptor-kind");
 

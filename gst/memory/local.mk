@@ -1,6 +1,8 @@
 gst_libelements_la_SOURCES += \
   gst/memory/array-memory.c \
   gst/memory/array-memory.h \
+  gst/memory/colorimetry.c \
+  gst/memory/colorimetry.h \
   gst/memory/interop.h \
   gst/memory/mapping.c \
   gst/memory/mapping.h \

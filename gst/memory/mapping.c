@@ -55,6 +55,7 @@ check_layout (GstBuffer *buffer, const GstVideoInfo *info, GError **error)
 {
   const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
   const GstVideoInfo layout = get_layout (buffer, info);
+  const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (buffer, info);
   const gint64 size = (gint64) gst_buffer_get_size (buffer);
   gboolean ok = meta ? meta->format == GST_VIDEO_INFO_FORMAT (info) &&
           layout.width >= info->width && layout.height >= info->height
@@ -73,7 +74,7 @@ check_layout (GstBuffer *buffer, const GstVideoInfo *info, GError **error)
         _ ("A buffer of %lu bytes does not hold the %dx%d %s frame that its caps announce."),
         (gulong) size, info->width, info->height, GST_VIDEO_INFO_NAME (info));
   }
-  return ok;
+  return ok && gcv_check_frame_size (picture.w, picture.h, error);
 }
 
 GstVideoRectangle
@@ -86,8 +87,7 @@ gst_cuda_vision_buffer_get_picture (GstBuffer *buffer, const GstVideoInfo *info)
   if (!crop || crop->x >= width || crop->y >= height || crop->width == 0 || crop->height == 0)
     return (GstVideoRectangle){ 0, 0, info->width, info->height };
   return (GstVideoRectangle){ (gint) crop->x, (gint) crop->y,
-    (gint) MIN (MIN (crop->width, width - crop->x), GCV_MAX_FRAME_SIDE),
-    (gint) MIN (MIN (crop->height, height - crop->y), GCV_MAX_FRAME_SIDE) };
+    (gint) MIN (crop->width, width - crop->x), (gint) MIN (crop->height, height - crop->y) };
 }
 
 static GcvFormat
@@ -95,35 +95,10 @@ get_format (const GstVideoInfo *info)
 {
   GcvFormat format = 0;
 
-  while (format < GCV_FORMAT_COUNT - 1 &&
+  while (format < GCV_FORMAT_END - 1 &&
       strcmp (gcv_format_get_name (format), GST_VIDEO_INFO_NAME (info)) != 0)
     format++;
   return format;
-}
-
-static GcvColorimetry
-get_colorimetry (const GstVideoInfo *info)
-{
-  const GstVideoColorimetry *from = &info->colorimetry;
-  GcvColorimetry to = {
-    .limited_range = from->range == GST_VIDEO_COLOR_RANGE_UNKNOWN
-        ? GST_VIDEO_INFO_IS_YUV (info)
-        : from->range == GST_VIDEO_COLOR_RANGE_16_235,
-    .bt2020_primaries = from->primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020,
-  };
-
-  if (from->transfer == GST_VIDEO_TRANSFER_SMPTE2084)
-    to.transfer = GCV_TRANSFER_PQ;
-  else if (from->transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67)
-    to.transfer = GCV_TRANSFER_HLG;
-
-  /* The guess for an unknown matrix is GStreamer's own. */
-  if (!gst_video_color_matrix_get_Kr_Kb (from->matrix, &to.kr, &to.kb)) {
-    gst_video_color_matrix_get_Kr_Kb (
-        info->height > 576 ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601, &to.kr,
-        &to.kb);
-  }
-  return to;
 }
 
 static gboolean
@@ -322,7 +297,7 @@ gst_cuda_vision_mapping_open (GstCudaVisionMapping *self, GstBuffer *buffer,
     const GstVideoInfo *info, GcvStream *stream, GstMapFlags flags, GError **error)
 {
   const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (buffer, info);
-  const GcvColorimetry colorimetry = get_colorimetry (info);
+  const GcvColorimetry colorimetry = gst_cuda_vision_buffer_get_colorimetry (buffer, info);
   guint8 *planes[GCV_MAX_PLANES] = { NULL };
   gint strides[GCV_MAX_PLANES] = { 0 };
 

@@ -4,24 +4,31 @@
 
 #include "cuda/core/stream.h"
 #include "cuda/image/frame.h"
+#include "gst/memory/colorimetry.h"
 
 #include <gst/video/video.h>
 
 G_BEGIN_DECLS
 
+/* Any size, so that one past the limit gets an error that says so. */
 #define GST_CUDA_VISION_SIZE_CAPS \
-  "width = (int) [ 1, 8192 ], height = (int) [ 1, 8192 ], " \
-  "framerate = " GST_VIDEO_FPS_RANGE
-#define GST_CUDA_VISION_SYSTEM_CAPS \
-  "video/x-raw, format = (string) { NV12, I420, YV12, Y42B, Y444, YUY2, UYVY, P010_10LE, RGBA, " \
-  "BGRA, RGBx, BGRx, RGB, BGR, ARGB64, GRAY8, GRAY16_BE, GRAY16_LE }, " GST_CUDA_VISION_SIZE_CAPS
+  "width = " GST_VIDEO_SIZE_RANGE ", height = " GST_VIDEO_SIZE_RANGE \
+  ", framerate = " GST_VIDEO_FPS_RANGE
+#define GST_CUDA_VISION_FORMAT_NAME(id, name, ...) name ", "
+#define GST_CUDA_VISION_FORMAT_CAPS \
+  "format = (string) { " GCV_FOR_EACH_FORMAT (GST_CUDA_VISION_FORMAT_NAME) \
+      GST_CUDA_VISION_NEWER_FORMATS "}, " GST_CUDA_VISION_SIZE_CAPS
+#if GST_CHECK_VERSION(1, 24, 0)
+#define GST_CUDA_VISION_NEWER_FORMATS GCV_FOR_EACH_NEWER_FORMAT (GST_CUDA_VISION_FORMAT_NAME)
+#else
+#define GST_CUDA_VISION_NEWER_FORMATS ""
+#endif
+#define GST_CUDA_VISION_SYSTEM_CAPS "video/x-raw, " GST_CUDA_VISION_FORMAT_CAPS
 
 /* CUDA memory comes first, or cudaupload would take the chance to pass system memory through. */
 #ifdef HAVE_CUDA
 #define GST_CUDA_VISION_CAPS \
-  "video/x-raw(memory:CUDAMemory), format = (string) { NV12, I420, YV12, Y42B, Y444, YUY2, UYVY, " \
-  "P010_10LE, RGBA, BGRA, RGBx, BGRx, RGB, BGR }, " GST_CUDA_VISION_SIZE_CAPS \
-  "; " GST_CUDA_VISION_SYSTEM_CAPS
+  "video/x-raw(memory:CUDAMemory), " GST_CUDA_VISION_FORMAT_CAPS "; " GST_CUDA_VISION_SYSTEM_CAPS
 #else
 #define GST_CUDA_VISION_CAPS GST_CUDA_VISION_SYSTEM_CAPS
 #endif

@@ -71,7 +71,7 @@ gst_cuda_vision_reference_forget (GstCudaVisionReference *self)
 
 gboolean
 gst_cuda_vision_reference_configure (GstCudaVisionReference *self,
-    const GstCudaVisionReferenceSettings *settings, GcvStream *stream, gboolean load,
+    const GstCudaVisionReferenceSettings *settings, GcvStream *stream, gboolean load, GstPad *pad,
     GError **error)
 {
   GcvDevice *device = gcv_stream_get_device (stream);
@@ -86,7 +86,8 @@ gst_cuda_vision_reference_configure (GstCudaVisionReference *self,
     return TRUE;
 
   GST_DEBUG ("reading %s", settings->location);
-  self->still = gst_cuda_vision_still_load (settings->location, stream, error);
+  self->still = gst_cuda_vision_still_load (
+      settings->location, GST_CUDA_VISION_STILL_PICTURE, stream, pad, error);
   self->still_serial = gst_cuda_vision_next_serial ();
   return self->still != NULL;
 }

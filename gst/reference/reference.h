@@ -22,9 +22,10 @@ GstCudaVisionReference *gst_cuda_vision_reference_new (gboolean keeps_pixels);
 void gst_cuda_vision_reference_free (GstCudaVisionReference *self);
 void gst_cuda_vision_reference_forget (GstCudaVisionReference *self);
 
-/* Forgets what is out of date, and with @load reads the file if there is one. */
+/* Forgets what is out of date, and with @load reads the file if there is one. That fails if @pad,
+ * which may be NULL, starts flushing. */
 gboolean gst_cuda_vision_reference_configure (GstCudaVisionReference *self,
-    const GstCudaVisionReferenceSettings *settings, GcvStream *stream, gboolean load,
+    const GstCudaVisionReferenceSettings *settings, GcvStream *stream, gboolean load, GstPad *pad,
     GError **error);
 
 /* Fills in @paired, unless the second input has. May record a copy of @frame on @stream. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/reference/side-pad.h"
 #include "gst/common.h"
+#include "gst/memory/colorimetry.h"
 #include "gst/reference/upstream.h"
 
 #include <glib/gi18n-lib.h>
@@ -349,7 +350,7 @@ gst_cuda_vision_side_pad_event (GstPad *pad, GstObject *parent, GstEvent *event)
       break;
     case GST_EVENT_CAPS:
       gst_event_parse_caps (event, &caps);
-      return gst_video_info_from_caps (&self->info, caps);
+      return gst_cuda_vision_video_info_from_caps (&self->info, caps);
     case GST_EVENT_SEGMENT:
       gst_event_copy_segment (event, &self->segment);
       break;
@@ -371,7 +372,7 @@ reserve_buffers (GstQuery *query)
   GstCaps *caps;
 
   gst_query_parse_allocation (query, &caps, NULL);
-  if (caps && gst_video_info_from_caps (&info, caps))
+  if (caps && gst_cuda_vision_video_info_from_caps (&info, caps))
     gst_query_add_allocation_pool (query, NULL, info.size, USUAL_CAPACITY + 1, 0);
 }
 

@@ -1,90 +1,89 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/reference/still.h"
+
+#include "cuda/image/pixel.h"
 #include "cuda/image/snapshot.h"
 #include "gst/common.h"
 #include "gst/memory/mapping.h"
-#include "gst/reference/sniff.h"
-#include "gst/reference/still.h"
-
-#include <glib/gi18n-lib.h>
+#include "gst/reference/image-file.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_reference_debug
-
-#define DECODE_TIMEOUT (30 * GST_SECOND)
 
 struct _GstCudaVisionStill
 {
   GcvSnapshot snapshot;
 };
 
-/* videoconvert passes through all that we read as it is. */
-static const gchar decoder[] =
-    "filesrc name=file ! decodebin force-sw-decoders=true ! videoconvert dither=none "
-    "! capsfilter caps=\"" GST_CUDA_VISION_SYSTEM_CAPS "\" ! fakesink name=sink";
-
-static GstSample *
-decode (const gchar *location, GError **error)
+static gboolean
+is_visible (const GcvFrame *frame, gint x, gint y)
 {
-  g_autoptr (GstElement) pipeline =
-      gst_parse_launch_full (decoder, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
-  GstSample *sample = NULL;
-
-  if (!pipeline)
-    return NULL;
-
-  g_autoptr (GstElement) file =
-      gst_bin_get_by_name (GST_BIN (gst_object_ref_sink (pipeline)), "file");
-  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
-  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
-
-  g_object_set (file, "location", location, NULL);
-  gst_element_set_state (pipeline, GST_STATE_PAUSED);
-  g_autoptr (GstMessage) message =
-      gst_bus_timed_pop_filtered (bus, DECODE_TIMEOUT, GST_MESSAGE_ASYNC_DONE | GST_MESSAGE_ERROR);
-  if (message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
-    gst_message_parse_error (message, error, NULL);
-  else
-    g_object_get (sink, "last-sample", &sample, NULL);
-  gst_element_set_state (pipeline, GST_STATE_NULL);
-  return sample;
-}
-
-/* From a file of 16-bit RGB, GStreamer 1.22's pngdec puts every sample one place late: the opaque
- * alpha lands in red. The last pixel's blue is lost, and its neighbour's stands in. */
-static void
-mend_late_samples (GstBuffer *buffer)
-{
-  gboolean red_is_full = TRUE, is_opaque = TRUE;
-  GstMapInfo map;
-
-  if (!gst_buffer_map (buffer, &map, GST_MAP_READWRITE))
-    return;
-
-  guint16 *samples = (guint16 *) map.data;
-  const gsize count = map.size / sizeof *samples;
-  for (gsize i = 0; i + 4 <= count; i += 4) {
-    is_opaque &= samples[i] == G_MAXUINT16;
-    red_is_full &= samples[i + 1] == G_MAXUINT16;
-  }
-  if (red_is_full && !is_opaque) {
-    memmove (samples, samples + 1, map.size - sizeof *samples);
-    samples[count - 1] = samples[count > 4 ? count - 5 : count - 2];
-  }
-  gst_buffer_unmap (buffer, &map);
+  return gcv_frame_alpha (frame, x, y) >= 0.5f;
 }
 
 static gboolean
-take_picture (GcvSnapshot *snapshot, GstSample *sample, gboolean may_be_late, GcvStream *stream,
-    GError **error)
+is_black (const GcvFrame *frame, gint x, gint y)
 {
-  g_autoptr (GstBuffer) buffer = gst_buffer_copy (gst_sample_get_buffer (sample));
+  return !(gcv_frame_sample (frame, 0, x, y) | gcv_frame_sample (frame, 1, x, y) |
+      gcv_frame_sample (frame, 2, x, y));
+}
+
+static void
+fill_mask (const GcvFrame *frame, guint8 *mask, gint stride)
+{
+  gboolean has_holes = FALSE, has_colour = FALSE;
+
+  for (gint y = 0; y < frame->height; y++) {
+    for (gint x = 0; x < frame->width; x++) {
+      has_holes |= !is_visible (frame, x, y);
+      has_colour |= is_visible (frame, x, y) && !is_black (frame, x, y);
+    }
+  }
+
+  const gboolean in_alpha = has_holes && !has_colour;
+  for (gint y = 0; y < frame->height; y++) {
+    for (gint x = 0; x < frame->width; x++) {
+      mask[(gsize) y * stride + x] =
+          is_visible (frame, x, y) && (in_alpha || !is_black (frame, x, y)) ? G_MAXUINT8 : 0;
+    }
+  }
+}
+
+/* Also makes @info that of the mask. */
+static GstBuffer *
+make_mask (GstBuffer *picture, GstVideoInfo *info, GError **error)
+{
+  g_autoptr (GcvDevice) cpu = gcv_device_new_cpu ();
+  g_autoptr (GcvStream) stream = gcv_stream_new (cpu, error);
+  const GstVideoInfo picture_info = *info;
+  GstCudaVisionMapping mapping;
+
+  if (!stream ||
+      !gst_cuda_vision_mapping_open (&mapping, picture, &picture_info, stream, GST_MAP_READ, error))
+    return NULL;
+  gst_video_info_set_format (info, GST_VIDEO_FORMAT_GRAY8, picture_info.width, picture_info.height);
+
+  guint8 *mask = g_malloc0 (info->size);
+  fill_mask (&mapping.frame, mask, info->stride[0]);
+  gst_cuda_vision_mapping_close (&mapping, NULL);
+  return gst_buffer_new_wrapped (mask, info->size);
+}
+
+static gboolean
+take_picture (GcvSnapshot *snapshot, GstSample *sample, GstCudaVisionStillKind kind,
+    GcvStream *stream, GError **error)
+{
+  GstBuffer *picture = gst_sample_get_buffer (sample);
   GstCudaVisionMapping mapping;
   GstVideoInfo info;
 
-  gst_video_info_from_caps (&info, gst_sample_get_caps (sample));
+  gst_cuda_vision_video_info_from_caps (&info, gst_sample_get_caps (sample));
   GST_DEBUG ("decoded as %" GST_PTR_FORMAT, gst_sample_get_caps (sample));
-  if (may_be_late && GST_VIDEO_INFO_FORMAT (&info) == GST_VIDEO_FORMAT_ARGB64)
-    mend_late_samples (buffer);
-  if (!gst_cuda_vision_mapping_open (&mapping, buffer, &info, stream, GST_MAP_READ, error))
+
+  g_autoptr (GstBuffer) buffer = kind == GST_CUDA_VISION_STILL_MASK
+      ? make_mask (picture, &info, error)
+      : gst_buffer_ref (picture);
+  if (!buffer ||
+      !gst_cuda_vision_mapping_open (&mapping, buffer, &info, stream, GST_MAP_READ, error))
     return FALSE;
 
   const gboolean ok = gcv_snapshot_take (snapshot, stream, &mapping.frame, error) &&
@@ -94,38 +93,19 @@ take_picture (GcvSnapshot *snapshot, GstSample *sample, gboolean may_be_late, Gc
 }
 
 GstCudaVisionStill *
-gst_cuda_vision_still_load (const gchar *location, GcvStream *stream, GError **error)
+gst_cuda_vision_still_load (const gchar *location, GstCudaVisionStillKind kind, GcvStream *stream,
+    GstPad *pad, GError **error)
 {
-  g_autofree gchar *shown = g_filename_display_name (location);
-  g_autoptr (GError) cause = NULL;
+  g_autoptr (GstSample) sample = gst_cuda_vision_image_file_read (location,
+      kind == GST_CUDA_VISION_STILL_PICTURE ? GST_CUDA_VISION_IMAGE_COLOURS
+                                            : GST_CUDA_VISION_IMAGE_VALUES,
+      pad, error);
 
-  if (!g_file_test (location, G_FILE_TEST_IS_REGULAR)) {
-    gcv_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
-        _ ("There is no file \"%s\"."), shown);
+  if (!sample)
     return NULL;
-  }
-
-  /* If this fails, decoding will say why. */
-  g_autoptr (GMappedFile) file = g_mapped_file_new (location, FALSE, NULL);
-  const guint8 *bytes = file ? (const guint8 *) g_mapped_file_get_contents (file) : NULL;
-  const gsize size = file ? g_mapped_file_get_length (file) : 0;
-  if (gst_cuda_vision_is_cut_jpeg (bytes, size)) {
-    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
-        _ ("The JPEG file \"%s\" is cut short."), shown);
-    return NULL;
-  }
-
-  const gboolean may_be_late = gst_cuda_vision_is_png_of_16_bit_rgb (bytes, size);
-  g_autoptr (GstSample) sample = decode (location, &cause);
-  if (!sample) {
-    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
-        _ ("\"%s\" could not be read as a picture of up to 8192x8192 pixels. %s"), shown,
-        cause ? cause->message : "");
-    return NULL;
-  }
 
   GstCudaVisionStill *still = g_new0 (GstCudaVisionStill, 1);
-  if (!take_picture (&still->snapshot, sample, may_be_late, stream, error))
+  if (!take_picture (&still->snapshot, sample, kind, stream, error))
     g_clear_pointer (&still, gst_cuda_vision_still_free);
   return still;
 }

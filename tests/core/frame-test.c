@@ -37,7 +37,9 @@ test_read (gconstpointer format)
   g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   g_autoptr (TestImage) image = new_ramps ();
   const GcvFrame frame = test_image_to_frame (image, GPOINTER_TO_INT (format), arena);
-  const gdouble tolerance = frame.format >= GCV_FORMAT_RGB ? 1e-3 : YUV_TOLERANCE;
+  /* The converter drops the bits that do not fit. */
+  const gdouble step = frame.components[0].mask % 255 ? 255.0 / frame.components[0].mask : 1e-3;
+  const gdouble tolerance = frame.format >= GCV_FORMAT_RGB ? step : YUV_TOLERANCE;
   gfloat red[WIDTH], green[WIDTH], blue[WIDTH], grey[WIDTH];
 
   for (gint y = 0; y < HEIGHT; y++) {

@@ -90,10 +90,13 @@ test_colour_in_every_format (GcvStream *stream)
   for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format++) {
     g_autoptr (TestImage) image = draw (stream, format, &layer, 1);
     const gboolean grey = format >= GCV_FORMAT_GRAY8 && format <= GCV_FORMAT_GRAY16_LE;
+    /* Half a step of five bits. */
+    const gint coarse = format == GCV_FORMAT_RGB16 ? 4 : 0;
 
-    g_assert_true (has_colour (image, WIDTH - 1, HEIGHT - 1, grey ? 0x8d8d8d : ORANGE, 2));
-    g_assert_true (has_colour (image, WIDTH - 4, 0, grey ? 0x8d8d8d : ORANGE, 2));
-    g_assert_true (has_colour (image, WIDTH / 2, HEIGHT / 2, GREY * 0x010101, 3));
+    g_test_message ("%s", gcv_format_get_name (format));
+    g_assert_true (has_colour (image, WIDTH - 1, HEIGHT - 1, grey ? 0x8d8d8d : ORANGE, 2 + coarse));
+    g_assert_true (has_colour (image, WIDTH - 4, 0, grey ? 0x8d8d8d : ORANGE, 2 + coarse));
+    g_assert_true (has_colour (image, WIDTH / 2, HEIGHT / 2, GREY * 0x010101, 3 + coarse));
   }
   gcv_array_unref (layer.values);
 }

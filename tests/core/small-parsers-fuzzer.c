@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A libFuzzer entry point for image headers and the long-range kernel. See .ci/check-fuzz. */
+/* A libFuzzer entry point for the long-range kernel. See .ci/check-fuzz. */
 #include "cuda/saliency/params.h"
-#include "gst/reference/sniff.h"
 
 int LLVMFuzzerTestOneInput (const guint8 *data, gsize size);
 
@@ -11,9 +10,6 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
   g_autofree gchar *text = g_strndup (size > 0 ? (const gchar *) data : "", size);
   g_autoptr (GError) error = NULL;
   GcvLongRangeKernel kernel;
-
-  g_assert_true (!gst_cuda_vision_is_cut_jpeg (data, size) || data[0] == 0xff);
-  g_assert_true (!gst_cuda_vision_is_png_of_16_bit_rgb (data, size) || data[12] == 'I');
 
   const gboolean parsed = gcv_long_range_kernel_parse (&kernel, text, &error);
   g_assert_true (parsed == !error);

@@ -34,7 +34,9 @@ test_formats_and_sizes (const TableCase *tested)
     g_autoptr (TestImage) image = table_scene (width, height, 0);
 
     /* The last format's frame is the reference for this one's. */
-    for (gint i = -1; i < GCV_FORMAT_COUNT; i += table_is_quick () && width > 17 ? 3 : 1) {
+    for (gint i = -1; i < GCV_FORMAT_COUNT; i += width <= 17 ? 1
+             : table_is_quick () || width > 333              ? 11
+                                                             : 3) {
       const GstVideoInfo info = test_video_info (video_format (MAX (i, 0)), width, height);
       g_autoptr (GstBuffer) output = test_harness_process (harness, image, &info, i + 1);
 
@@ -95,11 +97,21 @@ map_picture (GstVideoFrame *frame, GstBuffer *buffer, const GstVideoInfo *info, 
   }
 }
 
+/* Such a format is walked by whole pixels, since its samples may share words. */
+static gboolean
+is_packed_in_words (const GstVideoInfo *info)
+{
+  return GST_VIDEO_INFO_N_PLANES (info) == 1 && GST_VIDEO_INFO_COMP_DEPTH (info, 0) != 8;
+}
+
 /* GStreamer 1.22 has P010's V sample one byte after U, not two. */
 static guint8 *
 component_data (const GstVideoFrame *frame, guint component)
 {
-  if (GST_VIDEO_FRAME_FORMAT (frame) == GST_VIDEO_FORMAT_P010_10LE && component == GST_VIDEO_COMP_V)
+  if (is_packed_in_words (&frame->info))
+    return frame->data[0];
+  if (GST_VIDEO_FRAME_N_PLANES (frame) == 2 && GST_VIDEO_FRAME_COMP_DEPTH (frame, 0) > 8 &&
+      component == GST_VIDEO_COMP_V)
     return GST_VIDEO_FRAME_COMP_DATA (frame, GST_VIDEO_COMP_U) + 2;
   return GST_VIDEO_FRAME_COMP_DATA (frame, component);
 }
@@ -108,12 +120,14 @@ component_data (const GstVideoFrame *frame, guint component)
 static void
 walk_samples (GstBuffer *to, GstBuffer *from, const GstVideoInfo *info, gboolean compare)
 {
-  const gint bytes = GST_VIDEO_INFO_COMP_DEPTH (info, 0) > 8 ? 2 : 1;
   GstVideoFrame source, target;
 
   map_picture (&source, from, info, GST_MAP_READ);
   map_picture (&target, to, info, compare ? GST_MAP_READ : GST_MAP_WRITE);
   for (guint c = 0; c < GST_VIDEO_INFO_N_COMPONENTS (info); c++) {
+    const gint bytes = is_packed_in_words (info) ? GST_VIDEO_INFO_COMP_PSTRIDE (info, c)
+                                                 : (GST_VIDEO_INFO_COMP_DEPTH (info, 0) + 7) / 8;
+
     for (gsize y = 0; y < (gsize) GST_VIDEO_INFO_COMP_HEIGHT (info, c); y++) {
       for (gsize x = 0; x < (gsize) GST_VIDEO_INFO_COMP_WIDTH (info, c); x++) {
         const gsize across = x * GST_VIDEO_INFO_COMP_PSTRIDE (info, c);
@@ -186,7 +200,7 @@ assert_layouts_agree (const TableCase *tested, const gchar *properties, const Gs
 static void
 test_layouts (const TableCase *tested)
 {
-  for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format += table_is_quick () ? 7 : 1) {
+  for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format += table_is_quick () ? 13 : 1) {
     const GstVideoInfo info = test_video_info (video_format (format), 101, 67);
 
     assert_layouts_agree (tested, "", &info, ~0u, format % 2 ? 13 : 64);
@@ -278,16 +292,24 @@ test_limit (const TableCase *tested)
   g_autoptr (GstHarness) harness = table_harness_new (tested, "");
 
   for (gint tall = 0; tall < 2; tall++) {
-    const GstVideoInfo largest =
-        test_video_info (GST_VIDEO_FORMAT_NV12, tall ? 3 : 8192, tall ? 8192 : 3);
-    const GstVideoInfo beyond =
-        test_video_info (GST_VIDEO_FORMAT_NV12, largest.width + 1, largest.height + 1);
-    g_autoptr (GstCaps) caps = gst_video_info_to_caps (&beyond);
+    const GstVideoInfo largest = test_video_info (
+        GST_VIDEO_FORMAT_NV12, tall ? 3 : GCV_MAX_FRAME_SIDE, tall ? GCV_MAX_FRAME_SIDE : 3);
     g_autoptr (GstBuffer) output = table_process_pair (harness, &largest);
 
     table_assert_sound (output, tested, largest.width, largest.height);
-    g_assert_false (gst_pad_peer_query_accept_caps (harness->srcpad, caps));
   }
+
+  const GstVideoInfo beyond = test_video_info (GST_VIDEO_FORMAT_NV12, GCV_MAX_FRAME_SIDE + 1, 2);
+  g_autoptr (GError) error = NULL;
+
+  test_harness_set_info (harness, &beyond);
+  g_assert_cmpint (gst_harness_push (harness, gst_buffer_new_allocate (NULL, beyond.size, NULL)),
+      ==, GST_FLOW_ERROR);
+
+  g_autoptr (GstMessage) message = test_harness_pop (harness, GST_MESSAGE_ERROR);
+  gst_message_parse_error (message, &error, NULL);
+  g_assert_nonnull (strstr (error->message, "32769x2"));
+  g_assert_nonnull (strstr (error->message, "32768"));
 }
 
 static void

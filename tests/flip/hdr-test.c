@@ -41,7 +41,8 @@ compare_scenes (GcvStream *stream, const GcvFlipParams *params)
 static GcvRgb
 linearise (GcvStream *stream, GcvTransfer transfer, gboolean bt2020, GcvRgb coded)
 {
-  const GcvColorimetry colorimetry = { .transfer = transfer, .bt2020_primaries = bt2020 };
+  const GcvColorimetry colorimetry = { .transfer = transfer,
+    .primaries = bt2020 ? GCV_PRIMARIES_BT2020 : (GcvPrimaries){ .white = { 0, 0 } } };
   const guint16 pixel[4] = { 0, GUINT16_TO_LE (lround (65535 * coded.r)),
     GUINT16_TO_LE (lround (65535 * coded.g)), GUINT16_TO_LE (lround (65535 * coded.b)) };
   g_autoptr (GcvArena) arena = gcv_arena_new (stream);

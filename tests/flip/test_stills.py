@@ -70,18 +70,10 @@ def test_png_of_16_bits(compare, read_lines, tmp_path, mode):
     ("mode", "options"),
     [("L", {}), ("RGB", {"subsampling": 0}), ("RGB", {"subsampling": 2, "progressive": True})],
 )
-def test_jpeg(compare, launch, read_lines, tmp_path, mode, options):
-    """It is read as in a stream, and with the full range that Pillow gives it."""
+def test_jpeg(compare, read_lines, tmp_path, mode, options):
     PICTURE.convert(mode).save(tmp_path / "still.jpg", quality=95, **options)
-    launch(
-        "filesrc location=still.jpg ! jpegdec ! cudaflip reference-location=still.jpg"
-        " threshold=0 fail-on-threshold=true ! fakesink"
-    )
-    Image.new("RGB", (16, 16), (30, 40, 70)).convert(mode).save(
-        tmp_path / "flat.jpg", quality=100, **options
-    )
-    compare(Image.open(tmp_path / "flat.jpg"), "flat.jpg")
-    assert read_lines("a.jsonl")[0]["flip"]["mean"] < 0.05
+    compare(Image.open(tmp_path / "still.jpg"), "still.jpg")
+    assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
 
 
 @pytest.mark.parametrize(
@@ -116,7 +108,7 @@ def write_bad_file(path, kind):
             sound.setparams((1, 2, 8000, 0, "NONE", ""))
             sound.writeframes(bytes(8000))
     elif kind == "too-wide":
-        Image.new("L", (8193, 1)).save(path, "PNG")
+        Image.new("L", (32769, 1)).save(path, "PNG")
     elif kind != "missing":
         damage, file_format = kind.split("-")
         PICTURE.save(path, file_format)

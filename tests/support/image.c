@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/support/image.h"
+#include "gst/reference/image-file.h"
+#include "gst/reference/vips.h"
 #include "pipelines/demo/scene.h"
 
 #include <gst/app/app.h>
@@ -85,8 +87,8 @@ GcvFrame
 test_buffer_to_frame (GstBuffer *buffer, GcvFormat format, gint width, gint height, GcvArena *arena)
 {
   const GstVideoInfo info = test_frame_info (format, width, height);
-  const GcvColorimetry colorimetry = { 0.2126, 0.0722, GST_VIDEO_INFO_IS_YUV (&info),
-    GCV_TRANSFER_SDR, FALSE };
+  const GcvColorimetry colorimetry = { 0.2126, 0.0722,
+    .limited_range = GST_VIDEO_INFO_IS_YUV (&info) };
   g_autoptr (GError) error = NULL;
   guint8 *planes[GCV_MAX_PLANES];
   GstMapInfo map;
@@ -135,6 +137,27 @@ test_image_load (const gchar *path)
     g_error ("%s could not be decoded", path);
   return test_image_from_buffer (gst_sample_get_buffer (sample), &info);
 }
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+__typeof__ (gst_cuda_vision_image_file_read) __real_gst_cuda_vision_image_file_read,
+    __wrap_gst_cuda_vision_image_file_read;
+
+/* A bundle's host may have no libvips. There, GStreamer reads the tests' pictures. */
+GstSample *
+__wrap_gst_cuda_vision_image_file_read (
+    const gchar *location, GstCudaVisionImageUse use, GstPad *pad, GError **error)
+{
+  if (gst_cuda_vision_vips_get (NULL) || !g_file_test (location, G_FILE_TEST_IS_REGULAR))
+    return __real_gst_cuda_vision_image_file_read (location, use, pad, error);
+
+  g_autoptr (TestImage) image = test_image_load (location);
+  const GstVideoInfo info = test_frame_info (GCV_FORMAT_RGB, image->width, image->height);
+  g_autoptr (GstBuffer) buffer = test_image_to_buffer (image, &info);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&info);
+
+  return gst_sample_new (buffer, caps, NULL, NULL);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 TestImage *
 test_image_new_scene (gint width, gint height, gint left, gint top, guint32 seed)
