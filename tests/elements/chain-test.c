@@ -2,12 +2,12 @@
 /* Elements that run as one chain give what they give one by one. */
 #include "tests/elements/table.h"
 
-#define WIDTH 320
-#define HEIGHT 240
 #define FRAMES 8
 #define FIVE(saliency, superpixel, sift, match) \
   "cudaflip @ opacity=0.2 ! cudasaliency @ " saliency " ! cudasuperpixel @ count=200 " superpixel \
   " ! cudasift @ " sift " ! cudamatch @ " match
+
+static gint width, height;
 
 static GstHarness *
 harness_new (const gchar *line, const gchar *backend)
@@ -15,6 +15,9 @@ harness_new (const gchar *line, const gchar *backend)
   g_autoptr (GString) text = g_string_new (line);
   g_autofree gchar *setting = g_strconcat ("backend=", backend, NULL);
 
+  /* Only CUDA has buckets to overfill, which takes a larger frame. */
+  width = g_str_equal (backend, "cuda") ? 320 : 128;
+  height = width * 3 / 4;
   g_string_replace (text, "@", setting, 0);
   return test_harness_new ("%s", text->str);
 }
@@ -22,7 +25,7 @@ harness_new (const gchar *line, const gchar *backend)
 static GstVideoInfo
 nv12 (void)
 {
-  return test_video_info (GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT);
+  return test_video_info (GST_VIDEO_FORMAT_NV12, width, height);
 }
 
 /* A pan, a cut to a pattern whose equal responses overfill a bucket of SIFT's, a black frame, and
@@ -31,11 +34,11 @@ static TestImage *
 make_frame (gint frame)
 {
   if (frame < 3 || frame > 5)
-    return table_scene (WIDTH, HEIGHT, frame);
+    return table_scene (width, height, frame);
 
-  TestImage *image = test_image_new (WIDTH, HEIGHT);
-  for (gint i = 0; frame < 5 && i < WIDTH * HEIGHT; i++)
-    memset (image->rgb + (gsize) 3 * i, i % WIDTH % 6 < 3 && i / WIDTH % 6 < 3 ? 255 : 0, 3);
+  TestImage *image = test_image_new (width, height);
+  for (gint i = 0; frame < 5 && i < width * height; i++)
+    memset (image->rgb + (gsize) 3 * i, i % width % 6 < 3 && i / width % 6 < 3 ? 255 : 0, 3);
   return image;
 }
 
@@ -46,7 +49,7 @@ add_digests (GString *digests, GstBuffer *buffer)
   const GstVideoInfo info = nv12 ();
   g_autoptr (TestImage) image = test_image_from_buffer (buffer, &info);
   g_autofree gchar *pixels =
-      g_compute_checksum_for_data (G_CHECKSUM_MD5, image->rgb, (gsize) 3 * WIDTH * HEIGHT);
+      g_compute_checksum_for_data (G_CHECKSUM_MD5, image->rgb, (gsize) 3 * width * height);
 
   for (gint i = 0; results && i < gst_structure_n_fields (results); i++) {
     const gchar *name = gst_structure_nth_field_name (results, i);
