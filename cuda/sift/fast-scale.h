@@ -30,12 +30,13 @@ gcv_sift_steps_to_grey (gint steps)
   return (gfloat) steps * (1.0f / GCV_SIFT_STEPS_PER_GREY);
 }
 
-/* Brings the differences, whose layers are further apart than OpenCV's, to OpenCV's scale. It grows
+/* Brings the differences, whose layers are further apart than OpenCV's, to OpenCV's scale for a
+ * blob of typical roundness. It grows
  * with the fourth root of sigma, because coarse keypoints survive more blur, noise and distance. */
 GCV_INLINE gfloat
 gcv_sift_fast_gain (gfloat sigma)
 {
-  return 0.6275f * sqrtf (sqrtf (sigma * (1.0f / 3)));
+  return 0.77f * sqrtf (sqrtf (sigma * (1.0f / 3)));
 }
 
 /* Only differences of more steps are worth refining, since that adds little. The lower bound keeps
@@ -43,7 +44,7 @@ gcv_sift_fast_gain (gfloat sigma)
 static inline gint
 gcv_sift_least_steps (const GcvSiftParams *params, gint octave)
 {
-  const gfloat grey = 0.75f * params->contrast_threshold * (255.0f / 3) /
+  const gfloat grey = 0.88f * params->contrast_threshold * (255.0f / 3) /
       gcv_sift_fast_gain ((gfloat) (2 << octave));
 
   return (gint) gcv_clampf (

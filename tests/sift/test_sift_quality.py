@@ -128,5 +128,5 @@ def test_fast_profile_matches_oxford(extract, oxford):
     scores = [score_sequence(extract, oxford / name, counts[name]) for name in SEQUENCES]
     matches, correct = np.sum(scores, axis=0)
     print(f"{correct} correct matches at precision {correct / matches:.3f}")
-    assert correct >= 13400
-    assert correct / matches >= 0.88
+    assert correct >= 16800
+    assert correct / matches >= 0.92
