@@ -1,6 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/match/link.h"
+#include "cuda/core/threads.h"
+#include "cuda/match/pose.h"
 #include "cuda/match/stages.h"
+
+#define SUPPORT_GRAIN 256
+
+GCV_VECTORISED static void
+find_support (gpointer linking, gint begin, gint end, gint worker)
+{
+  for (gint index = begin; index < end; index++)
+    gcv_pose_find_support (linking, index, gcv_linking_get_count (linking));
+}
+
+void
+gcv_match_pose_cpu (GcvStream *stream, const GcvLinking *linking)
+{
+  const gint count = gcv_linking_get_count (linking);
+
+  for (gint index = 0; index < count; index++)
+    gcv_pose_write (linking, index);
+  if (linking->reference.supported)
+    gcv_parallel_for (count, SUPPORT_GRAIN, find_support, (gpointer) linking);
+}
 
 void
 gcv_match_link_cpu (GcvStream *stream, const GcvLinking *linking)

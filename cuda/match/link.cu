@@ -2,6 +2,7 @@
 #include "cuda/match/link.h"
 
 #include "cuda/core/launch.cuh"
+#include "cuda/match/pose.h"
 #include "cuda/match/stages.h"
 
 #include <cub/block/block_scan.cuh>
@@ -10,6 +11,25 @@ namespace {
 
 constexpr int LINK_THREADS = 256;
 constexpr int MARK_THREADS = 128;
+
+__global__ void
+pose_kernel (const __grid_constant__ GcvLinking linking)
+{
+  const int index = blockIdx.x * LINK_THREADS + threadIdx.x;
+
+  if (index < gcv_linking_get_count (&linking))
+    gcv_pose_write (&linking, index);
+}
+
+__global__ void
+support_kernel (const __grid_constant__ GcvLinking linking)
+{
+  const int index = (blockIdx.x * LINK_THREADS + threadIdx.x) / GCV_WARP;
+  const int count = gcv_linking_get_count (&linking);
+
+  if (index < count)
+    gcv_pose_find_support (&linking, index, count);
+}
 
 /* This thread's share of the matches among the points before @end. */
 __device__ __forceinline__ int
@@ -29,7 +49,8 @@ count_links (const GcvLinks &links, int end)
     }
 #pragma unroll
     for (int i = 0; i < IN_FLIGHT; i++)
-      count += gcv_links_confirm (&links, first + i * LINK_THREADS, others[i]) >= 0;
+      count +=
+          others[i] >= 0 && gcv_links_confirm (&links, first + i * LINK_THREADS, others[i]) >= 0;
   }
   return count;
 }
@@ -74,6 +95,17 @@ mark_kernel (const __grid_constant__ GcvMarking marking)
 }
 
 } // namespace
+
+void
+gcv_match_pose_cuda (GcvStream *stream, const GcvLinking *linking)
+{
+  gcv_launch (
+      stream, pose_kernel, gcv_div_up (linking->count, LINK_THREADS), LINK_THREADS, 0, *linking);
+  if (linking->reference.supported) {
+    gcv_launch (stream, support_kernel, gcv_div_up (linking->count, LINK_THREADS / GCV_WARP),
+        LINK_THREADS, 0, *linking);
+  }
+}
 
 void
 gcv_match_link_cuda (GcvStream *stream, const GcvLinking *linking)

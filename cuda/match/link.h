@@ -10,7 +10,7 @@ gcv_links_confirm (const GcvLinks *links, gint index, gint other)
 {
   const gint back = other >= 0 && links->backward ? links->backward[other] : index;
 
-  return back == index ? other : -1;
+  return back == index || (links->supported && links->supported[index]) ? other : -1;
 }
 
 GCV_INLINE gint

@@ -1,12 +1,17 @@
 cuda_libgcv_la_SOURCES += \
   cuda/match/geometry.c \
   cuda/match/geometry.h \
+  cuda/match/instance-ids.c \
+  cuda/match/instance-ids.h \
+  cuda/match/instances-cpu.c \
+  cuda/match/instances.h \
   cuda/match/link-cpu.c \
   cuda/match/link.h \
   cuda/match/match.c \
   cuda/match/match.h \
   cuda/match/model.h \
   cuda/match/params.h \
+  cuda/match/pose.h \
   cuda/match/ransac-cpu.c \
   cuda/match/ransac.h \
   cuda/match/refit.h \
@@ -14,12 +19,14 @@ cuda_libgcv_la_SOURCES += \
   cuda/match/search.h \
   cuda/match/stages.c \
   cuda/match/stages.h \
+  cuda/match/thread-group.h \
   cuda/match/tracker.c \
   cuda/match/tracker.h \
   cuda/match/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
+  cuda/match/instances.cu \
   cuda/match/link.cu \
   cuda/match/ransac.cu \
   cuda/match/search.cu

@@ -258,21 +258,17 @@ gcv_model_orthogonalise (gfloat rows[GCV_MODEL_SIZE][GCV_MODEL_SIZE])
   }
 }
 
-/* The model through sample @index of @pairs. An implausible one is all zeros, which nothing fits.
+/* The model through @sample. An implausible one is all zeros, which nothing fits.
  * @kind should be a constant, so that the loops unroll. */
 GCV_INLINE GcvModel
-gcv_model_from_sample (GcvModelKind kind, const GcvPointPair *pairs, gint count, gint index)
+gcv_model_from_sample (GcvModelKind kind, const GcvPointPair *sample)
 {
   const gint size = gcv_model_sample_size (kind);
   const gfloat anything[] = { 0.71f, -0.37f, 0.23f, 0.53f, 0.43f, -0.61f, 0.17f, 0.29f, 1.9f };
-  GcvPointPair sample[GCV_MAX_SAMPLE];
   gfloat rows[GCV_MODEL_SIZE][GCV_MODEL_SIZE];
   gfloat *solution = rows[GCV_MODEL_SIZE - 1];
   GcvModel model;
 
-  GCV_UNROLL
-  for (gint i = 0; i < size; i++)
-    sample[i] = pairs[gcv_model_draw (index, i, count)];
   gcv_model_centre_on (&model, sample, size);
   GCV_UNROLL
   for (gint i = 0; i < GCV_MODEL_SIZE - 1; i++)

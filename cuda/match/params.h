@@ -2,6 +2,7 @@
 /* The parameters of matching, and a match. */
 #pragma once
 
+#include "cuda/image/frame.h"
 #include "cuda/match/model.h"
 
 G_BEGIN_DECLS
@@ -10,6 +11,7 @@ G_BEGIN_DECLS
 
 #define GCV_TRACKER_MAX_WINDOW 32
 #define GCV_TRAIL_LENGTH 8
+#define GCV_MAX_INSTANCES 32
 
 typedef enum
 {
@@ -33,12 +35,26 @@ typedef struct
   gdouble inlier_threshold;
   /* Beyond those that any model fits, and those that chance would give. */
   gint min_inliers;
+  /* The share of the reference's detail that must show in the frame, if both have pixels. */
+  gdouble min_coverage;
+  /* 1 to GCV_MAX_INSTANCES copies are looked for. */
+  gint max_instances;
+  /* The reference is the frame before. It is there once, at much the same scale, so it needs no
+   * more than the cross-check and one plain round of RANSAC. */
+  gboolean consecutive;
   /* For drawing. */
   GcvMarks marks;
   gboolean trails;
 } GcvTrackerParams;
 
-/* A row of the matches array. */
+/* The size at which features were found, and their pixels at any size, or with a width of 0. */
+typedef struct
+{
+  gint width, height;
+  GcvFrame pixels;
+} GcvPicture;
+
+/* A row of the matches array. Inliers have the number of their instance, from 1. */
 typedef struct
 {
   gint32 index, reference_index, inlier;

@@ -35,8 +35,7 @@ hypothesise_rows (gpointer data, gint begin, gint end, gint worker)
   const GcvRansac *ransac = subset->ransac;
 
   for (gint index = begin; index < end; index++) {
-    const GcvModel model =
-        gcv_model_from_sample (ransac->kind, ransac->pairs, *ransac->count, index);
+    const GcvModel model = gcv_ransac_hypothesise (ransac, ransac->kind, *ransac->count, index);
 
     ransac->models[index] = model;
     ransac->scores[index] = ransac->kind == GCV_MODEL_FUNDAMENTAL
@@ -67,7 +66,7 @@ gcv_match_hypothesise_cpu (GcvStream *stream, const GcvRansac *ransac)
 
 /* Adds in the GPU's order, so that both back ends round alike. */
 GCV_VECTORISED static void
-refit (const GcvRansac *ransac, GcvModel *model)
+refit (const GcvRansac *ransac, gfloat threshold, GcvModel *model)
 {
   gfloat sums[GCV_REFIT_SUMS] = { 0 };
 
@@ -76,7 +75,7 @@ refit (const GcvRansac *ransac, GcvModel *model)
 
     for (gint part = 0; part < GCV_REFIT_TREE; part++) {
       for (gint row = first + part; row < *ransac->count; row += GCV_REFIT_PARTS)
-        gcv_refit_add (parts[part], model, ransac->kind, ransac->threshold, ransac->pairs[row]);
+        gcv_refit_add (parts[part], model, ransac->kind, threshold, ransac->pairs[row]);
     }
     for (gint k = 0; k < GCV_REFIT_SUMS; k++) {
       for (gint half = GCV_REFIT_TREE / 2; half > 0; half /= 2) {
@@ -93,7 +92,7 @@ void
 gcv_match_refine_cpu (GcvStream *stream, const GcvRansac *ransac)
 {
   const gint count = *ransac->count;
-  gint inliers = 0, evidence = 0;
+  gint evidence = 0;
   guint64 best = 0;
 
   if (gcv_ransac_has_too_few_matches (ransac, count))
@@ -102,18 +101,10 @@ gcv_match_refine_cpu (GcvStream *stream, const GcvRansac *ransac)
     best = MAX (best, gcv_ransac_rank (ransac, index));
 
   GcvModel model = ransac->models[~(guint32) best];
-  for (gint step = 0; step < gcv_refit_count_steps (ransac->kind); step++)
-    refit (ransac, &model);
-  for (gint row = 0; row < count; row++) {
-    const gboolean inlier = gcv_ransac_is_inlier (ransac, ransac->kind, &model, row);
-
-    inliers += inlier;
-    evidence += inlier && !gcv_ransac_is_repeat (ransac, row);
-  }
-  if (!gcv_ransac_is_found (ransac, &model, count, evidence))
-    return;
-
+  for (gint step = 0; step < gcv_ransac_count_steps (ransac); step++)
+    refit (ransac, gcv_ransac_get_step_threshold (ransac, step), &model);
   for (gint row = 0; row < count; row++)
-    ransac->matches[row].inlier = gcv_ransac_is_inlier (ransac, ransac->kind, &model, row);
-  *ransac->fit = (GcvFit){ model, count, inliers, TRUE };
+    evidence += gcv_ransac_is_inlier (ransac, ransac->kind, &model, row) &&
+        !gcv_ransac_is_repeat (ransac, row);
+  gcv_ransac_write_candidate (ransac, &model, count, evidence);
 }

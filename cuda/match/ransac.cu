@@ -29,7 +29,7 @@ __launch_bounds__ (SCORE_WARPS *GCV_WARP)
   if (gcv_ransac_has_too_few_matches (&ransac, count))
     return;
   if (warp == 0) {
-    ransac.models[index] = models[lane] = gcv_model_from_sample (KIND, ransac.pairs, count, index);
+    ransac.models[index] = models[lane] = gcv_ransac_hypothesise (&ransac, KIND, count, index);
     scores[lane] = 0;
   } else {
     for (int i = threadIdx.x - GCV_WARP; i < samples; i += (SCORE_WARPS - 1) * GCV_WARP)
@@ -68,7 +68,7 @@ add_up_warp (float (&sums)[2 * GCV_WARP])
 /* @model is in shared memory. */
 template <GcvModelKind KIND>
 __device__ __forceinline__ void
-refit (const GcvRansac &ransac, int count, GcvModel &model)
+refit (const GcvRansac &ransac, int count, float threshold, GcvModel &model)
 {
   __shared__ float warp_sums[REFINE_WARPS][2 * GCV_WARP], totals[GCV_REFIT_SUMS];
   const int lane = threadIdx.x % GCV_WARP, warp = threadIdx.x / GCV_WARP;
@@ -77,7 +77,7 @@ refit (const GcvRansac &ransac, int count, GcvModel &model)
 
 #pragma unroll 2
   for (int row = threadIdx.x; row < count; row += REFINE_THREADS)
-    gcv_refit_add (sums, &current, KIND, ransac.threshold, ransac.pairs[row]);
+    gcv_refit_add (sums, &current, KIND, threshold, ransac.pairs[row]);
   add_up_warp (sums);
   warp_sums[warp][2 * lane] = sums[0];
   warp_sums[warp][2 * lane + 1] = sums[1];
@@ -115,31 +115,22 @@ take_best (const GcvRansac &ransac, GcvModel &model)
 
 template <GcvModelKind KIND>
 __device__ __forceinline__ void
-verify (const GcvRansac &ransac, int count, const GcvModel &model)
+count_evidence (const GcvRansac &ransac, int count, const GcvModel &model)
 {
-  __shared__ int all_inliers, all_evidence;
-  int inliers = 0, evidence = 0;
+  __shared__ int all_evidence;
+  int evidence = 0;
 
   if (threadIdx.x == 0)
-    all_inliers = all_evidence = 0;
+    all_evidence = 0;
   __syncthreads ();
 #pragma unroll 4
-  for (int row = threadIdx.x; row < count; row += REFINE_THREADS) {
-    const bool inlier = gcv_ransac_is_inlier (&ransac, KIND, &model, row);
-
-    inliers += inlier;
-    evidence += inlier & !gcv_ransac_is_repeat (&ransac, row);
-  }
-  atomicAdd (&all_inliers, inliers);
+  for (int row = threadIdx.x; row < count; row += REFINE_THREADS)
+    evidence +=
+        gcv_ransac_is_inlier (&ransac, KIND, &model, row) & !gcv_ransac_is_repeat (&ransac, row);
   atomicAdd (&all_evidence, evidence);
   __syncthreads ();
-  if (!gcv_ransac_is_found (&ransac, &model, count, all_evidence))
-    return;
-
   if (threadIdx.x == 0)
-    *ransac.fit = { model, count, all_inliers, TRUE };
-  for (int row = threadIdx.x; row < count; row += REFINE_THREADS)
-    ransac.matches[row].inlier = gcv_ransac_is_inlier (&ransac, KIND, &model, row);
+    gcv_ransac_write_candidate (&ransac, &model, count, all_evidence);
 }
 
 /* One block. */
@@ -154,9 +145,9 @@ __launch_bounds__ (REFINE_THREADS) refine_kernel (const __grid_constant__ GcvRan
     return;
   take_best (ransac, model);
 #pragma unroll 1
-  for (int step = 0; step < gcv_refit_count_steps (KIND); step++)
-    refit<KIND> (ransac, count, model);
-  verify<KIND> (ransac, count, GcvModel (model));
+  for (int step = 0; step < gcv_ransac_count_steps (&ransac); step++)
+    refit<KIND> (ransac, count, gcv_ransac_get_step_threshold (&ransac, step), model);
+  count_evidence<KIND> (ransac, count, GcvModel (model));
 }
 
 #define FOR_KIND(kernel, kind) \

@@ -8,8 +8,20 @@
 #define MIN_CAPACITY 256
 #define MATCH_COLUMNS 3
 #define PAIR_COLUMNS 4
+/* Rounds of RANSAC for lookalikes, which may have more inliers than a true instance. */
+#define SPARE_ROUNDS 2
 
 G_STATIC_ASSERT (GCV_TRACKER_MAX_WINDOW + 3 <= GCV_MAX_SEARCHES);
+
+typedef struct
+{
+  GcvModel models[GCV_HYPOTHESES];
+  gint32 scores[GCV_HYPOTHESES];
+  gint pool_count;
+  GcvCandidate candidate;
+  GcvCell cells[GCV_MAX_CELLS];
+  GcvInstances found;
+} Workspace;
 
 struct _GcvTracker
 {
@@ -18,8 +30,7 @@ struct _GcvTracker
   GcvMatcher *matcher;
   GcvArena *arena;
   gint *match_count;
-  GcvModel *models;
-  gint32 *scores;
+  Workspace *workspace;
   GcvFit *fit;
 
   /* Of the earlier frames, the latest first. NULL beyond those kept. */
@@ -28,8 +39,8 @@ struct _GcvTracker
   GcvArray *keypoints, *tracks, *trails;
   gint64 next_track;
 
-  /* The searches that are in no result, until the step is collected. */
-  GcvArray *scratch;
+  /* Until the step is collected: the searches that are in no result, and RANSAC's lists. */
+  GcvArray *scratch, *poses, *supported, *pool_pairs, *pool_poses;
 };
 
 typedef struct
@@ -38,6 +49,7 @@ typedef struct
   const GcvTrackerParams *params;
   const GcvSiftFeatures *frame, *reference;
   GcvTrackerResult *result;
+  const GcvView *frame_view, *reference_view;
   gint scratch_used;
   GcvSearch searches[GCV_MAX_SEARCHES];
   gint search_count;
@@ -51,7 +63,9 @@ gcv_tracker_params_init (GcvTrackerParams *params)
     .window = 1,
     .model = GCV_MODEL_HOMOGRAPHY,
     .inlier_threshold = 3,
-    .min_inliers = 6 };
+    .min_inliers = 6,
+    .min_coverage = 0.25,
+    .max_instances = 1 };
 }
 
 GcvTracker *
@@ -63,8 +77,7 @@ gcv_tracker_new (GcvStream *stream, GError **error)
   self->stages = GCV_STAGES (stream, gcv_match_stages);
   self->arena = gcv_arena_new (stream);
   self->match_count = gcv_arena_array (self->arena, gint, 1);
-  self->models = gcv_arena_array (self->arena, GcvModel, GCV_HYPOTHESES);
-  self->scores = gcv_arena_array (self->arena, gint32, GCV_HYPOTHESES);
+  self->workspace = gcv_arena_array (self->arena, Workspace, 1);
   self->fit = gcv_arena_pinned (self->arena, GcvFit, 1);
   if (!gcv_arena_check (self->arena, error) || !(self->matcher = gcv_matcher_new (stream, error)))
     return NULL;
@@ -80,6 +93,16 @@ gcv_tracker_free (GcvTracker *self)
   g_free (self);
 }
 
+static void
+clear_scratch (GcvTracker *self)
+{
+  gcv_array_clear (&self->scratch);
+  gcv_array_clear (&self->poses);
+  gcv_array_clear (&self->supported);
+  gcv_array_clear (&self->pool_pairs);
+  gcv_array_clear (&self->pool_poses);
+}
+
 void
 gcv_tracker_reset (GcvTracker *self)
 {
@@ -88,7 +111,7 @@ gcv_tracker_reset (GcvTracker *self)
   gcv_array_clear (&self->keypoints);
   gcv_array_clear (&self->tracks);
   gcv_array_clear (&self->trails);
-  gcv_array_clear (&self->scratch);
+  clear_scratch (self);
   self->next_track = 0;
 }
 
@@ -125,6 +148,8 @@ take_arrays (Step *step, GError **error)
   const gint n = capacity_for (step->frame->count);
   const gint others =
       (previous ? previous->rows : 0) + (step->reference ? step->reference->count : 0);
+  const gboolean posed = step->reference && !params->consecutive;
+  GcvTracker *self = step->tracker;
   GcvTrackerResult *result = step->result;
   const struct
   {
@@ -133,7 +158,11 @@ take_arrays (Step *step, GError **error)
     GcvType type;
     gint rows, columns;
   } arrays[] = {
-    { &step->tracker->scratch, TRUE, GCV_TYPE_I32, 2 * n + capacity_for (others), 0 },
+    { &self->scratch, TRUE, GCV_TYPE_I32, 2 * n + capacity_for (others), 0 },
+    { &self->poses, posed, GCV_TYPE_U8, n, sizeof (GcvPose) },
+    { &self->supported, posed && params->cross_check, GCV_TYPE_U8, n, 0 },
+    { &self->pool_pairs, TRUE, GCV_TYPE_F32, n, PAIR_COLUMNS },
+    { &self->pool_poses, posed, GCV_TYPE_U8, n, sizeof (GcvPose) },
     { &result->matches, TRUE, GCV_TYPE_I32, n, MATCH_COLUMNS },
     { &result->points, TRUE, GCV_TYPE_F32, n, PAIR_COLUMNS },
     { &result->tracks, TRUE, GCV_TYPE_I64, n, 0 },
@@ -224,6 +253,7 @@ record_matching (Step *step)
   GcvLinking linking = { .keypoints = frame->keypoints->data,
     .count = frame->count,
     .pending_count = frame->pending_count,
+    .poses = data_of (self->poses),
     .matches = result->matches->data,
     .pairs = result->points->data,
     .match_count = self->match_count,
@@ -243,9 +273,12 @@ record_matching (Step *step)
   if (reference) {
     linking.reference =
         need_links (step, reference->keypoints, reference->descriptors, step->params->cross_check);
+    linking.reference.supported = data_of (self->supported);
   }
   gcv_matcher_record (self->matcher, step->searches, step->search_count, GCV_SIFT_DESCRIPTOR_SIZE,
       step->params->ratio);
+  if (linking.poses)
+    self->stages->pose (self->stream, &linking);
   self->stages->link (self->stream, &linking);
 }
 
@@ -253,18 +286,44 @@ static void
 record_ransac (const Step *step)
 {
   GcvTracker *self = step->tracker;
-  const GcvRansac ransac = { .kind = step->params->model,
-    .threshold = (gfloat) step->params->inlier_threshold,
-    .min_inliers = step->params->min_inliers,
-    .count = self->match_count,
-    .pairs = step->result->points->data,
+  const GcvTrackerParams *params = step->params;
+  Workspace *workspace = self->workspace;
+  const gboolean has_outline = params->model != GCV_MODEL_FUNDAMENTAL && !params->consecutive;
+  const gboolean compares = has_outline && params->min_coverage > 0 &&
+      step->frame_view->picture.pixels.width && step->reference_view->picture.pixels.width;
+  const gboolean verifies = compares || (has_outline && params->max_instances > 1);
+  const gint rounds = verifies ? params->max_instances + SPARE_ROUNDS : 1;
+  GcvInstanceSearch search = { .ransac = { .kind = params->model,
+                                   .threshold = (gfloat) params->inlier_threshold,
+                                   .min_inliers = params->min_inliers,
+                                   .count = &workspace->pool_count,
+                                   .pairs = self->pool_pairs->data,
+                                   .poses = data_of (self->pool_poses),
+                                   .models = workspace->models,
+                                   .scores = workspace->scores,
+                                   .candidate = &workspace->candidate },
+    .match_count = self->match_count,
     .matches = step->result->matches->data,
-    .models = self->models,
-    .scores = self->scores,
+    .pairs = step->result->points->data,
+    .poses = data_of (self->poses),
+    .frame = step->frame_view->picture,
+    .reference = step->reference_view->picture,
+    .min_coverage = (gfloat) params->min_coverage,
+    .cells = verifies ? workspace->cells : NULL,
+    .max_instances = params->max_instances,
+    .found = &workspace->found,
     .fit = self->fit };
 
-  self->stages->hypothesise (self->stream, &ransac);
-  self->stages->refine (self->stream, &ransac);
+  if (!compares)
+    search.frame.pixels = search.reference.pixels = (GcvFrame){ 0 };
+  self->stages->gather (self->stream, &search);
+  for (gint round = 1; round <= rounds; round++) {
+    self->stages->hypothesise (self->stream, &search.ransac);
+    self->stages->refine (self->stream, &search.ransac);
+    if (verifies)
+      self->stages->verify (self->stream, &search);
+    self->stages->accept (self->stream, &search, round == rounds);
+  }
 }
 
 static void
@@ -307,26 +366,29 @@ static gboolean
 give_up (GcvTracker *self, GcvTrackerResult *result)
 {
   gcv_stream_discard (self->stream);
-  gcv_array_clear (&self->scratch);
+  clear_scratch (self);
   gcv_tracker_result_clear (result);
   return FALSE;
 }
 
 gboolean
-gcv_tracker_submit (GcvTracker *self, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
-    const GcvSiftFeatures *reference, GcvTrackerResult *result, GError **error)
+gcv_tracker_submit (GcvTracker *self, const GcvTrackerParams *params, const GcvView *frame,
+    const GcvView *reference, GcvTrackerResult *result, GError **error)
 {
-  Step step = { self, params, frame, reference, .result = result };
+  Step step = { self, params, &frame->features, reference ? &reference->features : NULL, result,
+    .frame_view = frame, .reference_view = reference };
 
   g_return_val_if_fail (params->window >= 0 && params->window <= GCV_TRACKER_MAX_WINDOW, FALSE);
   g_return_val_if_fail (params->ratio >= 0 && params->ratio <= 1, FALSE);
+  g_return_val_if_fail (
+      params->max_instances >= 1 && params->max_instances <= GCV_MAX_INSTANCES, FALSE);
 
   *result = (GcvTrackerResult){ .pending_count = self->match_count };
-  gcv_array_clear (&self->scratch);
+  clear_scratch (self);
   if (!take_arrays (&step, error))
     return give_up (self, result);
 
-  shrink_rows (result->trails, frame->count * GCV_TRAIL_LENGTH);
+  shrink_rows (result->trails, frame->features.count * GCV_TRAIL_LENGTH);
   *self->fit = (GcvFit){ 0 };
   record_matching (&step);
   if (reference && params->model != GCV_MODEL_NONE)
@@ -337,20 +399,20 @@ gcv_tracker_submit (GcvTracker *self, const GcvTrackerParams *params, const GcvS
 }
 
 gboolean
-gcv_tracker_collect (GcvTracker *self, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
+gcv_tracker_collect (GcvTracker *self, const GcvTrackerParams *params, const GcvView *frame,
     GcvTrackerResult *result, GError **error)
 {
   if (!gcv_stream_wait (self->stream, error))
     return give_up (self, result);
 
-  gcv_array_clear (&self->scratch);
+  clear_scratch (self);
   result->pending_count = NULL;
   result->count = self->fit->count;
-  result->inliers = self->fit->inliers;
-  result->found = self->fit->found;
-  if (result->found)
-    gcv_model_get_matrix (&self->fit->model, params->model, result->matrix);
-  shrink_arrays (result, frame->count);
-  remember (self, params->window, frame, result);
+  result->inliers = self->fit->found.inliers;
+  result->instances = self->fit->found.count;
+  for (gint i = 0; i < result->instances; i++)
+    gcv_model_get_matrix (&self->fit->found.models[i], params->model, result->matrices[i]);
+  shrink_arrays (result, frame->features.count);
+  remember (self, params->window, &frame->features, result);
   return TRUE;
 }

@@ -11,12 +11,12 @@ G_BEGIN_DECLS
 typedef struct
 {
   gint count;
-  gboolean found;
-  /* These two are 0 unless found. The matrix is by rows, in pixels, from reference to frame. A
+  /* The copies that were found, and the inliers of them all. */
+  gint instances, inliers;
+  /* Each is by rows, in pixels, from reference to frame. A
    * transform ends in 1, or in -1 if the reference's origin is behind the camera. A fundamental
    * matrix has a norm of 1. */
-  gint inliers;
-  gdouble matrix[GCV_MODEL_SIZE];
+  gdouble matrices[GCV_MAX_INSTANCES][GCV_MODEL_SIZE];
 
   /* i32 [count, 3] of GcvMatch, by index, and f32 [count, 4] of GcvPointPair. */
   GcvArray *matches, *points;
@@ -33,6 +33,13 @@ typedef struct
   const gint *pending_count;
 } GcvTrackerResult;
 
+/* A picture's features are on the stream's device, and so are its pixels. */
+typedef struct
+{
+  GcvSiftFeatures features;
+  GcvPicture picture;
+} GcvView;
+
 typedef struct _GcvTracker GcvTracker;
 
 void gcv_tracker_params_init (GcvTrackerParams *params);
@@ -44,19 +51,18 @@ void gcv_tracker_free (GcvTracker *tracker);
 /* Forgets the earlier frames. Track ids start from 0 again. */
 void gcv_tracker_reset (GcvTracker *tracker);
 
-/* Takes @result's arrays. The features are on the stream's device, and @frame's may be pending.
- * With a NULL @reference there are no matches. A step counts only once it is collected, so after a
- * wait another may be submitted in its place. */
+/* Takes @result's arrays. @frame's features may be pending. With a NULL @reference there are no
+ * matches. A step counts only once it is collected, so after a wait another may be submitted in its
+ * place. */
 gboolean gcv_tracker_submit (GcvTracker *tracker, const GcvTrackerParams *params,
-    const GcvSiftFeatures *frame, const GcvSiftFeatures *reference, GcvTrackerResult *result,
-    GError **error);
+    const GcvView *frame, const GcvView *reference, GcvTrackerResult *result, GError **error);
 /* With the same @params, and the same @frame, which has been collected. */
 gboolean gcv_tracker_collect (GcvTracker *tracker, const GcvTrackerParams *params,
-    const GcvSiftFeatures *frame, GcvTrackerResult *result, GError **error);
+    const GcvView *frame, GcvTrackerResult *result, GError **error);
 
 static inline gboolean
-gcv_tracker_step (GcvTracker *tracker, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
-    const GcvSiftFeatures *reference, GcvTrackerResult *result, GError **error)
+gcv_tracker_step (GcvTracker *tracker, const GcvTrackerParams *params, const GcvView *frame,
+    const GcvView *reference, GcvTrackerResult *result, GError **error)
 {
   return gcv_tracker_submit (tracker, params, frame, reference, result, error) &&
       gcv_tracker_collect (tracker, params, frame, result, error);

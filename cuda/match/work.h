@@ -73,14 +73,30 @@ typedef struct
   /* NULL for no cross-check. */
   const gint32 *backward;
   const GcvSiftKeypoint *keypoints;
+  /* For each of the frame's points, whether it needs no cross-check. May be NULL. */
+  guint8 *supported;
 } GcvLinks;
+
+/* A match, with the turn from the reference to the frame times the scale. */
+typedef struct
+{
+  GcvPointPair pair;
+  gfloat cosine, sine;
+  /* How far its neighbours may be, in the frame. */
+  gfloat reach;
+} GcvPose;
+
+typedef struct
+{
+  gint count, inliers;
+  GcvModel models[GCV_MAX_INSTANCES];
+} GcvInstances;
 
 /* For the host, which reads it after the wait. */
 typedef struct
 {
-  GcvModel model;
-  gint count, inliers;
-  gboolean found;
+  gint count;
+  GcvInstances found;
 } GcvFit;
 
 GCV_INLINE GcvPointPair
@@ -100,6 +116,8 @@ typedef struct
   const gint *pending_count;
 
   GcvLinks reference;
+  /* For each of the frame's points. May be NULL. */
+  GcvPose *poses;
   GcvMatch *matches;
   GcvPointPair *pairs;
   gint *match_count;
@@ -114,19 +132,60 @@ typedef struct
   GcvPointPair *trails;
 } GcvLinking;
 
+/* The best model of a round. */
+typedef struct
+{
+  GcvModel model;
+  /* Its inliers at distinct places, and whether they are enough and the view is plausible. */
+  gint evidence;
+  gboolean fits;
+} GcvCandidate;
+
 typedef struct
 {
   GcvModelKind kind;
   gfloat threshold;
   gint min_inliers;
-  const gint *count;
-  const GcvPointPair *pairs;
-  GcvMatch *matches;
+  /* The pool: matches that no round has explained yet. The poses may be NULL. */
+  gint *count;
+  GcvPointPair *pairs;
+  GcvPose *poses;
   /* GCV_HYPOTHESES of each. */
   GcvModel *models;
   gint32 *scores;
-  GcvFit *fit;
+  GcvCandidate *candidate;
 } GcvRansac;
+
+#define GCV_MAX_CELLS 128
+
+/* A part of the reference, as the candidate places it in the frame. */
+typedef struct
+{
+  gint weight;
+  /* Whether an earlier instance lies there. */
+  gboolean in_frame, taken, agrees;
+  /* The frame's extreme grey levels in it, and whether it has few others. */
+  gint darkest, lightest;
+  gboolean two_tone;
+} GcvCell;
+
+typedef struct
+{
+  GcvRansac ransac;
+  /* As the link stage left them. */
+  const gint *match_count;
+  GcvMatch *matches;
+  const GcvPointPair *pairs;
+  const GcvPose *poses;
+
+  GcvPicture frame, reference;
+  gfloat min_coverage;
+  /* GCV_MAX_CELLS, or NULL if a candidate is not verified. */
+  GcvCell *cells;
+  gint max_instances;
+  GcvInstances *found;
+  GcvFit *fit;
+} GcvInstanceSearch;
 
 typedef struct
 {

@@ -270,6 +270,7 @@ settle_overlays (Chain *chain, Member *member)
     GST_LOG_OBJECT (member->element, "drew %u layers %s the wait", overlay->pending->len,
         drawn ? "before" : "after");
     g_array_set_size (overlay->pending, 0);
+    overlay->drawn = TRUE;
     overlay->drawn_as_last |= member->draw == GST_CUDA_VISION_DRAW_AUTO;
   }
   return TRUE;

@@ -4,6 +4,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gst/elements/cudasift.h"
+#include "gst/meta/overlay.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_match_debug
 
@@ -33,10 +34,10 @@ find_features (const GstStructure *results, Found *found)
 }
 
 static gboolean
-import_features (const Found *found, GcvStream *stream, GstCudaMatchFeatures *to, GError **error)
+import_features (const Found *found, GcvStream *stream, GcvView *to, GError **error)
 {
-  to->width = found->width;
-  to->height = found->height;
+  to->picture.width = found->width;
+  to->picture.height = found->height;
   to->features.pending_count = found->pending_count;
   to->features.count = found->keypoints->rows;
   return (to->features.keypoints = gcv_array_import (found->keypoints, stream, error)) &&
@@ -57,16 +58,16 @@ describe (
 {
   const GcvFrame *pixels =
       gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error);
-  GstCudaMatchFeatures *described = &self->described;
+  GcvView *described = &self->described;
 
   if (!pixels)
     return FALSE;
-  if (pixels->width != described->width || pixels->height != described->height)
+  if (pixels->width != described->picture.width || pixels->height != described->picture.height)
     gst_cuda_match_sources_clear (self);
   gcv_sift_features_clear (&described->features);
   self->serial = 0;
-  described->width = pixels->width;
-  described->height = pixels->height;
+  described->picture.width = pixels->width;
+  described->picture.height = pixels->height;
 
   if (!self->sift &&
       !(self->sift = gcv_sift_new (job->stream, pixels->width, pixels->height, params, error)))
@@ -87,7 +88,7 @@ describe (
 
 static gboolean
 get_described (GstCudaMatchSources *self, GstCudaVisionJob *job, const GcvSiftParams *params,
-    GstCudaMatchFeatures *reference, GError **error)
+    GcvView *reference, GError **error)
 {
   const gboolean current =
       self->serial == job->paired->serial && memcmp (&self->params, params, sizeof *params) == 0;
@@ -112,9 +113,37 @@ check_kinds (GstCudaMatchSources *self, const Found *frame, const Found *referen
       (NULL));
 }
 
+static gboolean
+is_drawn_on (GstBuffer *buffer)
+{
+  const GstCudaVisionOverlayMeta *overlay =
+      buffer ? gst_cuda_vision_buffer_get_overlay (buffer) : NULL;
+
+  return overlay && overlay->drawn;
+}
+
+/* An earlier frame is the same scene and not an object in it, so it is not compared by its pixels.
+ */
+static gboolean
+add_pixels (GstCudaVisionJob *job, GcvView *frame, GcvView *reference, GError **error)
+{
+  if (job->paired->source == GST_CUDA_VISION_PAIR_FROM_PREVIOUS ||
+      job->paired->source == GST_CUDA_VISION_PAIR_FROM_FIRST || is_drawn_on (job->buffer) ||
+      is_drawn_on (job->paired->buffer))
+    return TRUE;
+
+  const GcvFrame *pixels =
+      gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error);
+  if (!pixels)
+    return FALSE;
+  frame->picture.pixels = job->frame;
+  reference->picture.pixels = *pixels;
+  return TRUE;
+}
+
 gboolean
-gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job,
-    GstCudaMatchFeatures *frame, GstCudaMatchFeatures *reference, GError **error)
+gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job, GcvView *frame,
+    GcvView *reference, GError **error)
 {
   const GstCudaVisionPairedFrame *paired = job->paired;
   const GstCudaSiftOffer *offer =
@@ -137,15 +166,18 @@ gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job,
     return FALSE;
   if (paired->state != GST_CUDA_VISION_PAIR_FOUND)
     return TRUE;
-  if (!find_features (paired->results, &other))
-    return get_described (self, job, own.params, reference, error);
+  if (!find_features (paired->results, &other)) {
+    return get_described (self, job, own.params, reference, error) &&
+        add_pixels (job, frame, reference, error);
+  }
 
   check_kinds (self, &own, &other);
-  return import_features (&other, job->stream, reference, error);
+  return import_features (&other, job->stream, reference, error) &&
+      add_pixels (job, frame, reference, error);
 }
 
 gboolean
-gst_cuda_match_sources_confirm (const GstCudaVisionJob *job, GstCudaMatchFeatures *frame)
+gst_cuda_match_sources_confirm (const GstCudaVisionJob *job, GcvView *frame)
 {
   GcvSiftFeatures *features = &frame->features;
   Found found;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudamatch: matches cudasift's features with a reference and with earlier frames. */
-#include "cuda/match/geometry.h"
+#include "cuda/match/instance-ids.h"
 #include "cuda/match/tracker.h"
 #include "gst/base/analyser.h"
 #include "gst/elements/cudamatch-features.h"
@@ -31,8 +31,9 @@ typedef struct
 {
   GstCudaVisionJob *job;
   GcvTrackerParams params;
-  GstCudaMatchFeatures frame, reference;
+  GcvView frame, reference;
   GcvTrackerResult result;
+  gint instance_ids[GCV_MAX_INSTANCES];
 } Comparison;
 
 #define GST_TYPE_CUDA_MATCH (gst_cuda_match_get_type ())
@@ -44,6 +45,7 @@ struct _GstCudaMatch
 
   GcvTracker *tracker;
   GstCudaMatchSources sources;
+  GcvInstanceIds instance_ids;
   /* From submitting to collecting. */
   Comparison comparison;
   /* Counts the tracker's steps, and never goes back. */
@@ -82,26 +84,26 @@ has_reference (const Comparison *comparison)
   return comparison->reference.features.keypoints != NULL;
 }
 
-static gboolean
-has_outline (const Comparison *comparison)
+static gint
+count_outlines (const Comparison *comparison)
 {
-  return comparison->result.found && comparison->params.model != GCV_MODEL_FUNDAMENTAL;
+  return comparison->params.model == GCV_MODEL_FUNDAMENTAL ? 0 : comparison->result.instances;
 }
 
 static GcvOutline
-get_outline (const Comparison *comparison, GcvBox bounds)
+get_outline (const Comparison *comparison, gint instance, GcvBox bounds)
 {
-  const GcvBox reference = { 0, 0, comparison->reference.width - 1,
-    comparison->reference.height - 1 };
+  const GcvBox reference = { 0, 0, comparison->reference.picture.width - 1,
+    comparison->reference.picture.height - 1 };
 
-  return gcv_outline_project (comparison->result.matrix, reference, bounds);
+  return gcv_outline_project (comparison->result.matrices[instance], reference, bounds);
 }
 
 static GcvBox
 get_frame_box (const Comparison *comparison, gdouble margin)
 {
-  return (GcvBox){ -margin, -margin, comparison->frame.width - 1 + margin,
-    comparison->frame.height - 1 + margin };
+  return (GcvBox){ -margin, -margin, comparison->frame.picture.width - 1 + margin,
+    comparison->frame.picture.height - 1 + margin };
 }
 
 /* A line to the place in the reference means something only if that is a view like the frame. */
@@ -109,8 +111,8 @@ static GcvMarks
 choose_marks (const Comparison *comparison)
 {
   const gboolean alike = comparison->job->paired->source != GST_CUDA_VISION_PAIR_FROM_FILE &&
-      comparison->reference.width == comparison->frame.width &&
-      comparison->reference.height == comparison->frame.height;
+      comparison->reference.picture.width == comparison->frame.picture.width &&
+      comparison->reference.picture.height == comparison->frame.picture.height;
 
   if (!(comparison->job->overlay & OVERLAY_MATCHES))
     return GCV_MARKS_NONE;
@@ -132,15 +134,60 @@ submit_comparison (GstCudaMatch *self, GstCudaVisionJob *job, GError **error)
 
   if (!self->tracker && !(self->tracker = gcv_tracker_new (job->stream, error)))
     return FALSE;
-  if (job->restart)
+  if (job->restart) {
     gcv_tracker_reset (self->tracker);
+    self->instance_ids.count = 0;
+  }
 
   comparison->params = *(const GcvTrackerParams *) job->settings;
+  comparison->params.consecutive = job->paired->source == GST_CUDA_VISION_PAIR_FROM_PREVIOUS;
   comparison->params.marks = choose_marks (comparison);
   comparison->params.trails = (job->overlay & OVERLAY_TRACKS) != 0;
-  return gcv_tracker_submit (self->tracker, &comparison->params, &comparison->frame.features,
-      has_reference (comparison) ? &comparison->reference.features : NULL, &comparison->result,
-      error);
+  return gcv_tracker_submit (self->tracker, &comparison->params, &comparison->frame,
+      has_reference (comparison) ? &comparison->reference : NULL, &comparison->result, error);
+}
+
+static GcvOutline
+get_whole_outline (const Comparison *comparison, gint instance)
+{
+  return get_outline (comparison, instance, (GcvBox){ -FAR_AWAY, -FAR_AWAY, FAR_AWAY, FAR_AWAY });
+}
+
+static void
+identify_instances (GstCudaMatch *self, Comparison *comparison)
+{
+  GcvBox boxes[GCV_MAX_INSTANCES];
+
+  for (gint i = 0; i < count_outlines (comparison); i++) {
+    const GcvOutline outline = get_outline (comparison, i, get_frame_box (comparison, 0));
+
+    boxes[i] = outline.count ? gcv_outline_get_box (&outline) : get_frame_box (comparison, 0);
+  }
+  gcv_instance_ids_assign (
+      &self->instance_ids, boxes, count_outlines (comparison), comparison->instance_ids);
+}
+
+static void
+set_instances (GstStructure *structure, const Comparison *comparison)
+{
+  const gint count = count_outlines (comparison);
+  gdouble ids[GCV_MAX_INSTANCES], sizes[GCV_MAX_INSTANCES];
+  gdouble corners[GCV_MAX_INSTANCES * GCV_OUTLINE_MAX_CORNERS * 2];
+  gint numbers = 0;
+
+  for (gint i = 0; i < count; i++) {
+    const GcvOutline outline = get_whole_outline (comparison, i);
+
+    ids[i] = comparison->instance_ids[i];
+    sizes[i] = outline.count;
+    memcpy (corners + numbers, outline.corners, outline.count * sizeof *outline.corners);
+    numbers += 2 * outline.count;
+  }
+  gst_cuda_vision_result_set_numbers (structure, "instance-ids", ids, count);
+  gst_cuda_vision_result_set_numbers (structure, "homographies",
+      (const gdouble *) comparison->result.matrices, count * GCV_MODEL_SIZE);
+  gst_cuda_vision_result_set_numbers (structure, "outlines", corners, numbers);
+  gst_cuda_vision_result_set_numbers (structure, "outline-corners", sizes, count);
 }
 
 static void
@@ -148,20 +195,23 @@ set_scalars (GstStructure *structure, const Comparison *comparison)
 {
   const GcvTrackerResult *result = &comparison->result;
 
-  gst_structure_set (structure, "width", G_TYPE_INT, comparison->frame.width, "height", G_TYPE_INT,
-      comparison->frame.height, "count", G_TYPE_INT, result->count, "inliers", G_TYPE_INT,
-      result->inliers, "found", G_TYPE_BOOLEAN, result->found, NULL);
-  if (result->found) {
+  gst_structure_set (structure, "width", G_TYPE_INT, comparison->frame.picture.width, "height",
+      G_TYPE_INT, comparison->frame.picture.height, "count", G_TYPE_INT, result->count, "inliers",
+      G_TYPE_INT, result->inliers, "found", G_TYPE_BOOLEAN, result->instances > 0, "instances",
+      G_TYPE_INT, result->instances, NULL);
+  if (result->instances > 0) {
     gst_cuda_vision_result_set_numbers (structure,
-        has_outline (comparison) ? "homography" : "fundamental", result->matrix, GCV_MODEL_SIZE);
+        count_outlines (comparison) ? "homography" : "fundamental", result->matrices[0],
+        GCV_MODEL_SIZE);
   }
-  if (has_outline (comparison)) {
-    const GcvOutline outline =
-        get_outline (comparison, (GcvBox){ -FAR_AWAY, -FAR_AWAY, FAR_AWAY, FAR_AWAY });
+  if (count_outlines (comparison)) {
+    const GcvOutline outline = get_whole_outline (comparison, 0);
 
     gst_cuda_vision_result_set_numbers (
         structure, "outline", (const gdouble *) outline.corners, 2 * outline.count);
   }
+  if (comparison->params.max_instances > 1)
+    set_instances (structure, comparison);
 }
 
 static void
@@ -183,9 +233,9 @@ fill_result (const GstCudaMatch *self, const Comparison *comparison)
 static void
 post_change (GstCudaMatch *self, const Comparison *comparison)
 {
-  if (!has_reference (comparison) || comparison->result.found == self->found)
+  if (!has_reference (comparison) || (comparison->result.instances > 0) == self->found)
     return;
-  self->found = comparison->result.found;
+  self->found = comparison->result.instances > 0;
 
   GstStructure *message =
       gst_structure_new_empty (self->found ? "cudamatch-found" : "cudamatch-lost");
@@ -195,13 +245,13 @@ post_change (GstCudaMatch *self, const Comparison *comparison)
 
 /* In the buffer's own pixels, which may have been scaled since they were analysed. */
 static void
-add_region (const Comparison *comparison)
+add_region (const Comparison *comparison, gint instance)
 {
   const GstCudaVisionJob *job = comparison->job;
-  const GcvOutline outline = get_outline (comparison, get_frame_box (comparison, 0));
+  const GcvOutline outline = get_outline (comparison, instance, get_frame_box (comparison, 0));
   const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (job->buffer, job->info);
-  const gdouble scale_x = (gdouble) picture.w / comparison->frame.width;
-  const gdouble scale_y = (gdouble) picture.h / comparison->frame.height;
+  const gdouble scale_x = (gdouble) picture.w / comparison->frame.picture.width;
+  const gdouble scale_y = (gdouble) picture.h / comparison->frame.picture.height;
 
   if (outline.count == 0)
     return;
@@ -211,8 +261,9 @@ add_region (const Comparison *comparison)
   const gint width = (gint) lround ((box.right + 1) * scale_x) - x;
   const gint height = (gint) lround ((box.bottom + 1) * scale_y) - y;
 
-  gst_buffer_add_video_region_of_interest_meta (
+  GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta (
       job->buffer, job->result_name, picture.x + x, picture.y + y, width, height);
+  region->id = comparison->instance_ids[instance];
 }
 
 static void
@@ -222,8 +273,8 @@ add_layer (const Comparison *comparison, GcvLayerKind kind, GcvArray *values, gu
   const GcvLayer layer = { .kind = kind,
     .values = values,
     .colour = colour,
-    .width = comparison->frame.width,
-    .height = comparison->frame.height,
+    .width = comparison->frame.picture.width,
+    .height = comparison->frame.picture.height,
     .pending_count = pending_count,
     .rows_per_count = rows_per_count };
 
@@ -233,16 +284,21 @@ add_layer (const Comparison *comparison, GcvLayerKind kind, GcvArray *values, gu
 static gboolean
 add_outline_layer (const Comparison *comparison, GError **error)
 {
-  const GcvOutline outline = get_outline (comparison, get_frame_box (comparison, DRAWING_MARGIN));
-  gfloat sides[GCV_OUTLINE_MAX_CORNERS][4] = { { 0 } };
+  gfloat sides[GCV_MAX_INSTANCES * GCV_OUTLINE_MAX_CORNERS][4] = { { 0 } };
+  gint count = 0;
 
-  for (gint i = 0; i < outline.count; i++) {
-    for (gint k = 0; k < 4; k++)
-      sides[i][k] = (gfloat) outline.corners[(i + k / 2) % outline.count][k % 2];
+  for (gint instance = 0; instance < count_outlines (comparison); instance++) {
+    const GcvOutline outline =
+        get_outline (comparison, instance, get_frame_box (comparison, DRAWING_MARGIN));
+
+    for (gint i = 0; i < outline.count; i++, count++) {
+      for (gint k = 0; k < 4; k++)
+        sides[count][k] = (gfloat) outline.corners[(i + k / 2) % outline.count][k % 2];
+    }
   }
 
-  g_autoptr (GcvArray) values = gcv_array_new_from_host (
-      comparison->job->stream, GCV_TYPE_F32, outline.count, 4, sides, error);
+  g_autoptr (GcvArray) values =
+      gcv_array_new_from_host (comparison->job->stream, GCV_TYPE_F32, count, 4, sides, error);
   add_layer (comparison, GCV_LAYER_SEGMENTS, values, OUTLINE_COLOUR, NULL, 0);
   return values != NULL;
 }
@@ -258,7 +314,7 @@ add_layers (const Comparison *comparison, GError **error)
       comparison->frame.features.pending_count, GCV_TRAIL_LENGTH);
   add_layer (comparison, marks, result->outlier_marks, OUTLIER_COLOUR, result->pending_count, 1);
   add_layer (comparison, marks, result->inlier_marks, INLIER_COLOUR, result->pending_count, 1);
-  return !(comparison->job->overlay & OVERLAY_OUTLINE) || !has_outline (comparison) ||
+  return !(comparison->job->overlay & OVERLAY_OUTLINE) || !count_outlines (comparison) ||
       add_outline_layer (comparison, error);
 }
 
@@ -284,17 +340,19 @@ gst_cuda_match_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, 
 
   if ((!gst_cuda_match_sources_confirm (job, &comparison->frame) &&
           !submit_comparison (self, job, error)) ||
-      !gcv_tracker_collect (self->tracker, &comparison->params, &comparison->frame.features,
-          &comparison->result, error) ||
+      !gcv_tracker_collect (
+          self->tracker, &comparison->params, &comparison->frame, &comparison->result, error) ||
       !add_layers (comparison, error))
     return FALSE;
 
   GST_LOG_OBJECT (
       self, "%d matches, %d inliers", comparison->result.count, comparison->result.inliers);
   self->step++;
+  if (has_reference (comparison))
+    identify_instances (self, comparison);
   fill_result (self, comparison);
-  if (has_outline (comparison))
-    add_region (comparison);
+  for (gint i = 0; i < count_outlines (comparison); i++)
+    add_region (comparison, i);
   post_change (self, comparison);
   comparison_clear (comparison);
   return TRUE;
@@ -313,7 +371,10 @@ gst_cuda_match_release (GstCudaVisionAnalyser *analyser)
 static gboolean
 gst_cuda_match_start (GstBaseTransform *transform)
 {
-  GST_CUDA_MATCH (transform)->found = FALSE;
+  GstCudaMatch *self = GST_CUDA_MATCH (transform);
+
+  self->found = FALSE;
+  self->instance_ids = (GcvInstanceIds){ 0 };
   return GST_BASE_TRANSFORM_CLASS (gst_cuda_match_parent_class)->start (transform);
 }
 
@@ -329,8 +390,9 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           defaults.ratio, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, cross_check),
       g_param_spec_boolean ("cross-check", "Cross-check",
-          "A match with the reference must also pass in the other direction", defaults.cross_check,
-          0));
+          "A match with the reference must also pass in the other direction, or agree with "
+          "its neighbours",
+          defaults.cross_check, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, window),
       g_param_spec_int ("window", "Window",
           "The number of earlier frames in the correspondence matrix", 0, GCV_TRACKER_MAX_WINDOW,
@@ -346,6 +408,14 @@ add_settings (GstCudaVisionAnalyserClass *klass)
       g_param_spec_int ("min-inliers", "Minimum inliers",
           "How many inliers a detection needs beyond those that chance would give", 0, 1000000,
           defaults.min_inliers, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, min_coverage),
+      g_param_spec_double ("min-coverage", "Minimum coverage",
+          "The share of the reference's detail that must show in the frame for a detection", 0, 1,
+          defaults.min_coverage, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, max_instances),
+      g_param_spec_int ("max-instances", "Maximum instances",
+          "How many copies of the reference are looked for", 1, GCV_MAX_INSTANCES,
+          defaults.max_instances, 0));
 }
 
 static void

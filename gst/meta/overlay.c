@@ -49,7 +49,7 @@ meta_init (GstMeta *meta, gpointer params, GstBuffer *buffer)
 
   self->pending = gst_cuda_vision_layers_new ();
   self->deferred = gst_cuda_vision_layers_new ();
-  self->drawn_as_last = FALSE;
+  self->drawn = self->drawn_as_last = FALSE;
   self->ticket = 0;
   return TRUE;
 }
@@ -74,6 +74,7 @@ meta_transform (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
   GstCudaVisionOverlayMeta *copy = gst_cuda_vision_buffer_ensure_overlay (to);
   gst_cuda_vision_layers_add_all (copy->pending, self->pending);
   gst_cuda_vision_layers_add_all (copy->deferred, self->deferred);
+  copy->drawn |= self->drawn;
   copy->drawn_as_last |= self->drawn_as_last;
   copy->ticket = self->ticket;
   return TRUE;

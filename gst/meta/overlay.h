@@ -17,6 +17,8 @@ typedef struct
    * cudavisionoverlay. */
   GArray *pending;
   GArray *deferred;
+  /* The pixels have something drawn on them. */
+  gboolean drawn;
   /* An element has drawn because it took itself for the last. */
   gboolean drawn_as_last;
   /* Names the run of a chain that has done the buffer's work ahead of its pads, or 0. */

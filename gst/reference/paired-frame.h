@@ -35,9 +35,10 @@ typedef struct
   guint64 serial;
   /* The results that it carried, or NULL. */
   const GstStructure *results;
+  /* NULL unless it came from the pad. */
+  GstBuffer *buffer;
 
   /*< private >*/
-  GstBuffer *buffer;
   GstVideoInfo info;
   const GcvFrame *frame;
   GstCudaVisionMapping mapping;

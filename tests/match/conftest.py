@@ -31,3 +31,50 @@ class Clip:
 def clip(tmp_path, require_elements):
     require_elements("multifilesrc", "pngdec")
     return Clip(tmp_path)
+
+
+@pytest.fixture
+def match(launch, read_lines, tmp_path):
+    """Runs cudasift and cudamatch on a source. Returns their results, with the arrays loaded."""
+
+    def load(result):
+        return {
+            name: np.load(tmp_path / value) if str(value).endswith(".npy") else value
+            for name, value in result.items()
+        }
+
+    def run(source, backend, settings="", branch="", sift=""):
+        launch(
+            f"{source} ! cudasift backend={backend} overlay=none {sift}"
+            f" ! cudamatch name=m backend={backend} {settings}"
+            f" ! cudavisionwriter location=out.jsonl arrays-location=out ! fakesink {branch}"
+        )
+        return [(load(line["sift"]), load(line["match"])) for line in read_lines("out.jsonl")]
+
+    return run
+
+
+@pytest.fixture
+def play(tmp_path):
+    """play(frames) is a source of these grey frames, whose width is a multiple of 4."""
+
+    def source(frames):
+        np.uint8(frames).tofile(tmp_path / "frames")
+        height, width = frames[0].shape
+        size = f"width={width} height={height}"
+        return f"filesrc location=frames ! rawvideoparse format=gray8 {size}"
+
+    return source
+
+
+@pytest.fixture
+def texture():
+    """texture(seed, width, height) is a grey picture with detail at several scales."""
+
+    def make(seed, width, height, grains=(4, 9, 20)):
+        rng = np.random.default_rng(seed)
+        layers = [np.float32(rng.normal(size=(height // g, width // g))) for g in grains]
+        layers = [Image.fromarray(a).resize((width, height), Image.BICUBIC) for a in layers]
+        return np.uint8(np.clip(128 + 30 * sum(map(np.array, layers)), 0, 255))
+
+    return make

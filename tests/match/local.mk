@@ -8,6 +8,6 @@ tests_match_tracker_test_SOURCES = tests/match/tracker-test.c $(match_test_suppo
 check_PROGRAMS += tests/match/element-test
 
 python_tests += tests/match/conftest.py tests/match/test_colmap.py tests/match/test_cudamatch.py \
-  tests/match/test_match_scripts.py
+  tests/match/test_detection.py tests/match/test_match_scripts.py
 
 tests_bench_bench_SOURCES += tests/match/bench.c $(match_test_support)

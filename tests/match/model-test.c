@@ -70,7 +70,7 @@ fit (GcvStream *stream, const Scene *scene, GcvModelKind kind)
   gcv_tracker_params_init (&params);
   params.model = kind;
   params.cross_check = FALSE;
-  g_assert_true (gcv_tracker_step (tracker, &params, &frame, &other, &result, NULL));
+  synthetic_step (tracker, &params, &frame, &other, &result);
   g_assert_cmpint (result.count, ==, scene->count);
   return result;
 }
@@ -111,14 +111,14 @@ assert_found (GcvStream *stream, Scene *scene, GcvModelKind kind, gdouble tolera
   const GcvMatch *matches = gcv_array_read (result.matches, NULL);
   gint inliers = 0;
 
-  g_assert_true (result.found);
-  assert_of_kind (result.matrix, kind);
+  g_assert_true (result.instances);
+  assert_of_kind (result.matrices[0], kind);
   for (gint i = 0; i < scene->count; i++) {
     if (i < scene->inliers) {
-      g_assert_cmpfloat (distance (result.matrix, kind, scene->exact[i]), <, tolerance);
+      g_assert_cmpfloat (distance (result.matrices[0], kind, scene->exact[i]), <, tolerance);
       g_assert_true (matches[i].inlier);
     } else if (matches[i].inlier) {
-      g_assert_cmpfloat (distance (result.matrix, kind, scene->seen[i]), <, 3.01);
+      g_assert_cmpfloat (distance (result.matrices[0], kind, scene->seen[i]), <, 3.01);
     }
     inliers += matches[i].inlier;
   }
@@ -132,7 +132,7 @@ assert_not_found (GcvStream *stream, const Scene *scene, GcvModelKind kind)
   g_auto (GcvTrackerResult) result = fit (stream, scene, kind);
   const GcvMatch *matches = gcv_array_read (result.matches, NULL);
 
-  g_assert_false (result.found);
+  g_assert_false (result.instances);
   g_assert_cmpint (result.inliers, ==, 0);
   for (gint i = 0; i < scene->count; i++)
     g_assert_false (matches[i].inlier);
@@ -259,8 +259,9 @@ test_back_ends_agree (GcvStream *cpu, GcvStream *cuda)
     g_auto (GcvTrackerResult) actual = fit (cuda, scene, kind);
     const gsize size = gcv_array_get_size (expected.matches);
 
-    g_assert_true (expected.found);
-    g_assert_cmpmem (actual.matrix, sizeof actual.matrix, expected.matrix, sizeof expected.matrix);
+    g_assert_true (expected.instances);
+    g_assert_cmpmem (actual.matrices[0], sizeof actual.matrices[0], expected.matrices[0],
+        sizeof expected.matrices[0]);
     g_assert_cmpmem (gcv_array_read (actual.matches, NULL), size, expected.matches->data, size);
   }
 }

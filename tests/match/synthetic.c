@@ -58,6 +58,18 @@ synthetic_features (GcvStream *stream, const GcvPointPair *pairs, gint count, gb
     synthetic_upload (stream, GCV_TYPE_U8, count, GCV_SIFT_DESCRIPTOR_SIZE, descriptors) };
 }
 
+void
+synthetic_step (GcvTracker *tracker, const GcvTrackerParams *params, const GcvSiftFeatures *frame,
+    const GcvSiftFeatures *reference, GcvTrackerResult *result)
+{
+  g_autoptr (GError) error = NULL;
+  const GcvView views[] = { { .features = *frame },
+    { .features = *(reference ? reference : frame) } };
+
+  gcv_tracker_step (tracker, params, &views[0], reference ? &views[1] : NULL, result, &error);
+  g_assert_no_error (error);
+}
+
 GcvPointPair
 synthetic_project (const gdouble *h, gdouble x, gdouble y)
 {

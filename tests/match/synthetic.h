@@ -17,5 +17,9 @@ GcvArray *synthetic_upload (
 GcvSiftFeatures synthetic_features (GcvStream *stream, const GcvPointPair *pairs, gint count,
     gboolean of_reference, const guint8 *descriptors);
 
+/* gcv_tracker_step() on features without pixels. */
+void synthetic_step (GcvTracker *tracker, const GcvTrackerParams *params,
+    const GcvSiftFeatures *frame, const GcvSiftFeatures *reference, GcvTrackerResult *result);
+
 /* Where @homography puts (@x, @y), as a pair's point in the frame. */
 GcvPointPair synthetic_project (const gdouble *homography, gdouble x, gdouble y);

@@ -7,27 +7,6 @@ import pytest
 LOGO = (60, 40, 180, 140)
 
 
-@pytest.fixture
-def match(launch, read_lines, tmp_path):
-    """Runs cudasift and cudamatch on a source. Returns their results, with the arrays loaded."""
-
-    def load(result):
-        return {
-            name: np.load(tmp_path / value) if str(value).endswith(".npy") else value
-            for name, value in result.items()
-        }
-
-    def run(source, backend, settings="", branch="", sift=""):
-        launch(
-            f"{source} ! cudasift backend={backend} overlay=none {sift}"
-            f" ! cudamatch name=m backend={backend} {settings}"
-            f" ! cudavisionwriter location=out.jsonl arrays-location=out ! fakesink {branch}"
-        )
-        return [(load(line["sift"]), load(line["match"])) for line in read_lines("out.jsonl")]
-
-    return run
-
-
 def brute_force(queries, candidates):
     a, b = queries.astype(float), candidates.astype(float)
     squares = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
@@ -160,3 +139,4 @@ def test_oxford_corner_error(match, data_set, backend, require_elements, tmp_pat
     print(f"median {np.median(errors):.2f} px")
     assert len(errors) == 12
     assert np.median(errors) <= 0.75
+    assert max(errors) < 4

@@ -60,8 +60,7 @@ step (Fixture *fixture, gint first, gint count, const GcvSiftFeatures *reference
   g_auto (GcvSiftFeatures) frame = view (fixture, first, count);
 
   gcv_tracker_result_clear (&fixture->result);
-  g_assert_true (gcv_tracker_step (
-      fixture->tracker, &fixture->params, &frame, reference, &fixture->result, NULL));
+  synthetic_step (fixture->tracker, &fixture->params, &frame, reference, &fixture->result);
   return &fixture->result;
 }
 
@@ -81,7 +80,7 @@ test_matches (GcvStream *stream)
     g_assert_true (matches[i].index == 30 + i && matches[i].reference_index == i);
     g_assert_cmpmem (&points[i], sizeof *points, &expected, sizeof expected);
   }
-  g_assert_cmpfloat_with_epsilon (result->matrix[2], 300, 0.001);
+  g_assert_cmpfloat_with_epsilon (result->matrices[0][2], 300, 0.001);
 }
 
 /* Two of the frame's points are equally like one in the reference. */
@@ -92,7 +91,11 @@ test_cross_check (GcvStream *stream)
   g_auto (GcvSiftFeatures) reference = view (&fixture, 0, 20);
 
   memcpy (fixture.descriptors + 20 * LENGTH, fixture.descriptors, LENGTH);
+  fixture.params.consecutive = TRUE;
   g_assert_cmpint (step (&fixture, 0, 21, &reference)->count, ==, 19);
+  /* Its neighbours vouch for the right one. */
+  fixture.params.consecutive = FALSE;
+  g_assert_cmpint (step (&fixture, 0, 21, &reference)->count, ==, 20);
   fixture.params.cross_check = FALSE;
   g_assert_cmpint (step (&fixture, 0, 21, &reference)->count, ==, 21);
 }
@@ -159,7 +162,7 @@ test_empty_frames (GcvStream *stream)
     const gint count = i % 3 == 2 ? 40 : 0;
     const GcvTrackerResult *result = step (&fixture, 0, count, i % 3 == 0 ? &full : &empty);
 
-    g_assert_true (result->count == 0 && !result->found);
+    g_assert_true (result->count == 0 && !result->instances);
     g_assert_cmpint (result->tracks->rows, ==, count);
     g_assert_cmpuint (gcv_array_get_size (result->correspondence), ==, count * sizeof (gint32));
   }
