@@ -9,8 +9,9 @@ dist_pipelines_SCRIPTS += pipelines/attention-heatmap.sh pipelines/foveated-enco
 noinst_LTLIBRARIES += pipelines/demo/libscene.la
 pipelines_demo_libscene_la_SOURCES = pipelines/demo/scene.c pipelines/demo/scene.h
 
-noinst_PROGRAMS += pipelines/demo/demo
-pipelines_demo_demo_LDADD = pipelines/demo/libscene.la $(GST_LIBS) $(LIBM)
+noinst_PROGRAMS += pipelines/demo/play-scene
+pipelines_demo_play_scene_LDADD = pipelines/demo/libscene.la $(BASE_LIBS) $(LIBM)
+EXTRA_DIST += pipelines/demo/demo.sh
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = \

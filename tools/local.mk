@@ -14,6 +14,8 @@ tools_cudavision_launch_SOURCES = \
   tools/launch/files.h \
   tools/launch/fit.c \
   tools/launch/fit.h \
+  tools/launch/images.c \
+  tools/launch/images.h \
   tools/launch/input.c \
   tools/launch/input.h \
   tools/launch/job.c \
@@ -41,4 +43,6 @@ tools_cudavision_launch_SOURCES = \
   gst/export/json.c
 tools_cudavision_launch_CPPFLAGS = $(AM_CPPFLAGS) -DPLUGINDIR=\"$(plugindir)\"
 tools_cudavision_launch_LDFLAGS =
-tools_cudavision_launch_LDADD = $(LAUNCH_LIBS) $(GST_LIBS) $(BASE_LIBS) $(LTLIBINTL) $(LIBM)
+tools_cudavision_launch_LDADD = gst/libimagefile.la $(LAUNCH_LIBS) $(GST_LIBS) $(BASE_LIBS) $(LTLIBINTL) $(LIBM)
+
+dist_man_MANS = tools/cudavision-launch.1

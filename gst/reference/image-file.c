@@ -227,6 +227,83 @@ read_sample (const gchar *location, GstCudaVisionImageUse use, GError **error)
   return sample;
 }
 
+/* Its acTL chunk comes before the pixels. libvips would give the first frame alone. */
+static gboolean
+is_animated_png (const Reader *self)
+{
+  guint8 chunk[8];
+  glong skip = sizeof chunk;
+
+  if (!loader_is (self, "Png") && !loader_is (self, "Spng"))
+    return FALSE;
+  while (fseek (self->file, skip, SEEK_CUR) == 0 &&
+      fread (chunk, sizeof chunk, 1, self->file) == 1 && memcmp (chunk + 4, "IDAT", 4) != 0) {
+    if (memcmp (chunk + 4, "acTL", 4) == 0)
+      return TRUE;
+    skip = (glong) GST_READ_UINT32_BE (chunk) + 4;
+  }
+  return FALSE;
+}
+
+/* libvips gives the frames as one tall image of bytes. */
+static gboolean
+read_animation (Reader *self, GPtrArray *frames)
+{
+  g_autoptr (GObject) all =
+      gst_cuda_vision_vips_run (self->loader, "filename", self->path, "memory,n=-1,fail_on=error");
+  GstCudaVisionPixels pixels = { .sample_size = 1 };
+  gsize size = 0;
+  g_autofree guint8 *samples = all ? self->vips->image_write_to_memory (all, &size) : NULL;
+  gint *delays = NULL, count = 0;
+
+  if (!samples)
+    return FALSE;
+  g_object_get (all, "width", &pixels.width, "bands", &pixels.bands, NULL);
+  pixels.height = self->vips->image_get_page_height (all);
+  self->vips->image_get_array_int (all, "delay", &delays, &count);
+
+  const gsize frame_size = (gsize) pixels.width * pixels.height * pixels.bands;
+  for (gsize i = 0; i < size / frame_size; i++) {
+    pixels.samples = samples + i * frame_size;
+
+    GstSample *sample = gst_cuda_vision_pixels_to_sample (&pixels);
+    if (!sample)
+      return FALSE;
+    /* As in browsers, 10 ms or less stands for 100. */
+    gst_sample_get_buffer (sample)->duration =
+        GST_MSECOND * (i < (gsize) count && delays[i] > 10 ? delays[i] : 100);
+    g_ptr_array_add (frames, sample);
+  }
+  return TRUE;
+}
+
+GPtrArray *
+gst_cuda_vision_image_file_read_frames (const gchar *location, GError **error)
+{
+  g_autoptr (GPtrArray) frames = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_sample_unref);
+  g_auto (Reader) reader = { 0 };
+  gint *delays, count = 0;
+
+  if (!reader_open (&reader, location, error) || !check_size (&reader, error))
+    return NULL;
+  if (is_animated_png (&reader)) {
+    fail_to_decode (&reader, _ ("It is an animated PNG: convert it to a video."), error);
+    return NULL;
+  }
+  if (reader.vips->image_get_typeof (reader.image, "delay"))
+    reader.vips->image_get_array_int (reader.image, "delay", &delays, &count);
+  if (count > 1)
+    return read_animation (&reader, frames) || fail_to_decode (&reader, NULL, error)
+        ? g_steal_pointer (&frames)
+        : NULL;
+
+  GstSample *sample = read_sample (location, GST_CUDA_VISION_IMAGE_COLOURS, error);
+  if (!sample)
+    return NULL;
+  g_ptr_array_add (frames, sample);
+  return g_steal_pointer (&frames);
+}
+
 gboolean
 gst_cuda_vision_image_file_probe (const gchar *location)
 {

@@ -26,4 +26,8 @@ gboolean gst_cuda_vision_image_file_probe (const gchar *location);
 GstSample *gst_cuda_vision_image_file_read (
     const gchar *location, GstCudaVisionImageUse use, GstPad *pad, GError **error);
 
+/* Returns: (transfer full) (element-type GstSample): each frame of a GIF or WebP animation, with
+ * its duration, or the one picture of another file. An animated PNG is an error. */
+GPtrArray *gst_cuda_vision_image_file_read_frames (const gchar *location, GError **error);
+
 G_END_DECLS

@@ -19,7 +19,7 @@ load (gpointer unused)
   if (!module || !FIND (init) || !FIND (error_buffer_copy) || !FIND (foreign_find_load) ||
       !FIND (operation_new) || !FIND (object_set_from_string) || !FIND (object_build) ||
       !FIND (object_unref_outputs) || !FIND (image_get_typeof) || !FIND (image_write_to_memory) ||
-      !FIND (image_invalidate_all))
+      !FIND (image_get_page_height) || !FIND (image_get_array_int) || !FIND (image_invalidate_all))
     return g_strdup (g_module_error ());
 
   g_module_make_resident (module);

@@ -18,6 +18,8 @@ typedef struct
   void (*object_unref_outputs) (GObject *object);
   GType (*image_get_typeof) (GObject *image, const gchar *field);
   gpointer (*image_write_to_memory) (GObject *image, gsize *size);
+  gint (*image_get_page_height) (GObject *image);
+  gint (*image_get_array_int) (GObject *image, const gchar *field, gint **values, gint *count);
   void (*image_invalidate_all) (GObject *image);
 } GstCudaVisionVips;
 

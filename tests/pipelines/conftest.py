@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """A virtual display, a loopback RTSP server, and the plugin in Python."""
 
+import os
+import shlex
 import shutil
 import struct
 import subprocess
@@ -72,3 +74,28 @@ def properties_of(gst):
 def element(request):
     """Runs the test once for each element's name."""
     return "cuda" + request.param
+
+
+@pytest.fixture
+def job(launcher, h264, tmp_path, monkeypatch):
+    """job("-i a.mp4 ...") runs cudavision-launch in tmp_path, which becomes the working folder.
+
+    It must end with `status`. Returns the CompletedProcess.
+    """
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs FFmpeg")
+    monkeypatch.chdir(tmp_path)
+
+    def run(arguments, *more, status=0, env=None, **options):
+        done = subprocess.run(
+            [launcher, *shlex.split(arguments), *more],
+            env={**os.environ, "LC_ALL": "C.UTF-8", "DISPLAY": "", **(env or {})},
+            capture_output=True,
+            errors="replace",
+            timeout=60,
+            **options,
+        )
+        assert done.returncode == status and "CRITICAL" not in done.stderr, done.stderr
+        return done
+
+    return run

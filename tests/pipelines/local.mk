@@ -1,8 +1,12 @@
 python_tests += \
   tests/pipelines/conftest.py \
+  tests/pipelines/media.py \
   tests/pipelines/rtsp_server.py \
   tests/pipelines/test_demo.py \
   tests/pipelines/test_examples.py \
+  tests/pipelines/test_launch.py \
+  tests/pipelines/test_launch_inputs.py \
+  tests/pipelines/test_launch_outputs.py \
   tests/pipelines/test_main_job.py \
   tests/pipelines/test_manual.py \
   tests/pipelines/test_manual_commands.py \

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The program behind `./bootstrap demo`."""
+"""The script behind `./bootstrap demo`."""
 
 import os
 import re
@@ -16,13 +16,13 @@ from PIL import ImageGrab
 @pytest.fixture
 def demo(programs, require_elements, tmp_path):
     require_elements("vp8enc")
-    program = programs.resolve() / "pipelines/demo/demo"
+    program = Path(__file__).parents[2] / "pipelines/demo/demo.sh"
 
     def start(*arguments, display=""):
         env = {"DISPLAY": display, "WAYLAND_DISPLAY": "", "LC_ALL": "C.UTF-8"}
         env["GST_PLUGIN_FEATURE_RANK"] = "ximagesink:MAX,nvh264dec:MAX"
         return subprocess.Popen(
-            [program, "--folder", ".", *arguments],
+            [program, programs.resolve(), ".", *arguments],
             cwd=tmp_path,
             env={**os.environ, **env},
             stdout=subprocess.PIPE,
@@ -56,8 +56,8 @@ def test_a_file_or_uri_without_a_display(demo, launch, pan, tmp_path):
 
 
 def test_h264_with_sound(demo, footage, h264_decoder, tmp_path):
-    """On a GPU, NVDEC decodes it. The frames that a decoder holds follow the 150th."""
-    assert 150 <= int(re.findall(r"Frames: (\d+)\.", finish(demo(footage)))[-1]) < 170
+    """On a GPU, NVDEC decodes it."""
+    assert re.findall(r"Frames: (\d+)\.", finish(demo(footage)))[-1] == "150"
     assert (tmp_path / "demo.webm").stat().st_size > 100_000
 
 
@@ -87,12 +87,12 @@ def test_the_scene_in_a_window(demo, no_camera, display, require_elements, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("missing.mp4", '"missing.mp4"'), ("sound.wav", "no video")]
+    ("name", "cause"), [("missing.mp4", "no file missing.mp4"), ("sound.wav", "no video")]
 )
 def test_bad_input(demo, tmp_path, name, cause):
     with wave.open(str(tmp_path / "sound.wav"), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(8000))
-    output = finish(demo(name), status=1)
-    assert output.count("Error: ") == 1 and cause in output
+    output = finish(demo(name), status=2)
+    assert output.count(cause) == 1
     assert not (tmp_path / "demo.webm").exists()

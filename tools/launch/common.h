@@ -14,6 +14,14 @@ typedef enum
   LAUNCH_FAILED,
 } LaunchStatus;
 
+/* GstAutoplugSelectResult, which has no header. */
+enum
+{
+  LAUNCH_AUTOPLUG_TRY,
+  LAUNCH_AUTOPLUG_EXPOSE,
+  LAUNCH_AUTOPLUG_SKIP,
+};
+
 #define LAUNCH_ERROR (launch_error_quark ())
 GQuark launch_error_quark (void);
 

@@ -105,6 +105,22 @@ on_decoded_pad (GstElement *decoder, GstPad *pad, const Target *target)
     launch_post_error (decoder, error);
 }
 
+/* A second parser is only of use to convert the framing. MPEG-2's would also hold a frame back, and
+ * lose it at a change of size. */
+static gint
+skip_parser (
+    GstElement *decoder, GstPad *pad, GstCaps *caps, GstElementFactory *factory, gpointer data)
+{
+  const GstStructure *stream = gst_caps_get_structure (caps, 0);
+  gboolean parsed = FALSE;
+
+  gst_structure_get_boolean (stream, "parsed", &parsed);
+  return parsed && !gst_structure_has_field (stream, "alignment") &&
+          gst_element_factory_list_is_type (factory, GST_ELEMENT_FACTORY_TYPE_PARSER)
+      ? LAUNCH_AUTOPLUG_SKIP
+      : LAUNCH_AUTOPLUG_TRY;
+}
+
 static void
 on_element_added (GstBin *decoder, GstElement *element, gpointer data)
 {
@@ -126,6 +142,7 @@ launch_decoder_add (GstBin *bin, GstPad *pad, GstBuffer *first, GstElement *next
   g_object_set_data_full (G_OBJECT (decoder), "launch-target", target, g_free);
   g_signal_connect (decoder, "pad-added", G_CALLBACK (on_decoded_pad), target);
   g_signal_connect (decoder, "element-added", G_CALLBACK (on_element_added), NULL);
+  g_signal_connect (decoder, "autoplug-select", G_CALLBACK (skip_parser), NULL);
   launch_recover_colour_tags (pad, first);
   return decoder;
 }

@@ -102,6 +102,46 @@ launch_caps_are_deep (const GstCaps *picture)
   return gst_video_info_from_caps (&info, picture) && GST_VIDEO_INFO_COMP_DEPTH (&info, 0) > 8;
 }
 
+static void
+set_colorimetry (GstCaps *caps, const GstVideoColorimetry *tags)
+{
+  g_autofree gchar *text = gst_video_colorimetry_to_string (tags);
+
+  if (text)
+    gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING, text, NULL);
+}
+
+static GstPadProbeReturn
+retag (GstPad *pad, GstPadProbeInfo *info, gpointer tags)
+{
+  GstEvent *event = GST_PAD_PROBE_INFO_EVENT (info);
+  GstCaps *caps;
+
+  if (GST_EVENT_TYPE (event) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  gst_event_parse_caps (event, &caps);
+
+  g_autoptr (GstCaps) changed = gst_caps_copy (caps);
+  set_colorimetry (changed, tags);
+  GST_PAD_PROBE_INFO_DATA (info) = gst_event_new_caps (changed);
+  gst_event_unref (event);
+  return GST_PAD_PROBE_OK;
+}
+
+/* vp9enc writes BT.2020 into the bitstream only for SDR, and FFmpeg takes the matrix from there. */
+static void
+tell_vp9_of_bt2020 (GstElement *encoder, const GstVideoInfo *info)
+{
+  GstVideoColorimetry sdr;
+
+  gst_video_colorimetry_from_string (&sdr, GST_VIDEO_COLORIMETRY_BT2020);
+  sdr.range = info->colorimetry.range;
+  gst_pad_add_probe (encoder->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, retag,
+      g_memdup2 (&sdr, sizeof sdr), g_free);
+  gst_pad_add_probe (encoder->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, retag,
+      g_memdup2 (&info->colorimetry, sizeof sdr), g_free);
+}
+
 GstCaps *
 launch_caps_with_format (const GstCaps *picture, GstVideoFormat format)
 {
@@ -120,11 +160,9 @@ launch_caps_with_format (const GstCaps *picture, GstVideoFormat format)
     tags.range = GST_VIDEO_COLOR_RANGE_16_235;
   }
 
-  g_autofree gchar *colorimetry = gst_video_colorimetry_to_string (&tags);
   gst_caps_set_features_simple (caps, NULL);
   gst_caps_set_simple (caps, "format", G_TYPE_STRING, to->name, NULL);
-  if (colorimetry)
-    gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING, colorimetry, NULL);
+  set_colorimetry (caps, &tags);
   if (!GST_VIDEO_FORMAT_INFO_IS_YUV (to))
     gst_structure_remove_field (gst_caps_get_structure (caps, 0), "chroma-site");
   return caps;
@@ -171,6 +209,7 @@ launch_encoder_choose_caps (GstElement *encoder, const GstCaps *picture, GError 
   GstVideoInfo info;
 
   gst_video_info_from_caps (&info, picture);
+  const gint depth = (gint) GST_VIDEO_INFO_COMP_DEPTH (&info, 0);
   const GstVideoFormat format = choose_format (factory, &info);
   if (format == GST_VIDEO_FORMAT_UNKNOWN) {
     launch_fail (error, LAUNCH_BAD_ARGUMENT, _ ("%s takes none of the usual pixel formats"),
@@ -183,15 +222,26 @@ launch_encoder_choose_caps (GstElement *encoder, const GstCaps *picture, GError 
   const gint width = chosen->w_sub[1] ? MAX (GST_ROUND_DOWN_2 (info.width), 2) : info.width;
   const gint height = chosen->h_sub[1] ? MAX (GST_ROUND_DOWN_2 (info.height), 2) : info.height;
 
+  /* VP8 knows no other matrix, and decoders do not ask the container. */
+  const gboolean needs_bt601 = launch_is_element (encoder, "vp8enc");
+
+  if (launch_is_element (encoder, "vp9enc") &&
+      info.colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_BT2020)
+    tell_vp9_of_bt2020 (encoder, &info);
+
   /* NVENC takes the frames where they are. */
-  if (chosen == info.finfo && width == info.width && height == info.height &&
+  if (!needs_bt601 && chosen == info.finfo && width == info.width && height == info.height &&
       gst_element_factory_can_sink_any_caps (factory, picture))
     return gst_caps_copy (picture);
 
   GstCaps *caps = launch_caps_with_format (picture, format);
   gst_caps_set_simple (caps, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
-  if (launch_caps_are_deep (picture) && chosen->depth[0] <= 8)
-    launch_post_warning (encoder, _ ("%s keeps only 8 of the video's %d bits"),
-        GST_OBJECT_NAME (factory), GST_VIDEO_INFO_COMP_DEPTH (&info, 0));
+  if (needs_bt601 && gst_video_info_from_caps (&info, caps)) {
+    info.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
+    set_colorimetry (caps, &info.colorimetry);
+  }
+  if (depth > 8 && chosen->depth[0] <= 8)
+    launch_post_warning (
+        encoder, _ ("%s keeps only 8 of the video's %d bits"), GST_OBJECT_NAME (factory), depth);
   return caps;
 }

@@ -131,6 +131,12 @@ make_template (const gchar *path)
   return g_strdup_printf ("%s/%.*s.partial-XXXXXX%s", folder, stem, base, extension);
 }
 
+gboolean
+launch_is_staged_name (const gchar *name)
+{
+  return g_regex_match_simple ("\\.partial-\\w{6}(\\.|$)", name, G_REGEX_RAW, 0);
+}
+
 LaunchStagedFile *
 launch_staged_file_new (const gchar *name, GError **error)
 {

@@ -31,6 +31,9 @@ void launch_staged_file_keep (LaunchStagedFile *self);
 /* Removes what was neither committed nor kept. */
 void launch_staged_file_free (LaunchStagedFile *self);
 
+/* Whether a file has such a temporary name. */
+gboolean launch_is_staged_name (const gchar *name);
+
 /* With errno as the cause. */
 gboolean launch_fail_to_write (GError **error, LaunchStatus status, const gchar *name);
 

@@ -7,6 +7,7 @@
 
 /* How long the video waits for a track that was announced, and may never start. */
 #define LATE_TRACK_MS 2000
+#define DEFAULT_IMAGE_RATE 25
 
 typedef enum
 {
@@ -323,6 +324,7 @@ launch_input_new (const gchar *name, const LaunchInputParams *params, GstBin *pi
 
   self->name = g_strdup (name);
   self->params = *params;
+  self->source.image_rate = params->image_rate > 0 ? params->image_rate : DEFAULT_IMAGE_RATE;
   self->streams = g_ptr_array_new_with_free_func (stream_free);
   self->bin = gst_bin_new (NULL);
   g_mutex_init (&self->lock);
@@ -365,10 +367,10 @@ launch_input_get_element (LaunchInput *self)
   return self->bin;
 }
 
-gboolean
-launch_input_is_transient (const LaunchInput *self)
+const LaunchSource *
+launch_input_get_source (const LaunchInput *self)
 {
-  return self->source.is_transient;
+  return &self->source;
 }
 
 LaunchInputProgress
@@ -383,6 +385,14 @@ launch_input_get_progress (LaunchInput *self)
   if (progress.frames > 0 && gst_element_query_duration (self->queue, GST_FORMAT_TIME, &duration))
     progress.duration = MAX (duration, 0);
   return progress;
+}
+
+gboolean
+launch_input_is_over_for (LaunchInput *self, GstObject *origin)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->stopped && gst_object_has_as_ancestor (origin, GST_OBJECT (self->bin));
 }
 
 gboolean

@@ -15,6 +15,8 @@ typedef struct
   gboolean stays_coded;
   /* 0 for all. */
   guint max_frames;
+  /* Of a folder. 0 for the default. */
+  gdouble image_rate;
   /* May be NULL. */
   LaunchSoundFunc take_sound;
   gpointer data;
@@ -36,11 +38,14 @@ void launch_input_free (LaunchInput *self);
 
 /* The element whose "src" pad gives the video. */
 GstElement *launch_input_get_element (LaunchInput *self);
-gboolean launch_input_is_transient (const LaunchInput *self);
+const LaunchSource *launch_input_get_source (const LaunchInput *self);
 LaunchInputProgress launch_input_get_progress (LaunchInput *self);
 
 /* Ends the streams as if the input were over. */
 void launch_input_stop (LaunchInput *self);
+/* Whether @origin is within this input, which has been stopped. A pipe may then end in mid-frame.
+ */
+gboolean launch_input_is_over_for (LaunchInput *self, GstObject *origin);
 /* If @cause comes from within this input, words it for the user and returns TRUE. */
 gboolean launch_input_explain (
     LaunchInput *self, GstObject *origin, const GError *cause, GError **error);

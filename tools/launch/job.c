@@ -106,7 +106,8 @@ read_to_end (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 static gboolean
 add_reference (LaunchJob *self, LaunchFiles *files, GError **error)
 {
-  const LaunchInputParams params = { .max_frames = self->options->max_frames };
+  const LaunchInputParams params = { .max_frames = self->options->max_frames,
+    .image_rate = self->options->image_rate };
   g_autoptr (GstPad) sink = launch_analysis_request_reference (self->analysis, error);
 
   if (!sink ||
@@ -116,8 +117,8 @@ add_reference (LaunchJob *self, LaunchFiles *files, GError **error)
 
   GstElement *element = launch_input_get_element (self->reference);
   g_autoptr (GstPad) src = gst_element_get_static_pad (element, "src");
-  self->awaits_reference =
-      launch_analysis_has_gate (self->analysis) && !launch_input_is_transient (self->reference);
+  self->awaits_reference = launch_analysis_has_gate (self->analysis) &&
+      !launch_input_get_source (self->reference)->is_transient;
   if (self->awaits_reference)
     gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
         read_to_end, element, NULL);
@@ -144,7 +145,9 @@ link_input (LaunchJob *self, LaunchFiles *files, GError **error)
   GstElement *pipeline = self->analysis->pipeline;
   GstElement *last = launch_input_get_element (self->input);
 
-  if (self->options->sharpest_rate > 0) {
+  /* Photographs are not a video until they are given a rate. */
+  if (self->options->sharpest_rate > 0 &&
+      (self->options->image_rate > 0 || !launch_input_get_source (self->input)->is_folder)) {
     GstElement *sharpest = launch_sharpest_new (self->options->sharpest_rate, self->name);
 
     gst_bin_add (GST_BIN (pipeline), sharpest);
@@ -163,6 +166,13 @@ link_input (LaunchJob *self, LaunchFiles *files, GError **error)
   return launch_link (last, self->analysis->first, error);
 }
 
+static void
+cut_outputs_short (LaunchJob *self)
+{
+  for (guint i = 0; i < self->outputs->len; i++)
+    g_atomic_int_set (&((LaunchOutput *) self->outputs->pdata[i])->is_cut_short, TRUE);
+}
+
 static gboolean
 build (LaunchJob *self, guint index, LaunchFiles *files, GError **error)
 {
@@ -178,7 +188,7 @@ build (LaunchJob *self, guint index, LaunchFiles *files, GError **error)
 
   const gboolean wants_sound = !options->no_sound && (output->klass->add_sound || options->plain);
   const LaunchInputParams params = { output->takes_coded_video, options->max_frames,
-    wants_sound ? take_sound : NULL, self };
+    options->image_rate, wants_sound ? take_sound : NULL, self };
   if ((options->reference && !add_reference (self, files, error)) ||
       !(self->input = launch_input_new (
             self->name, &params, GST_BIN (self->analysis->pipeline), files, error)))
@@ -190,8 +200,11 @@ build (LaunchJob *self, guint index, LaunchFiles *files, GError **error)
   /* A window that is late must not thin what is saved. */
   if (self->analysis->results->len > 0 || options->plain)
     gst_pad_add_probe (last, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, drop_qos, NULL, NULL);
-  output->is_cut_short = options->max_frames > 0;
-  return link_input (self, files, error);
+  if (!link_input (self, files, error))
+    return FALSE;
+  if (options->max_frames > 0)
+    cut_outputs_short (self);
+  return TRUE;
 }
 
 LaunchJob *
@@ -290,7 +303,7 @@ static gboolean
 finish (gpointer data)
 {
   LaunchJob *self = data;
-  const gboolean is_transient = launch_input_is_transient (self->input);
+  const gboolean is_transient = launch_input_get_source (self->input)->is_transient;
 
   self->progress = launch_input_get_progress (self->input);
   self->is_done = TRUE;
@@ -307,8 +320,7 @@ finish (gpointer data)
 static void
 end_input (LaunchJob *self)
 {
-  for (guint i = 0; i < self->outputs->len; i++)
-    g_atomic_int_set (&((LaunchOutput *) self->outputs->pdata[i])->is_cut_short, TRUE);
+  cut_outputs_short (self);
   self->was_stopped = TRUE;
   launch_input_stop (self->input);
 }
@@ -322,7 +334,7 @@ launch_job_stop (LaunchJob *self)
     launch_fail (
         &self->error, LAUNCH_FAILED, _ ("stopped before the first frame of %s"), self->name);
   else if (!self->error && launch_analysis_has_gate (self->analysis) &&
-      !launch_input_is_transient (self->input))
+      !launch_input_get_source (self->input)->is_transient)
     launch_fail (
         &self->error, LAUNCH_FAILED, _ ("stopped before all of %s was compared"), self->name);
 
@@ -349,7 +361,7 @@ on_end (LaunchJob *self)
   if (!self->has_ended || (self->awaits_reference && !self->error))
     return;
   if (!self->error && self->reference && launch_analysis_has_gate (self->analysis) &&
-      !launch_input_is_transient (self->reference))
+      !launch_input_get_source (self->reference)->is_transient)
     check_length (self);
   finish (self);
 }
@@ -372,10 +384,11 @@ on_error (LaunchJob *self, GstObject *origin, const GError *cause)
   const LaunchOutput *output = find_output (self, origin);
   const gboolean started = launch_input_get_progress (self->input).frames > 0;
 
-  if (self->error)
+  if (self->error || launch_input_is_over_for (self->input, origin) ||
+      (self->reference && launch_input_is_over_for (self->reference, origin)))
     return;
   if (launch_input_explain (self->input, origin, cause, &self->error)) {
-    if (started && launch_input_is_transient (self->input)) {
+    if (started && launch_input_get_source (self->input)->is_transient) {
       self->rescue_timer = g_timeout_add_seconds (RESCUE_SECONDS, finish, self);
       end_input (self);
       return;

@@ -5,6 +5,12 @@
 #define WORST_QUALITY 50
 
 static gboolean
+is_rate (gdouble rate)
+{
+  return rate == 0 || (rate >= 0.001 && rate <= 10000);
+}
+
+static gboolean
 check (const LaunchOptions *self, GError **error)
 {
   if (!self->inputs)
@@ -20,9 +26,9 @@ check (const LaunchOptions *self, GError **error)
   if (self->quality < 0 || self->quality > WORST_QUALITY)
     return launch_fail (
         error, LAUNCH_BAD_ARGUMENT, _ ("the quality must be from 0 to %d"), WORST_QUALITY);
-  if (self->max_frames < 0 || !(self->sharpest_rate >= 0))
-    return launch_fail (
-        error, LAUNCH_BAD_ARGUMENT, _ ("--frames and --sharpest take a positive number"));
+  if (self->max_frames < 0 || !is_rate (self->image_rate) || !is_rate (self->sharpest_rate))
+    return launch_fail (error, LAUNCH_BAD_ARGUMENT,
+        _ ("--frames takes a positive number, and a rate must be from 0.001 to 10000"));
   return TRUE;
 }
 
@@ -52,6 +58,8 @@ launch_options_parse (LaunchOptions *self, gint argc, gchar **argv, GError **err
         N_ ("The video encoder, such as nvh264enc, and any of its properties"), N_ ("ELEMENT") },
     { "no-sound", 0, 0, G_OPTION_ARG_NONE, &self->no_sound, N_ ("Leave the sound out"), NULL },
     { "frames", 0, 0, G_OPTION_ARG_INT, &self->max_frames, N_ ("Stop after N frames"), "N" },
+    { "frame-rate", 0, 0, G_OPTION_ARG_DOUBLE, &self->image_rate,
+        N_ ("The frame rate of a folder of images (default: 25)"), "N" },
     { "sharpest", 0, 0, G_OPTION_ARG_DOUBLE, &self->sharpest_rate,
         N_ ("Take N frames a second: the sharpest near each sampling time"), "N" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &self->json,

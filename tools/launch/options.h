@@ -22,7 +22,8 @@ typedef struct
   gboolean no_output, no_sound;
 
   gint max_frames;
-  gdouble sharpest_rate;
+  /* 0 if not given. */
+  gdouble image_rate, sharpest_rate;
 
   gboolean json, quiet, stats, version;
 } LaunchOptions;

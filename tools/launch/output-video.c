@@ -38,7 +38,7 @@ typedef struct
   const Container *container;
   LaunchStagedFile *file;
   /* Owned by the bin. The queue's first pair of pads is the video's. */
-  GstElement *fit, *queue, *muxer;
+  GstElement *queue, *muxer;
   gboolean has_sound;
 } VideoFile;
 
@@ -64,19 +64,6 @@ add_track (VideoFile *self, const gchar *muxer_pad)
 
   gst_element_link_pads_full (self->queue, src, self->muxer, muxer_pad, GST_PAD_LINK_CHECK_NOTHING);
   return sink;
-}
-
-/* Sound is read ahead of the analysis, so a job that is stopped has more of it than of video. */
-static GstPadProbeReturn
-trim_sound (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  VideoFile *self = data;
-  const GstClockTime time = launch_running_time (pad, GST_BUFFER_PTS (info->data));
-
-  return g_atomic_int_get (&self->parent.is_cut_short) && GST_CLOCK_TIME_IS_VALID (time) &&
-          time >= launch_fit_get_end (self->fit)
-      ? GST_PAD_PROBE_DROP
-      : GST_PAD_PROBE_OK;
 }
 
 static gboolean
@@ -110,8 +97,7 @@ video_file_add_sound (LaunchOutput *output, GstCaps *caps, GError **error)
   g_autoptr (GstPad) track = add_track (self, self->container->sound_pad);
   g_autoptr (GstPad) src = gst_element_get_static_pad (last, "src");
   gst_pad_link_full (src, track, GST_PAD_LINK_CHECK_NOTHING);
-  gst_pad_add_probe (
-      g_list_last (self->queue->srcpads)->data, GST_PAD_PROBE_TYPE_BUFFER, trim_sound, self, NULL);
+  launch_output_trim_sound (output, g_list_last (self->queue->srcpads)->data);
   self->has_sound = TRUE;
   return copies ? last : launch_add_sound_decoder (output->bin, last, error);
 }
@@ -153,7 +139,7 @@ link_encoder (VideoFile *self, GstElement *encoder, GError **error)
       gst_element_link_pads_full (
           parser, "src", self->queue, "sink_0", GST_PAD_LINK_CHECK_NOTHING) &&
       launch_link (encoder, parser, error) && launch_link (queue, encoder, error) &&
-      launch_link (self->fit, queue, error);
+      launch_link (self->parent.first, queue, error);
 }
 
 static GstCaps *
@@ -217,8 +203,8 @@ open_file (VideoFile *self, LaunchFiles *files, GError **error)
 
   g_object_set (sink, "location", self->file->path, NULL);
   gst_object_unref (add_track (self, self->container->video_pad));
-  output->first = self->fit = launch_fit_new (start_encoding, self, FALSE);
-  return gst_bin_add (GST_BIN (output->bin), self->fit);
+  output->first = launch_fit_new (start_encoding, self, FALSE);
+  return gst_bin_add (GST_BIN (output->bin), output->first);
 }
 
 static gboolean

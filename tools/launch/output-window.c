@@ -24,7 +24,10 @@ window_add_sound (LaunchOutput *output, GstCaps *caps, GError **error)
       ? launch_add (output->bin, "audioconvert ! audioresample ! autoaudiosink", error)
       : NULL;
   GstElement *decoder = player ? launch_add_sound_decoder (output->bin, player, error) : NULL;
-  return decoder && launch_link (queue, decoder, error) ? queue : NULL;
+  if (!decoder || !launch_link (queue, decoder, error))
+    return NULL;
+  launch_output_trim_sound (output, queue->srcpads->data);
+  return queue;
 }
 
 static GstCaps *

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tools/launch/output.h"
 
+#include "tools/launch/fit.h"
 #include "tools/launch/source.h"
 
 #include <gst/video/video.h>
@@ -34,6 +35,24 @@ launch_add_sound_decoder (GstElement *bin, GstElement *next, GError **error)
   if (decoder)
     g_signal_connect (decoder, "pad-added", G_CALLBACK (on_decoded_sound), next);
   return decoder;
+}
+
+static GstPadProbeReturn
+trim_sound (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  LaunchOutput *self = data;
+  const GstClockTime time = launch_running_time (pad, GST_BUFFER_PTS (info->data));
+
+  return g_atomic_int_get (&self->is_cut_short) && GST_CLOCK_TIME_IS_VALID (time) &&
+          time >= launch_fit_get_end (self->first)
+      ? GST_PAD_PROBE_DROP
+      : GST_PAD_PROBE_OK;
+}
+
+void
+launch_output_trim_sound (LaunchOutput *self, GstPad *pad)
+{
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, trim_sound, self, NULL);
 }
 
 /* Without the video meta, a decoder would copy each frame to the usual strides. */

@@ -50,3 +50,6 @@ LaunchOutput *launch_window_new (const LaunchOutput *base, GError **error);
 gboolean launch_has_extension (const gchar *name, const gchar *extension);
 /* Adds a decoder for a sound track to @bin, which links itself to @next. */
 GstElement *launch_add_sound_decoder (GstElement *bin, GstElement *next, GError **error);
+/* Sound is read ahead of the analysis, so a job that is cut short has more of it than of video.
+ * This drops the rest at @pad, which is where it leaves its queue. */
+void launch_output_trim_sound (LaunchOutput *self, GstPad *pad);

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tools/launch/source.h"
 
+#include "tools/launch/images.h"
+#include "tools/launch/y4m.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <gst/base/gstbaseparse.h>
 
 #define TCP_SCHEME "tcp://"
 #define LISTEN_QUERY "?listen"
@@ -13,21 +17,31 @@
   "video/x-raw,framerate=[24/1,1000/1];image/jpeg,framerate=[24/1,1000/1];video/x-raw;image/jpeg;" \
   "video/x-h264"
 
-/* GstAutoplugSelectResult, which has no header. */
-enum
-{
-  AUTOPLUG_TRY,
-  AUTOPLUG_EXPOSE,
-};
-
 /* Streams come out coded, so that sound can be copied and video inspected before it is decoded. */
 static gint
 stop_at_decoder (
     GstElement *demuxer, GstPad *pad, GstCaps *caps, GstElementFactory *factory, gpointer data)
 {
   return gst_element_factory_list_is_type (factory, GST_ELEMENT_FACTORY_TYPE_DECODER)
-      ? AUTOPLUG_EXPOSE
-      : AUTOPLUG_TRY;
+      ? LAUNCH_AUTOPLUG_EXPOSE
+      : LAUNCH_AUTOPLUG_TRY;
+}
+
+static GstPadProbeReturn
+refuse_pulling (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  return GST_QUERY_TYPE (info->data) == GST_QUERY_SCHEDULING ? GST_PAD_PROBE_DROP
+                                                             : GST_PAD_PROBE_OK;
+}
+
+/* A parser that pulls has a thread of its own, which can run to the end of the file before
+ * decodebin holds its pad. Then the frames are lost, and the job never ends. */
+static void
+on_element_added (GstBin *demuxer, GstBin *parent, GstElement *element, gpointer data)
+{
+  if (GST_IS_BASE_PARSE (element))
+    gst_pad_add_probe (GST_BASE_PARSE_SINK_PAD (element), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
+        refuse_pulling, NULL, NULL);
 }
 
 gboolean
@@ -109,11 +123,20 @@ open_path (LaunchSource *self, const gchar *path, GstBin *bin, LaunchFiles *file
   self->is_transient = self->is_camera || S_ISFIFO (status.st_mode);
   if (self->is_transient)
     return (self->is_camera ? open_camera : open_pipe) (path, bin, error);
+  self->is_folder = S_ISDIR (status.st_mode);
+  if (self->is_folder || launch_is_image (path))
+    return launch_images_add (bin, path, self->image_rate, files, error);
 
   GstElement *source = launch_add (bin, "filesrc", error);
-  if (source)
-    g_object_set (source, "location", path, NULL);
-  return source;
+  if (!source)
+    return NULL;
+  g_object_set (source, "location", path, NULL);
+  if (!launch_is_y4m (path))
+    return source;
+
+  /* Within decodebin it would be fed 4 KB at a time. */
+  GstElement *parser = launch_add (bin, LAUNCH_Y4M_PARSER, error);
+  return parser && launch_link (source, parser, error) ? parser : NULL;
 }
 
 /* NULL if @name is the URI of something else than a file. */
@@ -145,6 +168,7 @@ launch_source_open (
     self->is_transient = TRUE;
     g_object_set (self->demuxer, "uri", name, NULL);
   }
+  g_signal_connect (self->demuxer, "deep-element-added", G_CALLBACK (on_element_added), NULL);
   g_signal_connect (self->demuxer, "autoplug-select", G_CALLBACK (stop_at_decoder), NULL);
   return TRUE;
 }

@@ -6,11 +6,14 @@
 
 typedef struct
 {
+  /* Set this first: the frame rate of a folder. */
+  gdouble image_rate;
+
   /* Announces each stream with "pad-added", as decodebin does, and decodes none. */
   GstElement *demuxer;
   /* What it delivers cannot be had a second time. */
   gboolean is_transient;
-  gboolean is_camera;
+  gboolean is_camera, is_folder;
 } LaunchSource;
 
 /* Adds the elements to @bin. */
