@@ -2,7 +2,10 @@
 /* Uses GStreamer's API alone, as Python does, so it works with whichever plugin is loaded. */
 #include "cudavision/result.h"
 
+#include "cuda/image/matrix.h"
+
 #define META_NAME "GstCudaVisionMeta"
+#define GEOMETRY_META_NAME "GstCudaVisionGeometryMeta"
 /* GST_MAP_CUDA, without the toolkit's headers. */
 #define MAP_CUDA ((GstMapFlags) (GST_MAP_FLAG_LAST << 1))
 
@@ -11,6 +14,8 @@ struct _CudaVisionResult
   GstStructure *fields;
   /* Of GstMapInfo. */
   GArray *maps;
+  gboolean placed;
+  GcvMatrix placement;
 };
 
 static const gchar *const type_names[] = {
@@ -35,6 +40,31 @@ unmap (gpointer map)
   gst_memory_unmap (((GstMapInfo *) map)->memory, map);
 }
 
+static gboolean
+get_matrix (const GstStructure *structure, const gchar *field, GcvMatrix *matrix)
+{
+  g_autoptr (GBytes) bytes = NULL;
+
+  if (!gst_structure_get (structure, field, G_TYPE_BYTES, &bytes, NULL) ||
+      g_bytes_get_size (bytes) != sizeof matrix->m)
+    return FALSE;
+  memcpy (matrix->m, g_bytes_get_data (bytes, NULL), sizeof matrix->m);
+  return TRUE;
+}
+
+static gboolean
+find_placement (GstBuffer *buffer, const GstStructure *fields, GcvMatrix *placement)
+{
+  GstCustomMeta *geometry = gst_buffer_get_custom_meta (buffer, GEOMETRY_META_NAME);
+  GcvMatrix since;
+
+  if (!geometry || !get_matrix (gst_custom_meta_get_structure (geometry), "transform", &since) ||
+      !get_matrix (fields, "placement", placement))
+    return FALSE;
+  *placement = gcv_matrix_multiply (since, *placement);
+  return TRUE;
+}
+
 CudaVisionResult *
 cudavision_result_new_from_buffer (GstBuffer *buffer, const gchar *name)
 {
@@ -48,6 +78,7 @@ cudavision_result_new_from_buffer (GstBuffer *buffer, const gchar *name)
 
   CudaVisionResult *self = g_new (CudaVisionResult, 1);
   self->fields = gst_structure_copy (fields);
+  self->placed = find_placement (buffer, fields, &self->placement);
   self->maps = g_array_new (FALSE, FALSE, sizeof (GstMapInfo));
   g_array_set_clear_func (self->maps, unmap);
   return self;
@@ -176,4 +207,14 @@ cudavision_result_get_homography (const CudaVisionResult *self, gdouble matrix[9
   for (guint i = 0; matrix && i < 9; i++)
     matrix[i] = g_value_get_double (gst_value_array_get_value (list, i));
   return TRUE;
+}
+
+gboolean
+cudavision_result_get_placement (const CudaVisionResult *self, gdouble matrix[9])
+{
+  g_return_val_if_fail (self && matrix, FALSE);
+
+  if (self->placed)
+    memcpy (matrix, self->placement.m, sizeof self->placement.m);
+  return self->placed;
 }

@@ -14,6 +14,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/sift/patch.h \
   cuda/sift/pyramid.c \
   cuda/sift/pyramid.h \
+  cuda/sift/reference.c \
+  cuda/sift/reference.h \
   cuda/sift/sift.c \
   cuda/sift/sift.h \
   cuda/sift/stages.c \

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/analyser.h"
+#include "cuda/image/converter.h"
 #include "gst/base/properties.h"
 #include "gst/base/settings.h"
+#include "gst/meta/geometry.h"
 #include "gst/meta/overlay.h"
 
 #include <glib/gi18n-lib.h>
@@ -26,6 +28,8 @@ typedef struct
   GstCudaVisionReference *reference;
   GstCudaVisionPairedFrame paired;
   GstCudaVisionMotion motion;
+  GcvConverter converter;
+  GcvExposure exposure;
   GstCudaVisionJob job;
   gint width, height;
   gboolean restart;
@@ -83,12 +87,20 @@ take_snapshot (GstCudaVisionAnalyser *self, GError **error)
 }
 
 static void
+release_picture_state (GstCudaVisionAnalyserPrivate *priv)
+{
+  gst_cuda_vision_motion_clear (&priv->motion);
+  gcv_converter_clear (&priv->converter);
+  gcv_exposure_clear (&priv->exposure);
+}
+
+static void
 release (GstCudaVisionAnalyser *self)
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
 
   CLASS (self)->release (self);
-  gst_cuda_vision_motion_clear (&priv->motion);
+  release_picture_state (priv);
   priv->settings_changed = priv->restart = TRUE;
   priv->width = priv->height = 0;
 }
@@ -190,7 +202,10 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError *
   if (mapping.frame.width != priv->width || mapping.frame.height != priv->height) {
     const gboolean resized = priv->width > 0;
 
-    release (self);
+    if (resized && CLASS (self)->spans_sizes)
+      release_picture_state (priv);
+    else
+      release (self);
     if (resized)
       gcv_device_trim (gcv_stream_get_device (stream));
     priv->width = mapping.frame.width;
@@ -217,8 +232,23 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError *
         "height", G_TYPE_INT, priv->height, NULL),
     .mapping = mapping,
     .motion = &priv->motion,
+    .exposure = &priv->exposure,
   };
+
+  const GcvMatrix placement = gst_cuda_vision_job_get_placement (&priv->job);
+  gst_cuda_vision_result_set_placement (priv->job.result, &placement);
   return TRUE;
+}
+
+static gboolean
+convert_frame (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
+{
+  const gboolean ok = CLASS (self)->reads_coded_frames ||
+      gcv_converter_to_srgb (
+          &PRIVATE (self)->converter, job->stream, &job->frame, GCV_FORMAT_RGBA, error);
+
+  job->unexposed = job->frame;
+  return ok;
 }
 
 static GstFlowReturn
@@ -229,7 +259,8 @@ submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError 
   if (!begin_job (self, state, error))
     return GST_FLOW_ERROR;
 
-  GstFlowReturn flow = find_paired_frame (self, job, error);
+  GstFlowReturn flow =
+      convert_frame (self, job, error) ? find_paired_frame (self, job, error) : GST_FLOW_ERROR;
   /* The second is for the reference's copy, in case the algorithm had nothing to do. */
   if (flow == GST_FLOW_OK &&
       !(CLASS (self)->submit (self, job, error) && gcv_stream_submit (job->stream, error) &&
@@ -289,6 +320,39 @@ gst_cuda_vision_analyser_abandon (GstCudaVisionFilter *filter)
   release (GST_CUDA_VISION_ANALYSER (filter));
 }
 
+/* Collects, and does the frame again if it had the wrong exposure. The motion stays as it is, since
+ * other elements may share it. */
+static gboolean
+collect_job (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **error)
+{
+  const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (job->buffer);
+  const guint earlier_layers = overlay ? overlay->pending->len : 0;
+  const GcvMotion *motion = job->motion->current;
+
+  gst_cuda_vision_motion_collect (job->motion);
+  if (!CLASS (self)->collect (self, job, error))
+    return FALSE;
+  if (!job->metered || gcv_exposure_collect (job->exposure) || !job->uses_exposure)
+    return TRUE;
+
+  GST_DEBUG_OBJECT (self, "the light has changed, so the frame is done again");
+  job->state->vetoed = job->restart = TRUE;
+  job->state->vetoes.count = 0;
+  job->frame = job->unexposed;
+  job->collecting = job->metered = job->settings_changed = FALSE;
+  job->motion->current = motion;
+  const gboolean done =
+      CLASS (self)->submit (self, job, error) && gcv_stream_wait (job->stream, error);
+  job->motion->current = NULL;
+  job->collecting = TRUE;
+  if (!done) {
+    gcv_stream_discard (job->stream);
+    return FALSE;
+  }
+  g_array_set_size (gst_cuda_vision_buffer_ensure_overlay (job->buffer)->pending, earlier_layers);
+  return CLASS (self)->collect (self, job, error);
+}
+
 static gboolean
 gst_cuda_vision_analyser_collect (
     GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
@@ -299,8 +363,7 @@ gst_cuda_vision_analyser_collect (
 
   job->buffer = state->buffer;
   job->collecting = TRUE;
-  gst_cuda_vision_motion_collect (&priv->motion);
-  if (!CLASS (self)->collect (self, job, error)) {
+  if (!collect_job (self, job, error)) {
     gst_cuda_vision_analyser_abandon (filter);
     return FALSE;
   }

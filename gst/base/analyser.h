@@ -31,6 +31,10 @@ struct _GstCudaVisionAnalyserClass
   /* Optional. With the object lock held, after a user wrote a setting. It may change others, bar
    * strings, and they are notified. */
   void (*setting_written) (GstCudaVisionAnalyser *self, gpointer settings, GParamSpec *pspec);
+  /* Set it to get frames in their own colour space. */
+  gboolean reads_coded_frames;
+  /* Set it if a new frame size, as among photographs, needs neither release() nor a restart. */
+  gboolean spans_sizes;
 
   /*< private >*/
   const gchar *algorithm;

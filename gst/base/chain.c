@@ -46,6 +46,7 @@ void
 gst_cuda_vision_member_stop (Member *member)
 {
   member->ticket = 0;
+  member->geometry.warned = FALSE;
   g_clear_error (&member->error);
   gst_cuda_vision_drawer_stop (&member->drawer);
 }
@@ -342,6 +343,7 @@ run_chain (Member *first, GstBuffer *buffer)
   const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (chain.state.buffer);
   Member *member = first;
 
+  gst_cuda_vision_geometry_enter (&first->geometry, first->element->sinkpad, chain.state.buffer);
   if (overlay)
     gst_cuda_vision_layers_add_all (layers, overlay->pending);
   while (member && submit_member (&chain, member))
@@ -350,6 +352,7 @@ run_chain (Member *first, GstBuffer *buffer)
 
   collect_members (&chain, finish_work (&chain));
   g_datalist_clear (&chain.state.offers);
+  gst_cuda_vision_geometry_leave (&chain.members[chain.count - 1]->geometry, chain.state.buffer);
   hand_out_tickets (&chain);
   return chain.state.buffer;
 }

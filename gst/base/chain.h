@@ -8,6 +8,7 @@
 #pragma once
 
 #include "gst/base/drawer.h"
+#include "gst/meta/geometry.h"
 
 #include <gst/base/gstbasetransform.h>
 
@@ -39,6 +40,7 @@ struct _GstCudaVisionMember
   /* Another of our elements is downstream, however far. */
   gboolean followed;
   gboolean live;
+  GstCudaVisionGeometry geometry;
 
   /* How the last frame fared. The element takes the error. */
   GstFlowReturn flow;

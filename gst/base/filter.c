@@ -8,6 +8,8 @@
 
 #define GST_CAT_DEFAULT gst_cuda_vision_chain_debug
 
+#define KEEP_FRAMES_EVENT "GstCudaVisionKeepFrames"
+
 enum
 {
   PROP_PROCESSING_TIME = 1,
@@ -19,6 +21,8 @@ typedef struct
   /* What the member knows of its neighbours may be out of date. */
   gint ask_downstream, ask_upstream;
   gboolean failed;
+  /* A writer downstream saves the results of a source that can wait. */
+  gint keeps_frames;
   /* Under the object lock. */
   GstClockTime processing_time;
 } GstCudaVisionFilterPrivate;
@@ -51,6 +55,21 @@ gst_cuda_vision_filter_has_failed (GstCudaVisionFilter *self)
 }
 
 gboolean
+gst_cuda_vision_filter_is_live (GstCudaVisionFilter *self)
+{
+  return PRIVATE (self)->member.live;
+}
+
+void
+gst_cuda_vision_filter_keep_frames (GstCudaVisionFilter *self, gboolean keep)
+{
+  GstStructure *request = gst_structure_new (KEEP_FRAMES_EVENT, "keep", G_TYPE_BOOLEAN, keep, NULL);
+
+  gst_pad_send_event (
+      GST_BASE_TRANSFORM_SRC_PAD (self), gst_event_new_custom (GST_EVENT_CUSTOM_UPSTREAM, request));
+}
+
+gboolean
 gst_cuda_vision_filter_keep_upload (GstCudaVisionFilter *self, GstCudaVisionFrameState *state,
     gboolean adds_overlay, GError **error)
 {
@@ -73,6 +92,7 @@ ask_downstream (GstCudaVisionFilter *self)
 
   PRIVATE (self)->member.followed = answered &&
       gst_query_find_allocation_meta (query, GST_CUDA_VISION_OVERLAY_META_API_TYPE, NULL);
+  gst_cuda_vision_geometry_look_downstream (&PRIVATE (self)->member.geometry, pad);
   GST_DEBUG_OBJECT (self, "followed by another of ours: %d", PRIVATE (self)->member.followed);
 }
 
@@ -251,6 +271,17 @@ gst_cuda_vision_filter_propose_allocation (
 static gboolean
 gst_cuda_vision_filter_src_event (GstBaseTransform *transform, GstEvent *event)
 {
+  gboolean keep;
+
+  if (gst_event_has_name (event, KEEP_FRAMES_EVENT) &&
+      gst_structure_get_boolean (gst_event_get_structure (event), "keep", &keep))
+    g_atomic_int_set (&PRIVATE (transform)->keeps_frames, keep);
+  /* Decoders drop frames for it too, so it goes no further. */
+  if (GST_EVENT_TYPE (event) == GST_EVENT_QOS &&
+      g_atomic_int_get (&PRIVATE (transform)->keeps_frames)) {
+    gst_event_unref (event);
+    return TRUE;
+  }
   if (GST_EVENT_TYPE (event) == GST_EVENT_LATENCY)
     g_atomic_int_set (&PRIVATE (transform)->ask_upstream, TRUE);
   if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE)
@@ -275,6 +306,7 @@ static gboolean
 gst_cuda_vision_filter_stop (GstBaseTransform *transform)
 {
   PRIVATE (transform)->failed = FALSE;
+  g_atomic_int_set (&PRIVATE (transform)->keeps_frames, FALSE);
   gst_cuda_vision_member_stop (&PRIVATE (transform)->member);
   return TRUE;
 }
@@ -296,6 +328,7 @@ gst_cuda_vision_filter_class_init (GstCudaVisionFilterClass *klass)
 
   GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_cuda_vision_results_register ();
+  gst_cuda_vision_geometry_register ();
 
   G_OBJECT_CLASS (klass)->get_property = gst_cuda_vision_filter_get_property;
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_PROCESSING_TIME,

@@ -37,6 +37,11 @@ GcvStream *gst_cuda_vision_filter_get_stream (GstCudaVisionFilter *self);
 gboolean gst_cuda_vision_filter_keep_upload (GstCudaVisionFilter *self,
     GstCudaVisionFrameState *state, gboolean adds_overlay, GError **error);
 
+/* Streaming thread. Whether its source is live. */
+gboolean gst_cuda_vision_filter_is_live (GstCudaVisionFilter *self);
+/* With @keep, this element and ours upstream of it ignore QoS events, and pass none on. */
+void gst_cuda_vision_filter_keep_frames (GstCudaVisionFilter *self, gboolean keep);
+
 /* Whether it has posted an error for a frame of this stream. */
 gboolean gst_cuda_vision_filter_has_failed (GstCudaVisionFilter *self);
 

@@ -1,15 +1,85 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/job.h"
 
+#include "gst/meta/geometry.h"
 #include "gst/meta/overlay.h"
 
 #include <glib/gi18n-lib.h>
 
+#define REGION_ID_STEP (1 << 24)
+
+static gboolean
+meter (GstCudaVisionJob *job, GError **error)
+{
+  if (!job->metered) {
+    job->exposed = job->unexposed;
+    job->metered =
+        gcv_exposure_submit (job->exposure, job->stream, &job->exposed, job->restart, error);
+  }
+  return job->metered;
+}
+
+gboolean
+gst_cuda_vision_job_expose (GstCudaVisionJob *job, GError **error)
+{
+  if (!meter (job, error))
+    return FALSE;
+  job->frame = job->exposed;
+  job->uses_exposure = TRUE;
+  gst_cuda_vision_job_set_veto (job, gcv_exposure_get_veto (job->exposure));
+  return TRUE;
+}
+
+GcvMatrix
+gst_cuda_vision_job_get_placement (const GstCudaVisionJob *job)
+{
+  return gcv_matrix_shift (job->frame.origin_x, job->frame.origin_y);
+}
+
+/* How many elements upstream can add regions. Unlike their regions, that is the same on every
+ * frame. */
+static gint
+count_region_makers (GstBuffer *buffer)
+{
+  const GstStructure *results = gst_cuda_vision_buffer_get_results (buffer);
+  gint count = 0;
+
+  for (gint i = 0; results && i < gst_structure_n_fields (results); i++) {
+    const gchar *key = gst_structure_nth_field_name (results, i);
+
+    count += gst_cuda_vision_results_find (results, "match", key) ||
+        gst_cuda_vision_results_find (results, "saliency", key);
+  }
+  return count;
+}
+
+GstVideoRegionOfInterestMeta *
+gst_cuda_vision_job_add_region (const GstCudaVisionJob *job, const gchar *type, gint id,
+    GstVideoRectangle box, GcvMatrix placement)
+{
+  const GcvFrame *frame = &job->frame;
+  guint unique = id + (guint) count_region_makers (job->buffer) * REGION_ID_STEP;
+
+  if (!gst_cuda_vision_rectangle_transform (&box,
+          gcv_matrix_multiply (gcv_matrix_shift (-frame->origin_x, -frame->origin_y), placement),
+          frame->width, frame->height))
+    return NULL;
+  while (gst_buffer_get_video_region_of_interest_meta_id (job->buffer, (gint) unique))
+    unique += REGION_ID_STEP;
+
+  GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta (
+      job->buffer, type, box.x + frame->origin_x, box.y + frame->origin_y, box.w, box.h);
+  region->id = (gint) unique;
+  return region;
+}
+
 const GcvMotion *
 gst_cuda_vision_job_get_motion (GstCudaVisionJob *job, GError **error)
 {
+  if (!meter (job, error))
+    return NULL;
   return gst_cuda_vision_motion_submit (
-      job->motion, job->state, job->stream, &job->frame, job->restart, error);
+      job->motion, job->state, job->stream, &job->exposed, job->restart, error);
 }
 
 void
@@ -22,6 +92,12 @@ gst_cuda_vision_job_add_layer (GstCudaVisionJob *job, const GcvLayer *layer)
   if (sized.width == 0) {
     sized.width = job->frame.width;
     sized.height = job->frame.height;
+  }
+  if (!sized.placed) {
+    sized.placed = TRUE;
+    sized.transform = gcv_matrix_multiply (gst_cuda_vision_job_get_placement (job),
+        gcv_matrix_scale (
+            (gdouble) job->frame.width / sized.width, (gdouble) job->frame.height / sized.height));
   }
   gst_cuda_vision_layers_add (job->collecting
           ? gst_cuda_vision_buffer_ensure_overlay (job->buffer)->pending

@@ -2,6 +2,7 @@
 /* One analyser's work on one frame. */
 #pragma once
 
+#include "cuda/image/exposure.h"
 #include "gst/base/frame-state.h"
 #include "gst/base/motion.h"
 #include "gst/meta/results.h"
@@ -14,7 +15,8 @@ typedef struct
   GstElement *element;
   GstCudaVisionFrameState *state;
   GcvStream *stream;
-  /* Clean pixels, in the device's memory. */
+  /* Clean pixels, in the device's memory. In sRGB, unless the class reads them as they are coded.
+   */
   GcvFrame frame;
   /* Metas may be added to it while collecting. */
   GstBuffer *buffer;
@@ -43,7 +45,24 @@ typedef struct
   /*< private >*/
   GstCudaVisionMapping mapping;
   GstCudaVisionMotion *motion;
+  GcvExposure *exposure;
+  /* The frame before and, if it is @metered, after automatic exposure. */
+  GcvFrame unexposed, exposed;
+  gboolean metered, uses_exposure;
 } GstCudaVisionJob;
+
+/* While submitting: makes the job's frame a well exposed one. If the light has changed suddenly,
+ * the frame is submitted and collected a second time, as a restart. */
+gboolean gst_cuda_vision_job_expose (GstCudaVisionJob *job, GError **error);
+
+/* While collecting: adds a region of interest for @box, which @placement maps to the buffer. Its id
+ * is @id, plus a multiple of 2^24 that keeps it apart from those of other elements.
+ *
+ * Returns: (transfer none) (nullable): NULL if it lies outside the picture */
+GstVideoRegionOfInterestMeta *gst_cuda_vision_job_add_region (const GstCudaVisionJob *job,
+    const gchar *type, gint id, GstVideoRectangle box, GcvMatrix placement);
+/* The map from the job's frame to the buffer. */
+GcvMatrix gst_cuda_vision_job_get_placement (const GstCudaVisionJob *job);
 
 /* While submitting: starts the motion stage, unless an element before this one in the chain has.
  * The motion is since the last frame that this element collected, if it asked for it then too.
@@ -51,7 +70,8 @@ typedef struct
  * Returns: (transfer none): valid until the job is collected, by when its camera is filled in */
 const GcvMotion *gst_cuda_vision_job_get_motion (GstCudaVisionJob *job, GError **error);
 
-/* Adds to the overlay. Takes references of its own. A @layer without a size gets the frame's.
+/* Adds to the overlay. Takes references of its own. A @layer without a size gets the frame's, and
+ * one that is not placed is stretched over the frame.
  *
  * An element adds each layer twice: as it submits, so that it can be drawn without a wait, and as
  * it collects. One that cannot do the first sets the state's draws_late. */

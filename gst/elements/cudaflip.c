@@ -50,6 +50,9 @@ struct _GstCudaFlip
   GstCudaVisionAnalyser parent;
 
   GcvFlip *flip;
+  /* The last parameters that made sense, which outlast a change of size or device. */
+  GcvFlipParams accepted;
+  gboolean has_accepted;
   /* From submitting to collecting. */
   GcvFlipResult scores;
   Summary summary;
@@ -150,13 +153,18 @@ static gboolean
 configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
-  const gboolean running = self->flip != NULL;
 
-  if (!running)
+  if (!self->flip) {
     self->flip = gcv_flip_new (job->stream, job->frame.width, job->frame.height, error);
-  if (self->flip && gcv_flip_set_params (self->flip, &settings->params, error))
-    return TRUE;
-  return running && gst_cuda_vision_job_keep_earlier_settings (job, error);
+    if (!self->flip ||
+        (self->has_accepted && !gcv_flip_set_params (self->flip, &self->accepted, error)))
+      return FALSE;
+  }
+  if (!gcv_flip_set_params (self->flip, &settings->params, error))
+    return self->has_accepted && gst_cuda_vision_job_keep_earlier_settings (job, error);
+  self->accepted = settings->params;
+  self->has_accepted = TRUE;
+  return TRUE;
 }
 
 static gboolean
@@ -348,6 +356,7 @@ gst_cuda_flip_class_init (GstCudaFlipClass *klass)
 
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_flip_start;
   GST_BASE_TRANSFORM_CLASS (klass)->src_event = gst_cuda_flip_src_event;
+  analyser_class->reads_coded_frames = TRUE;
   analyser_class->submit = gst_cuda_flip_submit;
   analyser_class->collect = gst_cuda_flip_collect;
   analyser_class->release = gst_cuda_flip_release;

@@ -4,9 +4,13 @@
 #include <glib/gi18n-lib.h>
 
 #include "gst/elements/cudasift.h"
+#include "gst/meta/geometry.h"
 #include "gst/meta/overlay.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_match_debug
+
+/* With fewer keypoints, a reference is seldom found. */
+#define FEW_KEYPOINTS 15
 
 /* A cudasift's result, with the settings that made it. */
 typedef struct
@@ -49,6 +53,7 @@ gst_cuda_match_sources_clear (GstCudaMatchSources *self)
 {
   gcv_sift_features_clear (&self->described.features);
   g_clear_pointer (&self->sift, gcv_sift_free);
+  gcv_sift_reference_clear (&self->extractor);
   self->serial = 0;
 }
 
@@ -58,6 +63,7 @@ describe (
 {
   const GcvFrame *pixels =
       gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error);
+  const gboolean is_file = job->paired->source == GST_CUDA_VISION_PAIR_FROM_FILE;
   GcvView *described = &self->described;
 
   if (!pixels)
@@ -73,16 +79,27 @@ describe (
       !(self->sift = gcv_sift_new (job->stream, pixels->width, pixels->height, params, error)))
     return FALSE;
   if (!gcv_sift_set_params (self->sift, params, error) ||
-      !gcv_sift_extract (self->sift, pixels, NULL, &described->features, error))
+      !gcv_sift_reference_extract (&self->extractor, self->sift, job->stream, params, pixels,
+          is_file, &described->features, error))
     return FALSE;
 
   GST_DEBUG_OBJECT (
       self->element, "found %d keypoints in the reference", described->features.count);
   self->serial = job->paired->serial;
   self->params = *params;
+  if (!is_file)
+    return TRUE;
+
   /* Its scale space is large, and a file has no next frame. */
-  if (job->paired->source == GST_CUDA_VISION_PAIR_FROM_FILE)
-    g_clear_pointer (&self->sift, gcv_sift_free);
+  g_clear_pointer (&self->sift, gcv_sift_free);
+  gcv_sift_reference_clear (&self->extractor);
+  if (described->features.count < FEW_KEYPOINTS) {
+    GST_ELEMENT_WARNING (self->element, STREAM, FAILED,
+        (_ ("The reference has too few features to be found reliably: %d. Use a larger picture, or "
+            "one with more detail."),
+            described->features.count),
+        (NULL));
+  }
   return TRUE;
 }
 
@@ -141,6 +158,25 @@ add_pixels (GstCudaVisionJob *job, GcvView *frame, GcvView *reference, GError **
   return TRUE;
 }
 
+/* The picture may have been moved since a cudasift outside the chain saw it. */
+static void
+find_placement (GstCudaMatchSources *self, const GstCudaVisionJob *job, gboolean offered)
+{
+  const GstStructure *sift =
+      gst_cuda_vision_results_find (gst_cuda_vision_buffer_get_results (job->buffer), "sift", NULL);
+
+  self->placement = gst_cuda_vision_job_get_placement (job);
+  self->placed = offered || gst_cuda_vision_result_get_placement (sift, &self->placement);
+  gst_cuda_vision_result_set_placement (job->result, self->placed ? &self->placement : NULL);
+  if (self->placed || self->warned_of_geometry)
+    return;
+  self->warned_of_geometry = TRUE;
+  GST_ELEMENT_WARNING (self->element, STREAM, FAILED,
+      (_ ("Matches are not drawn, and get no region of interest. %s"),
+          gst_cuda_vision_describe_lost_geometry ()),
+      (NULL));
+}
+
 gboolean
 gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job, GcvView *frame,
     GcvView *reference, GError **error)
@@ -162,6 +198,7 @@ gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job, Gc
         _ ("The frames carry no features to match: add a cudasift before cudamatch."));
     return FALSE;
   }
+  find_placement (self, job, offer != NULL);
   if (!import_features (&own, job->stream, frame, error))
     return FALSE;
   if (paired->state != GST_CUDA_VISION_PAIR_FOUND)

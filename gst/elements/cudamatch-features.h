@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/match/tracker.h"
-#include "cuda/sift/sift.h"
+#include "cuda/sift/reference.h"
 #include "gst/base/analyser.h"
 
 G_BEGIN_DECLS
@@ -12,6 +12,9 @@ G_BEGIN_DECLS
 typedef struct
 {
   GstElement *element;
+  /* The map from the last frame's features to its buffer, if it is known. */
+  gboolean placed;
+  GcvMatrix placement;
 
   /*< private >*/
   /* A reference that came without features, as last described. */
@@ -19,7 +22,8 @@ typedef struct
   guint64 serial;
   GcvSiftParams params;
   GcvSift *sift;
-  gboolean warned_of_kinds;
+  GcvSiftReference extractor;
+  gboolean warned_of_kinds, warned_of_geometry;
 } GstCudaMatchSources;
 
 /* While the job is submitted, @frame's may be pending, or missing if they are so on another device.

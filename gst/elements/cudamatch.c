@@ -30,6 +30,7 @@ enum
 typedef struct
 {
   GstCudaVisionJob *job;
+  const GstCudaMatchSources *sources;
   GcvTrackerParams params;
   GcvView frame, reference;
   GcvTrackerResult result;
@@ -126,6 +127,7 @@ submit_comparison (GstCudaMatch *self, GstCudaVisionJob *job, GError **error)
 
   comparison_clear (comparison);
   comparison->job = job;
+  comparison->sources = &self->sources;
   if (!gst_cuda_match_sources_get (
           &self->sources, job, &comparison->frame, &comparison->reference, error))
     return FALSE;
@@ -243,27 +245,21 @@ post_change (GstCudaMatch *self, const Comparison *comparison)
   gst_cuda_vision_job_post (comparison->job, message);
 }
 
-/* In the buffer's own pixels, which may have been scaled since they were analysed. */
 static void
 add_region (const Comparison *comparison, gint instance)
 {
-  const GstCudaVisionJob *job = comparison->job;
   const GcvOutline outline = get_outline (comparison, instance, get_frame_box (comparison, 0));
-  const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (job->buffer, job->info);
-  const gdouble scale_x = (gdouble) picture.w / comparison->frame.picture.width;
-  const gdouble scale_y = (gdouble) picture.h / comparison->frame.picture.height;
 
-  if (outline.count == 0)
+  if (outline.count == 0 || !comparison->sources->placed)
     return;
 
   const GcvBox box = gcv_outline_get_box (&outline);
-  const gint x = (gint) lround (box.left * scale_x), y = (gint) lround (box.top * scale_y);
-  const gint width = (gint) lround ((box.right + 1) * scale_x) - x;
-  const gint height = (gint) lround ((box.bottom + 1) * scale_y) - y;
+  const gint x = (gint) lround (box.left), y = (gint) lround (box.top);
+  const GstVideoRectangle bounds = { x, y, (gint) lround (box.right + 1) - x,
+    (gint) lround (box.bottom + 1) - y };
 
-  GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta (
-      job->buffer, job->result_name, picture.x + x, picture.y + y, width, height);
-  region->id = comparison->instance_ids[instance];
+  gst_cuda_vision_job_add_region (
+      comparison->job, comparison->job->result_name, comparison->instance_ids[instance], bounds, comparison->sources->placement);
 }
 
 static void
@@ -276,9 +272,12 @@ add_layer (const Comparison *comparison, GcvLayerKind kind, GcvArray *values, gu
     .width = comparison->frame.picture.width,
     .height = comparison->frame.picture.height,
     .pending_count = pending_count,
-    .rows_per_count = rows_per_count };
+    .rows_per_count = rows_per_count,
+    .placed = TRUE,
+    .transform = comparison->sources->placement };
 
-  gst_cuda_vision_job_add_layer (comparison->job, &layer);
+  if (comparison->sources->placed)
+    gst_cuda_vision_job_add_layer (comparison->job, &layer);
 }
 
 static gboolean
@@ -430,6 +429,7 @@ gst_cuda_match_class_init (GstCudaMatchClass *klass)
       "Matches cudasift's features to find an object, follow the camera and track points",
       GST_CUDA_VISION_AUTHOR);
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_match_start;
+  analyser_class->spans_sizes = TRUE;
   analyser_class->submit = gst_cuda_match_submit;
   analyser_class->collect = gst_cuda_match_collect;
   analyser_class->release = gst_cuda_match_release;

@@ -173,11 +173,13 @@ add_roi_metas (GstCudaVisionJob *job, const GcvSaliencyResult *result)
 
   for (gint i = 0; settings->roi_meta && i < result->region_count; i++) {
     const GcvRegion *region = &result->regions[i];
-    GstVideoRegionOfInterestMeta *meta =
-        gst_buffer_add_video_region_of_interest_meta (job->buffer, "saliency", (guint) region->x,
-            (guint) region->y, (guint) region->width, (guint) region->height);
+    const GstVideoRectangle box = { (gint) region->x, (gint) region->y, (gint) region->width,
+      (gint) region->height };
+    GstVideoRegionOfInterestMeta *meta = gst_cuda_vision_job_add_region (
+        job, "saliency", result->region_ids[i], box, gst_cuda_vision_job_get_placement (job));
 
-    meta->id = result->region_ids[i];
+    if (!meta)
+      continue;
     gst_video_region_of_interest_meta_add_param (meta,
         gst_structure_new ("saliency", "score", G_TYPE_DOUBLE, (gdouble) region->score, NULL));
     for (gsize j = 0; settings->roi_delta_qp != 0 && j < G_N_ELEMENTS (encoders); j++) {

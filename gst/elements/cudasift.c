@@ -11,7 +11,7 @@
  */
 #include "gst/elements/cudasift.h"
 
-#include "cuda/sift/sift.h"
+#include "cuda/sift/reference.h"
 #include "gst/base/analyser.h"
 #include "gst/elements/elements.h"
 #include "gst/memory/mapping.h"
@@ -44,6 +44,7 @@ struct _GstCudaSift
   GstCudaVisionAnalyser parent;
 
   GcvSift *sift;
+  /* The last ones that made sense, which outlast a change of size or device. */
   GBytes *params;
   /* From submitting to collecting. */
   GcvSiftFeatures features;
@@ -88,18 +89,20 @@ configure (GstCudaSift *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
 
-  if (self->sift && job->paired->state != GST_CUDA_VISION_PAIR_NONE &&
-      !gcv_sift_check_depth_range (&settings->params, error))
-    return gst_cuda_vision_job_keep_earlier_settings (job, error);
-  if (!self->sift) {
-    self->sift =
-        gcv_sift_new (job->stream, job->frame.width, job->frame.height, &settings->params, error);
+  const GcvSiftParams *params = &settings->params;
+
+  if (self->params && job->paired->state != GST_CUDA_VISION_PAIR_NONE &&
+      !gcv_sift_check_depth_range (params, error)) {
+    gst_cuda_vision_job_keep_earlier_settings (job, error);
+    params = g_bytes_get_data (self->params, NULL);
   }
-  if (!self->sift || !gcv_sift_set_params (self->sift, &settings->params, error))
+  if (!self->sift)
+    self->sift = gcv_sift_new (job->stream, job->frame.width, job->frame.height, params, error);
+  if (!self->sift || !gcv_sift_set_params (self->sift, params, error))
     return FALSE;
 
-  g_clear_pointer (&self->params, g_bytes_unref);
-  self->params = g_bytes_new (&settings->params, sizeof settings->params);
+  g_autoptr (GBytes) earlier = self->params;
+  self->params = g_bytes_new (params, sizeof *params);
   return load_mask (self, job->stream, settings, error);
 }
 
@@ -167,6 +170,8 @@ gst_cuda_sift_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GE
   GstCudaSift *self = GST_CUDA_SIFT (analyser);
 
   if ((job->settings_changed && !configure (self, job, error)) ||
+      (gcv_sift_wants_exposure (g_bytes_get_data (self->params, NULL), &job->frame) &&
+          !gst_cuda_vision_job_expose (job, error)) ||
       !find_features (self, job, &self->features, error))
     return FALSE;
 
@@ -211,9 +216,15 @@ gst_cuda_sift_release (GstCudaVisionAnalyser *analyser)
 
   gcv_sift_features_clear (&self->features);
   g_clear_pointer (&self->sift, gcv_sift_free);
-  g_clear_pointer (&self->params, g_bytes_unref);
   g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
   self->warned_of_depth = FALSE;
+}
+
+static gboolean
+gst_cuda_sift_stop (GstBaseTransform *transform)
+{
+  g_clear_pointer (&GST_CUDA_SIFT (transform)->params, g_bytes_unref);
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_sift_parent_class)->stop (transform);
 }
 
 static void
@@ -266,8 +277,9 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           "upright", "Upright", "Give every keypoint the angle 0", defaults.upright, 0));
   ADD_SETTING (mask_location,
       g_param_spec_string ("mask-location", "Mask location",
-          "An image file, stretched over the frame. Keypoints are dropped where it is black", NULL,
-          0));
+          "An image file, stretched over the frame. Keypoints are dropped where it is black or "
+          "transparent",
+          NULL, 0));
   ADD_SETTING (params.depth_scale,
       g_param_spec_double ("depth-scale", "Depth scale", "Metres for each unit on the depth pad",
           1e-9, 1e6, defaults.depth_scale, 0));
@@ -292,6 +304,7 @@ gst_cuda_sift_class_init (GstCudaSiftClass *klass)
   gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "sift",
       gst_cuda_sift_overlay_get_type (), OVERLAY_KEYPOINTS, sizeof (Settings));
   add_settings (analyser_class);
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cuda_sift_stop;
   analyser_class->submit = gst_cuda_sift_submit;
   analyser_class->collect = gst_cuda_sift_collect;
   analyser_class->release = gst_cuda_sift_release;

@@ -5,7 +5,9 @@
 #include "gst/elements/elements.h"
 #include "gst/export/colmap.h"
 #include "gst/export/file.h"
+#include "gst/export/folder.h"
 #include "gst/export/json.h"
+#include "gst/meta/geometry.h"
 #include "gst/meta/overlay.h"
 #include "gst/meta/results.h"
 
@@ -37,7 +39,11 @@ struct _GstCudaVisionWriter
   Settings active;
   GstCudaVisionFile *lines;
   GstCudaVisionColmap *colmap;
+  GstCudaVisionFolder *arrays;
   guint64 frame;
+  /* When the next frame is due, in running time, if none is dropped. */
+  GstClockTime next_time;
+  gboolean keeps_frames;
   gboolean warned_of_drawing;
 };
 
@@ -46,6 +52,56 @@ static GArray *settings_table;
 G_DEFINE_TYPE (GstCudaVisionWriter, gst_cuda_vision_writer, GST_TYPE_CUDA_VISION_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (
     cudavisionwriter, "cudavisionwriter", GST_RANK_NONE, GST_TYPE_CUDA_VISION_WRITER);
+
+/* Only where the picture has moved since it was analysed. Null is unknown. */
+static void
+add_placement (json_t *object, const GstStructure *result)
+{
+  GcvMatrix placement;
+  const gboolean known = gst_cuda_vision_result_get_placement (result, &placement);
+
+  if (known && gcv_matrix_equal (placement, GCV_MATRIX_IDENTITY))
+    return;
+
+  json_t *numbers = known ? json_array () : json_null ();
+  for (gint i = 0; known && i < 9; i++)
+    json_array_append_new (numbers, json_real (placement.m[i]));
+  json_object_set_new (object, "placement", numbers);
+}
+
+/* From the gap in time, which also shows what a camera, a queue or a decoder has dropped. */
+static json_int_t
+count_dropped (GstCudaVisionWriter *self, const GstCudaVisionFrameState *state, GstClockTime time)
+{
+  const GstVideoInfo *info = state->info;
+  const GstClockTime due = self->next_time;
+  const GstClockTime duration = info->fps_n > 0
+      ? gst_util_uint64_scale (GST_SECOND, info->fps_d, info->fps_n)
+      : GST_BUFFER_DURATION (state->buffer);
+  const gboolean is_timed =
+      GST_CLOCK_TIME_IS_VALID (time) && GST_CLOCK_TIME_IS_VALID (duration) && duration > 0;
+
+  self->next_time = is_timed ? time + duration : GST_CLOCK_TIME_NONE;
+  if (!is_timed || !GST_CLOCK_TIME_IS_VALID (due) || time <= due)
+    return 0;
+  return (json_int_t) ((time - due + duration / 2) / duration);
+}
+
+static void
+add_times (GstCudaVisionWriter *self, json_t *line, const GstCudaVisionFrameState *state)
+{
+  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
+  const GstClockTime pts = GST_BUFFER_PTS (state->buffer);
+  GstClockTime stream_time = GST_CLOCK_TIME_NONE, running_time = GST_CLOCK_TIME_NONE;
+
+  if (segment->format == GST_FORMAT_TIME) {
+    stream_time = gst_segment_to_stream_time (segment, GST_FORMAT_TIME, pts);
+    running_time = gst_segment_to_running_time (segment, GST_FORMAT_TIME, pts);
+  }
+  json_object_set_new (line, "stream-time", gst_cuda_vision_json_from_time (stream_time));
+  if (!self->keeps_frames)
+    json_object_set_new (line, "dropped", json_integer (count_dropped (self, state, running_time)));
+}
 
 /* Saves the arrays on the way, so that they are complete before a line names them. */
 static gboolean
@@ -67,11 +123,13 @@ add_result (GstCudaVisionWriter *self, json_t *line, const gchar *key, const Gst
           g_strdup_printf ("%06" G_GUINT64_FORMAT "-%s-%s.npy", self->frame, key, name);
       g_autofree gchar *path = g_build_filename (self->active.arrays_location, file, NULL);
 
-      if (!gst_cuda_vision_file_save_npy (path, array, error))
+      if (!gst_cuda_vision_folder_claim (self->arrays, file, error) ||
+          !gst_cuda_vision_file_save_npy (path, array, error))
         return FALSE;
       json_object_set_new (object, name, json_string (path));
     }
   }
+  add_placement (object, result);
   return TRUE;
 }
 
@@ -84,6 +142,7 @@ write_line (GstCudaVisionWriter *self, const GstCudaVisionFrameState *state, GEr
           "pts", gst_cuda_vision_json_from_time (GST_BUFFER_PTS (state->buffer)), "width",
           state->info->width, "height", state->info->height);
 
+  add_times (self, line, state);
   for (gint i = 0; results && i < gst_structure_n_fields (results); i++) {
     const gchar *key = gst_structure_nth_field_name (results, i);
     const GValue *result = gst_structure_get_value (results, key);
@@ -119,8 +178,14 @@ static GstFlowReturn
 gst_cuda_vision_writer_submit (
     GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error)
 {
+  GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (filter);
+  const gboolean can_wait = !gst_cuda_vision_filter_is_live (filter);
+
+  if (can_wait != self->keeps_frames)
+    gst_cuda_vision_filter_keep_frames (filter, can_wait);
+  self->keeps_frames = can_wait;
   /* COLMAP gets the clean pixels. */
-  state->draws_late |= GST_CUDA_VISION_WRITER (filter)->colmap != NULL;
+  state->draws_late |= self->colmap != NULL;
   return GST_FLOW_OK;
 }
 
@@ -159,7 +224,9 @@ open_outputs (GstCudaVisionWriter *self, GError **error)
 {
   const Settings *settings = &self->active;
 
-  if (settings->arrays_location && !gst_cuda_vision_make_folder (settings->arrays_location, error))
+  if (settings->arrays_location &&
+      !(self->arrays = gst_cuda_vision_folder_open (
+            settings->arrays_location, GST_CUDA_VISION_FOLDER_ARRAYS, error)))
     return FALSE;
   if (settings->colmap_location && !gst_cuda_vision_make_folder (settings->colmap_location, error))
     return FALSE;
@@ -168,7 +235,8 @@ open_outputs (GstCudaVisionWriter *self, GError **error)
   if (settings->colmap_location &&
       !(self->colmap = gst_cuda_vision_colmap_open (settings->colmap_location, error)))
     return FALSE;
-  return !self->lines || gst_cuda_vision_file_empty (self->lines, error);
+  return (!self->arrays || gst_cuda_vision_folder_empty (self->arrays, error)) &&
+      (!self->lines || gst_cuda_vision_file_empty (self->lines, error));
 }
 
 static gboolean
@@ -176,6 +244,7 @@ close_outputs (GstCudaVisionWriter *self, GError **error)
 {
   gboolean ok = !self->lines || gst_cuda_vision_file_close (g_steal_pointer (&self->lines), error);
 
+  g_clear_pointer (&self->arrays, gst_cuda_vision_folder_free);
   if (self->colmap)
     ok = gst_cuda_vision_colmap_close (g_steal_pointer (&self->colmap), ok ? error : NULL) && ok;
   return ok;
@@ -192,7 +261,8 @@ gst_cuda_vision_writer_start (GstBaseTransform *transform)
   GST_OBJECT_UNLOCK (self);
 
   self->frame = 0;
-  self->warned_of_drawing = FALSE;
+  self->next_time = GST_CLOCK_TIME_NONE;
+  self->keeps_frames = self->warned_of_drawing = FALSE;
   if (check_settings (&self->active, &error) && open_outputs (self, &error))
     return TRUE;
   close_outputs (self, NULL);

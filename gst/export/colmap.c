@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/image/converter.h"
 #include "cuda/match/tracker.h"
 #include "gst/export/colmap.h"
 #include "gst/export/file.h"
+#include "gst/export/folder.h"
 #include "gst/export/png.h"
 #include "gst/memory/mapping.h"
+#include "gst/meta/geometry.h"
 #include "gst/meta/results.h"
 
 #include <glib/gi18n-lib.h>
@@ -21,6 +24,7 @@ typedef struct
 
 struct _GstCudaVisionColmap
 {
+  GstCudaVisionFolder *folder;
   gchar *images, *features;
   GstCudaVisionFile *matches;
   /* For reading pixels. */
@@ -43,6 +47,7 @@ static void
 colmap_free (GstCudaVisionColmap *self)
 {
   g_clear_pointer (&self->cpu, gcv_stream_free);
+  g_clear_pointer (&self->folder, gst_cuda_vision_folder_free);
   g_free (self->images);
   g_free (self->features);
   g_free (self);
@@ -59,9 +64,13 @@ gst_cuda_vision_colmap_open (const gchar *folder, GError **error)
 
   self->images = g_build_filename (folder, "images", NULL);
   self->features = g_build_filename (folder, "features", NULL);
-  if (!gst_cuda_vision_make_folder (self->images, error) ||
+  if (!(self->folder =
+              gst_cuda_vision_folder_open (folder, GST_CUDA_VISION_FOLDER_COLMAP, error)) ||
+      !gst_cuda_vision_make_folder (self->images, error) ||
       !gst_cuda_vision_make_folder (self->features, error) ||
       !(self->cpu = gcv_stream_new (cpu, error)) ||
+      !gst_cuda_vision_folder_empty (self->folder, error) ||
+      !gst_cuda_vision_folder_claim (self->folder, "matches.txt", error) ||
       !(self->matches = gst_cuda_vision_file_create (matches, error)))
     return NULL;
   return g_steal_pointer (&self);
@@ -131,28 +140,50 @@ append_descriptor (GString *text, const guint8 *descriptor)
   g_string_append_len (text, line, end - line);
 }
 
+static void
+append_keypoint (GString *text, const GcvSiftKeypoint *point, GcvMatrix map)
+{
+  const gdouble *m = map.m, angle = point->angle * G_PI / 180;
+  const gdouble w = m[6] * point->x + m[7] * point->y + m[8];
+  gdouble x = point->x, y = point->y;
+
+  gcv_matrix_apply (map, &x, &y);
+
+  /* The map's derivative there. */
+  const gdouble xx = (m[0] - m[6] * x) / w, xy = (m[1] - m[7] * x) / w;
+  const gdouble yx = (m[3] - m[6] * y) / w, yy = (m[4] - m[7] * y) / w;
+  const gdouble turned =
+      atan2 (yx * cos (angle) + yy * sin (angle), xx * cos (angle) + xy * sin (angle));
+
+  append_real (text, x);
+  append_real (text, y);
+  append_real (text, point->size / 2 * sqrt (fabs (xx * yy - xy * yx)));
+  append_real (text, turned < 0 ? turned + 2 * G_PI : turned);
+}
+
 /* COLMAP has the first pixel's centre at (0.5, 0.5), sigma for a size, and radians. The frame may
- * have been scaled since it was analysed. */
+ * have been moved since it was analysed. */
 static gboolean
 save_features (const gchar *path, const Content *content, GstVideoRectangle picture, GError **error)
 {
   const GcvSiftKeypoint *keypoints = gcv_array_read (content->keypoints, error);
   const guint8 *descriptors = keypoints ? gcv_array_read (content->descriptors, error) : NULL;
   g_autoptr (GString) text = g_string_new (NULL);
-  gint width = picture.w, height = picture.h;
+  GcvMatrix placement;
 
   if (!descriptors)
     return FALSE;
-  gst_structure_get (
-      content->sift, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, NULL);
+  if (!gst_cuda_vision_result_get_placement (content->sift, &placement)) {
+    return gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+        _ ("The features cannot be saved for COLMAP. %s"),
+        gst_cuda_vision_describe_lost_geometry ());
+  }
 
-  const gdouble scale_x = (gdouble) picture.w / width, scale_y = (gdouble) picture.h / height;
+  const GcvMatrix map =
+      gcv_matrix_multiply (gcv_matrix_shift (0.5 - picture.x, 0.5 - picture.y), placement);
   g_string_printf (text, "%d %d\n", content->keypoints->rows, GCV_SIFT_DESCRIPTOR_SIZE);
   for (gint i = 0; i < content->keypoints->rows; i++) {
-    append_real (text, (keypoints[i].x + 0.5) * scale_x);
-    append_real (text, (keypoints[i].y + 0.5) * scale_y);
-    append_real (text, keypoints[i].size / 2 * sqrt (scale_x * scale_y));
-    append_real (text, keypoints[i].angle * G_PI / 180);
+    append_keypoint (text, &keypoints[i], map);
     append_descriptor (text, descriptors + (gsize) i * GCV_SIFT_DESCRIPTOR_SIZE);
   }
   return gst_cuda_vision_file_save (path, text->str, text->len, error);
@@ -167,7 +198,10 @@ save_image (GstCudaVisionColmap *self, const gchar *path, GstBuffer *buffer,
   if (!gst_cuda_vision_mapping_open (&mapping, buffer, info, self->cpu, GST_MAP_READ, error))
     return FALSE;
 
-  const gboolean ok = gst_cuda_vision_png_save (path, &mapping.frame, error);
+  g_auto (GcvConverter) converter = { 0 };
+  const gboolean ok =
+      gcv_converter_to_srgb (&converter, self->cpu, &mapping.frame, GCV_FORMAT_RGBA, error) &&
+      gst_cuda_vision_png_save (path, &mapping.frame, error);
   gst_cuda_vision_mapping_close (&mapping, NULL);
   return ok;
 }
@@ -213,6 +247,16 @@ save_matches (GstCudaVisionColmap *self, const Image *image, GcvArray *matrix, G
   return gst_cuda_vision_file_append (self->matches, text->str, text->len, error);
 }
 
+static gboolean
+claim_files (GstCudaVisionColmap *self, guint64 number, GError **error)
+{
+  g_autofree gchar *image = g_strdup_printf ("images/" IMAGE_NAME, number);
+  g_autofree gchar *features = g_strdup_printf ("features/" IMAGE_NAME ".txt", number);
+
+  return gst_cuda_vision_folder_claim (self->folder, image, error) &&
+      gst_cuda_vision_folder_claim (self->folder, features, error);
+}
+
 /* The matches come last, so that they never name a file that is missing. */
 gboolean
 gst_cuda_vision_colmap_add (GstCudaVisionColmap *self, guint64 number, GstBuffer *buffer,
@@ -235,8 +279,9 @@ gst_cuda_vision_colmap_add (GstCudaVisionColmap *self, guint64 number, GstBuffer
     return TRUE;
 
   *image = (Image){ content.step, number, content.keypoints->rows };
-  return save_features (
-             features_path, &content, gst_cuda_vision_buffer_get_picture (buffer, info), error) &&
+  return claim_files (self, number, error) &&
+      save_features (
+          features_path, &content, gst_cuda_vision_buffer_get_picture (buffer, info), error) &&
       save_image (self, image_path, buffer, info, error) &&
       (!content.correspondence || content.correspondence->columns != image->features ||
           save_matches (self, image, content.correspondence, error));

@@ -17,7 +17,7 @@ G_BEGIN_DECLS
 
 typedef struct _GstCudaVisionColmap GstCudaVisionColmap;
 
-/* Empties matches.txt, unless it fails. */
+/* Removes an earlier export. See folder.h. */
 GstCudaVisionColmap *gst_cuda_vision_colmap_open (const gchar *folder, GError **error);
 /* The files are named by @number. */
 gboolean gst_cuda_vision_colmap_add (GstCudaVisionColmap *colmap, guint64 number, GstBuffer *buffer,

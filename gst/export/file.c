@@ -63,6 +63,10 @@ gst_cuda_vision_file_open (const gchar *path, GError **error)
 gboolean
 gst_cuda_vision_file_empty (GstCudaVisionFile *file, GError **error)
 {
+  /* Whoever opened a descriptor for us has emptied it or meant to append. */
+  if (g_regex_match_simple (
+          "^/dev/std(out|err)$|^/(dev|proc/[^/]+)/fd/", file->path, G_REGEX_RAW, 0))
+    return TRUE;
   /* A pipe or a device has nothing to empty. */
   return ftruncate (file->descriptor, 0) == 0 || errno == EINVAL ||
       fail (file->path, GST_RESOURCE_ERROR_OPEN_WRITE, error);

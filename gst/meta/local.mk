@@ -1,4 +1,8 @@
 gst_libelements_la_SOURCES += \
+  gst/meta/geometry.c \
+  gst/meta/geometry.h \
+  gst/meta/neighbours.c \
+  gst/meta/neighbours.h \
   gst/meta/overlay.c \
   gst/meta/overlay.h \
   gst/meta/results.c \

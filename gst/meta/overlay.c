@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/meta/overlay.h"
 
+#include "gst/meta/results.h"
+
 static void
 layer_clear (gpointer data)
 {
@@ -72,8 +74,10 @@ meta_transform (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
     return FALSE;
 
   GstCudaVisionOverlayMeta *copy = gst_cuda_vision_buffer_ensure_overlay (to);
-  gst_cuda_vision_layers_add_all (copy->pending, self->pending);
-  gst_cuda_vision_layers_add_all (copy->deferred, self->deferred);
+  if (!gst_cuda_vision_buffer_is_encoding_of (to, from)) {
+    gst_cuda_vision_layers_add_all (copy->pending, self->pending);
+    gst_cuda_vision_layers_add_all (copy->deferred, self->deferred);
+  }
   copy->drawn |= self->drawn;
   copy->drawn_as_last |= self->drawn_as_last;
   copy->ticket = self->ticket;

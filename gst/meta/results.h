@@ -27,6 +27,14 @@ const GstStructure *gst_cuda_vision_buffer_get_results (GstBuffer *buffer);
 const GstStructure *gst_cuda_vision_results_find (
     const GstStructure *results, const gchar *algorithm, const gchar *name);
 
+/* Calls @edit on each result of @buffer, which is writable. */
+void gst_cuda_vision_buffer_edit_results (
+    GstBuffer *buffer, void (*edit) (GstStructure *result, gconstpointer data), gconstpointer data);
+
+/* For a meta that is being copied: whether @to is an encoder's output for the frame @from. Muxers
+ * hold such buffers by the hundred, so they must not hold arrays. */
+gboolean gst_cuda_vision_buffer_is_encoding_of (GstBuffer *to, GstBuffer *from);
+
 /* Takes a reference of its own. A NULL @array adds nothing. */
 void gst_cuda_vision_result_set_array (GstStructure *result, const gchar *name, GcvArray *array);
 /* Returns: (transfer none) (nullable): see gcv_array_import() for using it on another device */

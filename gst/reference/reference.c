@@ -138,10 +138,10 @@ gst_cuda_vision_reference_find (GstCudaVisionReference *self, GcvStream *stream,
   const gboolean previous = self->against == GST_CUDA_VISION_PAIR_FROM_PREVIOUS;
   const gboolean has_pad = paired->state != GST_CUDA_VISION_PAIR_NONE;
   Kept *kept = &self->kept;
+  const gboolean resized = kept->width != frame->width || kept->height != frame->height;
 
   self->next.serial = 0;
-  if (has_pad || (previous && restart) || kept->width != frame->width ||
-      kept->height != frame->height)
+  if (has_pad || (previous && restart) || (self->keeps_pixels && resized))
     kept_clear (kept);
   if (has_pad)
     return TRUE;

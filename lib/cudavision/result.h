@@ -118,6 +118,10 @@ const guint32 *cudavision_result_get_histogram (CudaVisionResult *result, gint *
 /* Returns: (transfer none): cudasaliency's regions, the most salient first */
 const CudaVisionBox *cudavision_result_get_boxes (CudaVisionResult *result, gint *count);
 
+/* The map, by rows, from the result's coordinates to the pixels of the buffer that it was read
+ * from. FALSE if an element has dropped the record of how the picture was moved. */
+gboolean cudavision_result_get_placement (const CudaVisionResult *result, gdouble matrix[9]);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudaVisionResult, cudavision_result_free)
 
 G_END_DECLS

@@ -46,7 +46,7 @@ test_json_numbers (void)
   g_autofree gchar *line = save ("location", "a.jsonl", result, "a.jsonl");
   g_assert_cmpstr (strstr (line, "\"key\""), ==,
       "\"key\":{\"float\":null,\"time\":null,\"text\":null,"
-      "\"list\":[null,null,null,1e-8,-0.5,2.0]}}\n");
+      "\"list\":[null,null,null,1e-8,-0.5,2.0],\"placement\":null}}\n");
 }
 
 static void
