@@ -54,6 +54,7 @@ gst_cuda_match_sources_clear (GstCudaMatchSources *self)
   gcv_sift_features_clear (&self->described.features);
   g_clear_pointer (&self->sift, gcv_sift_free);
   gcv_sift_reference_clear (&self->extractor);
+  gcv_converter_clear (&self->converter);
   self->serial = 0;
 }
 
@@ -142,8 +143,16 @@ is_drawn_on (GstBuffer *buffer)
 /* An earlier frame is the same scene and not an object in it, so it is not compared by its pixels.
  */
 static gboolean
-add_pixels (GstCudaVisionJob *job, GcvView *frame, GcvView *reference, GError **error)
+add_pixels (GstCudaMatchSources *self, GstCudaVisionJob *job, GcvView *frame, GcvView *reference,
+    GError **error)
 {
+  const GcvMatrix stretch = gcv_matrix_multiply (gst_cuda_vision_job_get_placement (job),
+      gcv_matrix_scale ((gdouble) job->frame.width / frame->picture.width,
+          (gdouble) job->frame.height / frame->picture.height));
+
+  /* The features no longer lie on their pixels. */
+  if (!self->placed || !gcv_matrix_equal (self->placement, stretch))
+    return TRUE;
   if (job->paired->source == GST_CUDA_VISION_PAIR_FROM_PREVIOUS ||
       job->paired->source == GST_CUDA_VISION_PAIR_FROM_FIRST || is_drawn_on (job->buffer) ||
       is_drawn_on (job->paired->buffer))
@@ -155,7 +164,8 @@ add_pixels (GstCudaVisionJob *job, GcvView *frame, GcvView *reference, GError **
     return FALSE;
   frame->picture.pixels = job->frame;
   reference->picture.pixels = *pixels;
-  return TRUE;
+  return gcv_converter_to_srgb (
+      &self->converter, job->stream, &reference->picture.pixels, GCV_FORMAT_RGBA, error);
 }
 
 /* The picture may have been moved since a cudasift outside the chain saw it. */
@@ -205,12 +215,12 @@ gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job, Gc
     return TRUE;
   if (!find_features (paired->results, &other)) {
     return get_described (self, job, own.params, reference, error) &&
-        add_pixels (job, frame, reference, error);
+        add_pixels (self, job, frame, reference, error);
   }
 
   check_kinds (self, &own, &other);
   return import_features (&other, job->stream, reference, error) &&
-      add_pixels (job, frame, reference, error);
+      add_pixels (self, job, frame, reference, error);
 }
 
 gboolean

@@ -23,6 +23,7 @@ typedef struct
   GcvSiftParams params;
   GcvSift *sift;
   GcvSiftReference extractor;
+  GcvConverter converter;
   gboolean warned_of_kinds, warned_of_geometry;
 } GstCudaMatchSources;
 
