@@ -20,6 +20,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cudamatch, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasaliency, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasift, plugin);
+  ok &= GST_ELEMENT_REGISTER (cudastabilize, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasuperpixel, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisionoverlay, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisionwriter, plugin);

@@ -27,11 +27,16 @@ cuda_libgcv_la_SOURCES += \
   cuda/image/taps-cpu.h \
   cuda/image/taps.c \
   cuda/image/taps.h \
+  cuda/image/warp-cpu.c \
+  cuda/image/warp.h \
+  cuda/image/warper.c \
+  cuda/image/warper.h \
   cuda/image/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
   cuda/image/convert.cu \
   cuda/image/meter.cu \
-  cuda/image/downscale.cu
+  cuda/image/downscale.cu \
+  cuda/image/warp.cu
 endif

@@ -68,4 +68,25 @@ typedef struct
   gboolean *jumped;
 } GcvMetering;
 
+/* One component of a warp, in its own samples. The pairs are for x and y. */
+typedef struct
+{
+  /* From the target to the source. */
+  gfloat map[2][3];
+  /* How far the filter is stretched: at least 1. */
+  gfloat spread[2];
+  gint last[2];
+} GcvWarpPlane;
+
+typedef struct
+{
+  GcvFrame from, to;
+  GcvWarpPlane planes[4];
+  gint plane_count;
+  /* The samples are bytes, and the filter is not stretched. */
+  gboolean is_plain;
+  /* The target's pixels, if they have bits that hold no sample. Those are set. */
+  guint8 *padded_words;
+} GcvWarp;
+
 G_END_DECLS

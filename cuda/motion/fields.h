@@ -7,7 +7,7 @@
 
 G_BEGIN_DECLS
 
-#define GCV_GREY_MAX_LEVELS 8
+#define GCV_GREY_MAX_LEVELS 10
 /* A pyramid's values are grey levels of 0 to 255, times this. */
 #define GCV_GREY_UNIT 16
 

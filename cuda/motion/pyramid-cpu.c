@@ -17,7 +17,7 @@ read_rows (gpointer data, gint begin, gint end, gint worker)
 {
   const Job *job = data;
   const GcvGreyLevel level = *job->level;
-  gfloat grey[GCV_MAX_FRAME_SIDE];
+  g_autofree gfloat *grey = g_new (gfloat, level.width);
 
   for (gint y = begin; y < end; y++) {
     guint16 *row = level.values + y * level.stride;

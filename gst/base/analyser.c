@@ -130,8 +130,8 @@ move_to_device (GstCudaVisionAnalyser *self, GcvDevice *device, GError **error)
   return TRUE;
 }
 
-static void
-publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job)
+void
+gst_cuda_vision_analyser_publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job)
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
   const gchar *name = job->result_name;
@@ -371,7 +371,7 @@ gst_cuda_vision_analyser_collect (
   priv->restart = priv->settings_changed = FALSE;
   if (priv->reference)
     gst_cuda_vision_reference_advance (priv->reference, job->buffer);
-  publish (self, job);
+  gst_cuda_vision_analyser_publish (self, job);
   gst_cuda_vision_job_clear (job);
   return TRUE;
 }

@@ -64,6 +64,9 @@ void gst_cuda_vision_analyser_class_add_second_input (
 void gst_cuda_vision_analyser_class_add_reference (
     GstCudaVisionAnalyserClass *klass, gboolean keeps_pixels);
 
+/* Moves @job's result to its buffer, unless it is skipped. This follows every collect(). */
+void gst_cuda_vision_analyser_publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job);
+
 /* Posts @structure (transfer full) as an element message, with `result-name`. */
 void gst_cuda_vision_analyser_post (GstCudaVisionAnalyser *self, GstStructure *structure);
 

@@ -48,6 +48,20 @@ gst_cuda_vision_filter_get_stream (GstCudaVisionFilter *self)
   return PRIVATE (self)->member.drawer.stream;
 }
 
+const GstCudaVisionMember *
+gst_cuda_vision_filter_get_member (GstCudaVisionFilter *self)
+{
+  return &PRIVATE (self)->member;
+}
+
+void
+gst_cuda_vision_filter_add_time (GstCudaVisionFilter *self, GstClockTime time)
+{
+  GST_OBJECT_LOCK (self);
+  PRIVATE (self)->processing_time += time;
+  GST_OBJECT_UNLOCK (self);
+}
+
 gboolean
 gst_cuda_vision_filter_has_failed (GstCudaVisionFilter *self)
 {

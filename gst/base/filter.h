@@ -2,7 +2,7 @@
 /* The base of every element: negotiation, the allocation query, drawing and errors. */
 #pragma once
 
-#include "gst/base/frame-state.h"
+#include "gst/base/chain.h"
 #include "gst/common.h"
 
 #include <gst/base/gstbasetransform.h>
@@ -31,6 +31,11 @@ gboolean gst_cuda_vision_filter_set_device (
     GstCudaVisionFilter *self, GcvDevice *device, GError **error);
 /* Returns: (transfer none) (nullable) */
 GcvStream *gst_cuda_vision_filter_get_stream (GstCudaVisionFilter *self);
+
+/* For an element that works on after its chain has ended: what it knows of its neighbours, and a
+ * way to count that work in `processing-time`. */
+const GstCudaVisionMember *gst_cuda_vision_filter_get_member (GstCudaVisionFilter *self);
+void gst_cuda_vision_filter_add_time (GstCudaVisionFilter *self, GstClockTime time);
 
 /* For an element about to read the frame on its GPU: if later elements or the drawing will too,
  * swaps a buffer of plain system memory for one that keeps the upload. */

@@ -17,4 +17,8 @@ gst_libelements_la_SOURCES += \
   gst/base/properties.c \
   gst/base/properties.h \
   gst/base/settings.c \
-  gst/base/settings.h
+  gst/base/settings.h \
+  gst/base/warped-buffer.c \
+  gst/base/warped-buffer.h \
+  gst/base/warper.c \
+  gst/base/warper.h

@@ -6,6 +6,7 @@ gst_libelements_la_SOURCES += \
   gst/elements/cudasaliency.c \
   gst/elements/cudasift.c \
   gst/elements/cudasift.h \
+  gst/elements/cudastabilize.c \
   gst/elements/cudasuperpixel.c \
   gst/elements/cudavisionoverlay.c \
   gst/elements/cudavisionwriter.c \

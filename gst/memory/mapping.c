@@ -225,9 +225,8 @@ copy_to_cuda_memory (GstBuffer *buffer, const GstVideoInfo *info, GcvStream *str
   return g_steal_pointer (&copy);
 }
 
-/* All but the metas that describe the old memory. */
-static gboolean
-copy_meta (GstBuffer *from, GstMeta **meta, gpointer to)
+gboolean
+gst_cuda_vision_buffer_copy_meta (GstBuffer *from, GstMeta **meta, gpointer to)
 {
   const GstMetaInfo *info = (*meta)->info;
   GstMetaTransformCopy whole = { FALSE, 0, (gsize) -1 };
@@ -251,7 +250,7 @@ gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info, GcvStr
       : copy_to_mirror (buffer, info, stream, error);
   if (copy) {
     gst_buffer_copy_into (copy, buffer, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
-    gst_buffer_foreach_meta (buffer, copy_meta, copy);
+    gst_buffer_foreach_meta (buffer, gst_cuda_vision_buffer_copy_meta, copy);
   }
   return copy;
 }

@@ -68,4 +68,7 @@ gboolean gst_cuda_vision_buffer_can_be_drawn_on (GstBuffer *buffer);
 GstBuffer *gst_cuda_vision_buffer_copy (GstBuffer *buffer, const GstVideoInfo *info,
     GcvStream *stream, GstBufferPool **cuda_pool, GError **error);
 
+/* For gst_buffer_foreach_meta(): copies to the buffer @to all that do not describe memory. */
+gboolean gst_cuda_vision_buffer_copy_meta (GstBuffer *from, GstMeta **meta, gpointer to);
+
 G_END_DECLS

@@ -190,7 +190,7 @@ gst_cuda_vision_mirror_get_device_data (GstMemory *memory, GstMapFlags flags, GE
     mirror->copy =
         gcv_device_take_block (mirror->device, GCV_MEMORY_DEVICE, memory->maxsize, error);
   if (!mirror->copy ||
-      (!mirror->copy_current &&
+      (!mirror->copy_current && (flags & GST_MAP_READ) &&
           !gcv_device_upload (
               mirror->device, mirror->copy->data, mirror->host->data, memory->maxsize, error)))
     return NULL;

@@ -15,8 +15,8 @@ G_BEGIN_DECLS
 GstMemory *gst_cuda_vision_mirror_new (GcvDevice *device, gsize size, GError **error);
 gboolean gst_cuda_vision_is_mirror (GstMemory *memory, const GcvDevice *device);
 
-/* The memory's first byte on the GPU, up to date. With GST_MAP_WRITE, the host's side is out of
- * date from now on. */
+/* The memory's first byte on the GPU: up to date, with GST_MAP_READ. With GST_MAP_WRITE, the host's
+ * side is out of date from now on. */
 guint8 *gst_cuda_vision_mirror_get_device_data (
     GstMemory *memory, GstMapFlags flags, GError **error);
 

@@ -41,12 +41,13 @@ static const Pipeline pipelines[] = {
   { "element cudamatch", SIFT " overlay=none ! cudamatch @" ALONE, 0 },
   { "element cudaflip", "cudaflip @" ALONE, 0 },
   { "element cudasaliency", "cudasaliency @ model=itti" ALONE, 0 },
+  { "element cudastabilize", "cudastabilize @ name=first ! identity name=last", 0 },
   { "pipeline of two, drawn", SUPERPIXEL " name=first | " SIFT " name=last", 0 },
   { "pipeline of five, drawn", ALL_FIVE, 0 },
   { "pipeline of five, queues", ALL_FIVE, QUEUES },
   { "pipeline of five, queues, system memory", ALL_FIVE, QUEUES | SYSTEM_MEMORY },
   { "pipeline of five, live", ALL_FIVE, LIVE },
-{ "pipeline of five, live at 10x", ALL_FIVE, LIVE | BUSY },
+  { "pipeline of five, live at 10x", ALL_FIVE, LIVE | BUSY },
   /* What the source and the sink add to that. */
   { "pipeline of none, live", "identity name=first ! identity name=last", LIVE },
 };
@@ -227,8 +228,8 @@ run_pipeline (const Pipeline *description, const BenchClip *clip, const GPtrArra
   for (gint i = 0; i < total; i++) {
     GstBuffer *buffer = gst_buffer_copy (buffers->pdata[bench_clip_position (clip, i)]);
 
-    GST_BUFFER_PTS (buffer) =
-        gst_util_uint64_scale_int (i * GST_SECOND, clip->info.fps_d, clip->info.fps_n * (description->flags & BUSY ? 10 : 1));
+    GST_BUFFER_PTS (buffer) = gst_util_uint64_scale_int (
+        i * GST_SECOND, clip->info.fps_d, clip->info.fps_n * (description->flags & BUSY ? 10 : 1));
     gst_app_src_push_buffer (GST_APP_SRC (source), buffer);
   }
   gst_app_src_end_of_stream (GST_APP_SRC (source));

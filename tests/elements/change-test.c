@@ -303,7 +303,7 @@ main (int argc, char **argv)
   table_add ("/change/flush", test_flush);
   table_add ("/change/gaps-and-no-timestamps", test_gaps_and_no_timestamps);
   table_add ("/change/properties-from-another-thread", test_properties_from_another_thread);
-  table_add ("/change/added-and-removed", test_added_and_removed);
+  table_add_in_place ("/change/added-and-removed", test_added_and_removed);
   table_add ("/change/lateness", test_lateness);
   test_add_for_elements ("/change/controller", test_controller);
   test_add_for_elements ("/change/ranges", test_ranges);

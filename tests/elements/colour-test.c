@@ -119,7 +119,7 @@ main (int argc, char **argv)
 {
   test_init_elements (&argc, &argv);
   table_add ("/colour/any-coding", test_any_coding);
-  table_add ("/colour/alpha", test_alpha);
+  table_add_in_place ("/colour/alpha", test_alpha);
   test_add_for_elements ("/colour/overlay", test_overlay_colour);
   return g_test_run ();
 }

@@ -162,6 +162,6 @@ main (int argc, char **argv)
   test_add_for_elements ("/drawing/property", test_draw_property);
   test_add_for_elements ("/drawing/warnings", test_warnings);
   test_add_for_elements ("/drawing/through-videoscale", test_through_videoscale);
-  table_add ("/drawing/nothing-to-draw", test_nothing_to_draw);
+  table_add_in_place ("/drawing/nothing-to-draw", test_nothing_to_draw);
   return g_test_run ();
 }

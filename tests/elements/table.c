@@ -51,10 +51,10 @@ sift_distance (const GstStructure *a, const GstStructure *b)
 
 /* The two shifts agree within a quarter of a pixel. */
 static gdouble
-match_distance (const GstStructure *a, const GstStructure *b)
+shift_distance (const GstStructure *a, const GstStructure *b, const gchar *name)
 {
-  const GValue *first = gst_structure_get_value (a, "homography");
-  const GValue *second = gst_structure_get_value (b, "homography");
+  const GValue *first = gst_structure_get_value (a, name);
+  const GValue *second = gst_structure_get_value (b, name);
   gdouble worst = 0;
 
   g_assert_true (first && second);
@@ -64,6 +64,12 @@ match_distance (const GstStructure *a, const GstStructure *b)
             g_value_get_double (gst_value_array_get_value (second, i))));
   }
   return worst / 0.25;
+}
+
+static gdouble
+match_distance (const GstStructure *a, const GstStructure *b)
+{
+  return shift_distance (a, b, "homography");
 }
 
 static gdouble
@@ -89,12 +95,19 @@ saliency_distance (const GstStructure *a, const GstStructure *b)
   return (1 - pq / sqrt (pp * qq)) / 0.05;
 }
 
+static gdouble
+stabilize_distance (const GstStructure *a, const GstStructure *b)
+{
+  return shift_distance (a, b, "transform");
+}
+
 static const TableRow rows[] = {
-  { "superpixel", NULL, superpixel_distance },
-  { "sift", NULL, sift_distance },
-  { "match", "cudasift overlay=none", match_distance },
-  { "flip", NULL, flip_distance },
-  { "saliency", NULL, saliency_distance },
+  { "superpixel", NULL, superpixel_distance, FALSE },
+  { "sift", NULL, sift_distance, FALSE },
+  { "match", "cudasift overlay=none", match_distance, FALSE },
+  { "flip", NULL, flip_distance, FALSE },
+  { "saliency", NULL, saliency_distance, FALSE },
+  { "stabilize", NULL, stabilize_distance, TRUE },
 };
 
 typedef struct
@@ -113,9 +126,13 @@ run_entry (gconstpointer data)
 }
 
 static void
-add_for_backend (const gchar *path, void (*func) (const TableCase *tested), const gchar *backend)
+add_for_backend (const gchar *path, void (*func) (const TableCase *tested), const gchar *backend,
+    gboolean with_warps)
 {
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
+    if (rows[i].warps && !with_warps)
+      continue;
+
     g_autofree gchar *full_path = g_strjoin ("/", path, rows[i].name, backend, NULL);
     const Entry entry = { { &rows[i], backend }, func };
 
@@ -126,14 +143,21 @@ add_for_backend (const gchar *path, void (*func) (const TableCase *tested), cons
 void
 table_add (const gchar *path, void (*func) (const TableCase *tested))
 {
-  add_for_backend (path, func, "cpu");
-  add_for_backend (path, func, "cuda");
+  add_for_backend (path, func, "cpu", TRUE);
+  add_for_backend (path, func, "cuda", TRUE);
+}
+
+void
+table_add_in_place (const gchar *path, void (*func) (const TableCase *tested))
+{
+  add_for_backend (path, func, "cpu", FALSE);
+  add_for_backend (path, func, "cuda", FALSE);
 }
 
 void
 table_add_for_cuda (const gchar *path, void (*func) (const TableCase *tested))
 {
-  add_for_backend (path, func, "cuda");
+  add_for_backend (path, func, "cuda", TRUE);
 }
 
 gchar *

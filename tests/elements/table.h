@@ -13,6 +13,8 @@ typedef struct
   /* How far apart two results are, on a scale where up to 1 is what coding a picture in another
    * format may cause. */
   gdouble (*distance) (const GstStructure *a, const GstStructure *b);
+  /* It puts out a new picture. */
+  gboolean warps;
 } TableRow;
 
 typedef struct
@@ -23,6 +25,8 @@ typedef struct
 
 /* As @path/NAME/cpu and @path/NAME/cuda. */
 void table_add (const gchar *path, void (*func) (const TableCase *tested));
+/* Leaves out the elements that warp. */
+void table_add_in_place (const gchar *path, void (*func) (const TableCase *tested));
 void table_add_for_cuda (const gchar *path, void (*func) (const TableCase *tested));
 
 /* Its part of a gst-launch line. The element is called "tested". */

@@ -69,7 +69,16 @@ def properties_of(gst):
 
 
 @pytest.fixture(
-    params=["superpixel", "sift", "match", "flip", "saliency", "visionoverlay", "visionwriter"]
+    params=[
+        "superpixel",
+        "sift",
+        "match",
+        "flip",
+        "saliency",
+        "stabilize",
+        "visionoverlay",
+        "visionwriter",
+    ]
 )
 def element(request):
     """Runs the test once for each element's name."""

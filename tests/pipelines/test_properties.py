@@ -69,7 +69,9 @@ def play(gst, pipeline):
 SOURCE = "videotestsrc num-buffers=3 pattern=snow ! video/x-raw,width=160,height=120"
 
 
-@pytest.mark.parametrize("algorithm", ["superpixel", "sift", "match", "flip", "saliency"])
+@pytest.mark.parametrize(
+    "algorithm", ["superpixel", "sift", "match", "flip", "saliency", "stabilize"]
+)
 def test_every_number_can_be_controlled(gst, properties_of, control, algorithm):
     before = "cudasift !" if algorithm == "match" else ""
     pipeline = gst.parse_launch(f"{SOURCE} ! {before} cuda{algorithm} name=it ! fakesink")

@@ -24,6 +24,7 @@ JOBS = {
     "live-overlay.sh": (["VIDEO", "out.mp4"], "out.mp4"),
     "reframe-vertical.sh": (["VIDEO", "out.avi"], "out.avi"),
     "spread-over-gpus.sh": (["out", "VIDEO"], "out/1.jsonl"),
+    "stabilize.sh": (["VIDEO", "out.mp4"], "out.mp4"),
     "track-features.sh": (["VIDEO", "out.webm"], "out.webm"),
 }
 
