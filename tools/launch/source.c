@@ -2,12 +2,10 @@
 #include "tools/launch/source.h"
 
 #include "tools/launch/images.h"
-#include "tools/launch/y4m.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <gst/base/gstbaseparse.h>
 
 #define TCP_SCHEME "tcp://"
 #define LISTEN_QUERY "?listen"
@@ -27,21 +25,46 @@ stop_at_decoder (
       : LAUNCH_AUTOPLUG_TRY;
 }
 
-static GstPadProbeReturn
-refuse_pulling (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+static void
+begin_plugging (GstElement *typefind, guint probability, GstCaps *caps, GRecMutex *lock)
 {
-  return GST_QUERY_TYPE (info->data) == GST_QUERY_SCHEDULING ? GST_PAD_PROBE_DROP
-                                                             : GST_PAD_PROBE_OK;
+  g_rec_mutex_lock (lock);
 }
 
-/* A parser that pulls has a thread of its own, which can run to the end of the file before
- * decodebin holds its pad. Then the frames are lost, and the job never ends. */
 static void
-on_element_added (GstBin *demuxer, GstBin *parent, GstElement *element, gpointer data)
+end_plugging (GstElement *typefind, guint probability, GstCaps *caps, GRecMutex *lock)
 {
-  if (GST_IS_BASE_PARSE (element))
-    gst_pad_add_probe (GST_BASE_PARSE_SINK_PAD (element), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
-        refuse_pulling, NULL, NULL);
+  g_rec_mutex_unlock (lock);
+}
+
+static GstPadProbeReturn
+wait_for_plugging (GstPad *pad, GstPadProbeInfo *info, gpointer lock)
+{
+  g_rec_mutex_lock (lock);
+  g_rec_mutex_unlock (lock);
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+free_lock (gpointer lock)
+{
+  g_rec_mutex_clear (lock);
+  g_free (lock);
+}
+
+/* A demuxer that pulls starts a thread while decodebin is still plugging it in. Its frames and
+ * errors until then are lost, and with a short or damaged file the job would never end. */
+static void
+hold_demuxer_while_plugging (GstElement *decodebin)
+{
+  g_autoptr (GstElement) typefind = gst_bin_get_by_name (GST_BIN (decodebin), "typefind");
+  GRecMutex *lock = g_new0 (GRecMutex, 1);
+
+  g_rec_mutex_init (lock);
+  g_signal_connect (typefind, "have-type", G_CALLBACK (begin_plugging), lock);
+  g_signal_connect_after (typefind, "have-type", G_CALLBACK (end_plugging), lock);
+  gst_pad_add_probe (typefind->sinkpads->data, GST_PAD_PROBE_TYPE_PULL | GST_PAD_PROBE_TYPE_BUFFER,
+      wait_for_plugging, lock, free_lock);
 }
 
 gboolean
@@ -128,15 +151,9 @@ open_path (LaunchSource *self, const gchar *path, GstBin *bin, LaunchFiles *file
     return launch_images_add (bin, path, self->image_rate, files, error);
 
   GstElement *source = launch_add (bin, "filesrc", error);
-  if (!source)
-    return NULL;
-  g_object_set (source, "location", path, NULL);
-  if (!launch_is_y4m (path))
-    return source;
-
-  /* Within decodebin it would be fed 4 KB at a time. */
-  GstElement *parser = launch_add (bin, LAUNCH_Y4M_PARSER, error);
-  return parser && launch_link (source, parser, error) ? parser : NULL;
+  if (source)
+    g_object_set (source, "location", path, NULL);
+  return source;
 }
 
 /* NULL if @name is the URI of something else than a file. */
@@ -162,13 +179,13 @@ launch_source_open (
     if (!source || !(self->demuxer = launch_add (bin, "decodebin", error)) ||
         !launch_link (source, self->demuxer, error))
       return FALSE;
+    hold_demuxer_while_plugging (self->demuxer);
   } else {
     if (!(self->demuxer = launch_add (bin, "uridecodebin", error)))
       return FALSE;
     self->is_transient = TRUE;
     g_object_set (self->demuxer, "uri", name, NULL);
   }
-  g_signal_connect (self->demuxer, "deep-element-added", G_CALLBACK (on_element_added), NULL);
   g_signal_connect (self->demuxer, "autoplug-select", G_CALLBACK (stop_at_decoder), NULL);
   return TRUE;
 }

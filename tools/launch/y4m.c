@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tools/launch/y4m.h"
 
+#include "tools/launch/common.h"
+
 #include <gst/base/gstbaseparse.h>
 #include <gst/video/video.h>
 
 #define MAX_LINE 1024
 #define MAX_SIDE 32768
-#define SIGNATURE "YUV4MPEG2 "
 #define FRAME_MARKER "FRAME"
 
 G_DECLARE_FINAL_TYPE (LaunchY4m, launch_y4m, LAUNCH, Y4M, GstBaseParse)
@@ -235,14 +236,5 @@ launch_y4m_init (LaunchY4m *self)
 void
 launch_y4m_register (void)
 {
-  gst_element_register (NULL, LAUNCH_Y4M_PARSER, 2 * GST_RANK_PRIMARY, launch_y4m_get_type ());
-}
-
-gboolean
-launch_is_y4m (const gchar *path)
-{
-  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
-
-  return file && g_mapped_file_get_length (file) > strlen (SIGNATURE) &&
-      memcmp (g_mapped_file_get_contents (file), SIGNATURE, strlen (SIGNATURE)) == 0;
+  gst_element_register (NULL, "launchy4m", 2 * GST_RANK_PRIMARY, launch_y4m_get_type ());
 }

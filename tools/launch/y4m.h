@@ -3,11 +3,5 @@
  * range. */
 #pragma once
 
-#include "tools/launch/common.h"
-
-#define LAUNCH_Y4M_PARSER "launchy4m"
-
-gboolean launch_is_y4m (const gchar *path);
-
 /* For this process's decodebins, ahead of any other. */
 void launch_y4m_register (void);
