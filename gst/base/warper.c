@@ -382,7 +382,7 @@ gst_cuda_vision_warper_class_set_algorithm (GstCudaVisionWarperClass *klass, con
   gst_cuda_vision_analyser_class_add_setting (analyser_class, lookahead_offset,
       g_param_spec_int ("lookahead", "Lookahead",
           "How many frames to hold back and plan ahead with. They add to the latency", 0,
-          MAX_LOOKAHEAD, 0, G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING));
+          MAX_LOOKAHEAD, 0, 0));
 }
 
 static void
