@@ -21,7 +21,7 @@ apply_to_row (GcvLevels levels, gfloat row[4])
 }
 
 gboolean
-gcv_exposure_submit (
+gcv_exposure_apply (
     GcvExposure *self, GcvStream *stream, GcvFrame *frame, gboolean restart, GError **error)
 {
   const GcvImageStages *stages = GCV_STAGES (stream, gcv_image_stages);
@@ -47,14 +47,19 @@ gcv_exposure_submit (
     metering->used = metering->reading->wanted;
     self->gliding = FALSE;
   }
-  gcv_stream_fork (stream, METER_BRANCH);
-  stages->meter (stream, metering);
-  gcv_stream_resume (stream, 0);
 
   for (gint i = 0; i < 3; i++)
     apply_to_row (metering->used, frame->to_rgb[i]);
   apply_to_row (metering->used, frame->to_grey);
   return TRUE;
+}
+
+void
+gcv_exposure_record (GcvExposure *self, GcvStream *stream)
+{
+  gcv_stream_fork (stream, METER_BRANCH);
+  GCV_STAGES (stream, gcv_image_stages)->meter (stream, &self->metering);
+  gcv_stream_resume (stream, 0);
 }
 
 const gboolean *

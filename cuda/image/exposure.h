@@ -18,10 +18,12 @@ typedef struct
   gboolean gliding;
 } GcvExposure;
 
-/* Applies the levels to @frame, and records its metering. The first frame, and one with @restart,
- * is metered at once, with a wait. */
-gboolean gcv_exposure_submit (
+/* Applies the levels to @frame. The first frame, and one with @restart, is metered at once, with a
+ * wait. */
+gboolean gcv_exposure_apply (
     GcvExposure *exposure, GcvStream *stream, GcvFrame *frame, gboolean restart, GError **error);
+/* Records the metering of that frame, which collecting needs. */
+void gcv_exposure_record (GcvExposure *exposure, GcvStream *stream);
 /* A flag in device memory, which is raised if collecting will return FALSE. */
 const gboolean *gcv_exposure_get_veto (const GcvExposure *exposure);
 /* After the wait. Returns FALSE if the light has changed so much that the frame should be done

@@ -74,7 +74,7 @@ extract_on_ground (GcvSiftReference *self, GcvSift *sift, GcvStream *stream,
   return (!converts ||
              gcv_converter_flatten (&self->converter, stream, &frame, format, ground, error)) &&
       (!gcv_sift_wants_exposure (params, &frame) ||
-          gcv_exposure_submit (&self->exposure, stream, &frame, TRUE, error)) &&
+          gcv_exposure_apply (&self->exposure, stream, &frame, TRUE, error)) &&
       gcv_sift_extract (sift, &frame, NULL, features, error);
 }
 

@@ -234,9 +234,6 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError *
     .motion = &priv->motion,
     .exposure = &priv->exposure,
   };
-
-  const GcvMatrix placement = gst_cuda_vision_job_get_placement (&priv->job);
-  gst_cuda_vision_result_set_placement (priv->job.result, &placement);
   return TRUE;
 }
 
@@ -266,6 +263,11 @@ submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError 
       !(CLASS (self)->submit (self, job, error) && gcv_stream_submit (job->stream, error) &&
           gst_cuda_vision_motion_offer (job->motion, state, job->stream, error)))
     flow = GST_FLOW_ERROR;
+  if (flow == GST_FLOW_OK && !job->places_result) {
+    const GcvMatrix placement = gst_cuda_vision_job_get_placement (job);
+
+    gst_cuda_vision_result_set_placement (job->result, &placement);
+  }
   if (flow != GST_FLOW_OK) {
     gcv_stream_discard (job->stream);
     if (job->motion->current)

@@ -350,9 +350,13 @@ run_chain (Member *first, GstBuffer *buffer)
     member = claim_next (member);
   GST_LOG_OBJECT (first->element, "runs a chain of %d", chain.count);
 
+  /* While the GPU is busy, and again only if that has not left the meta after all regions. */
+  const GstCudaVisionGeometry *geometry = &chain.members[chain.count - 1]->geometry;
+  gst_cuda_vision_geometry_leave (geometry, chain.state.buffer);
   collect_members (&chain, finish_work (&chain));
+  if (gst_buffer_get_meta (chain.state.buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
+    gst_cuda_vision_geometry_leave (geometry, chain.state.buffer);
   g_datalist_clear (&chain.state.offers);
-  gst_cuda_vision_geometry_leave (&chain.members[chain.count - 1]->geometry, chain.state.buffer);
   hand_out_tickets (&chain);
   return chain.state.buffer;
 }

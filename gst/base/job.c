@@ -9,21 +9,27 @@
 #define REGION_ID_STEP (1 << 24)
 
 static gboolean
-meter (GstCudaVisionJob *job, GError **error)
+apply_exposure (GstCudaVisionJob *job, GError **error)
 {
-  if (!job->metered) {
-    job->exposed = job->unexposed;
-    job->metered =
-        gcv_exposure_submit (job->exposure, job->stream, &job->exposed, job->restart, error);
-  }
-  return job->metered;
+  job->exposed = job->unexposed;
+  return gcv_exposure_apply (job->exposure, job->stream, &job->exposed, job->restart, error);
+}
+
+static void
+record_metering (GstCudaVisionJob *job)
+{
+  gcv_exposure_record (job->exposure, job->stream);
+  job->metered = TRUE;
 }
 
 gboolean
 gst_cuda_vision_job_expose (GstCudaVisionJob *job, GError **error)
 {
-  if (!meter (job, error))
-    return FALSE;
+  if (!job->metered) {
+    if (!apply_exposure (job, error))
+      return FALSE;
+    record_metering (job);
+  }
   job->frame = job->exposed;
   job->uses_exposure = TRUE;
   gst_cuda_vision_job_set_veto (job, gcv_exposure_get_veto (job->exposure));
@@ -76,10 +82,15 @@ gst_cuda_vision_job_add_region (const GstCudaVisionJob *job, const gchar *type, 
 const GcvMotion *
 gst_cuda_vision_job_get_motion (GstCudaVisionJob *job, GError **error)
 {
-  if (!meter (job, error))
+  if (!job->metered && !apply_exposure (job, error))
     return NULL;
-  return gst_cuda_vision_motion_submit (
+
+  const GcvMotion *motion = gst_cuda_vision_motion_submit (
       job->motion, job->state, job->stream, &job->exposed, job->restart, error);
+  /* Only now, so that it is launched with the algorithm and not by itself. */
+  if (!job->metered)
+    record_metering (job);
+  return motion;
 }
 
 void

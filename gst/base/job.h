@@ -40,6 +40,8 @@ typedef struct
   GstStructure *result;
   /* Set it if the frame gets no result. */
   gboolean skipped;
+  /* Set it if the result's coordinates are not the frame's, and it has a placement of its own. */
+  gboolean places_result;
   gboolean collecting;
 
   /*< private >*/

@@ -177,6 +177,7 @@ find_placement (GstCudaMatchSources *self, const GstCudaVisionJob *job, gboolean
 
   self->placement = gst_cuda_vision_job_get_placement (job);
   self->placed = offered || gst_cuda_vision_result_get_placement (sift, &self->placement);
+  job->places_result = TRUE;
   gst_cuda_vision_result_set_placement (job->result, self->placed ? &self->placement : NULL);
   if (self->placed || self->warned_of_geometry)
     return;

@@ -263,7 +263,7 @@ gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job
           &self->params, &self->result, error))
     return FALSE;
 
-  /* Overlays are stretched over the cropped picture, so they must be drawn before the crop. */
+  /* After the crop, overlays would be drawn only in the window. */
   if (settings->crop_meta && state->draw == GST_CUDA_VISION_DRAW_AUTO)
     state->draw = GST_CUDA_VISION_DRAW_NOW;
   state->ends_chain |= settings->crop_meta;

@@ -108,9 +108,9 @@ gst_cuda_superpixel_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *j
   const Settings *settings = job->settings;
   const GcvMotion *motion = NULL;
 
-  if (!gst_cuda_vision_job_expose (job, error))
-    return FALSE;
   if (settings->params.temporal && !(motion = gst_cuda_vision_job_get_motion (job, error)))
+    return FALSE;
+  if (!gst_cuda_vision_job_expose (job, error))
     return FALSE;
   if (!self->superpixel)
     self->superpixel = gcv_superpixel_new (job->stream, self->next_id);

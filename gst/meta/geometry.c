@@ -269,6 +269,5 @@ gst_cuda_vision_geometry_enter (GstCudaVisionGeometry *self, GstPad *sinkpad, Gs
 void
 gst_cuda_vision_geometry_leave (const GstCudaVisionGeometry *self, GstBuffer *buffer)
 {
-  if (gst_cuda_vision_buffer_get_results (buffer) || gst_cuda_vision_buffer_get_overlay (buffer))
-    set_meta (buffer, GCV_MATRIX_IDENTITY, self->stretches);
+  set_meta (buffer, GCV_MATRIX_IDENTITY, self->stretches);
 }

@@ -30,7 +30,7 @@ void gst_cuda_vision_geometry_look_downstream (GstCudaVisionGeometry *self, GstP
  * is unknown, results lose their maps, and overlays are dropped with a warning. */
 void gst_cuda_vision_geometry_enter (
     GstCudaVisionGeometry *self, GstPad *sinkpad, GstBuffer *buffer);
-/* For a writable @buffer whose maps are up to date, once all its metas are added. */
+/* For a writable @buffer whose maps are up to date, once its regions of interest are added. */
 void gst_cuda_vision_geometry_leave (const GstCudaVisionGeometry *self, GstBuffer *buffer);
 
 /* For an element that warps, between those two. @output has a copy of the input's metas, and

@@ -66,8 +66,11 @@ static GstCustomMeta *
 copy_results (GstBuffer *to, GstCustomMeta *meta, gboolean with_arrays)
 {
   const GstStructure *results = gst_custom_meta_get_structure (meta);
-  GstCustomMeta *copy = gst_buffer_add_custom_meta (to, GST_CUDA_VISION_META_NAME);
+  /* jpegenc copies metas twice, the first time to a buffer that is still empty. */
+  GstCustomMeta *copy = gst_buffer_get_custom_meta (to, GST_CUDA_VISION_META_NAME);
 
+  if (!copy)
+    copy = gst_buffer_add_custom_meta (to, GST_CUDA_VISION_META_NAME);
   for (gint i = 0; i < gst_structure_n_fields (results); i++) {
     const gchar *key = gst_structure_nth_field_name (results, i);
 

@@ -6,6 +6,7 @@ check_PROGRAMS += \
   tests/elements/drawing-test \
   tests/elements/geometry-test \
   tests/elements/gpu-test \
+  tests/elements/picture-test \
   tests/elements/lifetime-test
 
 tests_libtesting_la_SOURCES += tests/elements/table.c tests/elements/table.h

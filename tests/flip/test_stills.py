@@ -7,7 +7,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms, PngImagePlugin
 
 WIDTH, HEIGHT = 37, 23
 BLOTCHES = np.random.default_rng(1).integers(0, 256, (3, 4, 3), dtype=np.uint8)
@@ -76,21 +76,55 @@ def test_jpeg(compare, read_lines, tmp_path, mode, options):
     assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
 
 
+def test_orientation(compare, read_lines, tmp_path):
+    exif = Image.Exif()
+    exif[0x112] = 6
+    PICTURE.transpose(Image.ROTATE_90).save(tmp_path / "still.jpg", exif=exif)
+    compare(Image.open(tmp_path / "still.jpg").transpose(Image.ROTATE_270), "still.jpg")
+    assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
+
+
+def test_png_gamma(compare, read_lines, tmp_path):
+    """Half of the light is 188 in sRGB."""
+    linear = PngImagePlugin.PngInfo()
+    linear.add(b"gAMA", struct.pack(">I", 100000))
+    Image.new("L", (16, 16), 128).save(tmp_path / "still.png", pnginfo=linear)
+    compare(Image.new("L", (16, 16), 188), "still.png")
+    assert read_lines("a.jsonl")[0]["flip"]["mean"] < 0.01
+
+
+def test_profile(compare, read_lines, tmp_path):
+    """This profile is sRGB's with red and blue exchanged."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = profile.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    Image.merge("RGB", PICTURE.split()[::-1]).save(tmp_path / "still.png", icc_profile=swapped)
+    compare(PICTURE, "still.png")
+    assert read_lines("a.jsonl")[0]["flip"]["mean"] < 0.01
+
+
+def test_linear_light(compare, read_lines, tmp_path):
+    """HDR-FLIP starts at the exposure that suits the brightest light, here 400 times white."""
+    light = np.full((HEIGHT, WIDTH, 3), 400, "<f4")
+    (tmp_path / "still.pfm").write_bytes(b"PF\n%d %d\n-1\n" % (WIDTH, HEIGHT) + light.tobytes())
+    compare(PICTURE, "still.pfm")
+    start = read_lines("a.jsonl")[0]["flip"]["start-exposure"]
+    assert start == pytest.approx(np.log2(2.118872 / 400), abs=0.01)
+
+
 @pytest.mark.parametrize(
-    ("name", "kind", "decoder"),
+    ("name", "kind"),
     [
-        ("still", "PNG", "pngdec"),
-        ("still.jpg", "PNG", "pngdec"),
-        ("still.mp3", "PNG", "pngdec"),
-        ("100%d-été#?.png", "PNG", "pngdec"),
-        ("still.ppm", "PPM", "pnmdec"),
-        ("still.bmp", "BMP", "gdkpixbufdec"),
-        ("still.tiff", "TIFF", "gdkpixbufdec"),
-        ("still.webp", "WEBP", "webpdec"),
+        ("still", "PNG"),
+        ("still.jpg", "PNG"),
+        ("still.mp3", "PNG"),
+        ("100%d-été#?[1].png", "PNG"),
+        ("still.ppm", "PPM"),
+        ("still.bmp", "BMP"),
+        ("still.tiff", "TIFF"),
+        ("still.webp", "WEBP"),
     ],
 )
-def test_names_and_kinds(compare, read_lines, require_elements, tmp_path, name, kind, decoder):
-    require_elements(decoder)
+def test_names_and_kinds(compare, read_lines, tmp_path, name, kind):
     PICTURE.save(tmp_path / name, kind, lossless=True)
     compare(PICTURE, name)
     assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
@@ -103,6 +137,8 @@ def write_bad_file(path, kind):
         path.touch()
     elif kind == "text":
         path.write_text("This is no picture.\n" * 20)
+    elif kind == "drawing":
+        path.write_text('<svg xmlns="http://www.w3.org/2000/svg" width="37" height="23"/>')
     elif kind == "sound":
         with wave.open(str(path), "wb") as sound:
             sound.setparams((1, 2, 8000, 0, "NONE", ""))
@@ -119,7 +155,7 @@ def write_bad_file(path, kind):
 
 @pytest.mark.parametrize(
     "kind",
-    ["missing", "folder", "empty", "text", "sound", "too-wide", "cut-PNG", "cut-JPEG", "holed-PNG"],
+    ["missing", "folder", "empty", "text", "drawing", "sound", "too-wide", "cut-PNG", "cut-JPEG", "holed-PNG"],
 )
 def test_bad_file(compare, tmp_path, kind):
     write_bad_file(tmp_path / "golden.png", kind)

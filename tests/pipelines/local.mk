@@ -7,6 +7,7 @@ python_tests += \
   tests/pipelines/test_launch.py \
   tests/pipelines/test_launch_inputs.py \
   tests/pipelines/test_launch_outputs.py \
+  tests/pipelines/test_inputs.py \
   tests/pipelines/test_main_job.py \
   tests/pipelines/test_manual.py \
   tests/pipelines/test_manual_commands.py \
