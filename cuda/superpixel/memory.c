@@ -24,7 +24,8 @@ set_sizes (GcvSpWork *work, gint width, gint height, gint capacity)
   work->edge_mask = (1u << g_bit_storage ((gulong) 4 * capacity)) - 1;
 
   work->coarse_shift = MIN_COARSE_SHIFT;
-  while (MAX (width, height) > COARSE_SIDE << work->coarse_shift && work->coarse_shift < MAX_COARSE_SHIFT)
+  while (MAX (width, height) > COARSE_SIDE << work->coarse_shift &&
+      work->coarse_shift < MAX_COARSE_SHIFT)
     work->coarse_shift++;
   work->coarse_width = gcv_div_up (width, 1 << work->coarse_shift);
   work->coarse_height = gcv_div_up (height, 1 << work->coarse_shift);

@@ -170,7 +170,7 @@ add_pixels (GstCudaMatchSources *self, GstCudaVisionJob *job, GcvView *frame, Gc
 
 /* The picture may have been moved since a cudasift outside the chain saw it. */
 static void
-find_placement (GstCudaMatchSources *self, const GstCudaVisionJob *job, gboolean offered)
+find_placement (GstCudaMatchSources *self, GstCudaVisionJob *job, gboolean offered)
 {
   const GstStructure *sift =
       gst_cuda_vision_results_find (gst_cuda_vision_buffer_get_results (job->buffer), "sift", NULL);

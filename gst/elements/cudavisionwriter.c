@@ -99,7 +99,7 @@ add_times (GstCudaVisionWriter *self, json_t *line, const GstCudaVisionFrameStat
     running_time = gst_segment_to_running_time (segment, GST_FORMAT_TIME, pts);
   }
   if (GST_CLOCK_TIME_IS_VALID (stream_time))
-  json_object_set_new (line, "stream-time", gst_cuda_vision_json_from_time (stream_time));
+    json_object_set_new (line, "stream-time", gst_cuda_vision_json_from_time (stream_time));
   if (!self->keeps_frames)
     json_object_set_new (line, "dropped", json_integer (count_dropped (self, state, running_time)));
 }

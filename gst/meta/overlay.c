@@ -75,9 +75,9 @@ meta_transform (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
 
   GstCudaVisionOverlayMeta *copy = gst_cuda_vision_buffer_ensure_overlay (to);
   if (gst_cuda_vision_buffer_is_encoding_of (to, from)) {
- g_array_set_size (copy->pending, 0);
- g_array_set_size (copy->deferred, 0);
- } else {
+    g_array_set_size (copy->pending, 0);
+    g_array_set_size (copy->deferred, 0);
+  } else {
     gst_cuda_vision_layers_add_all (copy->pending, self->pending);
     gst_cuda_vision_layers_add_all (copy->deferred, self->deferred);
   }
