@@ -168,7 +168,8 @@ follow_scaler (GstBuffer *to, const GstVideoMetaTransform *scale, gboolean stret
 }
 
 #if GST_CHECK_VERSION(1, 28, 0)
-/* GStreamer measures from the corner of each rectangle, and we from the centre of a pixel. */
+/* A scaler's matrix measures from the corner of each rectangle. A flip's measures from the centre
+ * of the first pixel, as we do. */
 static GcvMatrix
 follow_matrix (const GstVideoMetaTransformMatrix *change)
 {
@@ -177,8 +178,11 @@ follow_matrix (const GstVideoMetaTransformMatrix *change)
 
   for (gint i = 0; i < 9; i++)
     matrix.m[i] = change->matrix[i / 3][i % 3];
-  return gcv_matrix_multiply (gcv_matrix_shift (out.x - 0.5, out.y - 0.5),
-      gcv_matrix_multiply (matrix, gcv_matrix_shift (0.5 - in.x, 0.5 - in.y)));
+
+  const gdouble *m = matrix.m;
+  const gdouble half = fabs (m[0] + m[1]) == 1 && fabs (m[3] + m[4]) == 1 ? 0 : 0.5;
+  return gcv_matrix_multiply (gcv_matrix_shift (out.x - half, out.y - half),
+      gcv_matrix_multiply (matrix, gcv_matrix_shift (half - in.x, half - in.y)));
 }
 #endif
 

@@ -168,6 +168,7 @@ test_overlay_follows (const gchar *backend)
     gint width, height;
   } moves[] = { { "videoflip video-direction=90r", HEIGHT, WIDTH },
     { "videoflip video-direction=horiz", WIDTH, HEIGHT },
+    { "videoscale method=0 ! capsfilter caps=video/x-raw,width=512,height=384", 512, 384 },
     { "videocrop left=31 top=10 right=5", WIDTH - 36, HEIGHT - 10 },
     { "videoscale method=0 ! capsfilter "
       "caps=video/x-raw,width=256,height=300,pixel-aspect-ratio=1/1",
