@@ -36,6 +36,8 @@ tools_cudavision_launch_SOURCES = \
   tools/launch/sharpest.h \
   tools/launch/source.c \
   tools/launch/source.h \
+  tools/launch/stats.c \
+  tools/launch/stats.h \
   tools/launch/terminal.c \
   tools/launch/terminal.h \
   tools/launch/y4m.c \

@@ -101,7 +101,7 @@ def job(launcher, h264, tmp_path, monkeypatch):
             env={**os.environ, "LC_ALL": "C.UTF-8", "DISPLAY": "", **(env or {})},
             capture_output=True,
             errors="replace",
-            timeout=60,
+            timeout=30,
             **options,
         )
         assert done.returncode == status and "CRITICAL" not in done.stderr, done.stderr

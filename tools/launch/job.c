@@ -6,19 +6,11 @@
 #include "tools/launch/messages.h"
 #include "tools/launch/output.h"
 #include "tools/launch/sharpest.h"
+#include "tools/launch/stats.h"
 
 /* How long the outputs get to close their files after a live input has failed. */
 #define RESCUE_SECONDS 10
 #define REFERENCE_ENDED "launch-reference-ended"
-
-typedef struct
-{
-  guint64 frames;
-  gint64 first_at, last_at;
-  /* Of all frames but the first, which also sets everything up. */
-  GstClockTime processing_time;
-  gchar *backend;
-} Stats;
 
 struct _LaunchJob
 {
@@ -36,9 +28,8 @@ struct _LaunchJob
   /* The first. */
   GError *error;
   LaunchInputProgress progress;
-
-  GMutex stats_lock;
-  Stats stats;
+  /* NULL unless asked for. */
+  LaunchStats *stats;
 };
 
 static GstElement *
@@ -60,23 +51,6 @@ take_sound (GstCaps *caps, gpointer data, GError **error)
       gst_element_link_pads_full (tee, NULL, consumer, "sink", GST_PAD_LINK_CHECK_NOTHING);
   }
   return *error ? NULL : tee;
-}
-
-static GstPadProbeReturn
-gather_stats (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  LaunchJob *self = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->stats_lock);
-  Stats *stats = &self->stats;
-
-  stats->last_at = g_get_monotonic_time ();
-  if (stats->frames++ > 0) {
-    stats->processing_time += launch_analysis_get_processing_time (self->analysis);
-  } else {
-    stats->first_at = stats->last_at;
-    stats->backend = launch_analysis_get_backend (self->analysis);
-  }
-  return GST_PAD_PROBE_OK;
 }
 
 static GstPadProbeReturn
@@ -196,7 +170,7 @@ build (LaunchJob *self, guint index, LaunchFiles *files, GError **error)
 
   g_autoptr (GstPad) last = gst_element_get_static_pad (self->analysis->last, "src");
   if (options->stats)
-    gst_pad_add_probe (last, GST_PAD_PROBE_TYPE_BUFFER, gather_stats, self, NULL);
+    self->stats = launch_stats_new (self->analysis);
   /* A window that is late must not thin what is saved. */
   if (self->analysis->results->len > 0 || options->plain)
     gst_pad_add_probe (last, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, drop_qos, NULL, NULL);
@@ -215,7 +189,6 @@ launch_job_new (const LaunchOptions *options, guint index, LaunchFiles *files, G
   self->options = options;
   self->name = options->inputs[index];
   self->outputs = g_ptr_array_new_with_free_func ((GDestroyNotify) launch_output_free);
-  g_mutex_init (&self->stats_lock);
   if (build (self, index, files, error))
     return self;
   launch_job_free (self);
@@ -240,8 +213,7 @@ launch_job_free (LaunchJob *self)
   g_ptr_array_unref (self->outputs);
   g_clear_pointer (&self->analysis, launch_analysis_free);
   g_clear_error (&self->error);
-  g_mutex_clear (&self->stats_lock);
-  g_free (self->stats.backend);
+  g_clear_pointer (&self->stats, launch_stats_free);
   g_free (self);
 }
 
@@ -492,14 +464,6 @@ launch_job_add_progress (LaunchJob *self, LaunchProgress *progress)
 void
 launch_job_print_stats (LaunchJob *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->stats_lock);
-  const Stats *stats = &self->stats;
-  const gdouble intervals = (gdouble) stats->frames - 1;
-
-  if (stats->frames > 1)
-    launch_say (
-        _ ("Back end: %s. Frames: %lu. %.1f frames a second; the elements take %.2f ms a frame."),
-        stats->backend ? stats->backend : "-", (gulong) stats->frames,
-        intervals * G_USEC_PER_SEC / (gdouble) (stats->last_at - stats->first_at),
-        (gdouble) stats->processing_time / GST_MSECOND / intervals);
+  if (self->stats)
+    launch_stats_print (self->stats);
 }

@@ -31,7 +31,7 @@ report (Run *run, gboolean last)
 
   for (guint i = 0; i < run->jobs->len; i++) {
     durations_known &= launch_job_add_progress (run->jobs->pdata[i], &progress);
-    if (run->options->stats && (last || run->ticks % TICKS_BETWEEN_STATS == 0))
+    if (last || run->ticks % TICKS_BETWEEN_STATS == 0)
       launch_job_print_stats (run->jobs->pdata[i]);
   }
   if (!durations_known)
