@@ -60,14 +60,16 @@ read_orientation (GstPad *pad)
   }
 }
 
-static gboolean
-has_square_pixels (GstPad *pad)
+/* videoflip does not take NVDEC's deep formats, and videoconvert's own choice would turn 10 bits
+ * into 12. */
+static const gchar *
+keep_depth (const GstVideoInfo *info)
 {
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
-  GstVideoInfo info;
-
-  return !caps || !gst_video_info_from_caps (&info, caps) ||
-      fabs ((gdouble) info.par_n / info.par_d - 1) < SQUARE_TOLERANCE;
+  if (!GST_VIDEO_INFO_IS_YUV (info) || GST_VIDEO_INFO_N_PLANES (info) != 2 ||
+      GST_VIDEO_INFO_COMP_DEPTH (info, 0) <= 8)
+    return "";
+  return GST_VIDEO_INFO_COMP_DEPTH (info, 0) == 10 ? " ! video/x-raw,format=I420_10LE"
+                                                   : " ! video/x-raw,format=I420_12LE";
 }
 
 /* A videoconvert with nothing to do passes CUDA memory on. The scaler and videoflip cannot, so only
@@ -75,15 +77,24 @@ has_square_pixels (GstPad *pad)
 static gchar *
 describe_correction (GstPad *pad, GstVideoOrientationMethod orientation)
 {
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
   GString *chain = g_string_new ("videoconvert n-threads=0");
+  GstVideoInfo info;
 
-  if (!has_square_pixels (pad))
+  if (!caps || !gst_video_info_from_caps (&info, caps))
+    gst_video_info_set_format (&info, GST_VIDEO_FORMAT_I420, 2, 2);
+
+  const gboolean scales = fabs ((gdouble) info.par_n / info.par_d - 1) >= SQUARE_TOLERANCE;
+  const gboolean turns = orientation != GST_VIDEO_ORIENTATION_IDENTITY;
+  if (turns)
+    g_string_append (chain, keep_depth (&info));
+  if (scales)
     g_string_append (
         chain, " ! videoscale method=lanczos n-threads=0 ! video/x-raw,pixel-aspect-ratio=1/1");
-  if (orientation != GST_VIDEO_ORIENTATION_IDENTITY)
+  if (turns)
     g_string_append_printf (
         chain, " ! queue max-size-buffers=2 ! videoflip video-direction=%d", orientation);
-  if (strchr (chain->str, '!'))
+  if (scales || turns)
     g_string_append (chain, " ! videoconvert n-threads=0");
   return g_string_free (chain, FALSE);
 }

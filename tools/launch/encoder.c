@@ -18,7 +18,7 @@ static const Preset presets[] = {
   { "nvh264enc", "rc-mode=vbr const-quality=Q", 1, 1 },
   { "nvh265enc", "rc-mode=vbr const-quality=Q", 1, 1 },
   { "nvav1enc", "rc-mode=vbr const-quality=Q", 1, 1 },
-  { "openh264enc", "bitrate=1000000000 qp-min=Q qp-max=Q", 1, 1 },
+  { "openh264enc", "bitrate=100000000 qp-min=Q qp-max=Q", 1, 1 },
   { "vp8enc", VPX_SETTINGS, 0, 1 },
   { "vp9enc", VPX_SETTINGS " row-mt=true", 0, 1.25 },
   { "av1enc", "cpu-used=5 end-usage=q min-quantizer=Q max-quantizer=Q", 0, 1.25 },

@@ -283,7 +283,7 @@ finish (gpointer data)
   check_closing (self);
   if (self->error)
     launch_complain ("%s", self->error->message);
-  else if (!self->was_stopped && self->progress.duration)
+  else if (!self->was_stopped && !self->options->max_frames && self->progress.duration)
     self->progress.position = self->progress.duration;
   self->done (settle_files (self, is_transient), self->done_data);
   return G_SOURCE_REMOVE;
