@@ -155,7 +155,18 @@ def write_bad_file(path, kind):
 
 @pytest.mark.parametrize(
     "kind",
-    ["missing", "folder", "empty", "text", "drawing", "sound", "too-wide", "cut-PNG", "cut-JPEG", "holed-PNG"],
+    [
+        "missing",
+        "folder",
+        "empty",
+        "text",
+        "drawing",
+        "sound",
+        "too-wide",
+        "cut-PNG",
+        "cut-JPEG",
+        "holed-PNG",
+    ],
 )
 def test_bad_file(compare, tmp_path, kind):
     write_bad_file(tmp_path / "golden.png", kind)

@@ -83,7 +83,8 @@ def test_arrays_stop_at_an_encoder(gst):
     sample = pipeline.get_by_name("sink").emit("pull-sample")
     buffer = sample.get_buffer()
     pipeline.set_state(gst.State.NULL)
-    sift = buffer.get_custom_meta("GstCudaVisionMeta").get_structure().get_value("sift")
+    results = buffer.get_custom_meta("GstCudaVisionMeta").get_structure()
+    sift = results.get_value("sift")
     assert sift.has_field("count") and not sift.has_field("keypoints")
 
 
@@ -111,7 +112,10 @@ def test_appended_stdout(tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "pattern", "foreign"),
-    [("arrays", "*-keypoints.npy", "000009-my-own.npy"), ("colmap", "*/*.png", "images/000009.png")],
+    [
+        ("arrays", "*-keypoints.npy", "000009-my-own.npy"),
+        ("colmap", "*/*.png", "images/000009.png"),
+    ],
 )
 def test_used_folder(launch, tmp_path, kind, pattern, foreign):
     save = f"cudasift ! cudavisionwriter {kind}-location=out ! fakesink"
