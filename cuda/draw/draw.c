@@ -201,6 +201,17 @@ set_colour_space (GcvComposite *pass)
   pass->general = !pass->frame.is_srgb;
 }
 
+/* Pictures are in the frame's own colours, so they cannot share a pass that converts its ink. */
+static void
+draw_unconverted (GcvPainter *self, GcvComposite *pass)
+{
+  pass->frame.is_srgb = TRUE;
+  if (pass->fill_count > 0)
+    self->stages->composite (self->stream, pass);
+  pass->frame.is_srgb = FALSE;
+  pass->fill_count = 0;
+}
+
 static gboolean
 record (GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint count,
     const GcvVetoes *vetoes, GError **error)
@@ -214,6 +225,8 @@ record (GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint c
         continue;
       if (!(kind <= GCV_LAYER_BORDERS ? add_fill : add_strokes) (self, &pass, layer, error))
         return FALSE;
+      if (kind == GCV_LAYER_PICTURE && !frame->is_srgb)
+        draw_unconverted (self, &pass);
     }
   }
   if (pass.fill_count > 0 || pass.lines)

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 /* In the order in which they are drawn, fills below lines. */
 typedef enum
 {
-  /* values: u8 [h, 4 w], RGBA without premultiplication, stretched over the frame bilinearly. */
+  /* values: u8 [h, 4 w], the frame's own R'G'B' and straight alpha, stretched bilinearly. */
   GCV_LAYER_PICTURE,
   /* values: i32 [h, w] labels. table: f32 [n, 6], each label's row ending in R, G, B of 0..255. */
   GCV_LAYER_REGION_COLOURS,

@@ -37,6 +37,8 @@ struct _GcvSaliency
 
   GcvFoveator *foveator;
   gdouble foveator_blur;
+  /* Without a width, the analysed frame is blurred. */
+  GcvFrame foveation_source;
 };
 
 /* Halving keeps the even samples, while the network's cells share the frame evenly. */
@@ -168,6 +170,12 @@ record_map (GcvSaliency *self, const GcvFrame *frame, const GcvMotion *motion, g
   return TRUE;
 }
 
+void
+gcv_saliency_set_foveation_source (GcvSaliency *self, const GcvFrame *frame)
+{
+  self->foveation_source = *frame;
+}
+
 static GcvArray *
 record_foveation (GcvSaliency *self, const GcvFrame *frame, gdouble radius, GError **error)
 {
@@ -175,7 +183,8 @@ record_foveation (GcvSaliency *self, const GcvFrame *frame, gdouble radius, GErr
   const GcvPlane map = { self->smoothing.smoothed, columns, self->smoothing.map.height, columns };
 
   gcv_stream_resume (self->stream, FOVEATION_BRANCH);
-  gcv_foveator_preprocess (self->foveator, frame);
+  gcv_foveator_preprocess (
+      self->foveator, self->foveation_source.width ? &self->foveation_source : frame);
   gcv_stream_join (self->stream, MODEL_BRANCH);
   return gcv_foveator_paint (self->foveator, &map, radius, error);
 }

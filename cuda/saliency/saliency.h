@@ -44,6 +44,10 @@ GcvSaliency *gcv_saliency_new (
     GcvStream *stream, gint width, gint height, const GcvGazeWeights *weights, GError **error);
 void gcv_saliency_free (GcvSaliency *saliency);
 
+/* Before each submit, for a frame that was converted: the picture as it is coded, which is blurred.
+ */
+void gcv_saliency_set_foveation_source (GcvSaliency *saliency, const GcvFrame *frame);
+
 /* @interval is the time in seconds since the last frame. Without @motion, no frame is a cut. Clear
  * @result afterwards, also on failure. */
 gboolean gcv_saliency_submit (GcvSaliency *saliency, const GcvFrame *frame, const GcvMotion *motion,

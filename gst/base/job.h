@@ -43,9 +43,10 @@ typedef struct
   /* Set it if the result's coordinates are not the frame's, and it has a placement of its own. */
   gboolean places_result;
   gboolean collecting;
+  /* Has the frame as it is coded. */
+  GstCudaVisionMapping mapping;
 
   /*< private >*/
-  GstCudaVisionMapping mapping;
   GstCudaVisionMotion *motion;
   GcvExposure *exposure;
   /* The frame before and, if it is @metered, after automatic exposure. */

@@ -259,6 +259,7 @@ gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job
       job->info->par_d / job->info->par_n;
   if (self->params.detect_cuts && !(motion = gst_cuda_vision_job_get_motion (job, error)))
     return FALSE;
+  gcv_saliency_set_foveation_source (self->saliency, &job->mapping.frame);
   if (!gcv_saliency_submit (self->saliency, &job->frame, motion, get_interval (self, job),
           &self->params, &self->result, error))
     return FALSE;

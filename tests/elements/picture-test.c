@@ -106,6 +106,25 @@ test_hdr (const gchar *backend)
   }
 }
 
+/* Blurring a flat highlight leaves it as it is. */
+static void
+test_hdr_foveation (const gchar *backend)
+{
+  const GstVideoInfo plain = test_video_info (GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
+  g_autoptr (GstHarness) harness =
+      test_harness_new ("cudasaliency backend=%s model=itti overlay=foveate", backend);
+  g_autoptr (TestImage) bright = test_image_new (WIDTH, HEIGHT);
+  GstVideoInfo info = plain;
+
+  memset (bright->rgb, 220, (gsize) 3 * WIDTH * HEIGHT);
+  info.colorimetry.transfer = GST_VIDEO_TRANSFER_SMPTE2084;
+  test_harness_set_info (harness, &info);
+
+  g_autoptr (GstBuffer) output =
+      gst_harness_push_and_pull (harness, test_image_to_buffer (bright, &plain));
+  g_assert_cmpint (gst_buffer_memcmp (output, 0, bright->rgb, info.size), ==, 0);
+}
+
 static GstBuffer *
 crop (GstBuffer *buffer, gint x, gint y)
 {
@@ -221,6 +240,7 @@ main (int argc, char **argv)
   test_add_for_elements ("/picture/exposure", test_exposure);
   test_add_for_elements ("/picture/opencv-profile-keeps-bytes", test_opencv_profile_keeps_bytes);
   test_add_for_elements ("/picture/hdr", test_hdr);
+  test_add_for_elements ("/picture/hdr-foveation", test_hdr_foveation);
   test_add_for_elements ("/picture/odd-crop", test_odd_crop);
   test_add_for_elements ("/picture/overlay-follows", test_overlay_follows);
   g_test_add_func ("/picture/warp-moves-regions", test_warp_moves_regions);
