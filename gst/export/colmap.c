@@ -231,39 +231,20 @@ append_pair (GString *text, const Image *earlier, const Image *image, const gint
 }
 
 static gboolean
-list_matches (const GstCudaVisionColmap *self, const Image *image, GcvArray *matrix, GString *text,
-    GError **error)
+save_matches (GstCudaVisionColmap *self, const Image *image, GcvArray *matrix, GError **error)
 {
-  if (!matrix || matrix->columns != image->features)
-    return TRUE;
-
   const gint32 *rows = gcv_array_read (matrix, error);
-  for (guint64 back = 1; rows && back <= (guint64) matrix->rows && back < image->step; back++) {
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  if (!rows)
+    return FALSE;
+  for (guint64 back = 1; back <= (guint64) matrix->rows && back < image->step; back++) {
     const Image *earlier = &self->recent[(image->step - back) % REMEMBERED];
 
     if (earlier->step == image->step - back)
       append_pair (text, earlier, image, rows + (back - 1) * matrix->columns);
   }
-  return rows != NULL;
-}
-
-typedef struct
-{
-  GstCudaVisionColmap *colmap;
-  const gchar *path;
-  GstBuffer *buffer;
-  const GstVideoInfo *info;
-} ImageTask;
-
-/* Returns an error, or NULL. */
-static gpointer
-run_image_task (gpointer data)
-{
-  const ImageTask *task = data;
-  GError *error = NULL;
-
-  save_image (task->colmap, task->path, task->buffer, task->info, &error);
-  return error;
+  return gst_cuda_vision_file_append (self->matches, text->str, text->len, error);
 }
 
 static gboolean
@@ -298,20 +279,10 @@ gst_cuda_vision_colmap_add (GstCudaVisionColmap *self, guint64 number, GstBuffer
     return TRUE;
 
   *image = (Image){ content.step, number, content.keypoints->rows };
-  if (!claim_files (self, number, error))
-    return FALSE;
-
-  /* The text takes about as long as the image. */
-  ImageTask task = { self, image_path, buffer, info };
-  GThread *thread = g_thread_new ("colmap-image", run_image_task, &task);
-  g_autoptr (GString) matches = g_string_new (NULL);
-  const gboolean has_text = save_features (features_path, &content,
-                                gst_cuda_vision_buffer_get_picture (buffer, info), error) &&
-      list_matches (self, image, content.correspondence, matches, error);
-  GError *image_error = g_thread_join (thread);
-
-  if (image_error)
-    g_propagate_error (has_text ? error : NULL, image_error);
-  return has_text && !image_error &&
-      gst_cuda_vision_file_append (self->matches, matches->str, matches->len, error);
+  return claim_files (self, number, error) &&
+      save_features (
+          features_path, &content, gst_cuda_vision_buffer_get_picture (buffer, info), error) &&
+      save_image (self, image_path, buffer, info, error) &&
+      (!content.correspondence || content.correspondence->columns != image->features ||
+          save_matches (self, image, content.correspondence, error));
 }

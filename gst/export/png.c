@@ -13,13 +13,9 @@
 #include <zlib.h>
 
 #define STRIP_ROWS 16
-/* Run lengths need no more, and it is quick to set up. */
-#define WINDOW_BITS 10
 /* What a sync flush adds to deflateBound(). */
 #define FLUSH_SIZE 16
 
-/* At least that of all but the strips. */
-#define FRAMING_SIZE 128
 #define SIGNATURE "\x89PNG\r\n\x1a\n"
 #define ZLIB_HEADER "\x78\x01"
 #define COLOUR_TYPE_GREY 0
@@ -98,7 +94,7 @@ encode_strip (const Encoder *self, gint index)
   z_stream stream = { 0 };
 
   /* Differences of camera pixels seldom repeat, so a search for matches would only cost time. */
-  if (deflateInit2 (&stream, 1, Z_DEFLATED, -WINDOW_BITS, MAX_MEM_LEVEL - 1, Z_RLE) != Z_OK)
+  if (deflateInit2 (&stream, 1, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL - 1, Z_RLE) != Z_OK)
     return;
   strip->size = rows * (self->frame->width * self->channels + 1);
 
@@ -112,7 +108,7 @@ encode_strip (const Encoder *self, gint index)
   stream.next_out = packed;
   stream.avail_out = capacity;
   deflate (&stream, top + rows == self->frame->height ? Z_FINISH : Z_SYNC_FLUSH);
-  strip->chunk = g_byte_array_sized_new (stream.total_out + FRAMING_SIZE);
+  strip->chunk = g_byte_array_new ();
   append_chunk (strip->chunk, "IDAT", packed, stream.total_out);
   deflateEnd (&stream);
 }
@@ -130,16 +126,13 @@ gst_cuda_vision_png_save (const gchar *path, const GcvFrame *frame, GError **err
   const gint count = (frame->height + STRIP_ROWS - 1) / STRIP_ROWS;
   g_autofree Strip *strips = g_new0 (Strip, count);
   Encoder encoder = { frame, frame->component_count == 1 ? 1 : 3, strips };
-  guint size = FRAMING_SIZE;
+  g_autoptr (GByteArray) file = g_byte_array_new ();
   guint8 header[13] = { [8] = 8, encoder.channels == 1 ? COLOUR_TYPE_GREY : COLOUR_TYPE_RGB };
   gulong adler = 1;
   gboolean complete = TRUE;
 
   gcv_parallel_for (count, 1, encode_strips, &encoder);
-  for (gint i = 0; i < count; i++)
-    size += strips[i].chunk ? strips[i].chunk->len : 0;
 
-  g_autoptr (GByteArray) file = g_byte_array_sized_new (size);
   GST_WRITE_UINT32_BE (header, frame->width);
   GST_WRITE_UINT32_BE (header + 4, frame->height);
   g_byte_array_append (file, (const guint8 *) SIGNATURE, strlen (SIGNATURE));
