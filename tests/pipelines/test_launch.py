@@ -96,7 +96,7 @@ def test_a_link_and_permissions_are_kept(job, clip):
 
 
 def test_a_setting_stays_text(job, clip):
-    name = "a ! fakesink \"b\" \\ c=d.png"
+    name = 'a ! fakesink "b" \\ c=d.png'
     ffmpeg("-i in.mp4 -frames:v 1 a.png")
     Path("a.png").rename(name)
     done = job("-i in.mp4 -n 'cudaflip name=f'", "--set", f"f.reference-location={name}")
@@ -132,7 +132,9 @@ def test_several_jobs(job, clip, read_lines):
 
 def test_progress(job, launcher, clip):
     plain = job("-i in.mp4 -n").stderr
-    assert re.fullmatch(r"progress \(00:00:0\d\): .*\(100\.0 %\), [\d.]+ frames/s, 00:00:00 left\n", plain)
+    assert re.fullmatch(
+        r"progress \(00:00:0\d\): .*\(100\.0 %\), [\d.]+ frames/s, 00:00:00 left\n", plain
+    )
     assert job("-i in.mp4 -n -q").stderr == ""
 
     ours, theirs = pty.openpty()

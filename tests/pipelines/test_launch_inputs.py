@@ -57,7 +57,9 @@ def test_full_range_in_every_container(job, codec, tags):
 @pytest.mark.parametrize("layout", ["yuv420p", "yuvj420p", "yuv422p10le", "yuv444p12le", "gray"])
 def test_y4m(job, layout):
     """Rows of 162 pixels are padded in GStreamer, and not in the file."""
-    ffmpeg(f"{PICTURE} -vf scale=162:96,setsar=1 -pix_fmt {layout} -strict -1 -f yuv4mpegpipe master")
+    ffmpeg(
+        f"{PICTURE} -vf scale=162:96,setsar=1 -pix_fmt {layout} -strict -1 -f yuv4mpegpipe master"
+    )
     job("-i master -o out.mkv --encoder avenc_ffv1")
     assert ffmpeg("-i out.mkv -f rawvideo -") == ffmpeg("-i master -f rawvideo -")
     ranges = [streams(name, "video")[0]["color_range"] for name in ("master", "out.mkv")]
@@ -96,7 +98,9 @@ def test_any_name(job, name):
 @pytest.mark.parametrize("second", ["-s 80x48", "-s 320x192 -streamid 0:300 -mpegts_service_id 2"])
 @pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
 def test_a_change_of_size(job, codec, second):
-    ffmpeg(f"{PICTURE} -c:v {codec} -bf 0 a.ts -c:v {codec} -bf 0 {second} -output_ts_offset 0.4 b.ts")
+    ffmpeg(
+        f"{PICTURE} -c:v {codec} -bf 0 a.ts -c:v {codec} -bf 0 {second} -output_ts_offset 0.4 b.ts"
+    )
     Path("in.ts").write_bytes(Path("a.ts").read_bytes() + Path("b.ts").read_bytes())
     job("-i in.ts -o out.mkv 'cudasift overlay=none'")
     frames = shown("out.mkv")
@@ -120,6 +124,14 @@ def test_a_stream_without_timestamps(job):
     ffmpeg(f"{PICTURE} in.h264")
     job("-i in.h264 -o out.mp4")
     assert float(streams("out.mp4", "video")[0]["duration"]) == pytest.approx(0.4, abs=0.01)
+
+
+def test_repeated_timestamps(job):
+    """AVI has no presentation times, so the copy's are in the order of decoding."""
+    ffmpeg(f"{PICTURE} -c:v libx264 -bf 3 in.avi")
+    ffmpeg("-fflags +genpts -i in.avi -c copy in.mp4")
+    job("-i in.mp4 -o out.mp4")
+    assert streams("out.mp4", "video")[0]["nb_frames"] == "10"
 
 
 def test_the_sharpest_frames(job, read_lines):

@@ -57,7 +57,10 @@ def test_every_track_is_copied(job):
     ffmpeg(f"{PICTURE} -f lavfi -i sine=d=1 -f lavfi -i anoisesrc=d=1 -map 0 -map 1 -map 2 in.mkv")
     job("-i in.mkv -o out.mkv --plain plain.mkv cudasift")
     for track in "01":
-        packets = [ffmpeg(f"-i {name}.mkv -map a:{track} -c copy -f data -") for name in ("in", "out", "plain")]
+        packets = [
+            ffmpeg(f"-i {name}.mkv -map a:{track} -c copy -f data -")
+            for name in ("in", "out", "plain")
+        ]
         assert packets[0] == packets[1] == packets[2]
     job("-i in.mkv -o mute.mkv --no-sound")
     assert streams("mute.mkv", "audio") == []
@@ -94,7 +97,9 @@ def test_mastering_metadata(job, require_elements):
     pq = HLG.replace("arib-std-b67", "smpte2084")
     ffmpeg(f"{PICTURE} {pq} -c:v libx265 -x265-params {parameters} in.mp4")
     job("-i in.mp4 -o out.mp4 cudasift")
-    frames = subprocess.check_output("ffprobe -v error -show_frames out.mp4".split(), text=True)
+    frames = subprocess.check_output(
+        ["ffprobe", "-v", "error", "-show_frames", "out.mp4"], text=True
+    )
     assert "max_luminance=10000000/10000" in frames and "max_content=900" in frames
 
 
@@ -144,7 +149,10 @@ def test_a_window(job, launcher, display, require_elements):
     ffmpeg("-f lavfi -i color=red:s=320x240:r=5:d=60 -f lavfi -i anullsrc=d=60 in.mp4")
     env = {**os.environ, "DISPLAY": display, "GST_PLUGIN_FEATURE_RANK": "ximagesink:MAX"}
     with subprocess.Popen([launcher, "-i", "in.mp4"], env=env) as process:
-        while process.poll() is None and ImageGrab.grab(xdisplay=display).getpixel((160, 120))[0] < 240:
+        while (
+            process.poll() is None
+            and ImageGrab.grab(xdisplay=display).getpixel((160, 120))[0] < 240
+        ):
             pass
         assert process.poll() is None
         process.send_signal(signal.SIGINT)

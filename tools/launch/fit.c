@@ -5,6 +5,8 @@
 
 /* For frames that have no rate, such as photographs. */
 #define DEFAULT_DURATION (GST_SECOND / 25)
+/* A muxer fails on two frames with one timestamp, which a careless remux leaves. */
+#define MIN_INTERVAL (10 * GST_USECOND)
 #define MAX_THREADS 4
 
 G_DECLARE_FINAL_TYPE (LaunchFit, launch_fit, LAUNCH, FIT, GstElement)
@@ -21,7 +23,8 @@ struct _LaunchFit
   GstVideoInfo in, out;
   GstSegment segment;
   gboolean has_output, must_choose;
-  GstClockTime next_pts;
+  /* When the last frame ends, and the earliest that the next may start. */
+  GstClockTime next_pts, earliest_pts;
   /* For this part of the input. */
   GstVideoConverter *converter;
   GstVideoRectangle region;
@@ -134,6 +137,8 @@ stamp (LaunchFit *self, GstBuffer *buffer)
   buffer = gst_buffer_make_writable (buffer);
   if (!GST_BUFFER_PTS_IS_VALID (buffer))
     GST_BUFFER_PTS (buffer) = MAX (self->next_pts, self->segment.start);
+  GST_BUFFER_PTS (buffer) = MAX (GST_BUFFER_PTS (buffer), self->earliest_pts);
+  self->earliest_pts = GST_BUFFER_PTS (buffer) + MIN_INTERVAL;
   if (!GST_BUFFER_DURATION_IS_VALID (buffer))
     GST_BUFFER_DURATION (buffer) = self->in.fps_n > 0
         ? gst_util_uint64_scale_int (GST_SECOND, self->in.fps_d, self->in.fps_n)
@@ -207,6 +212,7 @@ launch_fit_sink_event (GstPad *pad, GstObject *parent, GstEvent *event)
       break;
     case GST_EVENT_SEGMENT:
       gst_event_copy_segment (event, &self->segment);
+      self->earliest_pts = 0;
       if (self->segment.format != GST_FORMAT_TIME)
         gst_segment_init (&self->segment, GST_FORMAT_TIME);
       break;
