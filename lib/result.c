@@ -175,6 +175,8 @@ DEFINE_LIST_GETTER (
 DEFINE_LIST_GETTER (CudaVisionMatch, matches, "matches", CUDAVISION_INT32, 3)
 DEFINE_LIST_GETTER (CudaVisionPointPair, points, "points", CUDAVISION_FLOAT32, 4)
 DEFINE_LIST_GETTER (gint64, tracks, "tracks", CUDAVISION_INT64, 1)
+DEFINE_LIST_GETTER (gint64, track_ids, "track-ids", CUDAVISION_INT64, 1)
+DEFINE_LIST_GETTER (CudaVisionTrackPoint, track_points, "track-points", CUDAVISION_FLOAT32, 3)
 DEFINE_LIST_GETTER (guint32, histogram, "histogram", CUDAVISION_UINT32, 1)
 DEFINE_LIST_GETTER (CudaVisionBox, boxes, "regions", CUDAVISION_FLOAT32, 5)
 

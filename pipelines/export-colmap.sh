@@ -14,7 +14,7 @@ rate=${3:-3}
 [[ $rate =~ ^[1-9][0-9]{0,3}$ ]] || die "$rate: the rate must be a whole number from 1 to 9999"
 check_new_folder "$2"
 launch -i "$1" --sharpest "$rate" --no-output --set "cudavisionwriter.colmap-location=$2" \
-  'cudasift overlay=none ! cudamatch window=8 model=none overlay=none ! cudavisionwriter'
+  'cudasift overlay=none ! cudamatch window=8 model=none tracking=false overlay=none ! cudavisionwriter'
 
 # COLMAP 3.13 renamed the section.
 section=FeatureMatching

@@ -11,4 +11,4 @@ check_arguments 2 3 "$@"
 
 [[ -f $1 ]] || die "there is no file $1"
 launch -i "$2" -o "${3:-}" --set "cudamatch.reference-location=$1" \
-  'cudasift overlay=none ! cudamatch window=0 overlay=outline+matches'
+  'cudasift overlay=none ! cudamatch window=0 tracking=false overlay=outline+matches'

@@ -5,6 +5,7 @@
 
 #include "cuda/image/pixel.h"
 #include "cuda/match/ransac.h"
+#include "cuda/match/scene.h"
 
 /* The reference is compared in about this many square cells, unless that makes them narrower than
  * so many of the frame's pixels. */
@@ -42,7 +43,8 @@ gcv_instances_gather (const GcvInstanceSearch *search)
     const gint row = MIN (first + GCV_THREAD, count - 1);
     const GcvPose bare = { search->pairs[row], 0, 0, 0 };
     const GcvPose pose = search->poses ? search->poses[search->matches[row].index] : bare;
-    const gboolean keep = first + GCV_THREAD < count;
+    const gboolean keep = first + GCV_THREAD < count &&
+        !gcv_scene_is_fixed_to_screen (&search->scene, pose.pair, search->ransac.threshold);
     const gint place = gcv_block_scan (keep, &kept);
 
     if (keep)
@@ -108,6 +110,7 @@ gcv_cell_compare (const GcvInstanceSearch *search, const GcvModel *model, const 
   for (gint i = GCV_LANE; i < GCV_CELL_SAMPLES; i += GCV_LANES) {
     gint there = 0, here = 0;
 
+    GCV_UNROLL_LANE
     for (gint k = 0; k < area; k++) {
       const gint column = i % GCV_CELL_SIDE * GCV_SAMPLE_SIDE + k % GCV_SAMPLE_SIDE;
       const gint row = i / GCV_CELL_SIDE * GCV_SAMPLE_SIDE + k / GCV_SAMPLE_SIDE;

@@ -34,7 +34,6 @@ gcv_match_link_cpu (GcvStream *stream, const GcvLinking *linking)
 
     if (other >= 0)
       gcv_linking_write_match (linking, count++, index, other);
-    gcv_linking_write_track (linking, index);
   }
   *linking->match_count = linking->fit->count = count;
 }

@@ -74,8 +74,6 @@ __launch_bounds__ (LINK_THREADS) link_kernel (const __grid_constant__ GcvLinking
   guint64 counts = other >= 0, before, total;
 
   counts |= (guint64) count_links (linking.reference, first) << 32;
-  if (index < count)
-    gcv_linking_write_track (&linking, index);
   Scan (storage).ExclusiveSum (counts, before, total);
 
   const int earlier = total >> 32;

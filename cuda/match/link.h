@@ -45,30 +45,6 @@ gcv_linking_write_match (const GcvLinking *linking, gint row, gint index, gint o
 }
 
 GCV_INLINE void
-gcv_linking_write_track (const GcvLinking *linking, gint index)
-{
-  const gint other = gcv_links_follow (&linking->previous, index);
-
-  linking->tracks[index] =
-      other >= 0 ? linking->previous_tracks[other] : linking->first_new_track + index;
-  if (!linking->trails)
-    return;
-
-  GcvPointPair trail[GCV_TRAIL_LENGTH];
-  trail[0] = other >= 0 ? gcv_linking_get_pair (linking, &linking->previous, index, other)
-                        : gcv_point_pair_none ();
-  GCV_UNROLL
-  for (gint age = 1; age < GCV_TRAIL_LENGTH; age++) {
-    trail[age] = other >= 0 && linking->previous_trails
-        ? linking->previous_trails[other * GCV_TRAIL_LENGTH + age - 1]
-        : gcv_point_pair_none ();
-  }
-  GCV_UNROLL
-  for (gint age = 0; age < GCV_TRAIL_LENGTH; age++)
-    linking->trails[index * GCV_TRAIL_LENGTH + age] = trail[age];
-}
-
-GCV_INLINE void
 gcv_marking_write (const GcvMarking *marking, gint row)
 {
   const GcvMatch match = marking->matches[row];

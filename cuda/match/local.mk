@@ -1,4 +1,7 @@
 cuda_libgcv_la_SOURCES += \
+  cuda/match/align.h \
+  cuda/match/follow-cpu.c \
+  cuda/match/follow.h \
   cuda/match/geometry.c \
   cuda/match/geometry.h \
   cuda/match/instance-ids.c \
@@ -15,6 +18,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/match/ransac-cpu.c \
   cuda/match/ransac.h \
   cuda/match/refit.h \
+  cuda/match/renew.h \
+  cuda/match/scene.h \
   cuda/match/search-cpu.c \
   cuda/match/search.h \
   cuda/match/stages.c \
@@ -22,10 +27,14 @@ cuda_libgcv_la_SOURCES += \
   cuda/match/thread-group.h \
   cuda/match/tracker.c \
   cuda/match/tracker.h \
+  cuda/match/tracks-work.h \
+  cuda/match/tracks.c \
+  cuda/match/tracks.h \
   cuda/match/work.h
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
+  cuda/match/follow.cu \
   cuda/match/instances.cu \
   cuda/match/link.cu \
   cuda/match/ransac.cu \

@@ -41,6 +41,13 @@ GcvArray *gcv_matcher_match_images (GcvMatcher *matcher, GcvArray *descriptors, 
 void gcv_matcher_record (
     GcvMatcher *matcher, const GcvSearch *searches, gint count, gint length, gdouble ratio);
 
+/* Counts change with every frame. Rounded up, they ask the device's cache for few sizes. */
+static inline gint
+gcv_match_get_capacity (gint count)
+{
+  return 1 << g_bit_storage (MAX (count, 256) - 1);
+}
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvMatcher, gcv_matcher_free)
 
 G_END_DECLS

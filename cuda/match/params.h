@@ -2,8 +2,9 @@
 /* The parameters of matching, and a match. */
 #pragma once
 
-#include "cuda/image/frame.h"
 #include "cuda/match/model.h"
+#include "cuda/motion/motion.h"
+#include "cuda/sift/params.h"
 
 G_BEGIN_DECLS
 
@@ -22,6 +23,16 @@ typedef enum
   GCV_MARKS_KEYPOINTS,
 } GcvMarks;
 
+typedef enum
+{
+  GCV_REFERENCE_PICTURE,
+  /* The frame before. It is there once, at much the same scale, so it needs no more than the
+   * cross-check and one plain round of RANSAC. */
+  GCV_REFERENCE_PREVIOUS,
+  /* The last frame that had no reference. */
+  GCV_REFERENCE_FIRST,
+} GcvReferenceKind;
+
 typedef struct
 {
   /* As for GcvMatcher. */
@@ -39,9 +50,11 @@ typedef struct
   gdouble min_coverage;
   /* 1 to GCV_MAX_INSTANCES copies are looked for. */
   gint max_instances;
-  /* The reference is the frame before. It is there once, at much the same scale, so it needs no
-   * more than the cross-check and one plain round of RANSAC. */
-  gboolean consecutive;
+  GcvReferenceKind reference_kind;
+  /* Whether to make tracks, which needs the frame's motion, and how many to keep beyond those on
+   * its keypoints. */
+  gboolean tracking;
+  gint carried_tracks;
   /* For drawing. */
   GcvMarks marks;
   gboolean trails;
@@ -53,6 +66,29 @@ typedef struct
   gint width, height;
   GcvFrame pixels;
 } GcvPicture;
+
+/* All on the stream's device. */
+typedef struct
+{
+  GcvSiftFeatures features;
+  GcvPicture picture;
+  /* Of a frame, or NULL. It may be of another size too. */
+  const GcvMotion *motion;
+  /* The frame has been cropped, turned or warped since, so its motion says nothing of the features.
+   */
+  gboolean displaced;
+} GcvView;
+
+/* The motion's pixels for each of the picture's. */
+static inline GcvVector
+gcv_view_get_scale (const GcvView *view)
+{
+  const GcvGreyLevel *level = &view->motion->pyramid.levels[0];
+  const GcvVector scale = { (gfloat) level->width / (gfloat) view->picture.width,
+    (gfloat) level->height / (gfloat) view->picture.height };
+
+  return scale;
+}
 
 /* A row of the matches array. Inliers have the number of their instance, from 1. */
 typedef struct

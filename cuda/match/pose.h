@@ -62,9 +62,7 @@ gcv_pose_find_support (const GcvLinking *linking, gint index, gint count)
   if (other >= 0 && linking->reference.backward[other] != index) {
     const GcvPose pose = linking->poses[index];
 
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
+    GCV_UNROLL_LOADS
     for (gint i = GCV_LANE; i < count; i += GCV_LANES)
       neighbours += gcv_poses_agree (pose, linking->poses[i], pose.reach);
   }

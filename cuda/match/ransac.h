@@ -37,9 +37,7 @@ gcv_ransac_guide_sample (const GcvRansac *ransac, gint count, gint index, GcvPoi
 {
   const GcvPose first = ransac->poses[gcv_model_draw (index, 0, count)];
 
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
+  GCV_UNROLL_LOADS
   for (gint draw = 0; draw < GCV_GUIDED_DRAWS; draw++) {
     const GcvPose other =
         ransac->poses[gcv_model_draw (GCV_HYPOTHESES + index * GCV_GUIDED_DRAWS, draw, count)];

@@ -13,6 +13,8 @@ const GcvMatchStages gcv_match_stages_cpu = {
   .verify = gcv_match_verify_cpu,
   .accept = gcv_match_accept_cpu,
   .mark = gcv_match_mark_cpu,
+  .follow = gcv_match_follow_cpu,
+  .renew = gcv_match_renew_cpu,
 };
 
 #ifdef HAVE_CUDA
@@ -29,5 +31,7 @@ const GcvMatchStages gcv_match_stages_cuda = {
   .verify = gcv_match_verify_cuda,
   .accept = gcv_match_accept_cuda,
   .mark = gcv_match_mark_cuda,
+  .follow = gcv_match_follow_cuda,
+  .renew = gcv_match_renew_cuda,
 };
 #endif

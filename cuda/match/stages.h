@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/core/arena.h"
-#include "cuda/match/work.h"
+#include "cuda/match/tracks-work.h"
 
 G_BEGIN_DECLS
 
@@ -27,6 +27,10 @@ typedef void GcvMatchVerifyFunc (GcvStream *stream, const GcvInstanceSearch *sea
 typedef void GcvMatchAcceptFunc (
     GcvStream *stream, const GcvInstanceSearch *search, gboolean last_round);
 typedef void GcvMatchMarkFunc (GcvStream *stream, const GcvMarking *marking);
+/* Fills in the sightings and the claims. */
+typedef void GcvMatchFollowFunc (GcvStream *stream, const GcvTracking *work);
+/* Makes the next list of tracks, and the result. */
+typedef void GcvMatchRenewFunc (GcvStream *stream, const GcvTracking *work);
 
 typedef struct
 {
@@ -42,6 +46,8 @@ typedef struct
   GcvMatchVerifyFunc *verify;
   GcvMatchAcceptFunc *accept;
   GcvMatchMarkFunc *mark;
+  GcvMatchFollowFunc *follow;
+  GcvMatchRenewFunc *renew;
 } GcvMatchStages;
 
 extern const GcvMatchStages gcv_match_stages_cpu, gcv_match_stages_cuda;
@@ -58,5 +64,7 @@ GcvMatchRefineFunc gcv_match_refine_cpu, gcv_match_refine_cuda;
 GcvMatchVerifyFunc gcv_match_verify_cpu, gcv_match_verify_cuda;
 GcvMatchAcceptFunc gcv_match_accept_cpu, gcv_match_accept_cuda;
 GcvMatchMarkFunc gcv_match_mark_cpu, gcv_match_mark_cuda;
+GcvMatchFollowFunc gcv_match_follow_cpu, gcv_match_follow_cuda;
+GcvMatchRenewFunc gcv_match_renew_cpu, gcv_match_renew_cuda;
 
 G_END_DECLS

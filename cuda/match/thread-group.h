@@ -18,11 +18,14 @@
 #define GCV_THREAD ((gint) threadIdx.x)
 /* A CPU's compiler vectorises the loop over a lane's items only if it is left whole. */
 #define GCV_UNROLL_LANE GCV_UNROLL
+/* For a long loop, to keep several loads in flight. */
+#define GCV_UNROLL_LOADS _Pragma ("unroll 8")
 #else
 #define GCV_LANES 1
 #define GCV_BLOCK 1
 #define GCV_THREAD 0
 #define GCV_UNROLL_LANE
+#define GCV_UNROLL_LOADS
 #endif
 
 #define GCV_LANE (GCV_THREAD % GCV_LANES)
@@ -44,6 +47,30 @@ gcv_lanes_min (guint value)
   return gcv_warp_min (value);
 #else
   return value;
+#endif
+}
+
+GCV_INLINE void
+gcv_atomic_increment (gint *counter)
+{
+#ifdef __CUDA_ARCH__
+  atomicAdd (counter, 1);
+#else
+  __atomic_fetch_add (counter, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+GCV_INLINE void
+gcv_atomic_min (guint64 *least, guint64 value)
+{
+#ifdef __CUDA_ARCH__
+  atomicMin ((unsigned long long *) least, value);
+#else
+  guint64 old = __atomic_load_n (least, __ATOMIC_RELAXED);
+
+  while (value < old &&
+      !__atomic_compare_exchange_n (least, &old, value, TRUE, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    continue;
 #endif
 }
 

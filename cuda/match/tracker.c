@@ -3,15 +3,15 @@
 
 #include "cuda/match/geometry.h"
 #include "cuda/match/match.h"
+#include "cuda/match/scene.h"
 #include "cuda/match/stages.h"
 
-#define MIN_CAPACITY 256
 #define MATCH_COLUMNS 3
 #define PAIR_COLUMNS 4
 /* Rounds of RANSAC for lookalikes, which may have more inliers than a true instance. */
 #define SPARE_ROUNDS 2
 
-G_STATIC_ASSERT (GCV_TRACKER_MAX_WINDOW + 3 <= GCV_MAX_SEARCHES);
+G_STATIC_ASSERT (GCV_TRACKER_MAX_WINDOW + 2 <= GCV_MAX_SEARCHES);
 
 typedef struct
 {
@@ -35,9 +35,10 @@ struct _GcvTracker
 
   /* Of the earlier frames, the latest first. NULL beyond those kept. */
   GcvArray *descriptors[GCV_TRACKER_MAX_WINDOW];
-  /* Of the latest. */
-  GcvArray *keypoints, *tracks, *trails;
-  gint64 next_track;
+  GcvTracks *tracks;
+  GcvSceneMotion scene;
+  /* Whether the step in hand has one. */
+  gboolean has_reference;
 
   /* Until the step is collected: the searches that are in no result, and RANSAC's lists. */
   GcvArray *scratch, *poses, *supported, *pool_pairs, *pool_poses;
@@ -65,7 +66,9 @@ gcv_tracker_params_init (GcvTrackerParams *params)
     .inlier_threshold = 3,
     .min_inliers = 6,
     .min_coverage = 0.25,
-    .max_instances = 1 };
+    .max_instances = 1,
+    .tracking = TRUE,
+    .carried_tracks = 2048 };
 }
 
 GcvTracker *
@@ -74,23 +77,16 @@ gcv_tracker_new (GcvStream *stream, GError **error)
   g_autoptr (GcvTracker) self = g_new0 (GcvTracker, 1);
 
   self->stream = stream;
+  self->scene.path = INFINITY;
   self->stages = GCV_STAGES (stream, gcv_match_stages);
   self->arena = gcv_arena_new (stream);
   self->match_count = gcv_arena_array (self->arena, gint, 1);
   self->workspace = gcv_arena_array (self->arena, Workspace, 1);
   self->fit = gcv_arena_pinned (self->arena, GcvFit, 1);
-  if (!gcv_arena_check (self->arena, error) || !(self->matcher = gcv_matcher_new (stream, error)))
+  if (!gcv_arena_check (self->arena, error) || !(self->matcher = gcv_matcher_new (stream, error)) ||
+      !(self->tracks = gcv_tracks_new (stream, error)))
     return NULL;
   return g_steal_pointer (&self);
-}
-
-void
-gcv_tracker_free (GcvTracker *self)
-{
-  gcv_tracker_reset (self);
-  g_clear_pointer (&self->matcher, gcv_matcher_free);
-  gcv_arena_free (self->arena);
-  g_free (self);
 }
 
 static void
@@ -103,16 +99,30 @@ clear_scratch (GcvTracker *self)
   gcv_array_clear (&self->pool_poses);
 }
 
-void
-gcv_tracker_reset (GcvTracker *self)
+static void
+forget_frames (GcvTracker *self)
 {
   for (gint age = 0; age < GCV_TRACKER_MAX_WINDOW; age++)
     gcv_array_clear (&self->descriptors[age]);
-  gcv_array_clear (&self->keypoints);
-  gcv_array_clear (&self->tracks);
-  gcv_array_clear (&self->trails);
   clear_scratch (self);
-  self->next_track = 0;
+  self->scene.path = INFINITY;
+}
+
+void
+gcv_tracker_free (GcvTracker *self)
+{
+  forget_frames (self);
+  g_clear_pointer (&self->tracks, gcv_tracks_free);
+  g_clear_pointer (&self->matcher, gcv_matcher_free);
+  gcv_arena_free (self->arena);
+  g_free (self);
+}
+
+void
+gcv_tracker_reset (GcvTracker *self)
+{
+  forget_frames (self);
+  gcv_tracks_reset (self->tracks);
 }
 
 void
@@ -121,10 +131,9 @@ gcv_tracker_result_clear (GcvTrackerResult *result)
   gcv_array_clear (&result->matches);
   gcv_array_clear (&result->points);
   gcv_array_clear (&result->correspondence);
-  gcv_array_clear (&result->tracks);
+  gcv_tracks_result_clear (&result->tracks);
   gcv_array_clear (&result->inlier_marks);
   gcv_array_clear (&result->outlier_marks);
-  gcv_array_clear (&result->trails);
 }
 
 static gpointer
@@ -133,22 +142,13 @@ data_of (const GcvArray *array)
   return array ? array->data : NULL;
 }
 
-/* Counts change with every frame. Rounded up, they ask the device's cache for few sizes. */
-static gint
-capacity_for (gint count)
-{
-  return 1 << g_bit_storage (MAX (count, MIN_CAPACITY) - 1);
-}
-
 static gboolean
 take_arrays (Step *step, GError **error)
 {
   const GcvTrackerParams *params = step->params;
-  const GcvArray *previous = step->tracker->descriptors[0];
-  const gint n = capacity_for (step->frame->count);
-  const gint others =
-      (previous ? previous->rows : 0) + (step->reference ? step->reference->count : 0);
-  const gboolean posed = step->reference && !params->consecutive;
+  const gint n = gcv_match_get_capacity (step->frame->count);
+  const gint others = step->reference ? step->reference->count : 0;
+  const gboolean posed = step->reference && params->reference_kind != GCV_REFERENCE_PREVIOUS;
   GcvTracker *self = step->tracker;
   GcvTrackerResult *result = step->result;
   const struct
@@ -158,18 +158,16 @@ take_arrays (Step *step, GError **error)
     GcvType type;
     gint rows, columns;
   } arrays[] = {
-    { &self->scratch, TRUE, GCV_TYPE_I32, 2 * n + capacity_for (others), 0 },
+    { &self->scratch, TRUE, GCV_TYPE_I32, n + gcv_match_get_capacity (others), 0 },
     { &self->poses, posed, GCV_TYPE_U8, n, sizeof (GcvPose) },
     { &self->supported, posed && params->cross_check, GCV_TYPE_U8, n, 0 },
     { &self->pool_pairs, TRUE, GCV_TYPE_F32, n, PAIR_COLUMNS },
     { &self->pool_poses, posed, GCV_TYPE_U8, n, sizeof (GcvPose) },
     { &result->matches, TRUE, GCV_TYPE_I32, n, MATCH_COLUMNS },
     { &result->points, TRUE, GCV_TYPE_F32, n, PAIR_COLUMNS },
-    { &result->tracks, TRUE, GCV_TYPE_I64, n, 0 },
     { &result->correspondence, params->window > 0, GCV_TYPE_I32, params->window, n },
     { &result->inlier_marks, params->marks != GCV_MARKS_NONE, GCV_TYPE_F32, n, PAIR_COLUMNS },
     { &result->outlier_marks, params->marks != GCV_MARKS_NONE, GCV_TYPE_F32, n, PAIR_COLUMNS },
-    { &result->trails, params->trails, GCV_TYPE_F32, n * GCV_TRAIL_LENGTH, PAIR_COLUMNS },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (arrays); i++) {
@@ -195,8 +193,6 @@ shrink_arrays (GcvTrackerResult *result, gint points)
   shrink_rows (result->points, result->count);
   shrink_rows (result->inlier_marks, result->count);
   shrink_rows (result->outlier_marks, result->count);
-  shrink_rows (result->tracks, points);
-  shrink_rows (result->trails, points * GCV_TRAIL_LENGTH);
   if (result->correspondence)
     gcv_array_shrink (result->correspondence, result->correspondence->rows, points);
 }
@@ -257,19 +253,12 @@ record_matching (Step *step)
     .matches = result->matches->data,
     .pairs = result->points->data,
     .match_count = self->match_count,
-    .fit = self->fit,
-    .previous_tracks = data_of (self->tracks),
-    .tracks = result->tracks->data,
-    .first_new_track = self->next_track,
-    .previous_trails = data_of (self->trails),
-    .trails = data_of (result->trails) };
+    .fit = self->fit };
 
   for (gint age = 0; age < step->params->window; age++) {
     add_search (
         step, frame->descriptors, self->descriptors[age], result->correspondence->data, age);
   }
-  if (self->keypoints)
-    linking.previous = need_links (step, self->keypoints, self->descriptors[0], TRUE);
   if (reference) {
     linking.reference =
         need_links (step, reference->keypoints, reference->descriptors, step->params->cross_check);
@@ -288,7 +277,8 @@ record_ransac (const Step *step)
   GcvTracker *self = step->tracker;
   const GcvTrackerParams *params = step->params;
   Workspace *workspace = self->workspace;
-  const gboolean has_outline = params->model != GCV_MODEL_FUNDAMENTAL && !params->consecutive;
+  const gboolean has_outline =
+      params->model != GCV_MODEL_FUNDAMENTAL && params->reference_kind != GCV_REFERENCE_PREVIOUS;
   const gboolean compares = has_outline && params->min_coverage > 0 &&
       step->frame_view->picture.pixels.width && step->reference_view->picture.pixels.width;
   const gboolean verifies = compares || (has_outline && params->max_instances > 1);
@@ -306,6 +296,7 @@ record_ransac (const Step *step)
     .matches = step->result->matches->data,
     .pairs = step->result->points->data,
     .poses = data_of (self->poses),
+    .scene = self->scene,
     .frame = step->frame_view->picture,
     .reference = step->reference_view->picture,
     .min_coverage = (gfloat) params->min_coverage,
@@ -314,6 +305,11 @@ record_ransac (const Step *step)
     .found = &workspace->found,
     .fit = self->fit };
 
+  if (params->reference_kind != GCV_REFERENCE_PICTURE && step->frame_view->motion &&
+      !step->frame_view->displaced) {
+    search.scene.view = (GcvCameraView){ step->frame_view->motion->pending_camera,
+      gcv_view_get_scale (step->frame_view) };
+  }
   if (!compares)
     search.frame.pixels = search.reference.pixels = (GcvFrame){ 0 };
   self->stages->gather (self->stream, &search);
@@ -350,16 +346,27 @@ replace (GcvArray **kept, GcvArray *array)
 }
 
 static void
-remember (
-    GcvTracker *self, gint window, const GcvSiftFeatures *frame, const GcvTrackerResult *result)
+remember (GcvTracker *self, const GcvTrackerParams *params, const GcvView *frame)
 {
   for (gint age = GCV_TRACKER_MAX_WINDOW - 1; age > 0; age--)
-    replace (&self->descriptors[age], age < window ? self->descriptors[age - 1] : NULL);
-  replace (&self->descriptors[0], frame->descriptors);
-  replace (&self->keypoints, frame->keypoints);
-  replace (&self->tracks, result->tracks);
-  replace (&self->trails, result->trails);
-  self->next_track += frame->count;
+    replace (&self->descriptors[age], age < params->window ? self->descriptors[age - 1] : NULL);
+  replace (&self->descriptors[0], frame->features.descriptors);
+
+  if (!self->has_reference || params->reference_kind == GCV_REFERENCE_PREVIOUS) {
+    self->scene = (GcvSceneMotion){ .earlier = gcv_affine_identity () };
+  } else if (frame->motion && !frame->displaced) {
+    const GcvCameraView view = { &frame->motion->camera, gcv_view_get_scale (frame) };
+
+    gcv_scene_advance (&self->scene, &view, &frame->picture);
+  } else {
+    self->scene.path = INFINITY;
+  }
+}
+
+static gboolean
+is_tracking (const GcvTrackerParams *params, const GcvView *frame)
+{
+  return params->tracking && frame->motion;
 }
 
 static gboolean
@@ -385,10 +392,17 @@ gcv_tracker_submit (GcvTracker *self, const GcvTrackerParams *params, const GcvV
 
   *result = (GcvTrackerResult){ .pending_count = self->match_count };
   clear_scratch (self);
-  if (!take_arrays (&step, error))
+  if (!take_arrays (&step, error) ||
+      (frame->motion && !gcv_stream_follow (self->stream, frame->motion->stream, error)))
     return give_up (self, result);
 
-  shrink_rows (result->trails, frame->features.count * GCV_TRAIL_LENGTH);
+  if (is_tracking (params, frame)) {
+    gcv_stream_fork (self->stream, GCV_TRACKS_BRANCH);
+    if (!gcv_tracks_record (self->tracks, params, frame, &result->tracks, error))
+      return give_up (self, result);
+    gcv_stream_resume (self->stream, 0);
+  }
+  self->has_reference = reference != NULL;
   *self->fit = (GcvFit){ 0 };
   record_matching (&step);
   if (reference && params->model != GCV_MODEL_NONE)
@@ -413,6 +427,10 @@ gcv_tracker_collect (GcvTracker *self, const GcvTrackerParams *params, const Gcv
   for (gint i = 0; i < result->instances; i++)
     gcv_model_get_matrix (&self->fit->found.models[i], params->model, result->matrices[i]);
   shrink_arrays (result, frame->features.count);
-  remember (self, params->window, &frame->features, result);
+  if (is_tracking (params, frame))
+    gcv_tracks_collect (self->tracks, frame->features.count, &result->tracks);
+  else
+    gcv_tracks_reset (self->tracks);
+  remember (self, params, frame);
   return TRUE;
 }

@@ -3,8 +3,7 @@
  * frames before, for the window and for tracks. */
 #pragma once
 
-#include "cuda/match/params.h"
-#include "cuda/sift/params.h"
+#include "cuda/match/tracks.h"
 
 G_BEGIN_DECLS
 
@@ -22,23 +21,14 @@ typedef struct
   GcvArray *matches, *points;
   /* i32 [window, n]: each point's match j + 1 frames back, or -1. NULL for a window of 0. */
   GcvArray *correspondence;
-  /* i64 [n]. A point keeps the id of its cross-checked match in the frame before. */
-  GcvArray *tracks;
+  /* Its arrays are NULL without tracking. */
+  GcvTracksResult tracks;
   /* f32 [count, 4] if asked for, with NaN in the other kind's rows. Without a model, every match
    * is marked as an inlier. */
   GcvArray *inlier_marks, *outlier_marks;
-  /* f32 [n GCV_TRAIL_LENGTH, 4] if asked for: each point's last steps, or NaN. */
-  GcvArray *trails;
   /* Until it is collected: the count, in device memory. */
   const gint *pending_count;
 } GcvTrackerResult;
-
-/* A picture's features are on the stream's device, and so are its pixels. */
-typedef struct
-{
-  GcvSiftFeatures features;
-  GcvPicture picture;
-} GcvView;
 
 typedef struct _GcvTracker GcvTracker;
 

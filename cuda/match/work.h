@@ -3,11 +3,12 @@
 #pragma once
 
 #include "cuda/match/params.h"
+#include "cuda/motion/fields.h"
 #include "cuda/sift/params.h"
 
 G_BEGIN_DECLS
 
-/* A full window, and both directions for tracks and for the reference, go in one launch. */
+/* A full window, and both directions for the reference, go in one launch. */
 #define GCV_MAX_SEARCHES 36
 #define GCV_RATIO_UNIT 1000000
 #define GCV_NO_DISTANCE G_MAXINT32
@@ -107,7 +108,7 @@ gcv_point_pair_none (void)
   return none;
 }
 
-/* Lists the matches with the reference, and carries on the tracks. */
+/* Lists the matches with the reference. */
 typedef struct
 {
   const GcvSiftKeypoint *keypoints;
@@ -122,14 +123,6 @@ typedef struct
   GcvPointPair *pairs;
   gint *match_count;
   GcvFit *fit;
-
-  GcvLinks previous;
-  const gint64 *previous_tracks;
-  gint64 *tracks;
-  gint64 first_new_track;
-  /* Either may be NULL. */
-  const GcvPointPair *previous_trails;
-  GcvPointPair *trails;
 } GcvLinking;
 
 /* The best model of a round. */
@@ -156,6 +149,28 @@ typedef struct
   GcvCandidate *candidate;
 } GcvRansac;
 
+typedef struct
+{
+  gfloat m[2][3];
+} GcvAffine;
+
+typedef struct
+{
+  const GcvCamera *camera;
+  /* The motion stage's pixels for each of the features' picture. */
+  GcvVector scale;
+} GcvCameraView;
+
+/* How the scene has moved since a reference that is an earlier frame. */
+typedef struct
+{
+  /* This frame's share. Its camera is NULL if there is no such reference. */
+  GcvCameraView view;
+  /* The share of the frames before, and the length of their path, by which its error grows. */
+  GcvAffine earlier;
+  gfloat path;
+} GcvSceneMotion;
+
 #define GCV_MAX_CELLS 128
 
 /* A part of the reference, as the candidate places it in the frame. */
@@ -178,6 +193,7 @@ typedef struct
   const GcvPointPair *pairs;
   const GcvPose *poses;
 
+  GcvSceneMotion scene;
   GcvPicture frame, reference;
   gfloat min_coverage;
   /* GCV_MAX_CELLS, or NULL if a candidate is not verified. */

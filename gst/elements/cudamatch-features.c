@@ -132,6 +132,16 @@ check_kinds (GstCudaMatchSources *self, const Found *frame, const Found *referen
 }
 
 static gboolean
+is_displaced (const GstCudaMatchSources *self, GstCudaVisionJob *job, const GcvView *frame)
+{
+  const GcvMatrix stretch = gcv_matrix_multiply (gst_cuda_vision_job_get_placement (job),
+      gcv_matrix_scale ((gdouble) job->frame.width / frame->picture.width,
+          (gdouble) job->frame.height / frame->picture.height));
+
+  return !self->placed || !gcv_matrix_equal (self->placement, stretch);
+}
+
+static gboolean
 is_drawn_on (GstBuffer *buffer)
 {
   const GstCudaVisionOverlayMeta *overlay =
@@ -146,14 +156,7 @@ static gboolean
 add_pixels (GstCudaMatchSources *self, GstCudaVisionJob *job, GcvView *frame, GcvView *reference,
     GError **error)
 {
-  const GcvMatrix stretch = gcv_matrix_multiply (gst_cuda_vision_job_get_placement (job),
-      gcv_matrix_scale ((gdouble) job->frame.width / frame->picture.width,
-          (gdouble) job->frame.height / frame->picture.height));
-
-  /* The features no longer lie on their pixels. */
-  if (!self->placed || !gcv_matrix_equal (self->placement, stretch))
-    return TRUE;
-  if (job->paired->source == GST_CUDA_VISION_PAIR_FROM_PREVIOUS ||
+  if (frame->displaced || job->paired->source == GST_CUDA_VISION_PAIR_FROM_PREVIOUS ||
       job->paired->source == GST_CUDA_VISION_PAIR_FROM_FIRST || is_drawn_on (job->buffer) ||
       is_drawn_on (job->paired->buffer))
     return TRUE;
@@ -212,6 +215,7 @@ gst_cuda_match_sources_get (GstCudaMatchSources *self, GstCudaVisionJob *job, Gc
   find_placement (self, job, offer != NULL);
   if (!import_features (&own, job->stream, frame, error))
     return FALSE;
+  frame->displaced = is_displaced (self, job, frame);
   if (paired->state != GST_CUDA_VISION_PAIR_FOUND)
     return TRUE;
   if (!find_features (paired->results, &other)) {

@@ -49,6 +49,7 @@ struct _GstCudaMatch
   GcvInstanceIds instance_ids;
   /* From submitting to collecting. */
   Comparison comparison;
+  const GcvMotion *motion;
   /* Counts the tracker's steps, and never goes back. */
   guint64 step;
   /* As last posted. */
@@ -120,6 +121,28 @@ choose_marks (const Comparison *comparison)
   return alike ? GCV_MARKS_SEGMENTS : GCV_MARKS_KEYPOINTS;
 }
 
+static GcvReferenceKind
+get_reference_kind (const GstCudaVisionJob *job)
+{
+  switch (job->paired->source) {
+    case GST_CUDA_VISION_PAIR_FROM_PREVIOUS:
+      return GCV_REFERENCE_PREVIOUS;
+    case GST_CUDA_VISION_PAIR_FROM_FIRST:
+      return GCV_REFERENCE_FIRST;
+    default:
+      return GCV_REFERENCE_PICTURE;
+  }
+}
+
+static gboolean
+needs_motion (const GstCudaVisionJob *job)
+{
+  const GcvTrackerParams *params = job->settings;
+
+  return params->tracking ||
+      (params->model != GCV_MODEL_NONE && get_reference_kind (job) != GCV_REFERENCE_PICTURE);
+}
+
 static gboolean
 submit_comparison (GstCudaMatch *self, GstCudaVisionJob *job, GError **error)
 {
@@ -128,6 +151,7 @@ submit_comparison (GstCudaMatch *self, GstCudaVisionJob *job, GError **error)
   comparison_clear (comparison);
   comparison->job = job;
   comparison->sources = &self->sources;
+  comparison->frame.motion = self->motion;
   if (!gst_cuda_match_sources_get (
           &self->sources, job, &comparison->frame, &comparison->reference, error))
     return FALSE;
@@ -142,7 +166,7 @@ submit_comparison (GstCudaMatch *self, GstCudaVisionJob *job, GError **error)
   }
 
   comparison->params = *(const GcvTrackerParams *) job->settings;
-  comparison->params.consecutive = job->paired->source == GST_CUDA_VISION_PAIR_FROM_PREVIOUS;
+  comparison->params.reference_kind = get_reference_kind (job);
   comparison->params.marks = choose_marks (comparison);
   comparison->params.trails = (job->overlay & OVERLAY_TRACKS) != 0;
   return gcv_tracker_submit (self->tracker, &comparison->params, &comparison->frame,
@@ -227,7 +251,9 @@ fill_result (const GstCudaMatch *self, const Comparison *comparison)
   gst_cuda_vision_result_set_array (structure, "matches", result->matches);
   gst_cuda_vision_result_set_array (structure, "points", result->points);
   gst_cuda_vision_result_set_array (structure, "correspondence", result->correspondence);
-  gst_cuda_vision_result_set_array (structure, "tracks", result->tracks);
+  gst_cuda_vision_result_set_array (structure, "tracks", result->tracks.keypoint_ids);
+  gst_cuda_vision_result_set_array (structure, "track-ids", result->tracks.ids);
+  gst_cuda_vision_result_set_array (structure, "track-points", result->tracks.points);
   gst_structure_set (structure, GST_CUDA_VISION_MATCH_STEP, G_TYPE_BYTES, step, NULL);
 }
 
@@ -258,8 +284,8 @@ add_region (const Comparison *comparison, gint instance)
   const GstVideoRectangle bounds = { x, y, (gint) lround (box.right + 1) - x,
     (gint) lround (box.bottom + 1) - y };
 
-  gst_cuda_vision_job_add_region (
-      comparison->job, comparison->job->result_name, comparison->instance_ids[instance], bounds, comparison->sources->placement);
+  gst_cuda_vision_job_add_region (comparison->job, comparison->job->result_name,
+      comparison->instance_ids[instance], bounds, comparison->sources->placement);
 }
 
 static void
@@ -309,8 +335,8 @@ add_layers (const Comparison *comparison, GError **error)
   const GcvLayerKind marks =
       comparison->params.marks == GCV_MARKS_KEYPOINTS ? GCV_LAYER_KEYPOINTS : GCV_LAYER_SEGMENTS;
 
-  add_layer (comparison, GCV_LAYER_SEGMENTS, result->trails, TRACK_COLOUR,
-      comparison->frame.features.pending_count, GCV_TRAIL_LENGTH);
+  add_layer (comparison, GCV_LAYER_SEGMENTS, result->tracks.trails, TRACK_COLOUR,
+      result->tracks.pending_count, GCV_TRAIL_LENGTH);
   add_layer (comparison, marks, result->outlier_marks, OUTLIER_COLOUR, result->pending_count, 1);
   add_layer (comparison, marks, result->inlier_marks, INLIER_COLOUR, result->pending_count, 1);
   return !(comparison->job->overlay & OVERLAY_OUTLINE) || !count_outlines (comparison) ||
@@ -322,7 +348,10 @@ gst_cuda_match_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, G
 {
   GstCudaMatch *self = GST_CUDA_MATCH (analyser);
 
-  if (!submit_comparison (self, job, error))
+  /* First, so that it runs beside a cudasift's work. */
+  self->motion = NULL;
+  if ((needs_motion (job) && !(self->motion = gst_cuda_vision_job_get_motion (job, error))) ||
+      !submit_comparison (self, job, error))
     return FALSE;
 
   /* The outline is worked out on the host. */
@@ -415,6 +444,13 @@ add_settings (GstCudaVisionAnalyserClass *klass)
       g_param_spec_int ("max-instances", "Maximum instances",
           "How many copies of the reference are looked for", 1, GCV_MAX_INSTANCES,
           defaults.max_instances, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, tracking),
+      g_param_spec_boolean (
+          "tracking", "Tracking", "Follow points from frame to frame", defaults.tracking, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (GcvTrackerParams, carried_tracks),
+      g_param_spec_int ("carried-tracks", "Carried tracks",
+          "How many tracks are kept beyond those on the frame's keypoints", 0, 65536,
+          defaults.carried_tracks, 0));
 }
 
 static void

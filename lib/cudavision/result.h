@@ -47,6 +47,12 @@ typedef struct
 
 typedef struct
 {
+  /* The age is in frames. */
+  gfloat x, y, age;
+} CudaVisionTrackPoint;
+
+typedef struct
+{
   gfloat x, y, width, height, score;
 } CudaVisionBox;
 
@@ -105,6 +111,11 @@ const gint32 *cudavision_result_get_correspondence (
     CudaVisionResult *result, gint *window, gint *count);
 /* Returns: (transfer none): the id of each keypoint's track */
 const gint64 *cudavision_result_get_tracks (CudaVisionResult *result, gint *count);
+/* Returns: (transfer none): the tracks that are seen in the frame, detected or not */
+const gint64 *cudavision_result_get_track_ids (CudaVisionResult *result, gint *count);
+/* Returns: (transfer none): where the same tracks are */
+const CudaVisionTrackPoint *cudavision_result_get_track_points (
+    CudaVisionResult *result, gint *count);
 /* @matrix: (out caller-allocates): by rows, from the reference to the frame
  * Returns: FALSE if none was found */
 gboolean cudavision_result_get_homography (const CudaVisionResult *result, gdouble matrix[9]);

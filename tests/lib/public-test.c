@@ -77,6 +77,9 @@ test_matches (const gchar *backend)
   g_assert_nonnull (cudavision_result_get_correspondence (result, &window, &points));
   g_assert_nonnull (cudavision_result_get_tracks (result, &tracks));
   g_assert_true (window >= 1 && points == tracks);
+  g_assert_nonnull (cudavision_result_get_track_ids (result, &tracks));
+  g_assert_nonnull (cudavision_result_get_track_points (result, &points));
+  g_assert_cmpint (points, ==, tracks);
 }
 
 static void

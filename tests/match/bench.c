@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/match/match.h"
+#include "cuda/sift/sift.h"
 #include "tests/bench/bench.h"
 #include "tests/match/synthetic.h"
 
@@ -14,6 +15,9 @@ enum
   STEP_DEFAULT,
   STEP_WINDOW,
   STEP_FUNDAMENTAL,
+  VIDEO_2000_TRACKS,
+  VIDEO_DEFAULTS,
+  VIDEO_PICTURE,
 };
 
 typedef struct
@@ -106,7 +110,7 @@ step_set_up (const BenchClip *clip, gint variant, GError **error)
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
   g_autofree guint8 *scene = synthetic_descriptors (rand, STEP_POINTS, LENGTH);
   gcv_tracker_params_init (&state.params);
-  state.params.consecutive = TRUE;
+  state.params.reference_kind = GCV_REFERENCE_PREVIOUS;
   if (variant == STEP_WINDOW)
     state.params.window = 8;
   if (variant == STEP_FUNDAMENTAL)
@@ -143,6 +147,105 @@ step_tear_down (gpointer data, GString *remark)
   g_free (state);
 }
 
+/* The motion stage and cudamatch's whole step, on the clip's own features. */
+typedef struct
+{
+  GcvMotionEstimator *estimator;
+  GcvTracker *tracker;
+  GcvTrackerParams params;
+  GArray *views;
+  gint64 keypoints, tracks;
+  gint frames;
+} Video;
+
+static void
+view_clear (gpointer view)
+{
+  gcv_sift_features_clear (&((GcvView *) view)->features);
+}
+
+static void
+video_free (Video *state)
+{
+  g_clear_pointer (&state->tracker, gcv_tracker_free);
+  g_clear_pointer (&state->estimator, gcv_motion_estimator_free);
+  g_array_unref (state->views);
+  g_free (state);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Video, video_free)
+
+static gpointer
+video_set_up (const BenchClip *clip, gint variant, GError **error)
+{
+  g_autoptr (Video) state = g_new0 (Video, 1);
+  g_autoptr (GcvSift) sift = NULL;
+  GcvSiftParams params;
+
+  gcv_sift_params_init (&params, GCV_SIFT_PROFILE_FAST);
+  gcv_tracker_params_init (&state->params);
+  state->params.reference_kind =
+      variant == VIDEO_PICTURE ? GCV_REFERENCE_PICTURE : GCV_REFERENCE_PREVIOUS;
+  state->params.tracking = variant != VIDEO_PICTURE;
+  if (variant == VIDEO_2000_TRACKS)
+    params.max_features = state->params.carried_tracks = 1400;
+  state->views = g_array_new (FALSE, TRUE, sizeof (GcvView));
+  g_array_set_clear_func (state->views, view_clear);
+  g_array_set_size (state->views, clip->buffers->len);
+  if (!(sift = gcv_sift_new (clip->stream, clip->width, clip->height, &params, error)) ||
+      !(state->estimator =
+              gcv_motion_estimator_new (clip->stream, clip->width, clip->height, error)) ||
+      !(state->tracker = gcv_tracker_new (clip->stream, error)))
+    return NULL;
+
+  for (guint i = 0; i < state->views->len; i++) {
+    GcvView *view = &g_array_index (state->views, GcvView, i);
+
+    view->picture = (GcvPicture){ clip->width, clip->height, clip->frames[i] };
+    if (!gcv_sift_extract (sift, &clip->frames[i], NULL, &view->features, error))
+      return NULL;
+  }
+  return g_steal_pointer (&state);
+}
+
+static gboolean
+video_run (gpointer data, const BenchClip *clip, gint index, GError **error)
+{
+  Video *state = data;
+  const GcvView *views = (const GcvView *) state->views->data;
+  GcvView frame = views[bench_clip_position (clip, index + 1)];
+  g_auto (GcvTrackerResult) result = { 0 };
+
+  if ((state->params.tracking &&
+          !(frame.motion = gcv_motion_estimator_submit (
+                state->estimator, &frame.picture.pixels, NULL, error))) ||
+      !gcv_tracker_step (state->tracker, &state->params, &frame,
+          &views[bench_clip_position (clip, index)], &result, error))
+    return FALSE;
+  if (frame.motion) {
+    gcv_motion_estimator_collect (state->estimator);
+    state->tracks += result.tracks.ids->rows;
+  }
+  state->keypoints += frame.features.count;
+  state->frames++;
+  return TRUE;
+}
+
+static void
+video_tear_down (gpointer data, GString *remark)
+{
+  g_autoptr (Video) state = data;
+  const gint frames = MAX (state->frames, 1);
+
+  g_string_append_printf (remark, "%d points, %d tracks seen", (gint) (state->keypoints / frames),
+      (gint) (state->tracks / frames));
+}
+
+#define VIDEO(name, variant) \
+  { \
+    name, NULL, { 0 }, FALSE, variant, video_set_up, video_run, video_tear_down \
+  }
+
 #define STEP(name, variant) \
   { \
     name, NULL, { 0 }, TRUE, variant, step_set_up, step_run, step_tear_down \
@@ -161,6 +264,9 @@ static const BenchCase cases[] = {
   STEP ("match step", STEP_DEFAULT),
   STEP ("match step, window 8", STEP_WINDOW),
   STEP ("match step, fundamental", STEP_FUNDAMENTAL),
+  VIDEO ("match + motion, 2000 tracks", VIDEO_2000_TRACKS),
+  VIDEO ("match + motion, defaults", VIDEO_DEFAULTS),
+  VIDEO ("match a picture, no tracks", VIDEO_PICTURE),
 };
 
 BENCH_REGISTER (cases)

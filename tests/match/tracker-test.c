@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The cross-check, the window, tracks and marks, on views of a row of numbered points. */
+/* The cross-check, the window and marks, on views of a row of numbered points. */
 #include "tests/match/synthetic.h"
 #include "tests/support/backends.h"
 
@@ -91,10 +91,10 @@ test_cross_check (GcvStream *stream)
   g_auto (GcvSiftFeatures) reference = view (&fixture, 0, 20);
 
   memcpy (fixture.descriptors + 20 * LENGTH, fixture.descriptors, LENGTH);
-  fixture.params.consecutive = TRUE;
+  fixture.params.reference_kind = GCV_REFERENCE_PREVIOUS;
   g_assert_cmpint (step (&fixture, 0, 21, &reference)->count, ==, 19);
   /* Its neighbours vouch for the right one. */
-  fixture.params.consecutive = FALSE;
+  fixture.params.reference_kind = GCV_REFERENCE_PICTURE;
   g_assert_cmpint (step (&fixture, 0, 21, &reference)->count, ==, 20);
   fixture.params.cross_check = FALSE;
   g_assert_cmpint (step (&fixture, 0, 21, &reference)->count, ==, 21);
@@ -122,34 +122,6 @@ test_window (GcvStream *stream)
 }
 
 static void
-test_tracks (GcvStream *stream)
-{
-  g_auto (Fixture) fixture = fixture_new (stream);
-  g_auto (GcvSiftFeatures) unrelated = view (&fixture, 300, 50);
-  gint64 ids[POINTS], highest = -1;
-
-  fixture.params.window = 0;
-  for (gint frame = 0; frame < 4; frame++) {
-    const gint64 *tracks =
-        gcv_array_read (step (&fixture, 10 * frame, 50, &unrelated)->tracks, NULL);
-
-    for (gint i = 0; i < 50; i++) {
-      if (frame > 0 && i < 40) {
-        g_assert_cmpint (tracks[i], ==, ids[10 * frame + i]);
-      } else {
-        g_assert_cmpint (tracks[i], >, highest);
-        highest = ids[10 * frame + i] = tracks[i];
-      }
-    }
-  }
-
-  gcv_tracker_reset (fixture.tracker);
-  const gint64 *tracks = gcv_array_read (step (&fixture, 35, 50, NULL)->tracks, NULL);
-  for (gint i = 0; i < 50; i++)
-    g_assert_cmpint (tracks[i], ==, i);
-}
-
-static void
 test_empty_frames (GcvStream *stream)
 {
   g_auto (Fixture) fixture = fixture_new (stream);
@@ -157,13 +129,11 @@ test_empty_frames (GcvStream *stream)
   g_auto (GcvSiftFeatures) full = view (&fixture, 0, 40);
 
   fixture.params.marks = GCV_MARKS_SEGMENTS;
-  fixture.params.trails = TRUE;
   for (gint i = 0; i < 6; i++) {
     const gint count = i % 3 == 2 ? 40 : 0;
     const GcvTrackerResult *result = step (&fixture, 0, count, i % 3 == 0 ? &full : &empty);
 
     g_assert_true (result->count == 0 && !result->instances);
-    g_assert_cmpint (result->tracks->rows, ==, count);
     g_assert_cmpuint (gcv_array_get_size (result->correspondence), ==, count * sizeof (gint32));
   }
 }
@@ -189,24 +159,6 @@ test_marks (GcvStream *stream)
   }
 }
 
-static void
-test_trails (GcvStream *stream)
-{
-  g_auto (Fixture) fixture = fixture_new (stream);
-
-  fixture.params.trails = TRUE;
-  for (gint frame = 0; frame < GCV_TRAIL_LENGTH + 2; frame++) {
-    const GcvPointPair *trail = gcv_array_read (step (&fixture, frame, 30, NULL)->trails, NULL);
-
-    for (gint age = 0; age < GCV_TRAIL_LENGTH; age++) {
-      if (age < frame)
-        g_assert_true (trail[age].x == 10 * age && trail[age].reference_x == 10 * age + 10);
-      else
-        g_assert_true (isnan (trail[age].x));
-    }
-  }
-}
-
 int
 main (int argc, char **argv)
 {
@@ -214,9 +166,7 @@ main (int argc, char **argv)
   test_add_for_backends ("/tracker/matches", test_matches);
   test_add_for_backends ("/tracker/cross-check", test_cross_check);
   test_add_for_backends ("/tracker/window", test_window);
-  test_add_for_backends ("/tracker/tracks", test_tracks);
   test_add_for_backends ("/tracker/empty-frames", test_empty_frames);
   test_add_for_backends ("/tracker/marks", test_marks);
-  test_add_for_backends ("/tracker/trails", test_trails);
   return g_test_run ();
 }
