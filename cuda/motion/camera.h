@@ -41,6 +41,13 @@ gcv_camera_tolerance (const GcvMotionWork *work)
   return MAX (work->radius / 320, 0.5f);
 }
 
+/* In its least certain direction, roughly. */
+GCV_INLINE gfloat
+gcv_patch_certainty (const GcvPatch *patch)
+{
+  return MAX (patch->xx * patch->yy - patch->xy * patch->xy, 0) / (patch->xx + patch->yy + 1e-3f);
+}
+
 /* In radii from the frame's middle. */
 GCV_INLINE GcvVector
 gcv_patch_place (const GcvMotionWork *work, GcvVector centre, gint level)
@@ -57,9 +64,7 @@ gcv_camera_sample (const GcvMotionWork *work, const GcvPatchGrid *grid, gint ind
   const GcvPatch patch =
       grid->patches[index * grid->columns * grid->rows / gcv_camera_sample_count (grid)];
   const gfloat scale = (gfloat) (1 << grid->level);
-  /* About the smaller eigenvalue. */
-  const gfloat certainty =
-      (patch.xx * patch.yy - patch.xy * patch.xy) / (patch.xx + patch.yy + 1e-3f);
+  const gfloat certainty = gcv_patch_certainty (&patch);
   const GcvCameraSample sample = { gcv_patch_place (work, patch.centre, grid->level),
     gcv_vector (patch.flow.x * scale, patch.flow.y * scale),
     certainty / (certainty + 1) * gcv_clampf (1.5f - 5 * patch.mismatch, 0, 1) };

@@ -7,9 +7,10 @@
 
 static __global__ void
 __launch_bounds__ (GCV_TILE_SIDE *ROWS, 2)
-    densify_tiles (const GcvMotionWork work, const GcvPatchGrid grid, const GcvFlow flow)
+    densify_tiles (const GcvMotionWork work, const GcvPatchGrid unbound, const GcvFlow flow)
 {
   __shared__ GcvFlowTile tile;
+  const GcvPatchGrid grid = gcv_grid_bind (&work, &unbound);
   const GcvAffineFlow camera = gcv_affine_flow_on_level (&work, grid.level);
   const gint left = blockIdx.x * GCV_TILE_SIDE, top = blockIdx.y * GCV_TILE_SIDE;
   const gint thread = threadIdx.y * GCV_TILE_SIDE + threadIdx.x;
@@ -18,7 +19,7 @@ __launch_bounds__ (GCV_TILE_SIDE *ROWS, 2)
     gcv_tile_load (&tile, &grid, &camera, left, top, thread);
   __syncthreads ();
   if (thread < GCV_TILE_POOLED * GCV_TILE_POOLED)
-    gcv_tile_pool (&tile, thread);
+    gcv_tile_pool (&tile, left, top, thread);
   __syncthreads ();
 
   GCV_UNROLL

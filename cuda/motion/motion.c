@@ -94,12 +94,13 @@ gcv_motion_estimator_new (GcvStream *stream, gint width, gint height, GError **e
   self->arena = gcv_arena_new (self->stream);
   lay_out (self, width, height);
 
-  for (gint i = self->flow.level; i < self->layout.level_count; i++) {
-    const gint columns = count_patches (self->layout.levels[i].width);
-    const gint rows = count_patches (self->layout.levels[i].height);
+  for (gint top = self->layout.level_count - 1, i = top, offset = 0; i >= self->flow.level; i--) {
+    const GcvGreyLevel level = self->layout.levels[i];
+    const gint columns = count_patches (level.width), rows = count_patches (level.height);
 
+    offset += i < top ? level.stride * level.height : 0;
     self->grids[i] = (GcvPatchGrid){ gcv_arena_array (self->arena, GcvPatch, columns * rows),
-      columns, rows, .level = i };
+      columns, rows, i, offset, level, level };
   }
   self->flow.vectors =
       gcv_arena_array (self->arena, GcvVector, self->flow.width * self->flow.height);
@@ -154,15 +155,13 @@ record_flow (GcvMotionEstimator *self)
   const GcvMotionStages *stages = self->stages;
   const gint top = self->layout.level_count - 1;
   GcvStream *stream = self->stream;
-  GcvPatchGrid grid;
+  GcvPatchGrid bound = self->grids[top];
 
-  for (gint level = top;; level--) {
-    grid = self->grids[level];
-    grid.current = motion->pyramid.levels[level];
-    grid.previous = motion->previous.levels[level];
-    if (level == top)
-      stages->find_shift (stream, &self->work, &grid);
-    stages->search (stream, &self->work, &grid, &self->grids[level + 1]);
+  bound.current = motion->pyramid.levels[top];
+  bound.previous = motion->previous.levels[top];
+  stages->find_shift (stream, &self->work, &bound);
+  for (gint level = top; level >= self->flow.level; level--) {
+    stages->search (stream, &self->work, &self->grids[level], &self->grids[level + 1]);
 
     if (level == self->cut_level) {
       gcv_stream_fork (stream, CUT_BRANCH);
@@ -174,11 +173,9 @@ record_flow (GcvMotionEstimator *self)
       stages->fit_camera (stream, &self->work, &self->grids[level]);
       gcv_stream_resume (stream, SEARCH_BRANCH);
     }
-    if (level == self->flow.level)
-      break;
   }
   gcv_stream_join (stream, CAMERA_BRANCH);
-  stages->densify (stream, &self->work, &grid, &self->flow);
+  stages->densify (stream, &self->work, &self->grids[self->flow.level], &self->flow);
 }
 
 /* Takes @memory, for the new frame's pyramid. */
@@ -205,13 +202,24 @@ advance (GcvMotionEstimator *self, GcvArray *memory)
   self->can_follow = self->keeps_reference = FALSE;
 }
 
+/* Two users may have exposed the same pixels differently, if one of them missed frames. */
+static gboolean
+has_same_pyramid (const GcvMotionEstimator *self, const GcvFrame *frame, const GcvMotion *offered)
+{
+  gboolean same = offered->pyramid_memory->device == gcv_stream_get_device (self->stream);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (frame->to_grey); i++)
+    same &= offered->to_grey[i] == frame->to_grey[i];
+  return same;
+}
+
 const GcvMotion *
 gcv_motion_estimator_submit (
     GcvMotionEstimator *self, const GcvFrame *frame, const GcvMotion *offered, GError **error)
 {
   GcvMotion *motion = &self->motion;
 
-  if (offered && offered->pyramid_memory->device != gcv_stream_get_device (self->stream))
+  if (offered && !has_same_pyramid (self, frame, offered))
     offered = NULL;
 
   GcvArray *memory = offered
@@ -220,6 +228,7 @@ gcv_motion_estimator_submit (
   if (!memory)
     return NULL;
   advance (self, memory);
+  memcpy (motion->to_grey, frame->to_grey, sizeof frame->to_grey);
   if (offered && offered->previous_memory == motion->previous_memory &&
       offered->last_change == motion->last_change) {
     *motion = *offered;

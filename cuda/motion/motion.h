@@ -28,6 +28,7 @@ typedef struct
   /*< private >*/
   const GcvCamera *report;
   gfloat last_change;
+  gfloat to_grey[4];
 } GcvMotion;
 
 typedef struct _GcvMotionEstimator GcvMotionEstimator;

@@ -46,7 +46,7 @@ gcv_template_load (GcvTemplate *pixels, const GcvGreyLevel *level, gint left, gi
     }
   }
   for (gint i = 0; i < GCV_PATCH_AREA; i++)
-    gcv_template_add (&sums, pixels->t[i], pixels->x[i], pixels->y[i]);
+    gcv_template_add (&sums, i, pixels->t[i], pixels->x[i], pixels->y[i]);
   return sums;
 }
 
@@ -115,7 +115,9 @@ void
 gcv_motion_search_cpu (GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid,
     const GcvPatchGrid *above)
 {
-  gcv_parallel_for (grid->rows, GRAIN, search_rows, &(Job){ work, grid, above });
+  const GcvPatchGrid bound = gcv_grid_bind (work, grid);
+
+  gcv_parallel_for (grid->rows, GRAIN, search_rows, &(Job){ work, &bound, above });
 }
 
 GCV_VECTORISED static guint32
@@ -142,6 +144,8 @@ gcv_motion_find_shift_cpu (GcvStream *stream, const GcvMotionWork *work, const G
   const gint reach_x = gcv_shift_reach (top->current.width);
   const gint reach_y = gcv_shift_reach (top->current.height);
 
+  work->state->current = top->current.values;
+  work->state->previous = top->previous.values;
   for (gint y = -reach_y; y <= reach_y; y++) {
     for (gint x = -reach_x; x <= reach_x; x++) {
       const guint32 key = score_shift (top, x, y);

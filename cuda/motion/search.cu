@@ -30,11 +30,13 @@ gcv_template_load (GcvTemplate *pixels, const GcvGreyLevel *level, gint left, gi
     pixels->t[i] = gcv_grey_at (level, at.x, y);
     pixels->x[i] = gcv_grey_at (level, at.x + 1, y) - gcv_grey_at (level, at.x - 1, y);
     pixels->y[i] = gcv_grey_at (level, at.x, y + 1) - gcv_grey_at (level, at.x, y - 1);
-    gcv_template_add (&sums, pixels->t[i], pixels->x[i], pixels->y[i]);
+    gcv_template_add (
+        &sums, (y - top) * GCV_PATCH_SIDE + at.x - left, pixels->t[i], pixels->x[i], pixels->y[i]);
   }
   return { gcv_warp_sum (sums.t), gcv_warp_sum (sums.x), gcv_warp_sum (sums.y),
     gcv_warp_sum (sums.tt), gcv_warp_sum (sums.tx), gcv_warp_sum (sums.ty), gcv_warp_sum (sums.xx),
-    gcv_warp_sum (sums.xy), gcv_warp_sum (sums.yy) };
+    gcv_warp_sum (sums.xy), gcv_warp_sum (sums.yy), gcv_warp_sum (sums.across),
+    gcv_warp_sum (sums.down) };
 }
 
 GCV_MOTION_INLINE GcvMatchSums
@@ -76,8 +78,9 @@ gcv_parents_sum (const GcvPatchGrid *above, gint column, gint row, GcvVector nea
 
 static __global__ void
 __launch_bounds__ (GCV_WARP *WARPS)
-    search_patches (const GcvMotionWork work, const GcvPatchGrid grid, const GcvPatchGrid above)
+    search_patches (const GcvMotionWork work, const GcvPatchGrid unbound, const GcvPatchGrid above)
 {
+  const GcvPatchGrid grid = gcv_grid_bind (&work, &unbound);
   const gint column = blockIdx.x * WARPS + threadIdx.y, row = blockIdx.y;
   GcvTemplate pixels;
 
@@ -127,6 +130,10 @@ __launch_bounds__ (GCV_WARP *WARPS) score_shifts (const GcvMotionWork work, cons
   for (gint i = 1; i < WARPS; i++) {
     sums = { sums.a + parts[i].a, sums.b + parts[i].b, sums.aa + parts[i].aa, sums.bb + parts[i].bb,
       sums.ab + parts[i].ab };
+  }
+  if (shift_x == 0 && shift_y == 0) {
+    work.state->current = level.values;
+    work.state->previous = top.previous.values;
   }
   atomicMax (&work.state->shift_key, gcv_shift_key (&level, &sums, shift_x, shift_y));
 }

@@ -15,6 +15,7 @@
 #define GCV_SEARCH_STEPS 4
 /* Noise of one grey level, in the units of gcv_covariance(). */
 #define GCV_PATCH_NOISE ((gfloat) (GCV_PATCH_AREA * GCV_PATCH_AREA * GCV_GREY_UNIT * GCV_GREY_UNIT))
+#define GCV_MOMENT_UNIT 8
 #define GCV_MAX_GAIN 8.0f
 #define GCV_BURNT_OUT (245 * GCV_GREY_UNIT * GCV_PATCH_AREA)
 
@@ -22,6 +23,8 @@
 typedef struct
 {
   gint t, x, y, tt, tx, ty, xx, xy, yy;
+  /* Of the squared gradient over GCV_MOMENT_UNIT, times twice the way from the middle. */
+  gint across, down;
 } GcvTemplateSums;
 
 /* Of the last frame's values p. */
@@ -52,8 +55,12 @@ GCV_MOTION_INLINE GcvMatchSums gcv_template_compare (
     const GcvTemplate *pixels, const GcvGreyLevel *level, gint x, gint y);
 
 GCV_INLINE void
-gcv_template_add (GcvTemplateSums *sums, gint t, gint x, gint y)
+gcv_template_add (GcvTemplateSums *sums, gint index, gint t, gint x, gint y)
 {
+  const gint energy = (x * x + y * y) / GCV_MOMENT_UNIT;
+
+  sums->across += energy * (2 * (index % GCV_PATCH_SIDE) - GCV_PATCH_SIDE + 1);
+  sums->down += energy * (2 * (index / GCV_PATCH_SIDE) - GCV_PATCH_SIDE + 1);
   sums->t += t;
   sums->x += x;
   sums->y += y;
@@ -128,7 +135,7 @@ gcv_search_consider (const GcvSearch *search, GcvVector flow, GcvTrial *best)
     return;
 
   const GcvTrial trial = gcv_search_try (search, flow);
-  if (fmaf (1.05f, trial.residual, 0.1f * GCV_PATCH_NOISE) < best->residual)
+  if (fmaf (1.1f, trial.residual, 0.1f * GCV_PATCH_NOISE) < best->residual)
     *best = trial;
 }
 
@@ -215,7 +222,7 @@ gcv_search_descend (const GcvSearch *search, GcvTrial best, gfloat xx, gfloat xy
   const gfloat ty = gcv_covariance (GCV_PATCH_AREA, own->ty, own->t, own->y);
   const GcvVector start = best.flow;
   /* Holds a patch to its guess along edges, and where it is flat. */
-  const gfloat damping = 0.25f * GCV_PATCH_NOISE + 1.0f * MAX (best.residual, 0);
+  const gfloat damping = 0.083f * GCV_PATCH_NOISE + 0.33f * MAX (best.residual, 0);
 
   for (gint i = 0; i < GCV_SEARCH_STEPS; i++) {
     const gfloat px = gcv_covariance (GCV_PATCH_AREA, best.sums.px, best.sums.p, own->x);
@@ -227,13 +234,13 @@ gcv_search_descend (const GcvSearch *search, GcvTrial best, gfloat xx, gfloat xy
     const GcvVector flow = gcv_vector (best.flow.x + gcv_clampf (step.x, -1.5f, 1.5f),
         best.flow.y + gcv_clampf (step.y, -1.5f, 1.5f));
 
-    if (gcv_vector_distance2 (flow, best.flow) < 0.05f * 0.05f) {
+    if (gcv_vector_distance2 (flow, best.flow) < 0.00083f) {
       best.flow = flow;
       break;
     }
 
     const GcvTrial trial = gcv_search_try (search, flow);
-    if (trial.residual > 1.05f * best.residual)
+    if (trial.residual > 1.1f * best.residual)
       break;
     best = trial;
   }
@@ -274,10 +281,12 @@ gcv_search_patch (GcvTemplate *pixels, const GcvMotionWork *work, const GcvPatch
   /* Noise has gradients too, about as large as the residual, but they show no motion. */
   const gfloat weaker = 0.5f * (xx + yy - sqrtf ((xx - yy) * (xx - yy) + 4 * xy * xy));
   const gfloat noise = MIN (1.0f * residual, 0.95f * weaker);
+  const gfloat per_energy = 0.5f * GCV_MOMENT_UNIT / ((gfloat) own->xx + (gfloat) own->yy + 1);
   const gboolean burnt_out = MAX (own->t, best.sums.p) > GCV_BURNT_OUT;
   const GcvPatch patch = { best.flow,
-    gcv_vector ((gfloat) search.left + 3.5f, (gfloat) search.top + 3.5f), (xx - noise) * certainty,
-    xy * certainty, (yy - noise) * certainty,
+    gcv_vector (fmaf ((gfloat) own->across, per_energy, (gfloat) search.left + 3.5f),
+        fmaf ((gfloat) own->down, per_energy, (gfloat) search.top + 3.5f)),
+    (xx - noise) * certainty, xy * certainty, (yy - noise) * certainty,
     residual / (fmaf (best.gain * best.gain, best.variance, search.variance) + GCV_PATCH_NOISE),
     best.gain, fmaf (-best.gain, (gfloat) best.sums.p, (gfloat) own->t) / GCV_PATCH_AREA,
     burnt_out ? 0 : sqrtf (MAX (search.variance, best.variance) / GCV_PATCH_NOISE) };

@@ -96,7 +96,7 @@ reach_of (const Geometry *geometry, const Pose *offset, gint part)
   const gdouble up = MIN (1 - size * map.m[4], spare * geometry->aspect * geometry->aspect);
 
   if (part == SHAPE) {
-    return (GcvPathValues){ { 0.2 * room, MIN (0.25 * room, MAX_DISTORTION),
+    return (GcvPathValues){ { 0.1 * room, MIN (0.25 * room, MAX_DISTORTION),
         MIN (0.15 * room, MAX_DISTORTION) } };
   }
   if (part == EDGES)

@@ -10,7 +10,8 @@ G_BEGIN_DECLS
 
 typedef void GcvMotionPyramidFunc (
     GcvStream *stream, const GcvFrame *frame, const GcvGreyPyramid *pyramid);
-/* Tries every large shift of the top level, so that a fast pan is followed. */
+/* Tries every large shift of the top level, so that a fast pan is followed. Only @top comes with
+ * its pictures, and this stage hands them on to the others. */
 typedef void GcvMotionShiftFunc (
     GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *top);
 /* Matches @grid's patches, starting from those of the level @above, which has none at the top. */

@@ -15,7 +15,8 @@ G_BEGIN_DECLS
 typedef struct __attribute__ ((aligned (16)))
 {
   GcvVector flow;
-  /* Its middle. Near an edge it moves inwards, to where both frames show it. */
+  /* The centroid of its detail. Near an edge a patch moves inwards, to where both frames show it.
+   */
   GcvVector centre;
   /* The inverse of the flow's covariance: large across edges, and small after a poor match. */
   gfloat xx, xy, yy;
@@ -33,6 +34,8 @@ typedef struct
   GcvPatch *patches;
   gint columns, rows;
   gint level;
+  /* Their values lie so far before the top level's. See gcv_grid_bind(). */
+  gint offset;
   GcvGreyLevel current, previous;
 } GcvPatchGrid;
 
@@ -45,6 +48,8 @@ typedef struct
 
 typedef struct
 {
+  /* The values of the top levels. */
+  guint16 *current, *previous;
   /* The best shift of the whole top level: see gcv_shift_key(). 0 between frames. */
   guint32 shift_key;
   GcvAffineFlow affine;
@@ -67,6 +72,18 @@ typedef struct
 #else
 #define GCV_MOTION_INLINE GCV_INLINE
 #endif
+
+/* Returns @grid with its pictures. They come through device memory, because each kernel whose
+ * arguments changed from frame to frame would cost the host a microsecond. */
+GCV_INLINE GcvPatchGrid
+gcv_grid_bind (const GcvMotionWork *work, const GcvPatchGrid *grid)
+{
+  GcvPatchGrid bound = *grid;
+
+  bound.current.values = work->state->current - grid->offset;
+  bound.previous.values = work->state->previous - grid->offset;
+  return bound;
+}
 
 /* Outside the grid, the nearest patch. */
 GCV_INLINE const GcvPatch *
