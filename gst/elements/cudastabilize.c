@@ -15,7 +15,7 @@
 #include "gst/elements/elements.h"
 
 #define DEFAULT_SMOOTHING 1.0
-#define DEFAULT_MARGIN 0.048
+#define DEFAULT_MARGIN 0.05
 
 typedef struct
 {
