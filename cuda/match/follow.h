@@ -141,6 +141,10 @@ gcv_follow_patch (
 
     if (attempt < GCV_ATTEMPT_CAMERA)
       warp.centre = expected;
+    /* That would repeat the first attempt. */
+    if (attempt == GCV_ATTEMPT_CAMERA && !track->unseen && likeness < GCV_FOLLOW_FOUND_AGAIN &&
+        gcv_is_near (expected, warp.centre.x, warp.centre.y, 0.25f * reach))
+      continue;
     if (attempt == GCV_ATTEMPT_DESCRIPTOR) {
       if (!match || !gcv_is_near (expected, match->x, match->y, max_jump))
         break;
@@ -159,7 +163,7 @@ gcv_follow_patch (
         ? correlation >= GCV_FOLLOW_LATEST && (likeness >= GCV_FOLLOW_STILL_ALIKE || confirmed)
         : correlation >= GCV_FOLLOW_FOUND_AGAIN;
 
-    likeness = correlation;
+    likeness = attempt == GCV_ATTEMPT_FLOW ? correlation : likeness;
     if (alike && gcv_is_near (warp.centre, start.x, start.y, reach) &&
         gcv_tracking_contains (work, warp.centre)) {
       sighting.warp = warp;
@@ -190,12 +194,17 @@ gcv_follow_find_keypoint (const GcvTracking *work, const GcvTrack *track, GcvVec
 
   GCV_UNROLL_LOADS
   for (gint i = GCV_LANE; i < count; i += GCV_LANES) {
-    const GcvSiftKeypoint *point = &work->keypoints[i];
+    const GcvSiftKeypoint point =
+        ((const GcvSiftKeypoint *) __builtin_assume_aligned (work->keypoints, 8))[i];
+    const gboolean near = gcv_is_near (place, point.x, point.y, distance);
 
-    if (G_UNLIKELY (gcv_is_near (place, point->x, point->y, distance)) &&
-        fabsf (fabsf (point->angle - track->angle) - 180) > 150 &&
-        MAX (point->size, track->size) < 1.6f * MIN (point->size, track->size))
-      first = MIN (first, (guint) i);
+    /* On a GPU, a branch would hold up the next loads. */
+    if (GCV_LANES == 1 && !near)
+      continue;
+
+    const gboolean alike = (fabsf (fabsf (point.angle - track->angle) - 180) > 150) &
+        (MAX (point.size, track->size) < 1.6f * MIN (point.size, track->size));
+    first = MIN (first, near & alike ? (guint) i : G_MAXUINT);
   }
   return (gint) gcv_lanes_min (first);
 }

@@ -14,8 +14,10 @@ gcv_match_gather_cpu (GcvStream *stream, const GcvInstanceSearch *search)
 GCV_VECTORISED static void
 verify_cells (gpointer search, gint begin, gint end, gint worker)
 {
+  GcvCellPixels pixels;
+
   for (gint index = begin; index < end; index++)
-    gcv_instances_verify (search, index);
+    gcv_instances_verify (search, index, &pixels);
 }
 
 void

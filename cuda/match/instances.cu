@@ -12,9 +12,12 @@ __launch_bounds__ (GCV_BLOCK_THREADS)
 }
 
 __global__ void
-__launch_bounds__ (GCV_WARP) verify_kernel (const __grid_constant__ GcvInstanceSearch search)
+__launch_bounds__ (GCV_BLOCK_THREADS)
+    verify_kernel (const __grid_constant__ GcvInstanceSearch search)
 {
-  gcv_instances_verify (&search, blockIdx.x);
+  __shared__ GcvCellPixels pixels;
+
+  gcv_instances_verify (&search, blockIdx.x, &pixels);
 }
 
 __global__ void
@@ -35,7 +38,7 @@ gcv_match_gather_cuda (GcvStream *stream, const GcvInstanceSearch *search)
 void
 gcv_match_verify_cuda (GcvStream *stream, const GcvInstanceSearch *search)
 {
-  gcv_launch (stream, verify_kernel, GCV_MAX_CELLS, GCV_WARP, 0, *search);
+  gcv_launch (stream, verify_kernel, GCV_MAX_CELLS, GCV_BLOCK_THREADS, 0, *search);
 }
 
 void

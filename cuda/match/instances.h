@@ -15,6 +15,7 @@
 #define GCV_CELL_SIDE 8
 #define GCV_CELL_SAMPLES (GCV_CELL_SIDE * GCV_CELL_SIDE)
 #define GCV_SAMPLE_SIDE 3
+#define GCV_SAMPLE_AREA (GCV_SAMPLE_SIDE * GCV_SAMPLE_SIDE)
 /* A cell counts by its standard deviation, between these grey levels. */
 #define GCV_CELL_MIN_CONTRAST 3.0f
 #define GCV_CELL_FULL_CONTRAST 24.0f
@@ -96,13 +97,39 @@ gcv_picture_read (const GcvPicture *picture, gfloat x, gfloat y)
   return (gint) gcv_clampf (gcv_frame_grey (pixels, (gint) x, (gint) y), 0, 255);
 }
 
-/* For a warp. Sets the weight of the cell from @corner on, and whether the frame looks like it. */
-GCV_INLINE void
-gcv_cell_compare (const GcvInstanceSearch *search, const GcvModel *model, const gfloat corner[2],
-    const gfloat size[2], GcvCell *cell)
+/* The grey levels that make up each of a cell's samples. */
+typedef struct
 {
-  const gint area = GCV_SAMPLE_SIDE * GCV_SAMPLE_SIDE;
+  guint8 reference[GCV_CELL_SAMPLES * GCV_SAMPLE_AREA], frame[GCV_CELL_SAMPLES * GCV_SAMPLE_AREA];
+} GcvCellPixels;
+
+/* For a block. The cell starts at @corner of the reference. */
+GCV_INLINE void
+gcv_cell_read (const GcvInstanceSearch *search, const GcvModel *model, const gfloat corner[2],
+    const gfloat size[2], GcvCellPixels *pixels)
+{
   const gfloat step = 1.0f / (GCV_CELL_SIDE * GCV_SAMPLE_SIDE);
+
+  for (gint at = GCV_THREAD; at < GCV_CELL_SAMPLES * GCV_SAMPLE_AREA; at += GCV_BLOCK) {
+    const gint i = at / GCV_SAMPLE_AREA, k = at % GCV_SAMPLE_AREA;
+    const gint column = i % GCV_CELL_SIDE * GCV_SAMPLE_SIDE + k % GCV_SAMPLE_SIDE;
+    const gint row = i / GCV_CELL_SIDE * GCV_SAMPLE_SIDE + k / GCV_SAMPLE_SIDE;
+    GcvPointPair pair = { 0, 0, fmaf (((gfloat) column + 0.5f) * step, size[0], corner[0]),
+      fmaf (((gfloat) row + 0.5f) * step, size[1], corner[1]) };
+
+    gcv_model_project (model, &pair);
+    pixels->reference[at] =
+        (guint8) gcv_picture_read (&search->reference, pair.reference_x, pair.reference_y);
+    pixels->frame[at] = (guint8) gcv_picture_read (&search->frame, pair.x, pair.y);
+  }
+  gcv_block_sync ();
+}
+
+/* For a warp. Sets the cell's weight, and whether the frame looks like it. */
+GCV_INLINE void
+gcv_cell_compare (const GcvCellPixels *pixels, GcvCell *cell)
+{
+  const gint area = GCV_SAMPLE_AREA;
   gint sums[6] = { 0, 0, 0, 0, 0, 0 };
   guint darkest = 255, least_dark = 255;
   gfloat means[6];
@@ -110,17 +137,10 @@ gcv_cell_compare (const GcvInstanceSearch *search, const GcvModel *model, const 
   for (gint i = GCV_LANE; i < GCV_CELL_SAMPLES; i += GCV_LANES) {
     gint there = 0, here = 0;
 
-    GCV_UNROLL_LANE
     for (gint k = 0; k < area; k++) {
-      const gint column = i % GCV_CELL_SIDE * GCV_SAMPLE_SIDE + k % GCV_SAMPLE_SIDE;
-      const gint row = i / GCV_CELL_SIDE * GCV_SAMPLE_SIDE + k / GCV_SAMPLE_SIDE;
-      GcvPointPair pair = { 0, 0, fmaf (((gfloat) column + 0.5f) * step, size[0], corner[0]),
-        fmaf (((gfloat) row + 0.5f) * step, size[1], corner[1]) };
+      const gint level = pixels->frame[i * area + k];
 
-      gcv_model_project (model, &pair);
-      there += gcv_picture_read (&search->reference, pair.reference_x, pair.reference_y);
-
-      const gint level = gcv_picture_read (&search->frame, pair.x, pair.y);
+      there += pixels->reference[i * area + k];
       here += level;
       sums[5] += level * level;
       darkest = MIN (darkest, (guint) level);
@@ -151,9 +171,9 @@ gcv_cell_compare (const GcvInstanceSearch *search, const GcvModel *model, const 
       variance > 0.6f * ((gfloat) cell->lightest - mean) * (mean - (gfloat) cell->darkest);
 }
 
-/* For a warp. Without pixels, every cell agrees. */
+/* For a block, which shares @pixels. Without any, every cell agrees. */
 GCV_INLINE void
-gcv_instances_verify (const GcvInstanceSearch *search, gint index)
+gcv_instances_verify (const GcvInstanceSearch *search, gint index, GcvCellPixels *pixels)
 {
   const GcvCandidate *candidate = search->ransac.candidate;
 
@@ -171,9 +191,14 @@ gcv_instances_verify (const GcvInstanceSearch *search, gint index)
   const gfloat corner[2] = { (gfloat) column * size[0] - 0.5f, (gfloat) row * size[1] - 0.5f };
   GcvPointPair centre = { 0, 0, corner[0] + size[0] / 2, corner[1] + size[1] / 2 };
   GcvCell cell = { row < rows, FALSE, FALSE, TRUE, 0, 0, FALSE };
+  const gboolean compares = row < rows && search->frame.pixels.width;
 
-  if (row < rows && search->frame.pixels.width)
-    gcv_cell_compare (search, &model, corner, size, &cell);
+  if (compares)
+    gcv_cell_read (search, &model, corner, size, pixels);
+  if (GCV_THREAD >= GCV_LANES)
+    return;
+  if (compares)
+    gcv_cell_compare (pixels, &cell);
   cell.in_frame = gcv_model_project (&model, &centre) && centre.x >= 0 && centre.y >= 0 &&
       centre.x < (gfloat) search->frame.width && centre.y < (gfloat) search->frame.height;
   for (gint i = 0; i < search->found->count; i++)

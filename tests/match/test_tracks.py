@@ -73,7 +73,10 @@ def test_fixed_text_does_not_outvote_the_scene(match, play, texture, backend, ag
     shifts = [speed * n for n in (0, 1, 2, 3, 4, 4)]
     frames = [scene[:, x : x + 480].copy() for x in shifts]
     for frame in frames:
-        for text, y in ("GATE 7  23:59:41  REC 0418 kb/s", 24), ("ISO 800  F2.8  1/50  AWB 56K", 258):
+        for text, y in (
+            ("GATE 7  23:59:41  REC 0418 kb/s", 24),
+            ("ISO 800  F2.8  1/50  AWB 56K", 258),
+        ):
             cv2.putText(frame, text, (8, y), 0, 0.8, 255, 2, cv2.LINE_AA)
     results = match(play(frames), backend, f"against={against}")
     for n in 4, 5:
