@@ -15,9 +15,10 @@
 /* How far an alignment may lead from its start, in samples. */
 #define GCV_FOLLOW_REACH 2.5f
 /* How far from where it is expected a descriptor may find a point, in widths of the frame: at once,
- * and for each frame that it has been lost. */
-#define GCV_FOLLOW_MAX_JUMP 0.06f
+ * for each frame that it has been lost, and at most. Further off, it is more likely a lookalike. */
+#define GCV_FOLLOW_FIRST_JUMP 0.06f
 #define GCV_FOLLOW_MAX_SPEED 0.02f
+#define GCV_FOLLOW_MAX_JUMP 0.15f
 /* All tracks end at a cut that changes more of the frame's detail. */
 #define GCV_FOLLOW_MAX_CHANGE 0.7f
 /* A change from the latest patch is mostly noise, and would add up. */
@@ -130,7 +131,9 @@ gcv_follow_patch (
   const GcvVector expected =
       track->unseen ? coasted.centre : gcv_follow_flow (work, track->warp.centre, coasted.centre);
   const gfloat reach = GCV_FOLLOW_REACH * sqrtf (gcv_warp_get_area (&coasted));
-  const gfloat max_jump = (GCV_FOLLOW_MAX_JUMP + GCV_FOLLOW_MAX_SPEED * (gfloat) track->unseen) *
+  const gfloat max_jump =
+      MIN (GCV_FOLLOW_FIRST_JUMP + GCV_FOLLOW_MAX_SPEED * (gfloat) track->unseen,
+          GCV_FOLLOW_MAX_JUMP) *
       (gfloat) MAX (work->width, work->height);
   GcvSighting sighting = { coasted, coasted, -1, FALSE, FALSE, FALSE };
   gfloat likeness = 0;
@@ -146,7 +149,9 @@ gcv_follow_patch (
         gcv_is_near (expected, warp.centre.x, warp.centre.y, 0.25f * reach))
       continue;
     if (attempt == GCV_ATTEMPT_DESCRIPTOR) {
-      if (!match || !gcv_is_near (expected, match->x, match->y, max_jump))
+      if (!match ||
+          !gcv_is_near (expected, match->x, match->y,
+              gcv_tracking_contains (work, expected) ? max_jump : 2 * reach))
         break;
       warp = gcv_follow_keypoint (track, match);
     }

@@ -10,7 +10,7 @@
 /* From one sample of a new patch to the next: by its keypoint's size, from a pixel up to a share
  * of the frame's longer side. A larger patch would span things that move differently. */
 #define GCV_STEP_PER_SIZE 0.2f
-#define GCV_MAX_STEP_SHARE 0.0025f
+#define GCV_MAX_STEP_SHARE 0.003f
 
 /* A track that has lasted and is often detected is worth most. */
 GCV_INLINE gint
