@@ -90,3 +90,26 @@ def test_copies_keep_their_ids(find, texture):
         seen |= set(zip(tops, result["instance-ids"], strict=True))
     assert sorted(top for top, _ in seen) == [5, 70, 140]
     assert sorted(number for _, number in seen) == [0, 1, 2]
+
+
+def test_each_copy_has_a_region(play, texture, backend, tmp_path, monkeypatch):
+    gi = pytest.importorskip("gi")
+    gi.require_versions({"Gst": "1.0", "GstVideo": "1.0"})
+    from gi.repository import Gst, GstVideo
+
+    logo = texture(1, 72, 60)
+    cv2.imwrite(str(tmp_path / "logo.png"), logo)
+    source = play([paste(texture(2, 240, 120), (logo, 10, 20), (logo, 140, 50))])
+    monkeypatch.chdir(tmp_path)
+    Gst.init(None)
+    pipeline = Gst.parse_launch(
+        f"{source} ! cudasift backend={backend} overlay=none"
+        f" ! cudamatch backend={backend} reference-location=logo.png max-instances=3"
+        " ! appsink name=sink"
+    )
+    pipeline.set_state(Gst.State.PLAYING)
+    buffer = pipeline.get_by_name("sink").emit("try-pull-sample", 60 * Gst.SECOND).get_buffer()
+    regions = [GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, n) for n in range(3)]
+    boxes = sorted((region.x, region.y, region.w, region.h) for region in regions if region)
+    pipeline.set_state(Gst.State.NULL)
+    assert boxes == [(10, 20, 72, 60), (140, 50, 72, 60)]
