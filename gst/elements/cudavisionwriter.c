@@ -7,6 +7,7 @@
 #include "gst/export/file.h"
 #include "gst/export/folder.h"
 #include "gst/export/json.h"
+#include "gst/export/png.h"
 #include "gst/meta/geometry.h"
 #include "gst/meta/overlay.h"
 #include "gst/meta/results.h"
@@ -22,6 +23,7 @@ typedef struct
   gchar *location;
   gchar *arrays_location;
   gchar *colmap_location;
+  gboolean png;
 } Settings;
 
 #define GST_TYPE_CUDA_VISION_WRITER (gst_cuda_vision_writer_get_type ())
@@ -104,6 +106,12 @@ add_times (GstCudaVisionWriter *self, json_t *line, const GstCudaVisionFrameStat
     json_object_set_new (line, "dropped", json_integer (count_dropped (self, state, running_time)));
 }
 
+static gboolean
+is_labels (const gchar *name)
+{
+  return g_str_equal (name, "labels") || g_str_equal (name, "objects");
+}
+
 /* Saves the arrays on the way, so that they are complete before a line names them. */
 static gboolean
 add_result (GstCudaVisionWriter *self, json_t *line, const gchar *key, const GstStructure *result,
@@ -120,12 +128,14 @@ add_result (GstCudaVisionWriter *self, json_t *line, const gchar *key, const Gst
     if (gst_cuda_vision_value_is_scalar (value)) {
       json_object_set_new (object, name, gst_cuda_vision_json_from_scalar (value));
     } else if (array && self->active.arrays_location) {
-      g_autofree gchar *file =
-          g_strdup_printf ("%06" G_GUINT64_FORMAT "-%s-%s.npy", self->frame, key, name);
+      const gboolean as_png = self->active.png && is_labels (name);
+      g_autofree gchar *file = g_strdup_printf (
+          "%06" G_GUINT64_FORMAT "-%s-%s.%s", self->frame, key, name, as_png ? "png" : "npy");
       g_autofree gchar *path = g_build_filename (self->active.arrays_location, file, NULL);
 
       if (!gst_cuda_vision_folder_claim (self->arrays, file, error) ||
-          !gst_cuda_vision_file_save_npy (path, array, error))
+          !(as_png ? gst_cuda_vision_png_save_labels : gst_cuda_vision_file_save_npy) (
+              path, array, error))
         return FALSE;
       json_object_set_new (object, name, json_string (path));
     }
@@ -341,6 +351,10 @@ gst_cuda_vision_writer_class_init (GstCudaVisionWriterClass *klass)
       g_param_spec_string ("colmap-location", "COLMAP location",
           "A folder, created if missing, for frames, features and matches that COLMAP imports",
           NULL, until_started));
+  gst_cuda_vision_settings_install (settings_table, object_class, offsetof (Settings, png),
+      g_param_spec_boolean ("png", "PNG",
+          "Save labels and masks in arrays-location as PNG files, in place of .npy", FALSE,
+          until_started));
 }
 
 static void

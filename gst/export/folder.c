@@ -13,7 +13,8 @@ static const struct
   const gchar *list, *names;
   const gchar *subfolders[4];
 } kinds[] = {
-  [GST_CUDA_VISION_FOLDER_ARRAYS] = { ".cudavision-arrays", "^[0-9]{6,}-.+-.+[.]npy$", { "" } },
+  [GST_CUDA_VISION_FOLDER_ARRAYS] = { ".cudavision-arrays", "^[0-9]{6,}-.+-.+[.](npy|png)$",
+      { "" } },
   [GST_CUDA_VISION_FOLDER_COLMAP] = { ".cudavision-colmap",
       "^(images/[0-9]{6,}[.]png|features/[0-9]{6,}[.]png[.]txt|matches[.]txt)$",
       { "", "images", "features" } },
