@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lays fills and lines over a cell of 2x2 pixels, which lies on the frame's chroma grid.
  *
- * @general is a constant, so that ordinary passes carry no code for warps and colour spaces. */
+ * @general is a constant, so that ordinary passes carry no code for warps, colour spaces
+ * and masks. */
 #pragma once
 
 #include "cuda/draw/work.h"
 #include "cuda/image/pixel.h"
 
 #define GCV_HALO_OPACITY 0.45f
+/* The share of full scale from which a pixel is too light for a white line. */
+#define GCV_LIGHT_PIXEL 0.75f
 
 /* Premultiplied. */
 typedef struct
@@ -54,9 +57,11 @@ gcv_fill_label (const GcvFill *fill, gint x, gint y, gboolean general)
     x = (gint) gcv_clampf (point.x, 0, fill->covered.x);
     y = (gint) gcv_clampf (point.y, 0, fill->covered.y);
   }
-  return ((const gint32 *)
-              fill->values)[gcv_fill_nearest (y, fill->scale_y, fill->height) * fill->width +
-      gcv_fill_nearest (x, fill->scale_x, fill->width)];
+
+  const gint index = gcv_fill_nearest (y, fill->scale_y, fill->height) * fill->width +
+      gcv_fill_nearest (x, fill->scale_x, fill->width);
+  return general && gcv_fill_is_mask (fill) ? ((const guint8 *) fill->values)[index]
+                                            : ((const gint32 *) fill->values)[index];
 }
 
 GCV_INLINE gboolean
@@ -71,6 +76,20 @@ gcv_fill_on_border (const GcvFill *fill, gint x, gint y, gboolean general)
   return behind > 0 &&
       (gcv_fill_label (fill, x - behind, y, general) != label ||
           gcv_fill_label (fill, x, y - behind, general) != label);
+}
+
+/* Whether a pixel of @label is within a line's width of another. */
+GCV_INLINE gboolean
+gcv_fill_on_outline (const GcvFill *fill, gint32 label, gint x, gint y)
+{
+  gboolean found = FALSE;
+
+  for (gint i = 0; i < 4; i++) {
+    const gint step = i < 2 ? -fill->line_width : fill->line_width;
+
+    found |= gcv_fill_label (fill, x + (i % 2 ? step : 0), y + (i % 2 ? 0 : step), TRUE) != label;
+  }
+  return found;
 }
 
 /* The four values around a pixel, and their bilinear weights. */
@@ -142,17 +161,73 @@ gcv_ink_add_region (GcvInk *ink, const GcvFill *fill, gint32 label)
   gcv_ink_cover (ink, colour, fill->opacity);
 }
 
+/* Bright, and unlike those of the numbers near it: hues step by the golden ratio. */
+GCV_INLINE GcvRgb
+gcv_number_colour (guint32 number)
+{
+  const gfloat hue = (gfloat) ((number - 1) * 0x9e3779b9u >> 8) * (6.0f / (1 << 24));
+  const gfloat full = 255 - 40 * (gfloat) (number / 8 % 3);
+  const GcvRgb colour = { full * gcv_clampf (fabsf (hue - 3) - 1, 0.15f, 1),
+    full * gcv_clampf (2 - fabsf (hue - 2), 0.15f, 1),
+    full * gcv_clampf (2 - fabsf (hue - 4), 0.15f, 1) };
+
+  return colour;
+}
+
 GCV_INLINE void
-gcv_ink_add_fill (GcvInk *ink, const GcvFill *fill, gint x, gint y, gboolean general)
+gcv_ink_add_mask (GcvInk *ink, const GcvFill *fill, gint x, gint y, gboolean covered)
+{
+  const gint32 label = covered ? gcv_fill_label (fill, x, y, TRUE) : 0;
+
+  if (fill->kind == GCV_LAYER_MATTE) {
+    gcv_ink_cover (ink, gcv_rgb_unpack (label ? 0xffffff : 0), 1);
+  } else if (fill->kind == GCV_LAYER_OBJECTS && label) {
+    gcv_ink_cover (ink, gcv_number_colour ((guint32) label),
+        gcv_fill_on_outline (fill, label, x, y) ? 1 : fill->opacity);
+  }
+}
+
+/* By luma or green, which no other cell writes. */
+GCV_INLINE gboolean
+gcv_pixel_is_light (const GcvFrame *frame, gint x, gint y)
+{
+  const gint c = frame->from_rgb[0][1] == 0;
+
+  return (gfloat) gcv_frame_sample (frame, c, x, y) >
+      GCV_LIGHT_PIXEL * (gfloat) frame->components[c].mask;
+}
+
+GCV_INLINE gboolean
+gcv_fill_covers (const GcvFill *fill, GcvPoint point)
+{
+  return point.x >= 0 && point.x < fill->covered.x && point.y >= 0 && point.y < fill->covered.y;
+}
+
+GCV_INLINE void
+gcv_ink_add_fill (
+    GcvInk *ink, const GcvFill *fill, const GcvFrame *frame, gint x, gint y, gboolean general)
 {
   const GcvPoint point = gcv_fill_place (fill, x, y, general);
 
-  if (general &&
-      !(point.x >= 0 && point.x < fill->covered.x && point.y >= 0 && point.y < fill->covered.y))
+  if (general && gcv_fill_is_mask (fill)) {
+    gcv_ink_add_mask (ink, fill, x, y, gcv_fill_covers (fill, point));
+    return;
+  }
+  if (general && !gcv_fill_covers (fill, point))
     return;
   if (fill->kind == GCV_LAYER_BORDERS) {
-    if (gcv_fill_on_border (fill, x, y, general))
-      gcv_ink_cover (ink, fill->colour, fill->opacity);
+    if (!gcv_fill_on_border (fill, x, y, general))
+      return;
+
+    const gboolean dark = fill->dark_on_light && gcv_pixel_is_light (frame, x, y);
+    gcv_ink_cover (ink, gcv_rgb_scale (fill->colour, dark ? 0 : 1), fill->opacity);
+  } else if (general && fill->kind == GCV_LAYER_ID_COLOURS) {
+    const gint32 label = gcv_fill_label (fill, x, y, general);
+
+    if (label >= 0 && label < fill->table_rows) {
+      gcv_ink_cover (
+          ink, gcv_number_colour ((guint32) ((const gint64 *) fill->table)[label]), fill->opacity);
+    }
   } else if (fill->kind == GCV_LAYER_REGION_COLOURS) {
     gcv_ink_add_region (ink, fill, gcv_fill_label (fill, x, y, general));
   } else if (fill->kind == GCV_LAYER_PICTURE) {
@@ -267,6 +342,14 @@ gcv_cell_rows (const GcvFrame *frame)
 }
 
 GCV_INLINE void
+gcv_apply_alpha_matte (const GcvFill *fill, const GcvFrame *frame, gint x, gint y)
+{
+  if (!gcv_fill_covers (fill, gcv_fill_place (fill, x, y, TRUE)) ||
+      !gcv_fill_label (fill, x, y, TRUE))
+    gcv_frame_set_sample (frame, GCV_ALPHA, x, y, 0);
+}
+
+GCV_INLINE void
 gcv_composite_cell (const GcvComposite *pass, gint column, gint row, gboolean general)
 {
   const GcvFrame *frame = &pass->frame;
@@ -284,7 +367,12 @@ gcv_composite_cell (const GcvComposite *pass, gint column, gint row, gboolean ge
   for (gint f = 0; f < pass->fill_count; f++) {
     GCV_UNROLL
     for (gint i = 0; i < 4; i++)
-      gcv_ink_add_fill (&inks[i], &pass->fills[f], xs[i % 2], ys[i / 2], general);
+      gcv_ink_add_fill (&inks[i], &pass->fills[f], frame, xs[i % 2], ys[i / 2], general);
+    if (general && pass->fills[f].kind == GCV_LAYER_ALPHA_MATTE) {
+      GCV_UNROLL
+      for (gint i = 0; i < 4; i++)
+        gcv_apply_alpha_matte (&pass->fills[f], frame, xs[i % 2], ys[i / 2]);
+    }
   }
 
   GCV_UNROLL

@@ -181,10 +181,16 @@ add_fill (GcvPainter *self, GcvComposite *pass, const GcvLayer *layer, GError **
     .opacity = (gfloat) (layer->colour >> 24) / 255,
     .gain = layer->gain,
     .pending_peak = layer->pending_peak,
+    .dark_on_light = layer->dark_on_light,
     .line_width = MAX (1, (gint) lroundf (line_width (layer, &pass->frame, BORDER_REFERENCE_SIDE))),
   };
   narrow_matrix (gcv_matrix_invert (transform), fill->transform);
-  pass->general |= warped;
+  if (fill->kind == GCV_LAYER_ALPHA_MATTE && !gcv_frame_has_alpha (&pass->frame))
+    fill->kind = GCV_LAYER_MATTE;
+  /* An outline is twice as wide as a border, as it stands alone. */
+  if (fill->kind == GCV_LAYER_OBJECTS && layer->line_width == 0)
+    fill->line_width *= 2;
+  pass->general |= warped || gcv_fill_is_mask (fill) || fill->kind == GCV_LAYER_ID_COLOURS;
   return fill->values && attach_table (self, fill, layer, error);
 }
 
@@ -223,7 +229,7 @@ record (GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint c
     for (const GcvLayer *layer = layers; layer < layers + count; layer++) {
       if (layer->kind != kind || gcv_array_get_size (layer->values) == 0)
         continue;
-      if (!(kind <= GCV_LAYER_BORDERS ? add_fill : add_strokes) (self, &pass, layer, error))
+      if (!(kind <= GCV_LAYER_OBJECTS ? add_fill : add_strokes) (self, &pass, layer, error))
         return FALSE;
       if (kind == GCV_LAYER_PICTURE && !frame->is_srgb)
         draw_unconverted (self, &pass);

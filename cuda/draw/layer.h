@@ -15,12 +15,20 @@ typedef enum
   GCV_LAYER_PICTURE,
   /* values: i32 [h, w] labels. table: f32 [n, 6], each label's row ending in R, G, B of 0..255. */
   GCV_LAYER_REGION_COLOURS,
+  /* The same. table: i64 [n], each label's id, from which its colour is made up. */
+  GCV_LAYER_ID_COLOURS,
+  /* values: u8 [h, w]. White on black, which is 0. */
+  GCV_LAYER_MATTE,
+  /* The same, but a frame with alpha keeps its colours, and becomes transparent at 0. */
+  GCV_LAYER_ALPHA_MATTE,
   /* values: f32 [h, w], stretched bilinearly. value * gain of 0..1 is black to white. */
   GCV_LAYER_GREY_MAP,
   /* The same in the magma colours. */
   GCV_LAYER_HEAT_MAP,
   /* values: i32 [h, w] labels. */
   GCV_LAYER_BORDERS,
+  /* values: u8 [h, w]. All but 0 get a tint and an outline, in a colour for each value. */
+  GCV_LAYER_OBJECTS,
   /* values: f32 [n, 4 or more]: x, y, diameter, degrees clockwise. Colour 0 shows size as hue. */
   GCV_LAYER_KEYPOINTS,
   /* values: f32 [n, 4 or more]: x, y of both ends. A row that holds NaN is left out. */
@@ -39,6 +47,8 @@ typedef struct
   /* In pixels of the frame drawn on. 0 grows with the frame. */
   gfloat line_width;
   gfloat gain;
+  /* For borders: they are black on light pixels. */
+  gboolean dark_on_light;
   /* The size of the frame that the coordinates refer to. */
   gint width, height;
   /* For a map: value i lies on pixel i * cell_size of that frame. With 0, they share it evenly. */

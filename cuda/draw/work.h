@@ -70,7 +70,15 @@ typedef struct
   gfloat opacity, gain;
   const gfloat *pending_peak;
   gint line_width;
+  gboolean dark_on_light;
 } GcvFill;
+
+GCV_INLINE gboolean
+gcv_fill_is_mask (const GcvFill *fill)
+{
+  return fill->kind == GCV_LAYER_MATTE || fill->kind == GCV_LAYER_ALPHA_MATTE ||
+      fill->kind == GCV_LAYER_OBJECTS;
+}
 
 typedef struct
 {
@@ -80,7 +88,7 @@ typedef struct
   /* The canvas, which the pass leaves blank again, or NULL. */
   guint32 *lines;
   GcvVetoes vetoes;
-  /* Some fill is warped, or the frame is not sRGB. */
+  /* Some fill is warped or of a rarer kind, or the frame is not sRGB. */
   gboolean general;
   gfloat from_bt709[3][3];
 } GcvComposite;

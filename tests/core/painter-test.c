@@ -212,6 +212,30 @@ test_back_ends_agree (GcvStream *cpu, GcvStream *cuda)
   gcv_array_unref (layers[0].values);
 }
 
+static void
+test_masks_agree (GcvStream *cpu, GcvStream *cuda)
+{
+  const gint64 numbers[] = { 7, G_MAXINT64 };
+  const guint8 cells[] = { 0, 1, 1, 0, 2, 64 };
+  g_autoptr (GcvArray) labels = new_halves (cpu, WIDTH, HEIGHT);
+  g_autoptr (GcvArray) ids = gcv_array_new_from_host (cpu, GCV_TYPE_I64, 2, 0, numbers, NULL);
+  g_autoptr (GcvArray) mask = gcv_array_new_from_host (cpu, GCV_TYPE_U8, 2, 3, cells, NULL);
+  const GcvLayer layers[] = {
+    { GCV_LAYER_OBJECTS, mask, .colour = 0x60000000, .width = WIDTH, .height = HEIGHT },
+    { GCV_LAYER_ID_COLOURS, labels, ids, 0xff000000, .width = WIDTH, .height = HEIGHT },
+    { GCV_LAYER_ALPHA_MATTE, mask, .width = WIDTH, .height = HEIGHT },
+  };
+
+  for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format++) {
+    for (guint count = 2; count <= 3; count++) {
+      g_autoptr (TestImage) expected = draw (cpu, format, layers, count);
+      g_autoptr (TestImage) actual = draw (cuda, format, layers, count);
+
+      g_assert_cmpmem (actual->rgb, 3 * WIDTH * HEIGHT, expected->rgb, 3 * WIDTH * HEIGHT);
+    }
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -222,5 +246,6 @@ main (int argc, char **argv)
   test_add_for_backends ("/painter/fills-below-lines", test_fills_below_lines);
   test_add_for_backends ("/painter/maps", test_maps);
   test_add_comparison ("/painter/back-ends-agree", test_back_ends_agree);
+  test_add_comparison ("/painter/masks-agree", test_masks_agree);
   return g_test_run ();
 }
