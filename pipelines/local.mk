@@ -1,6 +1,6 @@
 pipelinesdir = $(pkgdatadir)/pipelines
 dist_pipelines_DATA = pipelines/common.sh
-dist_pipelines_SCRIPTS = pipelines/live-overlay.sh pipelines/stabilize.sh
+dist_pipelines_SCRIPTS = pipelines/follow-objects.sh pipelines/live-overlay.sh pipelines/stabilize.sh
 dist_pipelines_SCRIPTS += pipelines/compare-encode.sh pipelines/golden-gate.sh
 dist_pipelines_SCRIPTS += pipelines/receive-stream.sh pipelines/send-stream.sh pipelines/spread-over-gpus.sh
 dist_pipelines_SCRIPTS += pipelines/export-colmap.sh pipelines/find-logo.sh pipelines/track-features.sh

@@ -114,7 +114,6 @@ gcv_sp_publish_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput 
 {
   GcvSpReport *report = work->report;
 
-  report->state = *work->state;
   report->edge_count = 0;
   report->next_id = output->next_id;
   for (gint region = 0; region < work->state->count; region++) {
@@ -124,6 +123,8 @@ gcv_sp_publish_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput 
     work->edge_starts[region] = report->edge_count;
     report->edge_count += work->degrees[region];
   }
+  work->state->light_votes = 0;
+  report->state = *work->state;
   for (gint i = 0; i < report->edge_count; i++)
     gcv_sp_publish_edge (work, output, i);
 }

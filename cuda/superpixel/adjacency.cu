@@ -224,8 +224,10 @@ number_rows (GcvSpWork work, GcvSpOutput output)
 static __global__ void
 publish_rows (GcvSpWork work, GcvSpOutput output)
 {
-  if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1 && blockIdx.y == 0)
+  if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1 && blockIdx.y == 0) {
+    work.state->light_votes = 0;
     *work.report = { *work.state, *work.edge_count, output.next_id + work.numbering->new_ids };
+  }
   for_item (
       work, [&] (gint region) { gcv_sp_publish_region (&work, &output, region); },
       [&] (gint edge) { gcv_sp_publish_edge (&work, &output, edge); });

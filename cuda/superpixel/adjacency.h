@@ -5,9 +5,11 @@
 #include "cuda/superpixel/evidence.h"
 
 #define GCV_SP_REGION_COLUMNS 6
-/* A region whose colour jumps by this many steps from one frame to the next shows something else.
- */
-#define GCV_SP_MAX_COLOUR_JUMP (22 * GCV_SP_LAB_STEPS)
+/* A region whose colour is this many steps from the one it remembers shows something else, unless
+ * the light has changed. */
+#define GCV_SP_MAX_COLOUR_JUMP (40 * GCV_SP_LAB_STEPS)
+/* A frame's share in the remembered colour. */
+#define GCV_SP_COLOUR_RATE 0.12f
 
 /* Which labels around a pixel are equal, with a bit for each of several pixels. "Left to above"
  * compares the pixel on the left with the one above that. */
@@ -69,25 +71,52 @@ gcv_sp_needs_id (const GcvSpWork *work, const GcvSpOutput *output, gint region)
   const GcvSpHistory *history = &work->present[region];
   const gint jump = gcv_sp_distance (history->colour, gcv_sp_region_colour (work, region));
 
-  return output->all_new | (history->id == GCV_SP_NO_ID) |
-      (jump > GCV_SP_MAX_COLOUR_JUMP * GCV_SP_MAX_COLOUR_JUMP);
+  return output->all_new | (history->id < 0) |
+      (!gcv_sp_is_relit (work) & (jump > GCV_SP_MAX_COLOUR_JUMP * GCV_SP_MAX_COLOUR_JUMP));
+}
+
+/* At least a step, or rounding would stop it short. */
+GCV_INLINE gfloat
+gcv_sp_approach (guint32 from, guint32 to, gint channel)
+{
+  const gfloat start = (gfloat) gcv_sp_channel (from, channel);
+  const gfloat way = (gfloat) gcv_sp_channel (to, channel) - start;
+
+  return start + copysignf (ceilf (fabsf (way) * GCV_SP_COLOUR_RATE), way);
 }
 
 /* @id is GCV_SP_NO_ID for a region that keeps its own. */
 GCV_INLINE void
 gcv_sp_publish_id (const GcvSpWork *work, const GcvSpOutput *output, gint region, gint64 id)
 {
+  const guint32 colour = gcv_sp_region_colour (work, region);
   GcvSpHistory history = work->present[region];
 
-  history.id = id == GCV_SP_NO_ID ? history.id : id;
-  history.colour = gcv_sp_region_colour (work, region);
   if (output->all_new) {
-    history.shift.x = history.shift.y = 0;
-    history.static_score = 1;
+    const GcvSpHistory fresh = { GCV_SP_NO_ID, { 0, 0 }, 0, { 0, 0 }, 1, 0 };
+
+    history = fresh;
+  } else if (history.id == GCV_SP_NO_ID) {
+    const gint64 *sums = work->moments[region].of;
+    const gfloat per_pixel = 1 / (gfloat) sums[GCV_SP_AREA];
+
+    history.motion = gcv_flow_at (
+        &output->flow, (gfloat) sums[GCV_SP_X] * per_pixel, (gfloat) sums[GCV_SP_Y] * per_pixel);
   }
+  output->parents[region] = history.id < 0 ? gcv_sp_child_of (history.id)
+      : id == GCV_SP_NO_ID                 ? GCV_SP_NO_ID
+                                           : history.id;
+  history.colour = id == GCV_SP_NO_ID && gcv_sp_remembers_colour (work, &history)
+      ? gcv_sp_pack (gcv_sp_approach (history.colour, colour, 0),
+            gcv_sp_approach (history.colour, colour, 1),
+            gcv_sp_approach (history.colour, colour, 2))
+      : colour;
+  history.id = id == GCV_SP_NO_ID ? history.id : id;
   work->past[region] = history;
   work->present[region].static_score = history.static_score;
+  work->present[region].foreground = history.foreground;
   output->ids[region] = history.id;
+  output->motion[region] = history.motion;
 }
 
 GCV_INLINE void

@@ -110,12 +110,16 @@ gcv_sp_is_kept (const GcvSpWork *work, const GcvSpSeedGrid *seeds, gint count, g
 GCV_INLINE void
 gcv_sp_keep (const GcvSpWork *work, gint count, gint tag, guint32 root, gint label)
 {
-  GcvSpHistory history = { GCV_SP_NO_ID, 0, { 0, 0 }, 0 };
+  GcvSpHistory history = { GCV_SP_NO_ID, { 0, 0 }, 0, { 0, 0 }, 0, 0 };
 
-  if (tag < 2 * count)
+  if (tag < 2 * count) {
+    const GcvSpCut cut = work->assignments[tag / 2].cut;
+
     history = work->past[tag / 2];
-  if (tag % 2)
-    history.id = GCV_SP_NO_ID;
+    history.colour |= cut.x | cut.y ? GCV_SP_DIRTY : 0;
+  }
+  if (tag % 2 && history.id >= 0)
+    history.id = gcv_sp_child_of (history.id);
   work->present[label] = history;
   work->parents[root] = GCV_SP_KEPT | (guint32) label;
 }

@@ -12,6 +12,7 @@
 /* BASS accepts a split whose log Hastings ratio is above minus this. */
 #define GCV_SP_HASTINGS_SLACK 2
 #define GCV_SP_STATIC_SPLIT_WEIGHT 0.001f
+#define GCV_SP_FOREGROUND_HYSTERESIS 200
 #define GCV_SP_NEVER_SPLIT 0u
 #define GCV_SP_NEVER_MERGE 0xffffffffu
 
@@ -81,13 +82,18 @@ gcv_sp_key (gfloat gain, gint first, gint second)
   return (gcv_float_bits (gain) & ~0xfffu) | gcv_sp_hash (first, second) >> 20;
 }
 
-/* Where the picture has not changed, there is little reason to split. */
+/* Where the picture has not changed, there is little reason to split. What moves against the
+ * scene changes its shape and shading all the time, and splits that kept up with that would only
+ * churn the ids that matter most. */
 GCV_INLINE gfloat
 gcv_sp_split_weight (const GcvSpWork *work, const GcvSpObjective *objective, gint region)
 {
-  return objective->moving
-      ? 1 - work->present[region].static_score * (1 - GCV_SP_STATIC_SPLIT_WEIGHT)
-      : 1;
+  const GcvSpHistory *history = &work->present[region];
+  const gfloat foreground = history->foreground * history->foreground * history->foreground;
+
+  return objective->moving ? (1 - history->static_score * (1 - GCV_SP_STATIC_SPLIT_WEIGHT)) /
+          (1 + GCV_SP_FOREGROUND_HYSTERESIS * foreground)
+                           : 1;
 }
 
 GCV_INLINE guint32

@@ -30,28 +30,6 @@ for_region (const GcvSpWork &work, OnRegion on_region)
     on_region (region);
 }
 
-/* The same, but a block's first warp then calls @gather (value), with what @on_region returned for
- * one region in each lane, and @none in the other lanes. That spares atomics on one address. */
-template <typename OnRegion, typename Gather>
-static __device__ __forceinline__ void
-gather_regions (const GcvSpWork &work, gint none, OnRegion on_region, Gather gather)
-{
-  __shared__ gint values[REGION_WARPS];
-  const gint count = work.state->count;
-
-  for (gint first = (gint) blockIdx.x * REGION_WARPS; first < count;
-       first += (gint) gridDim.x * REGION_WARPS) {
-    const gint value = first + warp_index () < count ? on_region (first + warp_index ()) : none;
-
-    __syncthreads ();
-    if (lane_index () == 0)
-      values[warp_index ()] = value;
-    __syncthreads ();
-    if (warp_index () == 0)
-      gather (lane_index () < REGION_WARPS ? values[lane_index ()] : none);
-  }
-}
-
 /* The first row of blocks has a thread for each region, and the other three one for each edge. */
 static inline dim3
 item_grid (const GcvSpWork *work)

@@ -90,13 +90,6 @@ gcv_sp_lab (const gfloat *linear_light, gfloat red, gfloat green, gfloat blue)
       fmaf (y - z, 200 * GCV_SP_LAB_STEPS, GCV_SP_LAB_CENTRE));
 }
 
-/* Lightness from 0 to 250. */
-GCV_INLINE guint
-gcv_sp_luma (guint32 colour)
-{
-  return (guint) gcv_sp_channel (colour, 0) * 5 / 8;
-}
-
 /* Squared, in steps. */
 GCV_INLINE gint
 gcv_sp_distance (guint32 first, guint32 second)

@@ -3,14 +3,22 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/adjacency.h \
   cuda/superpixel/components-cpu.c \
   cuda/superpixel/components.h \
+  cuda/superpixel/convert-cpu.c \
   cuda/superpixel/evidence.h \
   cuda/superpixel/lab.h \
   cuda/superpixel/lattice.h \
   cuda/superpixel/memory.c \
   cuda/superpixel/memory.h \
   cuda/superpixel/model.h \
-  cuda/superpixel/motion-cpu.c \
-  cuda/superpixel/motion.h \
+  cuda/superpixel/objects/carry.h \
+  cuda/superpixel/objects/finish.h \
+  cuda/superpixel/objects/label.h \
+  cuda/superpixel/objects/objects.c \
+  cuda/superpixel/objects/objects.h \
+  cuda/superpixel/objects/stages-cpu.c \
+  cuda/superpixel/objects/stages.h \
+  cuda/superpixel/objects/window.h \
+  cuda/superpixel/objects/work.h \
   cuda/superpixel/runs.h \
   cuda/superpixel/split-cpu.c \
   cuda/superpixel/split.h \
@@ -20,6 +28,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/superpixel.c \
   cuda/superpixel/superpixel.h \
   cuda/superpixel/sweep-cpu.c \
+  cuda/superpixel/track-cpu.c \
+  cuda/superpixel/track.h \
   cuda/superpixel/work.h
 
 if HAVE_CUDA
@@ -28,9 +38,11 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/components-tiles.cu \
   cuda/superpixel/components.cu \
   cuda/superpixel/components.cuh \
+  cuda/superpixel/convert.cu \
   cuda/superpixel/items.cuh \
-  cuda/superpixel/motion.cu \
+  cuda/superpixel/objects/stages.cu \
   cuda/superpixel/split.cu \
   cuda/superpixel/sums.cuh \
-  cuda/superpixel/sweep.cu
+  cuda/superpixel/sweep.cu \
+  cuda/superpixel/track.cu
 endif

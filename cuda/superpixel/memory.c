@@ -1,16 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/superpixel/memory.h"
 
-#include "cuda/superpixel/motion.h"
+#include "cuda/superpixel/adjacency.h"
 
 #define STRIDE_ALIGNMENT 16
 #define ACCUMULATOR_ALIGNMENT 256
-/* The longer side of the downscaled picture, at most. The range of the search grows with the frame.
- */
-#define COARSE_SIDE 256
-/* The largest that the kernels are built for. */
-#define MAX_COARSE_SHIFT 5
-#define MIN_COARSE_SHIFT 2
 
 static void
 set_sizes (GcvSpWork *work, gint width, gint height, gint capacity)
@@ -22,15 +16,6 @@ set_sizes (GcvSpWork *work, gint width, gint height, gint capacity)
   work->tile_rows = gcv_div_up (height, GCV_SP_TILE);
   work->capacity = capacity;
   work->edge_mask = (1u << g_bit_storage ((gulong) 4 * capacity)) - 1;
-
-  work->coarse_shift = MIN_COARSE_SHIFT;
-  while (MAX (width, height) > COARSE_SIDE << work->coarse_shift &&
-      work->coarse_shift < MAX_COARSE_SHIFT)
-    work->coarse_shift++;
-  work->coarse_width = gcv_div_up (width, 1 << work->coarse_shift);
-  work->coarse_height = gcv_div_up (height, 1 << work->coarse_shift);
-  work->cell_columns = gcv_div_up (work->coarse_width, GCV_SP_CELL);
-  work->cell_rows = gcv_div_up (work->coarse_height, GCV_SP_CELL);
 }
 
 static void
@@ -40,15 +25,9 @@ take_planes (GcvSpMemory *self, GcvBackend backend)
   const gint pixels = work->stride * work->height, tiles = work->tile_columns * work->tile_rows;
 
   work->colours = gcv_arena_array (self->arena, guint32, pixels);
-  work->lumas = gcv_arena_array (self->arena, guint8, pixels);
   work->labels = gcv_arena_array (self->arena, gint, pixels);
   work->claims = gcv_arena_array (self->arena, guint32, pixels);
   work->parents = gcv_arena_array (self->arena, guint32, pixels);
-  work->cell_shifts =
-      gcv_arena_array (self->arena, GcvSpShift, work->cell_columns * work->cell_rows);
-  for (gsize i = 0; i < G_N_ELEMENTS (self->coarse); i++)
-    self->coarse[i] =
-        gcv_arena_array (self->arena, guint8, work->coarse_width * work->coarse_height);
   if (backend == GCV_BACKEND_CUDA)
     work->tiles = gcv_arena_array (self->arena, GcvSpTileRuns, tiles);
 }
@@ -68,10 +47,8 @@ take_tables (GcvSpMemory *self)
   work->models = gcv_arena_array (self->arena, GcvSpModel, work->capacity);
   work->wholes = gcv_arena_array (self->arena, GcvSpPart, work->capacity);
   work->lattices = gcv_arena_array (self->arena, GcvSpLattice, work->capacity);
-  work->lattice_lumas = gcv_arena_array (self->arena, guint8, work->capacity * GCV_SP_SAMPLES);
   work->splits = gcv_arena_array (self->arena, GcvSpSplit, work->capacity);
   work->assignments = gcv_arena_array (self->arena, GcvSpAssignment, work->capacity);
-  work->found_shifts = gcv_arena_array (self->arena, GcvSpShift, work->capacity);
   work->past = gcv_arena_array (self->arena, GcvSpHistory, work->capacity);
   work->present = gcv_arena_array (self->arena, GcvSpHistory, work->capacity);
   work->split_keys = gcv_arena_array (self->arena, guint32, work->capacity);
@@ -104,9 +81,6 @@ lay_out_accumulators (GcvSpWork *work)
   work->edge_heads = next_accumulator (work, sizeof (gint), capacity);
   work->degrees = next_accumulator (work, sizeof (gint), capacity);
   work->edge_count = next_accumulator (work, sizeof (gint), 1);
-  work->votes =
-      next_accumulator (work, sizeof (guint32), (gsize) GCV_SP_VOTE_SIDE * GCV_SP_VOTE_SIDE);
-  work->top_vote = next_accumulator (work, sizeof (guint64), 1);
 }
 
 GcvSpMemory *

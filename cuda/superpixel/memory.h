@@ -9,8 +9,6 @@ typedef struct
 {
   GcvArena *arena;
   GcvSpWork work;
-  /* The downscaled lumas of the last frame and of this one, in turn. */
-  guint8 *coarse[2];
 } GcvSpMemory;
 
 GcvSpMemory *gcv_sp_memory_new (

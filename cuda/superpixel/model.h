@@ -72,11 +72,32 @@ gcv_sp_model (const gint64 *sums, const GcvSpWeights *weights, gfloat static_sco
   return model;
 }
 
+GCV_INLINE gboolean
+gcv_sp_is_relit (const GcvSpWork *work)
+{
+  return 2 * ABS (work->state->light_votes) > work->state->count;
+}
+
+GCV_INLINE gboolean
+gcv_sp_remembers_colour (const GcvSpWork *work, const GcvSpHistory *history)
+{
+  return history->id >= 0 && !(history->colour & GCV_SP_DIRTY) && !gcv_sp_is_relit (work);
+}
+
+/* A region that went by its present mean would creep across an outline, a few pixels a frame, and
+ * take its id to whatever lies beyond. */
 GCV_INLINE void
 gcv_sp_estimate (const GcvSpWork *work, const GcvSpWeights *weights, gint region)
 {
-  work->models[region] =
-      gcv_sp_model (work->moments[region].of, weights, work->present[region].static_score);
+  const GcvSpHistory history = work->present[region];
+  GcvSpModel model = gcv_sp_model (work->moments[region].of, weights, history.static_score);
+
+  if (weights->moving && gcv_sp_remembers_colour (work, &history)) {
+    model.l = (gfloat) gcv_sp_channel (history.colour, 0);
+    model.a = (gfloat) gcv_sp_channel (history.colour, 1);
+    model.b = (gfloat) gcv_sp_channel (history.colour, 2);
+  }
+  work->models[region] = model;
 }
 
 GCV_INLINE gint

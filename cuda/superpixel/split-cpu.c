@@ -22,8 +22,6 @@ typedef struct
 GCV_INLINE void
 read_points (const GcvSpWork *work, gint region, GcvSpLattice *lattice, Points *points)
 {
-  guint8 *lumas = work->lattice_lumas + (gsize) region * GCV_SP_SAMPLES;
-
   for (gint i = 0; i < GCV_SP_SAMPLES; i++) {
     const GcvSpPoint point = gcv_sp_lattice_point (&lattice->ellipse, i);
 
@@ -38,8 +36,6 @@ read_points (const GcvSpWork *work, gint region, GcvSpLattice *lattice, Points *
     points->colours[i] = work->colours[index];
     lattice->inside |= (guint64) points->inside[i] << i;
   }
-  for (gint i = 0; i < GCV_SP_SAMPLES; i++)
-    lumas[i] = (guint8) gcv_sp_luma (points->colours[i]);
 }
 
 /* Over the points of the region that leave by @cut. */

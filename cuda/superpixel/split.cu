@@ -52,11 +52,8 @@ propose_split (const GcvSpWork &work, const GcvSpObjective &objective, gint regi
     lane.inside[s] = in_frame & (work.labels[index] == region);
   }
   GCV_UNROLL
-  for (gint s = 0; s < LANE_SAMPLES; s++) {
+  for (gint s = 0; s < LANE_SAMPLES; s++)
     lattice.inside |= (guint64) __ballot_sync (GCV_ALL_LANES, lane.inside[s]) << s * GCV_WARP;
-    work.lattice_lumas[region * GCV_SP_SAMPLES + s * GCV_WARP + lane_index ()] =
-        (guint8) gcv_sp_luma (lane.colours[s]);
-  }
 
   const GcvSpPointSums all = lane.sum ([] (GcvSpPoint point) { return 1; });
   GCV_UNROLL

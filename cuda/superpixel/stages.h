@@ -8,12 +8,10 @@
 
 G_BEGIN_DECLS
 
-/* Frame -> colours, lumas, @coarse. */
-typedef void GcvSpConvertFunc (
-    GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse);
-/* Two coarse pictures, lumas, lattices -> the shift and static score of past. */
-typedef void GcvSpTrackFunc (
-    GcvStream *stream, const GcvSpWork *work, const guint8 *before, const guint8 *now);
+/* Frame -> colours. */
+typedef void GcvSpConvertFunc (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame);
+/* Lattices -> the motion and scores of past, and the votes on the light. */
+typedef void GcvSpTrackFunc (GcvStream *stream, const GcvSpWork *work, const GcvSpMotion *motion);
 /* Labels, moments -> wholes, lattices, splits. */
 typedef void GcvSpProposeFunc (
     GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective);

@@ -36,7 +36,7 @@
 /* Newly visible area may lift the count this far for a frame. */
 #define MAX_VIDEO_SURPLUS 1.04
 
-/* Planning runs beside tracking. A fork anywhere else costs what it saves. */
+/* Planning runs beside conversion. A fork anywhere else costs what it saves. */
 #define SIDE_BRANCH 1
 
 struct _GcvSuperpixel
@@ -48,8 +48,6 @@ struct _GcvSuperpixel
   GcvSuperpixelParams params;
   /* The memory holds the last frame's regions. */
   gboolean can_follow;
-  /* Which of the coarse pictures is this frame's. */
-  gint current;
   gint tile_grid;
   gint64 next_id;
   /* The one that was submitted, and its motion if it was followed. */
@@ -102,6 +100,8 @@ gcv_superpixel_result_clear (GcvSuperpixelResult *result)
   gcv_array_clear (&result->regions);
   gcv_array_clear (&result->ids);
   gcv_array_clear (&result->neighbours);
+  gcv_array_clear (&result->parents);
+  gcv_array_clear (&result->motion);
 }
 
 static gint
@@ -176,7 +176,7 @@ move_borders (GcvSuperpixel *self, gint count, gboolean moving)
   const GcvSpWork *work = &self->memory->work;
   const gdouble deviation = self->params.colour_sigma / 2 * GCV_SP_LAB_RANGE;
   const GcvSpWeights weights = { (gfloat) (1 / (deviation * deviation)),
-    (gfloat) self->params.smoothness, moving ? VIDEO_INERTIA : 0, mean_area (self, count) };
+    (gfloat) self->params.smoothness, moving ? VIDEO_INERTIA : 0, mean_area (self, count), moving };
   GcvSpPass pass = { 0 };
 
   for (gint i = 0; i < PASSES; i++) {
@@ -192,15 +192,12 @@ move_borders (GcvSuperpixel *self, gint count, gboolean moving)
   }
 }
 
-/* What the next round plans by. Only the last of a frame has a @frame and @labels. */
 static void
-measure_regions (GcvSuperpixel *self, const GcvFrame *frame, gint *labels)
+propose_splits (GcvSuperpixel *self)
 {
-  const GcvSpWork *work = &self->memory->work;
   const GcvSpObjective objective = objective_for (self, self->params.count, 1);
 
-  self->stages->propose (self->stream, work, &objective);
-  self->stages->find_adjacency (self->stream, work, frame, labels);
+  self->stages->propose (self->stream, &self->memory->work, &objective);
 }
 
 static void
@@ -209,7 +206,8 @@ record_still_round (GcvSuperpixel *self, gint count, gfloat hysteresis)
   const GcvSpWork *work = &self->memory->work;
   const GcvSpObjective objective = objective_for (self, count, hysteresis);
 
-  measure_regions (self, NULL, NULL);
+  propose_splits (self);
+  self->stages->find_adjacency (self->stream, work, NULL, NULL);
   self->stages->plan (self->stream, work, &objective);
   claim_and_connect (self, FALSE);
   move_borders (self, count, FALSE);
@@ -229,7 +227,7 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
   gcv_stream_fill (
       self->stream, work->past, 0, work->capacity * sizeof *work->past / sizeof (guint32));
   gcv_stream_fill (self->stream, work->accumulators, 0, work->accumulator_size / sizeof (guint32));
-  self->stages->convert (self->stream, work, frame, self->memory->coarse[self->current]);
+  self->stages->convert (self->stream, work, frame);
   self->stages->connect (self->stream, work, &seeds);
   move_borders (self, count, FALSE);
 
@@ -242,24 +240,31 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
   record_still_round (self, target, NO_EXCHANGE);
 }
 
-static void
-record_video (GcvSuperpixel *self, const GcvFrame *frame)
+static gboolean
+record_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
 {
   const GcvSpWork *work = &self->memory->work;
-  guint8 *const *coarse = self->memory->coarse;
+  const GcvSpMotion motion = { self->motion->previous.levels[0], self->motion->pyramid.levels[0],
+    self->motion->flow, self->motion->pending_camera };
   GcvSpObjective objective =
       objective_for (self, self->params.count, hysteresis_of (&self->params));
 
   objective.moving = TRUE;
   objective.merge_penalty = (gfloat) VIDEO_MERGE_PENALTY * mean_area (self, objective.count);
-  self->stages->convert (self->stream, work, frame, coarse[self->current]);
+  /* From the last frame's colours, which are still there. */
+  propose_splits (self);
   gcv_stream_fork (self->stream, SIDE_BRANCH);
   self->stages->plan (self->stream, work, &objective);
   gcv_stream_resume (self->stream, 0);
-  self->stages->track (self->stream, work, coarse[!self->current], coarse[self->current]);
-  gcv_stream_join (self->stream, SIDE_BRANCH);
+  self->stages->convert (self->stream, work, frame);
+  /* That much runs beside the motion stage. */
+  if (!gcv_stream_submit (self->stream, error) ||
+      !gcv_stream_follow (self->stream, self->motion->stream, error))
+    return FALSE;
+  self->stages->track (self->stream, work, &motion);
   claim_and_connect (self, TRUE);
   move_borders (self, self->params.count, TRUE);
+  return TRUE;
 }
 
 static gboolean
@@ -268,13 +273,14 @@ submit_frame (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow,
 {
   const GcvSpWork *work = &self->memory->work;
   const GcvSpOutput output = { result->regions->data, result->ids->data, result->neighbours->data,
+    result->parents->data, result->motion->data, follow ? self->motion->flow : (GcvFlow){ 0 },
     self->next_id, !follow };
 
-  if (follow)
-    record_video (self, frame);
-  else
+  if (!follow)
     record_still (self, frame);
-  measure_regions (self, frame, result->labels->data);
+  else if (!record_video (self, frame, error))
+    return FALSE;
+  self->stages->find_adjacency (self->stream, work, frame, result->labels->data);
   self->stages->publish (self->stream, work, &output);
   return gcv_stream_submit (self->stream, error);
 }
@@ -335,6 +341,8 @@ allocate_result (GcvSuperpixel *self, GcvSuperpixelResult *result, GError **erro
   return add_array (self, &result->labels, GCV_TYPE_I32, work->height, work->width, error) &&
       add_array (
           self, &result->regions, GCV_TYPE_F32, work->capacity, GCV_SP_REGION_COLUMNS, error) &&
+      add_array (self, &result->parents, GCV_TYPE_I64, work->capacity, 0, error) &&
+      add_array (self, &result->motion, GCV_TYPE_F32, work->capacity, 2, error) &&
       add_array (self, &result->ids, GCV_TYPE_I64, work->capacity, 0, error) &&
       add_array (
           self, &result->neighbours, GCV_TYPE_I32, gcv_sp_max_edges (work->capacity), 2, error);
@@ -359,7 +367,7 @@ gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame, const GcvMoti
     return FALSE;
 
   self->frame = *frame;
-  self->current = !self->current;
+  self->can_follow &= motion != NULL;
   result->start = self->can_follow ? GCV_SUPERPIXEL_WARM_START : GCV_SUPERPIXEL_COLD_START;
   self->motion = self->can_follow ? motion : NULL;
   result->pending_cut = self->motion ? &motion->pending_camera->cut : NULL;
@@ -388,6 +396,8 @@ gcv_superpixel_collect (GcvSuperpixel *self, GcvSuperpixelResult *result, GError
   result->count = report->state.count;
   gcv_array_shrink (result->regions, result->count, GCV_SP_REGION_COLUMNS);
   gcv_array_shrink (result->ids, result->count, FALSE);
+  gcv_array_shrink (result->parents, result->count, 0);
+  gcv_array_shrink (result->motion, result->count, 2);
   gcv_array_shrink (result->neighbours, report->edge_count, 2);
   return TRUE;
 }

@@ -58,6 +58,10 @@ typedef struct
   GcvArray *ids;
   /* i32 [edges, 2]: the rows that share a pixel edge, lower first, sorted. */
   GcvArray *neighbours;
+  /* i64 [count]: for an id that is new in this frame, the one it came from. Otherwise -1. */
+  GcvArray *parents;
+  /* f32 [count, 2]: how far each has moved since the last frame, in pixels. */
+  GcvArray *motion;
   /* Until it is collected: in device memory, whether collecting will read the frame again, or NULL
    * if it will not. */
   const gboolean *pending_cut;
@@ -78,7 +82,7 @@ void gcv_superpixel_restart (GcvSuperpixel *self);
 
 /* Takes @result's arrays, which the caller clears after a success. The pixels stay as they are
  * until the frame is collected. Only at a scene cut does that start more work. @motion is the
- * frame's, and is collected first. Without one, no frame is a cut. */
+ * frame's, and is collected first. Without one, the frame is a still. */
 gboolean gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame, const GcvMotion *motion,
     const GcvSuperpixelParams *params, GcvSuperpixelResult *result, GError **error);
 gboolean gcv_superpixel_collect (GcvSuperpixel *self, GcvSuperpixelResult *result, GError **error);

@@ -2,7 +2,7 @@
 /* The working memory that the stages share, and what they are told. */
 #pragma once
 
-#include "cuda/core/common.h"
+#include "cuda/motion/fields.h"
 
 /* Lets a kernel read a record with 16-byte loads. */
 #define GCV_SP_ALIGNED __attribute__ ((aligned (16)))
@@ -108,11 +108,17 @@ typedef struct __attribute__ ((aligned (4)))
 /* What a region takes from frame to frame. */
 typedef struct GCV_SP_ALIGNED
 {
+  /* Negative until a new region is given one: see gcv_sp_child_of(). */
   gint64 id;
+  GcvVector motion;
+  /* A running mean of its colour. It is GCV_SP_DIRTY if the region has just been split. */
   guint32 colour;
+  /* Its motion, rounded. */
   GcvSpShift shift;
   /* From 0 to 1, which says that the picture under it has only moved. */
   gfloat static_score;
+  /* From 0 to 1, which says that it has lately moved against the scene. */
+  gfloat foreground;
 } GcvSpHistory;
 
 typedef struct
@@ -137,6 +143,8 @@ typedef struct GCV_SP_ALIGNED
 typedef struct
 {
   gint count;
+  /* How many more regions have become lighter than darker in this frame. */
+  gint light_votes;
 } GcvSpState;
 
 typedef struct
@@ -160,9 +168,6 @@ typedef struct
   gint tile_columns, tile_rows;
   /* The most regions there can be. */
   gint capacity;
-  /* A coarse pixel covers 1 << @coarse_shift pixels each way. */
-  gint coarse_shift, coarse_width, coarse_height;
-  gint cell_columns, cell_rows;
   guint edge_mask;
 
   const gfloat *linear_light;
@@ -171,25 +176,20 @@ typedef struct
 
   /* For each pixel. @claims is all zeros between rounds. */
   guint32 *colours;
-  guint8 *lumas;
   gint *labels;
   guint32 *claims;
   guint32 *parents;
   /* Only CUDA needs them. */
   GcvSpTileRuns *tiles;
 
-  GcvSpShift *cell_shifts;
   GcvSpEdge *edges;
 
   /* For each region. @past is by the last frame's labels, and @present by the current ones. */
   GcvSpModel *models;
   GcvSpPart *wholes;
   GcvSpLattice *lattices;
-  /* GCV_SP_SAMPLES for each. */
-  guint8 *lattice_lumas;
   GcvSpSplit *splits;
   GcvSpAssignment *assignments;
-  GcvSpShift *found_shifts;
   GcvSpHistory *past, *present;
   guint32 *split_keys;
   gint *edge_starts;
@@ -207,9 +207,15 @@ typedef struct
   guint64 *offers;
   guint64 *edge_set;
   gint *edge_heads, *degrees, *edge_count;
-  guint32 *votes;
-  guint64 *top_vote;
 } GcvSpWork;
+
+/* What is used of the motion stage. */
+typedef struct
+{
+  GcvGreyLevel previous, current;
+  GcvFlow flow;
+  const GcvCamera *camera;
+} GcvSpMotion;
 
 typedef struct
 {
@@ -218,6 +224,8 @@ typedef struct
   /* Of the regions that are static. */
   gfloat inertia;
   gfloat prior_area;
+  /* Regions keep to the colours that they remember. */
+  gboolean moving;
 } GcvSpWeights;
 
 /* A few sweeps over each tile. The first row and column of a tile stay as they are, so that tiles
@@ -263,10 +271,22 @@ typedef struct
   gfloat *regions;
   gint64 *ids;
   gint *neighbours;
+  gint64 *parents;
+  GcvVector *motion;
+  /* For newly visible regions, unless all are new. */
+  GcvFlow flow;
   gint64 next_id;
   /* No id is kept. */
   gboolean all_new;
 } GcvSpOutput;
+
+/* What stands for the id of a region that has split off @id. It is its own inverse, and keeps
+ * GCV_SP_NO_ID. */
+GCV_INLINE gint64
+gcv_sp_child_of (gint64 id)
+{
+  return -2 - id;
+}
 
 GCV_INLINE gint
 gcv_sp_index (const GcvSpWork *work, gint x, gint y)

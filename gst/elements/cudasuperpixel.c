@@ -3,7 +3,8 @@
  * SECTION:element-cudasuperpixel
  * @title: cudasuperpixel
  *
- * Divides each frame into superpixels that follow the things they cover.
+ * Divides each frame into superpixels that follow the things they cover, and follows objects from
+ * their masks on one frame.
  *
  * |[
  * gst-launch-1.0 v4l2src ! cudasuperpixel count=500 ! videoconvert ! autovideosink
@@ -11,6 +12,7 @@
  */
 #include "cuda/superpixel/superpixel.h"
 #include "gst/base/analyser.h"
+#include "gst/elements/cudasuperpixel-objects.h"
 #include "gst/elements/elements.h"
 
 #include <glib/gi18n-lib.h>
@@ -20,11 +22,15 @@
 #define DEFAULT_BORDER_COLOUR 0xb0ffffff
 #define MAX_BORDER_WIDTH 16
 #define OPAQUE 0xff000000
+#define OBJECT_TINT 0x60000000
 
 enum
 {
   OVERLAY_BORDERS = 1 << 0,
   OVERLAY_MEAN = 1 << 1,
+  OVERLAY_IDS = 1 << 2,
+  OVERLAY_OBJECTS = 1 << 3,
+  OVERLAY_MATTE = 1 << 4,
 };
 
 typedef struct
@@ -32,6 +38,10 @@ typedef struct
   GcvSuperpixelParams params;
   guint border_colour;
   gint border_width;
+  gchar *objects_location;
+  /* So that setting the same name again starts again. */
+  guint location_writes;
+  gboolean matte_alpha;
 } Settings;
 
 #define GST_TYPE_CUDA_SUPERPIXEL (gst_cuda_superpixel_get_type ())
@@ -48,11 +58,15 @@ struct _GstCudaSuperpixel
   /* Outlives @superpixel, so that a stream never uses an id twice. 0 before the first frame. */
   gint64 next_id;
   gboolean warned_of_count;
+  GstCudaSuperpixelObjects objects;
 };
 
 GST_CUDA_VISION_DEFINE_FLAGS (GstCudaSuperpixelOverlay, gst_cuda_superpixel_overlay,
     { 0, "Nothing", "none" }, { OVERLAY_BORDERS, "The borders between superpixels", "borders" },
-    { OVERLAY_MEAN, "Each superpixel in its mean colour", "mean" })
+    { OVERLAY_MEAN, "Each superpixel in its mean colour", "mean" },
+    { OVERLAY_IDS, "Each superpixel in a colour that lasts as long as its id", "ids" },
+    { OVERLAY_OBJECTS, "A tint and an outline on each object", "objects" },
+    { OVERLAY_MATTE, "The objects white on black, or in the alpha channel", "matte" })
 
 G_DEFINE_TYPE (GstCudaSuperpixel, gst_cuda_superpixel, GST_TYPE_CUDA_VISION_ANALYSER)
 GST_ELEMENT_REGISTER_DEFINE (
@@ -87,18 +101,35 @@ cut_reason (GstCudaSuperpixel *self, const GstCudaVisionJob *job, GcvSuperpixelS
 }
 
 static void
-add_layers (GstCudaVisionJob *job, const GcvSuperpixelResult *result)
+add_layers (const GstCudaSuperpixel *self, GstCudaVisionJob *job)
 {
   const Settings *settings = job->settings;
-  const GcvLayer mean = { GCV_LAYER_REGION_COLOURS, result->labels, result->regions,
-    .colour = OPAQUE };
-  const GcvLayer borders = { GCV_LAYER_BORDERS, result->labels, .colour = settings->border_colour,
-    .line_width = (gfloat) settings->border_width };
+  const GcvSuperpixelResult *result = &self->result;
+  GcvArray *objects = gst_cuda_superpixel_objects_get_labels (&self->objects, job);
+  const struct
+  {
+    guint flag;
+    GcvLayer layer;
+  } layers[] = {
+    { OVERLAY_MEAN,
+        { GCV_LAYER_REGION_COLOURS, result->labels, result->regions, .colour = OPAQUE } },
+    { OVERLAY_IDS, { GCV_LAYER_ID_COLOURS, result->labels, result->ids, .colour = OPAQUE } },
+    { OVERLAY_MATTE,
+        { settings->matte_alpha ? GCV_LAYER_ALPHA_MATTE : GCV_LAYER_MATTE, objects,
+            .colour = OPAQUE } },
+    { OVERLAY_OBJECTS,
+        { GCV_LAYER_OBJECTS, objects, .colour = OBJECT_TINT,
+            .line_width = (gfloat) settings->border_width } },
+    { OVERLAY_BORDERS,
+        { GCV_LAYER_BORDERS, result->labels, .colour = settings->border_colour,
+            .line_width = (gfloat) settings->border_width,
+            .dark_on_light = settings->border_colour == DEFAULT_BORDER_COLOUR } },
+  };
 
-  if (job->overlay & OVERLAY_MEAN)
-    gst_cuda_vision_job_add_layer (job, &mean);
-  if (job->overlay & OVERLAY_BORDERS)
-    gst_cuda_vision_job_add_layer (job, &borders);
+  for (gsize i = 0; i < G_N_ELEMENTS (layers); i++) {
+    if (job->overlay & layers[i].flag)
+      gst_cuda_vision_job_add_layer (job, &layers[i].layer);
+  }
 }
 
 static gboolean
@@ -108,7 +139,8 @@ gst_cuda_superpixel_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *j
   const Settings *settings = job->settings;
   const GcvMotion *motion = NULL;
 
-  if (settings->params.temporal && !(motion = gst_cuda_vision_job_get_motion (job, error)))
+  if ((settings->params.temporal || settings->objects_location) &&
+      !(motion = gst_cuda_vision_job_get_motion (job, error)))
     return FALSE;
   if (!gst_cuda_vision_job_expose (job, error))
     return FALSE;
@@ -117,13 +149,16 @@ gst_cuda_superpixel_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *j
   if (job->restart)
     gcv_superpixel_restart (self->superpixel);
   check_count (self, &job->frame, settings->params.count);
-  if (!gcv_superpixel_submit (
-          self->superpixel, &job->frame, motion, &settings->params, &self->result, error))
+  if (!gst_cuda_superpixel_objects_submit (&self->objects, job, motion, settings->objects_location,
+          settings->location_writes, error) ||
+      !gcv_superpixel_submit (
+          self->superpixel, &job->frame, motion, &settings->params, &self->result, error) ||
+      !gst_cuda_superpixel_objects_join (&self->objects, job, error))
     return FALSE;
 
   if (self->result.pending_cut)
     gst_cuda_vision_job_set_veto (job, self->result.pending_cut);
-  add_layers (job, &self->result);
+  add_layers (self, job);
   return TRUE;
 }
 
@@ -152,7 +187,10 @@ gst_cuda_superpixel_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *
   gst_cuda_vision_result_set_array (job->result, "regions", result->regions);
   gst_cuda_vision_result_set_array (job->result, "ids", result->ids);
   gst_cuda_vision_result_set_array (job->result, "neighbours", result->neighbours);
-  add_layers (job, result);
+  gst_cuda_vision_result_set_array (job->result, "parents", result->parents);
+  gst_cuda_vision_result_set_array (job->result, "motion", result->motion);
+  gst_cuda_superpixel_objects_collect (&self->objects, job);
+  add_layers (self, job);
   gcv_superpixel_result_clear (result);
   return TRUE;
 }
@@ -160,6 +198,7 @@ gst_cuda_superpixel_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *
 static void
 gst_cuda_superpixel_release (GstCudaVisionAnalyser *analyser)
 {
+  gst_cuda_superpixel_objects_release (&GST_CUDA_SUPERPIXEL (analyser)->objects);
   gcv_superpixel_result_clear (&GST_CUDA_SUPERPIXEL (analyser)->result);
   g_clear_pointer (&GST_CUDA_SUPERPIXEL (analyser)->superpixel, gcv_superpixel_free);
 }
@@ -172,6 +211,20 @@ gst_cuda_superpixel_start (GstBaseTransform *transform)
   self->next_id = 0;
   self->warned_of_count = FALSE;
   return GST_BASE_TRANSFORM_CLASS (gst_cuda_superpixel_parent_class)->start (transform);
+}
+
+static gboolean
+gst_cuda_superpixel_stop (GstBaseTransform *transform)
+{
+  gst_cuda_superpixel_objects_clear (&GST_CUDA_SUPERPIXEL (transform)->objects);
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_superpixel_parent_class)->stop (transform);
+}
+
+static void
+gst_cuda_superpixel_setting_written (
+    GstCudaVisionAnalyser *analyser, gpointer settings, GParamSpec *pspec)
+{
+  ((Settings *) settings)->location_writes += g_str_equal (pspec->name, "objects-location");
 }
 
 static void
@@ -204,11 +257,19 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           "Start each frame from the last, so that ids last. Otherwise every frame is a still",
           defaults.temporal, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, border_colour),
-      g_param_spec_uint ("border-colour", "Border colour", "As 0xAARRGGBB", 0, G_MAXUINT32,
+      g_param_spec_uint ("border-colour", "Border colour",
+          "As 0xAARRGGBB. The default turns black on light pixels", 0, G_MAXUINT32,
           DEFAULT_BORDER_COLOUR, 0));
   gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, border_width),
       g_param_spec_int ("border-width", "Border width", "In pixels (0: grows with the frame)", 0,
           MAX_BORDER_WIDTH, 0, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, objects_location),
+      g_param_spec_string ("objects-location", "Objects location",
+          "A picture of the objects to follow from the next frame on, each in one colour on black",
+          NULL, 0));
+  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, matte_alpha),
+      g_param_spec_boolean ("matte-alpha", "Matte in alpha",
+          "Put the matte into the alpha channel if the format has one", TRUE, 0));
 }
 
 static void
@@ -223,6 +284,8 @@ gst_cuda_superpixel_class_init (GstCudaSuperpixelClass *klass)
       "Filter/Analyzer/Video", "Divides frames into superpixels that follow the things they cover",
       GST_CUDA_VISION_AUTHOR);
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_superpixel_start;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cuda_superpixel_stop;
+  analyser_class->setting_written = gst_cuda_superpixel_setting_written;
   analyser_class->submit = gst_cuda_superpixel_submit;
   analyser_class->collect = gst_cuda_superpixel_collect;
   analyser_class->release = gst_cuda_superpixel_release;

@@ -7,6 +7,8 @@ gst_libelements_la_SOURCES += \
   gst/elements/cudasift.c \
   gst/elements/cudasift.h \
   gst/elements/cudastabilize.c \
+  gst/elements/cudasuperpixel-objects.c \
+  gst/elements/cudasuperpixel-objects.h \
   gst/elements/cudasuperpixel.c \
   gst/elements/cudavisionoverlay.c \
   gst/elements/cudavisionwriter.c \

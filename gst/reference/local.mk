@@ -1,4 +1,6 @@
 gst_libelements_la_SOURCES += \
+  gst/reference/objects-file.c \
+  gst/reference/objects-file.h \
   gst/reference/paired-frame.c \
   gst/reference/paired-frame.h \
   gst/reference/pairer.c \

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudasuperpixel's properties, messages and overlays, as a user meets them. */
+#include "gst/export/png.h"
 #include "tests/support/element.h"
+
+#include <glib/gstdio.h>
 
 #define WIDTH 160
 #define HEIGHT 120
@@ -214,6 +217,65 @@ test_borders (const gchar *backend)
   g_assert_cmpint (count_border_pixels (backend, 4), >, 2 * thin);
 }
 
+static void
+save_square (const gchar *path, gint left)
+{
+  g_autoptr (GcvDevice) cpu = gcv_device_new_cpu ();
+  g_autoptr (GcvStream) stream = gcv_stream_new (cpu, NULL);
+  guint8 labels[HEIGHT][WIDTH] = { 0 };
+
+  for (gint y = 30; y < 80; y++)
+    memset (&labels[y][left], 1, 50);
+
+  g_autoptr (GcvArray) array =
+      gcv_array_new_from_host (stream, GCV_TYPE_U8, HEIGHT, WIDTH, labels, NULL);
+  g_assert_true (gst_cuda_vision_png_save_labels (path, array, NULL));
+}
+
+/* Shows a frame, and returns its region of interest, which is object 1's, or NULL. */
+static const GstVideoRegionOfInterestMeta *
+show_object (Stream *stream)
+{
+  show (stream, 1);
+  return gst_buffer_get_video_region_of_interest_meta_id (stream->buffer, 1);
+}
+
+static void
+test_objects_start_again (const gchar *backend)
+{
+  g_auto (Stream) stream = stream_new (backend, "");
+  g_autofree gchar *folder = g_dir_make_tmp (NULL, NULL);
+  g_autofree gchar *path = g_build_filename (folder, "mask.png", NULL);
+
+  g_assert_null (show_object (&stream));
+  for (gint left = 10; left < 100; left += 80) {
+    save_square (path, left);
+    g_object_set (stream.element, "objects-location", path, NULL);
+
+    const GstVideoRegionOfInterestMeta *region = show_object (&stream);
+    g_assert_cmpstr (g_quark_to_string (region->roi_type), ==, "object");
+    g_assert_true (
+        region->x == (guint) left && region->y == 30 && region->w == 50 && region->h == 50);
+    g_assert_nonnull (show_object (&stream));
+  }
+
+  seek (&stream);
+  g_assert_null (show_object (&stream));
+  g_assert_true (gst_structure_has_field (stream.result, "objects"));
+  g_autoptr (GstMessage) message = test_harness_pop (stream.harness, GST_MESSAGE_ELEMENT);
+  g_assert_cmpstr (
+      gst_structure_get_string (gst_message_get_structure (message), "reason"), ==, "stream");
+  seek (&stream);
+  stream.frames = 3;
+  g_assert_nonnull (show_object (&stream));
+
+  g_object_set (stream.element, "objects-location", NULL, NULL);
+  g_assert_null (show_object (&stream));
+  g_assert_false (gst_structure_has_field (stream.result, "objects"));
+  g_remove (path);
+  g_rmdir (folder);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -225,5 +287,6 @@ main (int argc, char **argv)
       "/superpixel/element/parameters-change-while-playing", test_parameters_change_while_playing);
   test_add_for_elements ("/superpixel/element/mean-picture", test_mean_picture);
   test_add_for_elements ("/superpixel/element/borders", test_borders);
+  test_add_for_elements ("/superpixel/element/objects-start-again", test_objects_start_again);
   return g_test_run ();
 }

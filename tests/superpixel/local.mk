@@ -11,4 +11,4 @@ tests_superpixel_video_test_SOURCES = tests/superpixel/video-test.c $(superpixel
 
 tests_bench_bench_SOURCES += tests/superpixel/bench.c
 
-python_tests += tests/superpixel/test_superpixel_quality.py
+python_tests += tests/superpixel/test_objects.py tests/superpixel/test_superpixel_quality.py

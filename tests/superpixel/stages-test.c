@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CUDA leaves the same bytes as the CPU after every stage. */
+#include "cuda/superpixel/objects/objects.h"
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/superpixel.h"
 #include "tests/support/backends.h"
@@ -40,22 +41,17 @@ region_count (GcvStream *stream, const GcvSpWork *work)
       sizeof (Type), region_count (stream, work))
 
 static void
-convert (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame, guint8 *coarse)
+convert (GcvStream *stream, const GcvSpWork *work, const GcvFrame *frame)
 {
-  GCV_STAGES (stream, gcv_sp_stages)->convert (stream, work, frame, coarse);
+  GCV_STAGES (stream, gcv_sp_stages)->convert (stream, work, frame);
   NOTE_PLANE (work->colours);
-  NOTE_PLANE (work->lumas);
-  NOTE_ITEMS (coarse, work->coarse_width * work->coarse_height);
 }
 
 static void
-track (GcvStream *stream, const GcvSpWork *work, const guint8 *before, const guint8 *now)
+track (GcvStream *stream, const GcvSpWork *work, const GcvSpMotion *motion)
 {
-  GCV_STAGES (stream, gcv_sp_stages)->track (stream, work, before, now);
-  NOTE_ITEMS (work->cell_shifts, work->cell_columns * work->cell_rows);
-  NOTE_ITEMS (work->found_shifts, region_count (stream, work));
-  NOTE_ITEMS (work->top_vote, 1);
-  NOTE_RECORDS (work->past, GcvSpHistory, static_score);
+  GCV_STAGES (stream, gcv_sp_stages)->track (stream, work, motion);
+  NOTE_RECORDS (work->past, GcvSpHistory, foreground);
   NOTE_ITEMS (work->state, 1);
 }
 
@@ -120,7 +116,7 @@ static void
 publish (GcvStream *stream, const GcvSpWork *work, const GcvSpOutput *output)
 {
   GCV_STAGES (stream, gcv_sp_stages)->publish (stream, work, output);
-  NOTE_RECORDS (work->past, GcvSpHistory, static_score);
+  NOTE_RECORDS (work->past, GcvSpHistory, foreground);
 }
 
 static void
@@ -153,11 +149,33 @@ new_picture (const Case *test, gint index)
   return image;
 }
 
+/* The halves of the inset are two objects. */
+static void
+trace_objects (
+    GcvStream *stream, GcvObjects **objects, const GcvFrame *frame, const GcvMotion *motion)
+{
+  const gint width = frame->width, height = frame->height;
+  g_autofree guint8 *seed = *objects ? NULL : g_malloc0 ((gsize) width * height);
+  g_auto (GcvObjectsResult) result = { 0 };
+
+  for (gint y = height / 4; seed && y < height * 3 / 4; y++)
+    memset (seed + (gsize) y * width + width / 4, 1 + 2 * y / height, width / 2);
+  if (seed)
+    *objects = gcv_objects_new (stream, motion, 2, NULL);
+  g_assert_true (gcv_objects_submit (*objects, frame, motion, seed, &result, NULL));
+  g_assert_true (gcv_stream_follow (stream, result.stream, NULL));
+  note_array (stream, "objects", result.labels);
+  note_array (stream, "object-boxes", result.boxes);
+}
+
 /* With @stages that wait, or with the real ones, which run as one graph. */
 static GPtrArray *
 trace_video (GcvStream *stream, const GcvSpStages *stages, const Case *test)
 {
   g_autoptr (GcvSuperpixel) superpixel = gcv_superpixel_new_with_stages (stream, stages);
+  g_autoptr (GcvMotionEstimator) estimator =
+      gcv_motion_estimator_new (stream, test->width, test->height, NULL);
+  g_autoptr (GcvObjects) objects = NULL;
   GcvSuperpixelParams params = GCV_SUPERPIXEL_PARAMS_DEFAULT;
 
   trace = g_ptr_array_new_with_free_func (g_free);
@@ -166,12 +184,16 @@ trace_video (GcvStream *stream, const GcvSpStages *stages, const Case *test)
     g_autoptr (GcvArena) arena = gcv_arena_new (stream);
     g_autoptr (TestImage) image = new_picture (test, i);
     const GcvFrame frame = test_image_to_frame (image, test->format, arena);
+    const GcvMotion *motion = gcv_motion_estimator_process (estimator, &frame, NULL, NULL);
     g_auto (GcvSuperpixelResult) result = { 0 };
 
-    g_assert_true (gcv_superpixel_process (superpixel, &frame, NULL, &params, &result, NULL));
+    g_assert_true (gcv_superpixel_process (superpixel, &frame, motion, &params, &result, NULL));
     note_array (stream, "labels", result.labels);
     note_array (stream, "regions", result.regions);
     note_array (stream, "ids", result.ids);
+    note_array (stream, "parents", result.parents);
+    note_array (stream, "motion", result.motion);
+    trace_objects (stream, &objects, &frame, motion);
     note_array (stream, "neighbours", result.neighbours);
   }
   return trace;

@@ -12,6 +12,7 @@ typedef struct
   GcvStream *stream;
   GcvSuperpixel *superpixel;
   GcvMotionEstimator *estimator;
+  gint width;
   GcvSuperpixelParams params;
   GcvSuperpixelResult before, now;
   guint32 frames;
@@ -22,7 +23,6 @@ video_new (GcvStream *stream)
 {
   return (Video){ .stream = stream,
     .superpixel = gcv_superpixel_new (stream, 0),
-    .estimator = gcv_motion_estimator_new (stream, WIDTH, HEIGHT, NULL),
     .params = params_with_count (COUNT) };
 }
 
@@ -32,7 +32,7 @@ video_clear (Video *video)
   gcv_superpixel_result_clear (&video->before);
   gcv_superpixel_result_clear (&video->now);
   gcv_superpixel_free (video->superpixel);
-  gcv_motion_estimator_free (video->estimator);
+  g_clear_pointer (&video->estimator, gcv_motion_estimator_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Video, video_clear)
@@ -55,19 +55,25 @@ video_show (Video *video, TestImage *image)
 {
   gint lasted = 0;
 
+  if (image->width != video->width) {
+    g_clear_pointer (&video->estimator, gcv_motion_estimator_free);
+    video->estimator = gcv_motion_estimator_new (video->stream, image->width, image->height, NULL);
+    video->width = image->width;
+  }
   test_image_add_noise (image, NOISE, video->frames++);
   gcv_superpixel_result_clear (&video->before);
   video->before = video->now;
-  video->now = segment_video_soundly (video->stream, video->superpixel,
-      image->width == WIDTH && image->height == HEIGHT ? video->estimator : NULL, image,
-      &video->params);
+  video->now = segment_video_soundly (
+      video->stream, video->superpixel, video->estimator, image, &video->params);
   g_free (image);
 
   const gint64 *ids = gcv_array_read (video->now.ids, NULL);
+  const gint64 *parents = gcv_array_read (video->now.parents, NULL);
   for (gint i = 0; i < video->now.count; i++) {
     const gboolean is_old = ids[i] < video->before.next_id;
 
     g_assert_cmpint (is_old, ==, has_id (&video->before, ids[i]));
+    g_assert_true (parents[i] == -1 || (!is_old && has_id (&video->before, parents[i])));
     lasted += is_old;
   }
   return lasted;
@@ -163,6 +169,64 @@ test_moving_object (GcvStream *stream)
           share_kept (&video, (Box){ left, top, left + 100, top + 100 }, -9, 5), >, 0.8);
       g_assert_cmpfloat (share_kept (&video, (Box){ 200, 0, WIDTH, HEIGHT }, 0, 0), >, 0.97);
     }
+  }
+}
+
+static void
+test_motion (GcvStream *stream)
+{
+  g_auto (Video) video = video_new (stream);
+  gint right = 0;
+
+  video_show (&video, new_scene (0, 0, 1));
+  video_show (&video, new_scene (50, -5, 1));
+
+  const GcvVector *motion = gcv_array_read (video.now.motion, NULL);
+  for (gint i = 0; i < video.now.count; i++)
+    right += hypotf (motion[i].x + 50, motion[i].y - 5) < 0.5f;
+  g_assert_cmpint (right, >, 0.85 * video.now.count);
+}
+
+static void
+test_parents (GcvStream *stream)
+{
+  g_auto (Video) video = video_new (stream);
+  gint pixels = 0, from_parent = 0;
+
+  video_show (&video, new_scene (0, 0, 1));
+  video.params.count += COUNT / 10;
+  video_show (&video, new_scene (0, 0, 1));
+
+  const gint64 *parents = gcv_array_read (video.now.parents, NULL);
+  const gint *labels = gcv_array_read (video.now.labels, NULL);
+  for (gint i = 0; i < WIDTH * HEIGHT; i++) {
+    pixels += id_at (&video.now, i % WIDTH, i / WIDTH) >= video.before.next_id;
+    from_parent += parents[labels[i]] == id_at (&video.before, i % WIDTH, i / WIDTH);
+  }
+  g_assert_cmpint (from_parent, >, 0.9 * pixels);
+}
+
+static TestImage *
+new_lit_scene (gdouble gain, gdouble lift)
+{
+  TestImage *image = new_scene (0, 0, 1);
+
+  for (gint i = 0; i < 3 * WIDTH * HEIGHT; i++)
+    image->rgb[i] = (guint8) (image->rgb[i] * gain + lift);
+  return image;
+}
+
+static void
+test_changing_light (GcvStream *stream)
+{
+  g_auto (Video) video = video_new (stream);
+
+  video_show (&video, new_lit_scene (1, 0));
+  g_assert_cmpint (video_show (&video, new_lit_scene (0.5, 127)), >, 0.9 * COUNT);
+  g_assert_cmpint (video_show (&video, new_lit_scene (1, 0)), >, 0.8 * COUNT);
+  for (gint i = 1; i <= 6; i++) {
+    video_show (&video, new_lit_scene (1 - 0.03 * i, 0));
+    g_assert_cmpfloat (share_kept (&video, (Box){ 0, 0, WIDTH, HEIGHT }, 0, 0), >, 0.9);
   }
 }
 
@@ -266,6 +330,9 @@ main (int argc, char **argv)
   test_add_for_backends ("/superpixel/video/pans", test_pans);
   test_add_for_backends ("/superpixel/video/pans-of-a-photograph", test_pans_of_a_photograph);
   test_add_for_backends ("/superpixel/video/moving-object", test_moving_object);
+  test_add_for_backends ("/superpixel/video/motion", test_motion);
+  test_add_for_backends ("/superpixel/video/parents", test_parents);
+  test_add_for_backends ("/superpixel/video/changing-light", test_changing_light);
   test_add_for_backends ("/superpixel/video/new-seeds", test_new_ground);
   test_add_for_backends ("/superpixel/video/fresh-starts", test_fresh_starts);
   test_add_for_backends ("/superpixel/video/stills-forget-the-past", test_stills_forget_the_past);

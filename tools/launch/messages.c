@@ -145,6 +145,10 @@ launch_print_message (GstMessage *bus_message, const gchar *input, gboolean name
     say (&message, _ ("found at %.3f s"), get_seconds (&message, "pts"));
   else if (g_str_equal (name, "cudamatch-lost"))
     say (&message, _ ("lost at %.3f s"), get_seconds (&message, "pts"));
+  else if (g_str_equal (name, "cudasuperpixel-object-lost"))
+    say (&message, _ ("object %d lost at %.3f s"),
+        g_value_get_int (gst_structure_get_value (message.fields, "object")),
+        get_seconds (&message, "pts"));
   else if (g_str_has_suffix (name, "-scene-cut"))
     say (&message, _ ("scene cut at %.3f s"), get_seconds (&message, "pts"));
   else
