@@ -282,6 +282,19 @@ gst_cuda_vision_writer_start (GstBaseTransform *transform)
 }
 
 static gboolean
+gst_cuda_vision_writer_sink_event (GstBaseTransform *transform, GstEvent *event)
+{
+  GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (transform);
+  g_autoptr (GError) error = NULL;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS && self->colmap &&
+      !gst_cuda_vision_colmap_flush (self->colmap, &error))
+    gst_cuda_vision_post_error (self, error);
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_vision_writer_parent_class)
+      ->sink_event (transform, event);
+}
+
+static gboolean
 gst_cuda_vision_writer_stop (GstBaseTransform *transform)
 {
   GstCudaVisionWriter *self = GST_CUDA_VISION_WRITER (transform);
@@ -332,6 +345,7 @@ gst_cuda_vision_writer_class_init (GstCudaVisionWriterClass *klass)
   object_class->get_property = gst_cuda_vision_writer_get_property;
   object_class->finalize = gst_cuda_vision_writer_finalize;
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_vision_writer_start;
+  GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cuda_vision_writer_sink_event;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cuda_vision_writer_stop;
   GST_CUDA_VISION_FILTER_CLASS (klass)->submit = gst_cuda_vision_writer_submit;
   GST_CUDA_VISION_FILTER_CLASS (klass)->collect = gst_cuda_vision_writer_collect;

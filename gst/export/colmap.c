@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/image/converter.h"
+#include "cuda/image/snapshot.h"
 #include "cuda/match/tracker.h"
 #include "gst/export/colmap.h"
 #include "gst/export/file.h"
@@ -12,6 +14,9 @@
 #include <glib/gi18n-lib.h>
 
 #define IMAGE_NAME "%06" G_GUINT64_FORMAT ".png"
+/* Frames are saved side by side, once there is one for each thread or these limits are reached. */
+#define BATCH_BYTES ((gsize) 256 << 20)
+#define BATCH_TIME_US G_USEC_PER_SEC
 #define REMEMBERED (GCV_TRACKER_MAX_WINDOW + 1)
 
 typedef struct
@@ -22,6 +27,21 @@ typedef struct
   gint features;
 } Image;
 
+/* A frame that waits to be saved. */
+typedef struct
+{
+  Image image;
+  /* The images of the correspondence matrix's rows. A step of 0 is one that was not saved. */
+  Image earlier[GCV_TRACKER_MAX_WINDOW];
+  GcvSnapshot pixels;
+  GcvArray *keypoints, *descriptors, *correspondence;
+  /* From the keypoints to COLMAP's coordinates. */
+  GcvMatrix map;
+
+  GString *matches;
+  GError *error;
+} View;
+
 struct _GstCudaVisionColmap
 {
   GstCudaVisionFolder *folder;
@@ -31,6 +51,10 @@ struct _GstCudaVisionColmap
   GcvStream *cpu;
   /* By step, modulo the length. */
   Image recent[REMEMBERED];
+
+  /* Of View. */
+  GArray *batch;
+  gint64 batch_start;
 };
 
 /* What a buffer has to export. */
@@ -44,8 +68,23 @@ typedef struct
 } Content;
 
 static void
+view_clear (gpointer data)
+{
+  View *view = data;
+
+  gcv_snapshot_clear (&view->pixels);
+  gcv_array_clear (&view->keypoints);
+  gcv_array_clear (&view->descriptors);
+  gcv_array_clear (&view->correspondence);
+  if (view->matches)
+    g_string_free (view->matches, TRUE);
+  g_clear_error (&view->error);
+}
+
+static void
 colmap_free (GstCudaVisionColmap *self)
 {
+  g_array_unref (self->batch);
   g_clear_pointer (&self->cpu, gcv_stream_free);
   g_clear_pointer (&self->folder, gst_cuda_vision_folder_free);
   g_free (self->images);
@@ -62,6 +101,8 @@ gst_cuda_vision_colmap_open (const gchar *folder, GError **error)
   g_autoptr (GcvDevice) cpu = gcv_device_new_cpu ();
   g_autofree gchar *matches = g_build_filename (folder, "matches.txt", NULL);
 
+  self->batch = g_array_new (FALSE, FALSE, sizeof (View));
+  g_array_set_clear_func (self->batch, view_clear);
   self->images = g_build_filename (folder, "images", NULL);
   self->features = g_build_filename (folder, "features", NULL);
   if (!(self->folder =
@@ -79,7 +120,8 @@ gst_cuda_vision_colmap_open (const gchar *folder, GError **error)
 gboolean
 gst_cuda_vision_colmap_close (GstCudaVisionColmap *self, GError **error)
 {
-  const gboolean ok = gst_cuda_vision_file_close (self->matches, error);
+  const gboolean flushed = gst_cuda_vision_colmap_flush (self, error);
+  const gboolean ok = gst_cuda_vision_file_close (self->matches, flushed ? error : NULL) && flushed;
 
   colmap_free (self);
   return ok;
@@ -161,49 +203,34 @@ append_keypoint (GString *text, const GcvSiftKeypoint *point, GcvMatrix map)
   append_real (text, turned < 0 ? turned + 2 * G_PI : turned);
 }
 
-/* COLMAP has the first pixel's centre at (0.5, 0.5), sigma for a size, and radians. The frame may
- * have been moved since it was analysed. */
+/* COLMAP has sigma for a size, and radians. */
 static gboolean
-save_features (const gchar *path, const Content *content, GstVideoRectangle picture, GError **error)
+save_features (const GstCudaVisionColmap *self, const View *view, GError **error)
 {
-  const GcvSiftKeypoint *keypoints = gcv_array_read (content->keypoints, error);
-  const guint8 *descriptors = keypoints ? gcv_array_read (content->descriptors, error) : NULL;
+  g_autofree gchar *path =
+      g_strdup_printf ("%s/" IMAGE_NAME ".txt", self->features, view->image.number);
+  const GcvSiftKeypoint *keypoints = view->keypoints->data;
+  const guint8 *descriptors = view->descriptors->data;
   g_autoptr (GString) text = g_string_new (NULL);
-  GcvMatrix placement;
 
-  if (!descriptors)
-    return FALSE;
-  if (!gst_cuda_vision_result_get_placement (content->sift, &placement)) {
-    return gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
-        _ ("The features cannot be saved for COLMAP. %s"),
-        gst_cuda_vision_describe_lost_geometry ());
-  }
-
-  const GcvMatrix map =
-      gcv_matrix_multiply (gcv_matrix_shift (0.5 - picture.x, 0.5 - picture.y), placement);
-  g_string_printf (text, "%d %d\n", content->keypoints->rows, GCV_SIFT_DESCRIPTOR_SIZE);
-  for (gint i = 0; i < content->keypoints->rows; i++) {
-    append_keypoint (text, &keypoints[i], map);
+  g_string_printf (text, "%d %d\n", view->keypoints->rows, GCV_SIFT_DESCRIPTOR_SIZE);
+  for (gint i = 0; i < view->keypoints->rows; i++) {
+    append_keypoint (text, &keypoints[i], view->map);
     append_descriptor (text, descriptors + (gsize) i * GCV_SIFT_DESCRIPTOR_SIZE);
   }
   return gst_cuda_vision_file_save (path, text->str, text->len, error);
 }
 
 static gboolean
-save_image (GstCudaVisionColmap *self, const gchar *path, GstBuffer *buffer,
-    const GstVideoInfo *info, GError **error)
+save_image (const GstCudaVisionColmap *self, const View *view, GError **error)
 {
-  GstCudaVisionMapping mapping;
-
-  if (!gst_cuda_vision_mapping_open (&mapping, buffer, info, self->cpu, GST_MAP_READ, error))
-    return FALSE;
-
+  g_autofree gchar *path = g_strdup_printf ("%s/" IMAGE_NAME, self->images, view->image.number);
+  g_autoptr (GcvStream) cpu = gcv_stream_new (view->pixels.device, error);
   g_auto (GcvConverter) converter = { 0 };
-  const gboolean ok =
-      gcv_converter_to_srgb (&converter, self->cpu, &mapping.frame, GCV_FORMAT_RGBA, error) &&
-      gst_cuda_vision_png_save (path, &mapping.frame, error);
-  gst_cuda_vision_mapping_close (&mapping, NULL);
-  return ok;
+  GcvFrame frame = view->pixels.frame;
+
+  return cpu && gcv_converter_to_srgb (&converter, cpu, &frame, GCV_FORMAT_RGBA, error) &&
+      gst_cuda_vision_png_save (path, &frame, error);
 }
 
 /* COLMAP wants a feature in one match of a pair at most, so contested ones are left out. */
@@ -230,21 +257,86 @@ append_pair (GString *text, const Image *earlier, const Image *image, const gint
     g_string_truncate (text, start);
 }
 
-static gboolean
-save_matches (GstCudaVisionColmap *self, const Image *image, GcvArray *matrix, GError **error)
+static void
+save_views (gpointer data, gint begin, gint end, gint worker)
 {
-  const gint32 *rows = gcv_array_read (matrix, error);
-  g_autoptr (GString) text = g_string_new (NULL);
+  const GstCudaVisionColmap *self = data;
 
-  if (!rows)
-    return FALSE;
-  for (guint64 back = 1; back <= (guint64) matrix->rows && back < image->step; back++) {
-    const Image *earlier = &self->recent[(image->step - back) % REMEMBERED];
+  for (gint i = begin; i < end; i++) {
+    View *view = &g_array_index (self->batch, View, i);
+    const GcvArray *matrix = view->correspondence;
 
-    if (earlier->step == image->step - back)
-      append_pair (text, earlier, image, rows + (back - 1) * matrix->columns);
+    if (!save_features (self, view, &view->error) || !save_image (self, view, &view->error))
+      continue;
+    view->matches = g_string_new (NULL);
+    for (gint row = 0; matrix && row < matrix->rows; row++) {
+      if (view->earlier[row].step != 0)
+        append_pair (view->matches, &view->earlier[row], &view->image,
+            (const gint32 *) matrix->data + (gsize) row * matrix->columns);
+    }
   }
-  return gst_cuda_vision_file_append (self->matches, text->str, text->len, error);
+}
+
+/* The matches come last, so that they never name a file that is missing. */
+gboolean
+gst_cuda_vision_colmap_flush (GstCudaVisionColmap *self, GError **error)
+{
+  gboolean ok = TRUE;
+
+  gcv_parallel_for ((gint) self->batch->len, 1, save_views, self);
+  for (guint i = 0; ok && i < self->batch->len; i++) {
+    View *view = &g_array_index (self->batch, View, i);
+
+    ok = view->matches &&
+        gst_cuda_vision_file_append (self->matches, view->matches->str, view->matches->len, error);
+    if (view->error)
+      g_propagate_error (error, g_steal_pointer (&view->error));
+  }
+  g_array_set_size (self->batch, 0);
+  return ok;
+}
+
+/* COLMAP has the first pixel's centre at (0.5, 0.5). The frame may have been moved since it was
+ * analysed. */
+static gboolean
+find_map (const GstStructure *sift, GstVideoRectangle picture, GcvMatrix *map, GError **error)
+{
+  if (!gst_cuda_vision_result_get_placement (sift, map)) {
+    return gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+        _ ("The features cannot be saved for COLMAP. %s"),
+        gst_cuda_vision_describe_lost_geometry ());
+  }
+  *map = gcv_matrix_multiply (gcv_matrix_shift (0.5 - picture.x, 0.5 - picture.y), *map);
+  return TRUE;
+}
+
+/* Copies to the host all that saving needs, so that the buffer can go on. */
+static gboolean
+fill_view (GstCudaVisionColmap *self, View *view, const Content *content, GstBuffer *buffer,
+    const GstVideoInfo *info, GError **error)
+{
+  const gboolean has_matches =
+      content->correspondence && content->correspondence->columns == view->image.features;
+  GstCudaVisionMapping mapping;
+
+  for (guint64 back = 1; back < REMEMBERED && back < content->step; back++) {
+    const Image *earlier = &self->recent[(content->step - back) % REMEMBERED];
+
+    if (earlier->step == content->step - back)
+      view->earlier[back - 1] = *earlier;
+  }
+  if (!find_map (
+          content->sift, gst_cuda_vision_buffer_get_picture (buffer, info), &view->map, error) ||
+      !(view->keypoints = gcv_array_import (content->keypoints, self->cpu, error)) ||
+      !(view->descriptors = gcv_array_import (content->descriptors, self->cpu, error)) ||
+      (has_matches &&
+          !(view->correspondence = gcv_array_import (content->correspondence, self->cpu, error))) ||
+      !gst_cuda_vision_mapping_open (&mapping, buffer, info, self->cpu, GST_MAP_READ, error))
+    return FALSE;
+
+  const gboolean taken = gcv_snapshot_take (&view->pixels, self->cpu, &mapping.frame, error);
+  gst_cuda_vision_mapping_close (&mapping, NULL);
+  return taken;
 }
 
 static gboolean
@@ -257,15 +349,11 @@ claim_files (GstCudaVisionColmap *self, guint64 number, GError **error)
       gst_cuda_vision_folder_claim (self->folder, features, error);
 }
 
-/* The matches come last, so that they never name a file that is missing. */
 gboolean
 gst_cuda_vision_colmap_add (GstCudaVisionColmap *self, guint64 number, GstBuffer *buffer,
     const GstVideoInfo *info, GError **error)
 {
   const Content content = find_content (gst_cuda_vision_buffer_get_results (buffer));
-  g_autofree gchar *image_path = g_strdup_printf ("%s/" IMAGE_NAME, self->images, number);
-  g_autofree gchar *features_path =
-      g_strdup_printf ("%s/" IMAGE_NAME ".txt", self->features, number);
   Image *image = &self->recent[content.step % REMEMBERED];
 
   if (!content.keypoints || !content.descriptors) {
@@ -279,10 +367,19 @@ gst_cuda_vision_colmap_add (GstCudaVisionColmap *self, guint64 number, GstBuffer
     return TRUE;
 
   *image = (Image){ content.step, number, content.keypoints->rows };
-  return claim_files (self, number, error) &&
-      save_features (
-          features_path, &content, gst_cuda_vision_buffer_get_picture (buffer, info), error) &&
-      save_image (self, image_path, buffer, info, error) &&
-      (!content.correspondence || content.correspondence->columns != image->features ||
-          save_matches (self, image, content.correspondence, error));
+  View view = { .image = *image };
+  if (!claim_files (self, number, error) ||
+      !fill_view (self, &view, &content, buffer, info, error)) {
+    view_clear (&view);
+    return FALSE;
+  }
+
+  if (self->batch->len == 0)
+    self->batch_start = g_get_monotonic_time ();
+  g_array_append_val (self->batch, view);
+
+  const gboolean due = (gint) self->batch->len >= gcv_get_worker_count () ||
+      self->batch->len * info->size >= BATCH_BYTES ||
+      g_get_monotonic_time () - self->batch_start >= BATCH_TIME_US;
+  return !due || gst_cuda_vision_colmap_flush (self, error);
 }

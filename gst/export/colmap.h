@@ -19,10 +19,12 @@ typedef struct _GstCudaVisionColmap GstCudaVisionColmap;
 
 /* Removes an earlier export. See folder.h. */
 GstCudaVisionColmap *gst_cuda_vision_colmap_open (const gchar *folder, GError **error);
-/* The files are named by @number. */
+/* The files are named by @number. They may be saved only with those of a later frame. */
 gboolean gst_cuda_vision_colmap_add (GstCudaVisionColmap *colmap, guint64 number, GstBuffer *buffer,
     const GstVideoInfo *info, GError **error);
-/* Frees @colmap. */
+/* Saves all that has been added. */
+gboolean gst_cuda_vision_colmap_flush (GstCudaVisionColmap *colmap, GError **error);
+/* Flushes, and frees @colmap. */
 gboolean gst_cuda_vision_colmap_close (GstCudaVisionColmap *colmap, GError **error);
 
 G_END_DECLS

@@ -7,7 +7,7 @@
 
 G_BEGIN_DECLS
 
-/* As 8-bit grey or RGB. @frame is in host memory.  */
+/* As 8-bit grey or RGB. @frame is in host memory. */
 gboolean gst_cuda_vision_png_save (const gchar *path, const GcvFrame *frame, GError **error);
 
 /* @labels has one for each pixel. Those of u8 become indices into the palette of PASCAL VOC and

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What cudavisionwriter makes of values that no element gives on ordinary input. */
 #include "cuda/sift/sift.h"
+#include "gst/meta/geometry.h"
 #include "tests/support/element.h"
 
 #include <glib/gstdio.h>
@@ -53,7 +54,8 @@ static void
 test_colmap_numbers (void)
 {
   static const guint8 descriptor[GCV_SIFT_DESCRIPTOR_SIZE] = { 255, 100, 10, 9 };
-  const GcvSiftKeypoint keypoint = { .x = NAN, .y = 1, .size = 3, .angle = INFINITY };
+  const GcvSiftKeypoint keypoint = { .x = 2, .y = 1, .size = NAN, .angle = INFINITY };
+  const GcvMatrix unmoved = gcv_matrix_shift (0, 0);
   g_autoptr (GcvDevice) device = gcv_device_new_cpu ();
   g_autoptr (GcvStream) stream = gcv_stream_new (device, NULL);
   g_autoptr (GcvArray) keypoints =
@@ -62,11 +64,12 @@ test_colmap_numbers (void)
       gcv_array_new_from_host (stream, GCV_TYPE_U8, 1, sizeof descriptor, descriptor, NULL);
   GstStructure *result = gst_structure_new_empty ("sift");
 
+  gst_cuda_vision_result_set_placement (result, &unmoved);
   gst_cuda_vision_result_set_array (result, "keypoints", keypoints);
   gst_cuda_vision_result_set_array (result, "descriptors", descriptors);
 
   g_autofree gchar *text = save ("colmap-location", "", result, "features/000000.png.txt");
-  g_assert_true (g_str_has_prefix (text, "1 128\n0 1.5 1.5 0 255 100 10 9 0 0 "));
+  g_assert_true (g_str_has_prefix (text, "1 128\n2.5 1.5 0 0 255 100 10 9 0 0 "));
 }
 
 /* gst-launch refuses such a name itself. */
