@@ -94,6 +94,16 @@ def test_a_flash_or_a_dip_loses_nothing(follow, gain, lift):
     assert overlap(results[-1]["objects"] == 1, truths[-1] == 1) > 0.9
 
 
+@pytest.mark.parametrize("pan", [0, 1])
+def test_an_object_at_rest_keeps_its_shape(follow, pan):
+    """Part of it has the colour of the ground, and a thing of its own colour touches it."""
+    frame, truth = scene((60, 60, RED), (92, 60, RED), (45, 80, GREEN))
+    random = np.random.default_rng(0)
+    frames = [np.roll(frame, pan * i, 1) + random.normal(0, 2, frame.shape) for i in range(30)]
+    results, _ = follow([np.clip(f, 0, 255).astype(np.uint8) for f in frames], truth % 2)
+    assert overlap(results[-1]["objects"] > 0, np.roll(truth % 2, pan * 29, 1) > 0) > 0.85
+
+
 ENDINGS = {
     "leaves": ([scene((60 - 8 * i, 60, RED), (130, 60, RED)) for i in range(16)], "gone"),
     "vanishes": ([scene((60, 60, RED), (130, 60, RED))] * 3 + [scene((130, 60, RED))] * 4, "gone"),

@@ -10,6 +10,10 @@
 #define GCV_OBJ_LIGHTNESS_WEIGHT 0.36f
 /* In units of CIELAB: colours this far apart are half alike. */
 #define GCV_OBJ_COLOUR_SPREAD 7.0f
+/* In units of CIELAB. */
+#define GCV_OBJ_LIGHT_CHANGE 6
+/* The chroma at which its bins are four times as wide as at grey. */
+#define GCV_OBJ_CHROMA_KNEE 25.0f
 /* In cells. It keeps the sums within an integer. */
 #define GCV_OBJ_MAX_MOTION 256
 
@@ -34,16 +38,24 @@ gcv_obj_colour_distance (GcvObjColour first, GcvObjColour second)
       (1 / (GCV_OBJ_COLOUR_SPREAD * GCV_OBJ_COLOUR_SPREAD));
 }
 
+/* Grey lies in the middle of a bin. Most things are dull, so bins widen with the chroma. */
+GCV_INLINE gint
+gcv_obj_chroma_bin (gfloat chroma)
+{
+  const gfloat half = GCV_OBJ_COLOUR_SIDE / 2.0f;
+
+  return (gint) gcv_clampf (chroma / (GCV_OBJ_CHROMA_KNEE + fabsf (chroma)) * (half + 2) + half + 0.5f,
+      0, GCV_OBJ_COLOUR_SIDE - 1);
+}
+
 GCV_INLINE gint
 gcv_obj_colour_bin (GcvObjColour colour)
 {
-  const gfloat last = GCV_OBJ_COLOUR_SIDE - 1, grey = (GCV_OBJ_COLOUR_SIDE + 1) / 2.0f;
-  const gfloat per_chroma = 0.2f;
-  const gint l = (gint) gcv_clampf (colour.l * (GCV_OBJ_COLOUR_SIDE / 100.0f), 0, last);
-  const gint a = (gint) gcv_clampf (colour.a * per_chroma + grey, 0, last);
-  const gint b = (gint) gcv_clampf (colour.b * per_chroma + grey, 0, last);
+  const gint l =
+      (gint) gcv_clampf (colour.l * (GCV_OBJ_COLOUR_SIDE / 100.0f), 0, GCV_OBJ_COLOUR_SIDE - 1);
 
-  return (l * GCV_OBJ_COLOUR_SIDE + a) * GCV_OBJ_COLOUR_SIDE + b;
+  return (l * GCV_OBJ_COLOUR_SIDE + gcv_obj_chroma_bin (colour.a)) * GCV_OBJ_COLOUR_SIDE +
+      gcv_obj_chroma_bin (colour.b);
 }
 
 /* The middle of quarter @index of a cell. Four pixels stand for all. */
@@ -77,7 +89,7 @@ gcv_obj_source (const GcvObjWork *work, gint x, gint y)
   return source;
 }
 
-/* Returns by how much the cell has become lighter. */
+/* Returns 1 if the cell has become clearly lighter, and -1 if darker. */
 GCV_INLINE gint
 gcv_obj_describe (
     const GcvObjWork *work, const GcvFrame *frame, const GcvObjSource *source, gint x, gint y)
@@ -111,7 +123,7 @@ gcv_obj_describe (
   colour.trust = 1 / (1 + gcv_obj_colour_distance (colour, before));
   work->colours[cell] = colour;
   work->motions[cell] = motion;
-  return (gint) (colour.l - before.l);
+  return (colour.l > before.l + GCV_OBJ_LIGHT_CHANGE) - (colour.l < before.l - GCV_OBJ_LIGHT_CHANGE);
 }
 
 GCV_INLINE gfloat

@@ -7,7 +7,8 @@
 /* A frame's share in the recent colours, and in the expected area. */
 #define GCV_OBJ_COLOUR_RATE 0.2f
 #define GCV_OBJ_AREA_RATE 0.1f
-#define GCV_OBJ_COLOUR_FLOOR 0.0001f
+#define GCV_OBJ_COLOUR_FLOOR 0.00002f
+#define GCV_OBJ_SPEED_DECAY 0.8f
 /* What a bin of colour gives to each neighbour along an axis. */
 #define GCV_OBJ_BIN_SPILL 0.15f
 
@@ -122,5 +123,8 @@ gcv_obj_publish (const GcvObjWork *work, gint object)
   model->expected_area = work->seed
       ? carried
       : carried * gcv_lerp (model->expected_area / MAX (model->area, 1), 1, GCV_OBJ_AREA_RATE);
+  model->recent_speed = work->seed
+      ? 0
+      : MAX (gcv_obj_window (work, object).speed, GCV_OBJ_SPEED_DECAY * model->recent_speed);
   model->area = (gfloat) (box.area ? counts->cells : 0);
 }

@@ -23,6 +23,9 @@
 #define GCV_OBJ_OWN_WEIGHT 0.2f
 /* The weight of a difference of motion between neighbours, beside one of colour. */
 #define GCV_OBJ_PAIR_MOTION 0.3f
+/* The square of a speed that is nearly rest, and the gain that undoes the blur of carrying. */
+#define GCV_OBJ_REST_SPEED 0.05f
+#define GCV_OBJ_SHARPENING 1.2f
 #define GCV_OBJ_CERTAIN 2.0f
 
 GCV_INLINE gfloat
@@ -171,7 +174,8 @@ gcv_obj_smooth (const GcvObjWork *work, gint object, const GcvObjWindow *window,
           -GCV_OBJ_CERTAIN, GCV_OBJ_CERTAIN);
 }
 
-/* From 0 to 1. */
+/* From 0 to 1. Where nothing has moved for a while there is no news, and colour alone would wear
+ * the mask away, so the prior stands. */
 GCV_INLINE gfloat
 gcv_obj_membership (const GcvObjWork *work, gint object, const GcvObjWindow *window, gint x, gint y)
 {
@@ -181,7 +185,17 @@ gcv_obj_membership (const GcvObjWork *work, gint object, const GcvObjWindow *win
     return 0;
   if (work->seed || window->relit)
     return work->priors[index];
-  return 0.5f + work->beliefs[GCV_OBJ_PASSES % 2][index] * (0.5f / GCV_OBJ_CERTAIN);
+
+  const gint cell = gcv_obj_index (work, 0, x, y);
+  const GcvVector motion = work->motions[cell];
+  const gfloat speed = MAX (window->speed, work->models[object].recent_speed) +
+      motion.x * motion.x + motion.y * motion.y;
+  const gfloat rest = gcv_clampf (
+      3 * work->colours[cell].trust * GCV_OBJ_REST_SPEED / (GCV_OBJ_REST_SPEED + speed) - 1, 0, 1);
+  const gfloat belief = work->beliefs[GCV_OBJ_PASSES % 2][index] * (0.5f / GCV_OBJ_CERTAIN);
+  const gfloat prior = gcv_clampf (GCV_OBJ_SHARPENING * (work->priors[index] - 0.5f), -0.5f, 0.5f);
+
+  return 0.5f + gcv_lerp (belief, prior, rest);
 }
 
 /* Gives the cell to the object that wants it most, and sets the masks. Returns its owner. */

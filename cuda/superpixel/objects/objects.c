@@ -20,11 +20,11 @@ struct _GcvObjects
   GcvArray *seed;
 };
 
-/* The change of light lies after the counts, so that one fill clears both. */
+/* The votes on the light lie after the counts, so that one fill clears both. */
 static gsize
 counts_size (const GcvObjWork *work)
 {
-  return work->count * sizeof *work->counts + sizeof *work->light_change;
+  return work->count * sizeof *work->counts + sizeof *work->light_votes;
 }
 
 static void
@@ -73,7 +73,7 @@ gcv_objects_new (GcvStream *stream, const GcvMotion *motion, gint count, GError 
   take_memory (work, self->arena);
   if (!gcv_arena_check (self->arena, error))
     return NULL;
-  work->light_change = (gint *) (work->counts + count);
+  work->light_votes = (gint *) (work->counts + count);
   return g_steal_pointer (&self);
 }
 

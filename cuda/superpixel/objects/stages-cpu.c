@@ -42,18 +42,18 @@ carry_rows (gpointer data, gint begin, gint end, gint worker)
   Job *job = data;
   const GcvObjWork work = *job->work;
   GcvObjTotals totals[GCV_MAX_OBJECTS] = { 0 };
-  gint light_change = 0;
+  gint light_votes = 0;
 
   for (gint y = begin; y < end; y++) {
     for (gint x = 0; x < work.columns; x++) {
       const GcvObjSource source = gcv_obj_source (&work, x, y);
 
-      light_change += gcv_obj_describe (&work, job->frame, &source, x, y);
+      light_votes += gcv_obj_describe (&work, job->frame, &source, x, y);
       for (gint object = 0; object < work.count; object++)
         gcv_obj_carry (&work, object, &source, x, y, &totals[object]);
     }
   }
-  g_atomic_int_add (work.light_change, light_change);
+  g_atomic_int_add (work.light_votes, light_votes);
   for (gint object = 0; object < work.count; object++)
     merge_totals (job, &work.counts[object].carried, &totals[object]);
 }

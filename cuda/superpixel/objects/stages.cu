@@ -6,10 +6,9 @@
 
 #define BLOCK_ROWS 8
 #define BLOCK_THREADS (GCV_WARP * BLOCK_ROWS)
+#define BLOCK dim3 (GCV_WARP, BLOCK_ROWS)
 /* When labelling pixels. */
 #define THREAD_ROWS 4
-
-static const dim3 block (GCV_WARP, BLOCK_ROWS);
 
 static __device__ __forceinline__ int2
 own_cell (void)
@@ -63,11 +62,11 @@ carry_masks (GcvObjWork work, GcvFrame frame)
   const int2 cell = own_cell ();
   const gboolean inside = cell.x < work.columns && cell.y < work.rows;
   const GcvObjSource source = gcv_obj_source (&work, inside ? cell.x : 0, inside ? cell.y : 0);
-  const gint light_change =
+  const gint light_votes =
       gcv_warp_sum (inside ? gcv_obj_describe (&work, &frame, &source, cell.x, cell.y) : 0);
 
-  if (threadIdx.x == 0 && light_change)
-    atomicAdd (work.light_change, light_change);
+  if (threadIdx.x == 0 && light_votes)
+    atomicAdd (work.light_votes, light_votes);
   for (gint object = 0; object < work.count; object++) {
     GcvObjTotals totals = {};
 
@@ -80,7 +79,7 @@ carry_masks (GcvObjWork work, GcvFrame frame)
 static void
 carry (GcvStream *stream, const GcvObjWork *work, const GcvFrame *frame)
 {
-  gcv_launch (stream, carry_masks, cell_grid (work, 1), block, 0, *work, *frame);
+  gcv_launch (stream, carry_masks, cell_grid (work, 1), BLOCK, 0, *work, *frame);
 }
 
 static __global__ void
@@ -120,7 +119,7 @@ infer (GcvStream *stream, const GcvObjWork *work)
     infer_cells<1>, infer_cells<2> };
 
   for (const auto kernel : kernels)
-    gcv_launch (stream, kernel, cell_grid (work, work->count), block, 0, *work);
+    gcv_launch (stream, kernel, cell_grid (work, work->count), BLOCK, 0, *work);
 }
 
 static __global__ void
@@ -148,7 +147,7 @@ decide_cells (GcvObjWork work)
 static void
 decide (GcvStream *stream, const GcvObjWork *work)
 {
-  gcv_launch (stream, decide_cells, cell_grid (work, 1), block, 0, *work);
+  gcv_launch (stream, decide_cells, cell_grid (work, 1), BLOCK, 0, *work);
 }
 
 static __global__ void
@@ -206,7 +205,7 @@ static void
 publish (GcvStream *stream, const GcvObjWork *work, const GcvFrame *frame)
 {
   gcv_launch (stream, label_pixels,
-      gcv_grid (work->width, work->height, dim3 (GCV_WARP, BLOCK_ROWS * THREAD_ROWS)), block, 0,
+      gcv_grid (work->width, work->height, dim3 (GCV_WARP, BLOCK_ROWS * THREAD_ROWS)), BLOCK, 0,
       *work, *frame);
   gcv_launch (stream, publish_boxes, 1, work->count, 0, *work);
 }

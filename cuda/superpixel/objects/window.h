@@ -7,12 +7,10 @@
 
 /* The margin around the carried mask, besides a share of its size. */
 #define GCV_OBJ_MIN_MARGIN 6
-#define GCV_OBJ_MARGIN 0.4f
+#define GCV_OBJ_MARGIN 0.25f
 /* Motions are alike within the flow's noise, and within a share of the object's speed. Squared. */
 #define GCV_OBJ_MOTION_NOISE 0.25f
 #define GCV_OBJ_MOTION_SHARE 0.05f
-/* A mean change of lightness above this leaves the colours no say in a frame. */
-#define GCV_OBJ_RELIT 6
 /* An object is lost if under this share of it has colours that it has had before. */
 #define GCV_OBJ_MIN_FAMILIAR 0.25f
 /* At a cut, an object is lost unless the flow explains it this well. */
@@ -25,6 +23,7 @@ typedef struct
   gfloat area, size;
   /* The squares of its mean speed against the scene, and of the spread of motions. */
   gfloat speed, spread;
+  /* Most of the frame has become lighter, or darker. The colours then have no say. */
   gboolean relit;
 } GcvObjWindow;
 
@@ -41,7 +40,7 @@ gcv_obj_window (const GcvObjWork *work, gint object)
     MIN (totals[GCV_OBJ_RIGHT] + margin, work->columns),
     MIN (totals[GCV_OBJ_BOTTOM] + margin, work->rows), area, sqrtf (area), x * x + y * y,
     GCV_OBJ_MOTION_NOISE + GCV_OBJ_MOTION_SHARE * (x * x + y * y),
-    ABS (*work->light_change) > GCV_OBJ_RELIT * work->columns * work->rows };
+    2 * ABS (*work->light_votes) > work->columns * work->rows };
   const gboolean replaced =
       !window.relit && (gfloat) totals[GCV_OBJ_FAMILIAR] < GCV_OBJ_MIN_FAMILIAR * area;
   const gboolean cut_away =

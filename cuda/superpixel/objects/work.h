@@ -68,6 +68,8 @@ typedef struct
   /* In cells: the last mask's, which is 0 once the object is lost, and what the flow alone has
    * lately made of it. */
   gfloat area, expected_area;
+  /* The square of its speed, falling slowly from each peak. */
+  gfloat recent_speed;
   gfloat first[2][GCV_OBJ_COLOUR_BINS], recent[2][GCV_OBJ_COLOUR_BINS];
   /* The log odds for the object that a colour gives. */
   gfloat odds[GCV_OBJ_COLOUR_BINS];
@@ -100,11 +102,11 @@ typedef struct
   gfloat *masks, *priors;
   gfloat *evidence, *beliefs[2];
 
-  /* For each object. The counts, like the sum over the cells of the change in lightness, are zeros
-   * between frames. */
+  /* For each object. The counts, like the number of cells that have become lighter less those
+   * that have become darker, are zeros between frames. */
   GcvObjModel *models;
   GcvObjCounts *counts;
-  gint *light_change;
+  gint *light_votes;
   /* For the host. */
   GcvObjectBox *report;
 
