@@ -19,6 +19,7 @@ JOBS = {
     "compare-encode.sh": (["VIDEO", "VIDEO", "out.jsonl"], "out.jsonl"),
     "export-colmap.sh": (["VIDEO", "out"], "out/images/000000.png"),
     "find-logo.sh": (["logo.png", "VIDEO", "out.avi"], "out.avi"),
+    "follow-objects.sh": (["mask.png", "VIDEO", "out.avi"], "out.avi"),
     "foveated-encode.sh": (["VIDEO", "out.mkv"], "out.mkv"),
     "golden-gate.sh": (["VIDEO", "VIDEO"], "is within"),
     "live-overlay.sh": (["VIDEO", "out.mp4"], "out.mp4"),
@@ -32,6 +33,9 @@ JOBS = {
 @pytest.fixture
 def run_job(script, tmp_path):
     Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 50).save(tmp_path / "logo.png")
+    mask = Image.new("L", (320, 240))
+    mask.paste(255, (100, 80, 200, 160))
+    mask.save(tmp_path / "mask.png")
 
     def run(name, video, output="out.avi", **options):
         arguments = [{"VIDEO": video, "out.avi": output}.get(word, word) for word in JOBS[name][0]]
