@@ -44,8 +44,9 @@ gcv_obj_chroma_bin (gfloat chroma)
 {
   const gfloat half = GCV_OBJ_COLOUR_SIDE / 2.0f;
 
-  return (gint) gcv_clampf (chroma / (GCV_OBJ_CHROMA_KNEE + fabsf (chroma)) * (half + 2) + half + 0.5f,
-      0, GCV_OBJ_COLOUR_SIDE - 1);
+  return (gint) gcv_clampf (
+      chroma / (GCV_OBJ_CHROMA_KNEE + fabsf (chroma)) * (half + 2) + half + 0.5f, 0,
+      GCV_OBJ_COLOUR_SIDE - 1);
 }
 
 GCV_INLINE gint
@@ -123,7 +124,8 @@ gcv_obj_describe (
   colour.trust = 1 / (1 + gcv_obj_colour_distance (colour, before));
   work->colours[cell] = colour;
   work->motions[cell] = motion;
-  return (colour.l > before.l + GCV_OBJ_LIGHT_CHANGE) - (colour.l < before.l - GCV_OBJ_LIGHT_CHANGE);
+  return (colour.l > before.l + GCV_OBJ_LIGHT_CHANGE) -
+      (colour.l < before.l - GCV_OBJ_LIGHT_CHANGE);
 }
 
 GCV_INLINE gfloat
