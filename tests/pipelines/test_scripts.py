@@ -35,9 +35,9 @@ def run_job(script, tmp_path):
     Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 50).save(tmp_path / "logo.png")
     mask = Image.new("L", (320, 240))
     mask.paste(255, (100, 80, 200, 160))
-    mask.save(tmp_path / "mask.png")
 
     def run(name, video, output="out.avi", **options):
+        mask.resize((64, 64) if video == "logo.png" else mask.size).save(tmp_path / "mask.png")
         arguments = [{"VIDEO": video, "out.avi": output}.get(word, word) for word in JOBS[name][0]]
         return script(name, *arguments, **options)
 
