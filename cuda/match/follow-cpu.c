@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/threads.h"
-#include "cuda/match/renew.h"
+#include "cuda/match/follow.h"
 #include "cuda/match/stages.h"
 
 #define TRACK_GRAIN 32

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/match/renew.h"
+#include "cuda/match/follow.h"
 #include "cuda/match/stages.h"
 
 namespace {

@@ -1,272 +1,255 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Looks for a track's point in the frame, and for the keypoint that lies on it. */
+/* Makes the next list of tracks: those that have a keypoint, the best of the others, and a new one
+ * for each keypoint that is left. */
 #pragma once
 
-#include "cuda/match/align.h"
-#include "cuda/match/scene.h"
-#include "cuda/sift/maths.h"
+#include "cuda/match/carry.h"
 
-/* The correlations that a point needs: with its first patch; or with its latest, while it is still
- * somewhat like the first; or with the first, where the flow does not lead to it. */
-#define GCV_FOLLOW_FIRST 0.93f
-#define GCV_FOLLOW_LATEST 0.8f
-#define GCV_FOLLOW_STILL_ALIKE 0.5f
-#define GCV_FOLLOW_FOUND_AGAIN 0.9f
-/* How far an alignment may lead from its start, in samples. */
-#define GCV_FOLLOW_REACH 2.5f
-/* How far from where it is expected a descriptor may find a point, in widths of the frame: at once,
- * for each frame that it has been lost, and at most. Further off, it is more likely a lookalike. */
-#define GCV_FOLLOW_FIRST_JUMP 0.06f
-#define GCV_FOLLOW_MAX_SPEED 0.02f
-#define GCV_FOLLOW_MAX_JUMP 0.15f
-/* All tracks end at a cut that changes more of the frame's detail. */
-#define GCV_FOLLOW_MAX_CHANGE 0.7f
-/* A change from the latest patch is mostly noise, and would add up. */
-#define GCV_FOLLOW_FIRST_DAMPING 1.0f
-#define GCV_FOLLOW_LATEST_DAMPING 3.0f
+/* A lost track is looked for in this many frames. */
+#define GCV_TRACK_MEMORY 60
+/* From one sample of a new patch to the next: by its keypoint's size, from a pixel up to a share
+ * of the frame's longer side. A larger patch would span things that move differently. */
+#define GCV_STEP_PER_SIZE 0.2f
+#define GCV_MAX_STEP_SHARE 0.003f
 
-/* A claim has its kind in the top byte, then the squared distance between the descriptors if it is
- * of the first kind, and the track's place in the list in the lower half. */
-#define GCV_CLAIM_KIND_SHIFT 56
-enum
-{
-  GCV_CLAIM_BY_LAST_KEYPOINT,
-  GCV_CLAIM_BY_DESCRIPTOR,
-  GCV_CLAIM_BY_PLACE,
-  GCV_CLAIM_BY_JUMP,
-};
-
-/* In the order in which they are tried. */
-typedef enum
-{
-  GCV_ATTEMPT_FLOW,
-  GCV_ATTEMPT_LATEST,
-  GCV_ATTEMPT_CAMERA,
-  GCV_ATTEMPT_DESCRIPTOR,
-  GCV_ATTEMPTS,
-} GcvAttempt;
-
-GCV_INLINE gboolean
-gcv_is_near (GcvVector a, gfloat x, gfloat y, gfloat distance)
-{
-  return (a.x - x) * (a.x - x) + (a.y - y) * (a.y - y) < distance * distance;
-}
-
-GCV_INLINE gboolean
-gcv_tracking_contains (const GcvTracking *work, GcvVector point)
-{
-  return point.x >= 0 && point.y >= 0 && point.x <= (gfloat) (work->width - 1) &&
-      point.y <= (gfloat) (work->height - 1);
-}
-
-/* A cut that leaves much of the picture in place is, to a point, like something that covers it. */
-GCV_INLINE gboolean
-gcv_tracking_has_new_scene (const GcvTracking *work)
-{
-  const GcvCamera *camera = work->view.camera;
-
-  return camera->cut && (!camera->found || camera->change > GCV_FOLLOW_MAX_CHANGE);
-}
-
-GCV_INLINE GcvWarp
-gcv_follow_camera (const GcvTracking *work, const GcvWarp *warp)
-{
-  const GcvAffine map = gcv_camera_view_get_map (&work->view);
-  const GcvWarp moved = { gcv_affine_map (&map, warp->centre, 1),
-    gcv_affine_map (&map, warp->across, 0), gcv_affine_map (&map, warp->down, 0) };
-
-  return moved;
-}
-
-/* Inverts the flow by iteration, from @guess. */
-GCV_INLINE GcvVector
-gcv_follow_flow (const GcvTracking *work, GcvVector from, GcvVector guess)
-{
-  const GcvVector scale = work->view.scale;
-
-  for (gint i = 0; i < 3; i++) {
-    const GcvVector flow = gcv_flow_at (
-        &work->flow, (guess.x + 0.5f) * scale.x - 0.5f, (guess.y + 0.5f) * scale.y - 0.5f);
-
-    guess.x = from.x + flow.x / scale.x;
-    guess.y = from.y + flow.y / scale.y;
-  }
-  return guess;
-}
-
-/* The track's warp, scaled and turned as @point is from its last keypoint. */
-GCV_INLINE GcvWarp
-gcv_follow_keypoint (const GcvTrack *track, const GcvSiftKeypoint *point)
-{
-  const gfloat scale = point->size / track->size;
-  gfloat sine, cosine;
-
-  gcv_sift_sincos (gcv_sift_wrap_degrees (point->angle - track->angle), &sine, &cosine);
-
-  const GcvAffine turn = { { { scale * cosine, -scale * sine, 0 },
-      { scale * sine, scale * cosine, 0 } } };
-  const GcvWarp warp = { { point->x, point->y }, gcv_affine_map (&turn, track->detected_across, 0),
-    gcv_affine_map (&turn, track->detected_down, 0) };
-  return warp;
-}
-
-/* Whether its samples are squeezed together, or so far apart that they miss the point's detail. */
-GCV_INLINE gboolean
-gcv_warp_is_distorted (const GcvWarp *warp)
-{
-  const gfloat area = gcv_warp_get_area (warp);
-  const gfloat squares = warp->across.x * warp->across.x + warp->across.y * warp->across.y +
-      warp->down.x * warp->down.x + warp->down.y * warp->down.y;
-
-  return !(area > 0.3f && area < 1024 && squares < 2.5f * area);
-}
-
-/* For a warp of threads. Fills in all but the keypoint. @match may be NULL. */
-GCV_INLINE GcvSighting
-gcv_follow_patch (
-    const GcvTracking *work, gint index, const GcvTrack *track, const GcvSiftKeypoint *match)
-{
-  const GcvTemplates *templates = &work->before.templates[index];
-  const GcvWarp coasted = gcv_follow_camera (work, &track->warp);
-  const GcvVector expected =
-      track->unseen ? coasted.centre : gcv_follow_flow (work, track->warp.centre, coasted.centre);
-  const gfloat reach = GCV_FOLLOW_REACH * sqrtf (gcv_warp_get_area (&coasted));
-  const gfloat max_jump =
-      MIN (GCV_FOLLOW_FIRST_JUMP + GCV_FOLLOW_MAX_SPEED * (gfloat) track->unseen,
-          GCV_FOLLOW_MAX_JUMP) *
-      (gfloat) MAX (work->width, work->height);
-  GcvSighting sighting = { coasted, coasted, -1, FALSE, FALSE, FALSE };
-  gfloat likeness = 0;
-
-  for (gint attempt = track->unseen ? GCV_ATTEMPT_CAMERA : 0; attempt < GCV_ATTEMPTS; attempt++) {
-    const gboolean latest = attempt == GCV_ATTEMPT_LATEST;
-    GcvWarp warp = coasted;
-
-    if (attempt < GCV_ATTEMPT_CAMERA)
-      warp.centre = expected;
-    /* That would repeat the first attempt. */
-    if (attempt == GCV_ATTEMPT_CAMERA && !track->unseen && likeness < GCV_FOLLOW_FOUND_AGAIN &&
-        gcv_is_near (expected, warp.centre.x, warp.centre.y, 0.25f * reach))
-      continue;
-    if (attempt == GCV_ATTEMPT_DESCRIPTOR) {
-      if (!match ||
-          !gcv_is_near (expected, match->x, match->y,
-              gcv_tracking_contains (work, expected) ? max_jump : 2 * reach))
-        break;
-      warp = gcv_follow_keypoint (track, match);
-    }
-
-    const GcvVector start = warp.centre;
-    if (!gcv_tracking_contains (work, start))
-      continue;
-
-    const gfloat correlation = gcv_align (work, latest ? &templates->latest : &templates->first,
-        latest ? GCV_FOLLOW_LATEST_DAMPING : GCV_FOLLOW_FIRST_DAMPING, &warp);
-    const gboolean confirmed = match && gcv_is_near (warp.centre, match->x, match->y, reach);
-    const gboolean alike = attempt == GCV_ATTEMPT_FLOW ? correlation >= GCV_FOLLOW_FIRST
-        : latest
-        ? correlation >= GCV_FOLLOW_LATEST && (likeness >= GCV_FOLLOW_STILL_ALIKE || confirmed)
-        : correlation >= GCV_FOLLOW_FOUND_AGAIN;
-
-    likeness = attempt == GCV_ATTEMPT_FLOW ? correlation : likeness;
-    if (alike && gcv_is_near (warp.centre, start.x, start.y, reach) &&
-        gcv_tracking_contains (work, warp.centre)) {
-      sighting.warp = warp;
-      sighting.seen = TRUE;
-      sighting.jumped = !gcv_is_near (expected, warp.centre.x, warp.centre.y, 2 * reach) &&
-          attempt == GCV_ATTEMPT_DESCRIPTOR;
-      sighting.stale = (latest && confirmed) || gcv_warp_is_distorted (&warp);
-      return sighting;
-    }
-  }
-
-  /* Its looks have changed too much for the patches, but the descriptor and the flow agree. */
-  if (match && !track->unseen && gcv_is_near (expected, match->x, match->y, reach)) {
-    sighting.warp.centre.x = match->x;
-    sighting.warp.centre.y = match->y;
-    sighting.seen = sighting.stale = TRUE;
-  }
-  return sighting;
-}
-
-/* For a warp of threads. The first keypoint at @place that is like the track's last, or -1. */
+/* A track that has lasted and is often detected is worth most. */
 GCV_INLINE gint
-gcv_follow_find_keypoint (const GcvTracking *work, const GcvTrack *track, GcvVector place)
+gcv_track_get_priority (const GcvTrack *track, gboolean seen)
 {
-  const gint count = gcv_tracking_count_keypoints (work);
-  const gfloat distance = MAX (0.25f * track->size, 1.5f);
-  guint first = G_MAXUINT;
+  const gint worth = 20 + MIN (track->age - track->unseen, 40) + 2 * MIN (track->detections, 30);
 
-  GCV_UNROLL_LOADS
-  for (gint i = GCV_LANE; i < count; i += GCV_LANES) {
-    const GcvSiftKeypoint point =
-        ((const GcvSiftKeypoint *) __builtin_assume_aligned (work->keypoints, 8))[i];
-    const gboolean near = gcv_is_near (place, point.x, point.y, distance);
+  if (!seen && track->unseen >= GCV_TRACK_MEMORY)
+    return GCV_PRIORITY_DROPPED;
+  return MAX (worth - (seen ? 0 : 4 + track->unseen), 1);
+}
 
-    /* On a GPU, a branch would hold up the next loads. */
-    if (GCV_LANES == 1 && !near)
-      continue;
-
-    const gboolean alike = (fabsf (fabsf (point.angle - track->angle) - 180) > 150) &
-        (MAX (point.size, track->size) < 1.6f * MIN (point.size, track->size));
-    first = MIN (first, near & alike ? (guint) i : G_MAXUINT);
+/* Settles an earlier track's claim, and gives its verdict. */
+GCV_INLINE void
+gcv_track_judge (const GcvTracking *work, gint index)
+{
+  if (gcv_tracking_has_new_scene (work)) {
+    work->verdicts[index] = GCV_PRIORITY_DROPPED;
+    return;
   }
-  return (gint) gcv_lanes_min (first);
+
+  const GcvTrack *track = &work->before.tracks[index];
+  GcvSighting *sighting = &work->sightings[index];
+  const gint winner =
+      sighting->keypoint < 0 ? -1 : (gint) (guint32) work->claims[sighting->keypoint];
+  gboolean duplicate = FALSE;
+
+  if (winner >= 0 && winner != index) {
+    const gint other_age = work->before.tracks[winner].age;
+
+    /* If the two were ever seen together, this one has jumped to a lookalike. */
+    if (sighting->jumped && other_age >= track->unseen)
+      sighting->seen = FALSE;
+    duplicate = sighting->seen && other_age > track->age &&
+        gcv_is_near (work->sightings[winner].warp.centre, sighting->warp.centre.x,
+            sighting->warp.centre.y, 1);
+    sighting->keypoint = -1;
+  }
+
+  const gint priority = winner == index ? GCV_PRIORITY_DETECTED
+      : duplicate                       ? GCV_PRIORITY_DROPPED
+                                        : gcv_track_get_priority (track, sighting->seen);
+  work->verdicts[index] = (guint8) (priority + (sighting->seen ? GCV_VERDICT_SEEN : 0));
+  if (priority != GCV_PRIORITY_DETECTED && priority != GCV_PRIORITY_DROPPED)
+    gcv_atomic_increment (&work->histogram[priority]);
 }
 
-GCV_INLINE GcvSighting
-gcv_follow_descriptor (const GcvTrack *track, const GcvSiftKeypoint *match)
-{
-  const GcvWarp warp = match ? gcv_follow_keypoint (track, match) : track->warp;
-  const GcvSighting sighting = { warp, warp, -1, match != NULL, FALSE, TRUE };
-
-  return sighting;
-}
-
-/* For a warp of threads. Squared. */
+/* For a warp. Tracks above the returned priority are kept, and the first @ties that have it. */
 GCV_INLINE gint
-gcv_follow_get_descriptor_distance (const GcvTracking *work, gint index, gint keypoint)
+gcv_tracks_find_cutoff (const GcvTracking *work, gint *ties)
 {
-  const guint8 *a = work->before.descriptors + (gsize) index * GCV_SIFT_DESCRIPTOR_SIZE + GCV_LANE;
-  const guint8 *b = work->descriptors + (gsize) keypoint * GCV_SIFT_DESCRIPTOR_SIZE + GCV_LANE;
-  gint sum = 0;
+  gint counts[GCV_PRIORITIES / GCV_LANES], cutoff = 0;
 
   GCV_UNROLL_LANE
-  for (gint i = 0; i < GCV_SIFT_DESCRIPTOR_SIZE; i += GCV_LANES)
-    sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return gcv_lanes_sum (sum);
+  for (gint k = 0; k < GCV_PRIORITIES / GCV_LANES; k++)
+    counts[k] = work->histogram[k * GCV_LANES + GCV_LANE];
+
+  /* By bisection: the highest priority from which on there are too many. */
+  for (gint step = GCV_PRIORITIES / 2;; step /= 2) {
+    gint above = 0;
+
+    GCV_UNROLL_LANE
+    for (gint k = 0; k < GCV_PRIORITIES / GCV_LANES; k++)
+      above += k * GCV_LANES + GCV_LANE >= cutoff + MAX (step, 1) ? counts[k] : 0;
+    above = gcv_lanes_sum (above);
+    if (step == 0) {
+      *ties = cutoff == GCV_PRIORITY_DROPPED ? 0 : work->max_carried - above;
+      return cutoff;
+    }
+    cutoff += above > work->max_carried ? step : 0;
+  }
 }
 
-/* For a warp of threads. */
+/* For a block, whose threads each take a run of the tracks and one of the keypoints. */
 GCV_INLINE void
-gcv_track_follow (const GcvTracking *work, gint index)
+gcv_tracks_select (const GcvTracking *work)
 {
-  if (gcv_tracking_has_new_scene (work))
-    return;
+  const gint keypoints = gcv_tracking_count_keypoints (work);
+  const gint run = gcv_div_up (work->count_before, GCV_BLOCK),
+             points_run = gcv_div_up (keypoints, GCV_BLOCK);
+  const gint begin = GCV_THREAD * run, end = MIN (begin + run, work->count_before);
+  const gint first_point = GCV_THREAD * points_run,
+             end_point = MIN (first_point + points_run, keypoints);
+  gint ties, own_ties = 0, all_ties = 0, kept = 0, seen = 0, born = 0, all_born = 0;
+  const gint cutoff = gcv_tracks_find_cutoff (work, &ties);
+  GcvTrackCounts counts = { 0, 0 };
 
-  const GcvTrack track = work->before.tracks[index];
-  const gint matched = work->matches[index];
-  const GcvSiftKeypoint *match = matched >= 0 ? &work->keypoints[matched] : NULL;
-  const gint distance = match ? gcv_follow_get_descriptor_distance (work, index, matched) : 0;
-  GcvSighting sighting = work->displaced ? gcv_follow_descriptor (&track, match)
-                                         : gcv_follow_patch (work, index, &track, match);
-  const gboolean on_match = match &&
-      gcv_is_near (sighting.warp.centre, match->x, match->y, MAX (0.6f * match->size, 2.5f));
+  for (gint i = first_point; i < end_point; i++)
+    born += work->claims[i] == GCV_NO_CLAIM;
+  for (gint i = begin; i < end; i++)
+    own_ties += work->verdicts[i] % GCV_PRIORITIES == cutoff;
+  ties -= gcv_block_scan (own_ties, &all_ties);
+  for (gint i = GCV_THREAD; i < GCV_PRIORITIES; i += GCV_BLOCK)
+    work->histogram[i] = 0;
 
-  if (sighting.seen)
-    sighting.keypoint = on_match || sighting.jumped
-        ? matched
-        : gcv_follow_find_keypoint (work, &track, sighting.warp.centre);
+  /* The first pass counts, and the second writes. */
+  for (gint pass = 0; pass < 2; pass++) {
+    for (gint i = begin, left = ties; i < end; i++) {
+      const gint priority = work->verdicts[i] % GCV_PRIORITIES;
+
+      if (priority > cutoff || (priority == cutoff && left-- > 0)) {
+        const GcvTrackOrigin origin = { i, work->verdicts[i] >= GCV_VERDICT_SEEN ? seen++ : -1 };
+
+        if (pass == 1)
+          work->origins[kept] = origin;
+        kept++;
+      }
+    }
+    if (pass == 0) {
+      kept = gcv_block_scan (kept, &counts.tracks);
+      seen = gcv_block_scan (seen, &counts.seen);
+    }
+  }
+
+  born = gcv_block_scan (born, &all_born);
+  for (gint i = first_point; i < end_point; i++) {
+    const GcvTrackOrigin origin = { ~i, counts.seen + born };
+
+    if (work->claims[i] == GCV_NO_CLAIM)
+      work->origins[counts.tracks + born++] = origin;
+  }
+  counts.tracks += all_born;
+  counts.seen += all_born;
+  if (GCV_THREAD == 0)
+    *work->counts = *work->report = counts;
+}
+
+/* For a warp. Both are aligned to 4 bytes, and so is @size. */
+GCV_INLINE void
+gcv_lanes_copy (gpointer to, gconstpointer from, gint size)
+{
+#ifdef __CUDA_ARCH__
+  GCV_UNROLL
+  for (gint first = 0; first < size / 4; first += GCV_LANES) {
+    if (first + GCV_LANE < size / 4)
+      ((guint32 *) to)[first + GCV_LANE] = __ldg ((const guint32 *) from + first + GCV_LANE);
+  }
+#else
+  memcpy (to, from, size);
+#endif
+}
+
+/* For a warp. @before is NULL for a new track. */
+GCV_INLINE void
+gcv_track_write_trail (
+    const GcvTracking *work, gint index, gint row, const GcvTrail *before, GcvVector place)
+{
+  const GcvVector none = { NAN, NAN };
+
+  for (gint age = GCV_LANE; age <= GCV_TRAIL_LENGTH; age += GCV_LANES) {
+    const GcvVector to = row < 0 ? none : age == 0 ? place : before ? before->at[age - 1] : none;
+    const GcvVector from = before ? before->at[age] : none;
+    const GcvPointPair step = { to.x, to.y, from.x, from.y };
+
+    work->after.trails[index].at[age] = to;
+    if (work->steps && row >= 0 && age < GCV_TRAIL_LENGTH)
+      work->steps[row * GCV_TRAIL_LENGTH + age] = isnan (from.x) ? gcv_point_pair_none () : step;
+  }
+}
+
+/* The track as it is in this frame. Sets @renewed if it needs a new first patch. */
+GCV_INLINE GcvTrack
+gcv_track_advance (const GcvTracking *work, gint source, gint *keypoint, gboolean *renewed)
+{
+  GcvTrack track;
+
+  if (source < 0) {
+    memset (&track, 0, sizeof track);
+    *keypoint = ~source;
+    *renewed = TRUE;
+    track.id = work->first_new_id + *keypoint;
+    track.warp.centre.x = work->keypoints[*keypoint].x;
+    track.warp.centre.y = work->keypoints[*keypoint].y;
+  } else {
+    const GcvSighting sighting = work->sightings[source];
+
+    track = work->before.tracks[source];
+    *keypoint = sighting.keypoint;
+    *renewed = sighting.seen && sighting.stale;
+    track.warp = sighting.seen ? sighting.warp : sighting.coasted;
+    track.age++;
+    track.unseen = sighting.seen ? 0 : track.unseen + 1;
+  }
+  track.detected = *keypoint >= 0;
+  if (track.detected) {
+    track.size = work->keypoints[*keypoint].size;
+    track.angle = work->keypoints[*keypoint].angle;
+    track.detections++;
+  }
+  if (*renewed) {
+    const gfloat max_step =
+        GCV_MAX_STEP_SHARE * (gfloat) MAX (MAX (work->width, work->height), 640);
+
+    track.warp.across.x = track.warp.down.y =
+        gcv_clampf (GCV_STEP_PER_SIZE * track.size, 1, max_step);
+    track.warp.across.y = track.warp.down.x = 0;
+  }
+  if (*renewed || *keypoint >= 0) {
+    track.detected_across = track.warp.across;
+    track.detected_down = track.warp.down;
+  }
+  return track;
+}
+
+/* For a warp. Writes entry @index of the next list, and its part of the result. */
+GCV_INLINE void
+gcv_track_write (const GcvTracking *work, gint index)
+{
+  const GcvTrackOrigin origin = work->origins[index];
+  GcvTemplates *templates = &work->after.templates[index];
+  gboolean renewed;
+  gint keypoint;
+  const GcvTrack track = gcv_track_advance (work, origin.source, &keypoint, &renewed);
+  const GcvTrackPoint point = { track.warp.centre.x, track.warp.centre.y, (gfloat) track.age };
+
+  if (track.unseen)
+    gcv_lanes_copy (
+        &templates->latest, &work->before.templates[origin.source].latest, sizeof (GcvTemplate));
+  else
+    gcv_template_take (&templates->latest, work, &track.warp);
+  if (renewed)
+    gcv_template_take (&templates->first, work, &track.warp);
+  else
+    gcv_lanes_copy (
+        &templates->first, &work->before.templates[origin.source].first, sizeof (GcvTemplate));
+  gcv_lanes_copy (work->after.descriptors + (gsize) index * GCV_SIFT_DESCRIPTOR_SIZE,
+      keypoint >= 0 ? work->descriptors + (gsize) keypoint * GCV_SIFT_DESCRIPTOR_SIZE
+                    : work->before.descriptors + (gsize) origin.source * GCV_SIFT_DESCRIPTOR_SIZE,
+      GCV_SIFT_DESCRIPTOR_SIZE);
+  gcv_track_write_trail (work, index, origin.row,
+      origin.source < 0 ? NULL : &work->before.trails[origin.source], track.warp.centre);
   if (GCV_LANE != 0)
     return;
 
-  const guint64 kind = sighting.jumped ? GCV_CLAIM_BY_JUMP
-      : !on_match                      ? GCV_CLAIM_BY_PLACE
-      : track.detected                 ? GCV_CLAIM_BY_LAST_KEYPOINT
-                                       : GCV_CLAIM_BY_DESCRIPTOR;
-  const guint64 rank = kind == GCV_CLAIM_BY_LAST_KEYPOINT ? distance : 0;
-  work->sightings[index] = sighting;
-  if (sighting.keypoint >= 0)
-    gcv_atomic_min (&work->claims[sighting.keypoint],
-        kind << GCV_CLAIM_KIND_SHIFT | rank << 32 | (guint) index);
+  work->after.tracks[index] = track;
+  if (keypoint >= 0)
+    work->keypoint_ids[keypoint] = track.id;
+  if (origin.row >= 0) {
+    work->ids[origin.row] = track.id;
+    work->points[origin.row] = point;
+  }
 }

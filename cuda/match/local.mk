@@ -1,5 +1,6 @@
 cuda_libgcv_la_SOURCES += \
   cuda/match/align.h \
+  cuda/match/carry.h \
   cuda/match/follow-cpu.c \
   cuda/match/follow.h \
   cuda/match/geometry.c \
@@ -18,7 +19,6 @@ cuda_libgcv_la_SOURCES += \
   cuda/match/ransac-cpu.c \
   cuda/match/ransac.h \
   cuda/match/refit.h \
-  cuda/match/renew.h \
   cuda/match/scene.h \
   cuda/match/search-cpu.c \
   cuda/match/search.h \
