@@ -40,6 +40,23 @@ check_arguments() {
   fi
 }
 
+# take_options "$@": puts the arguments in $arguments, but for --report FILE, which goes to $report.
+take_options() {
+  arguments=() report=()
+  while (($# > 0)); do
+    case $1 in
+      --report=*) set -- --report "${1#*=}" "${@:2}" ;;
+      --report)
+        [[ -n ${2:-} ]] || die "--report needs a file name"
+        # shellcheck disable=SC2034
+        report=(--report "$2")
+        shift 2
+        ;;
+      *) arguments+=("$1") && shift ;;
+    esac
+  done
+}
+
 check_new_folder() {
   [[ -n $1 ]] || die "the folder needs a name"
   [[ ! -d $1 || -z $(ls -A -- "$1") ]] || die "$1 is not empty"

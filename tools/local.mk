@@ -2,10 +2,14 @@ bin_PROGRAMS = tools/cudavision-launch
 tools_cudavision_launch_SOURCES = \
   tools/launch/analysis.c \
   tools/launch/analysis.h \
+  tools/launch/chart.c \
+  tools/launch/chart.h \
   tools/launch/colour.c \
   tools/launch/colour.h \
   tools/launch/common.c \
   tools/launch/common.h \
+  tools/launch/comparison.c \
+  tools/launch/comparison.h \
   tools/launch/decoder.c \
   tools/launch/decoder.h \
   tools/launch/encoder.c \
@@ -32,6 +36,8 @@ tools_cudavision_launch_SOURCES = \
   tools/launch/output.h \
   tools/launch/png.c \
   tools/launch/png.h \
+  tools/launch/report.c \
+  tools/launch/report.h \
   tools/launch/sharpest.c \
   tools/launch/sharpest.h \
   tools/launch/source.c \

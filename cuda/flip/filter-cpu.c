@@ -2,7 +2,7 @@
 /* The filter stage on the CPU. A worker goes down a tile row by row, with a ring of converted rows
  * that stays in its cache. It filters down the columns first, then along the row. */
 #include "cuda/core/threads.h"
-#include "cuda/flip/hdr.h"
+#include "cuda/flip/composite.h"
 #include "cuda/flip/pool.h"
 #include "cuda/flip/stages.h"
 #include "cuda/image/pixel.h"
@@ -44,7 +44,8 @@ typedef struct
   gint left, width;
   /* The columns on either side that the filters reach. Even, as chroma is shared by two. */
   gint halo;
-  gint exposure;
+  gint exposure, background;
+  gboolean composites;
 } Tile;
 
 gsize
@@ -99,6 +100,19 @@ read_light (const Tile *tile, gint picture, gint x, gint y, gint count, Row *pla
   }
 }
 
+GCV_VECTORISED static void
+read_composite (const Tile *tile, gint picture, gint x, gint y, gint count, Row *planes, gint index)
+{
+  const GcvFlipTask *task = tile->task;
+  const gfloat gain =
+      task->exposures ? gcv_flip_exposure_gain (task->exposures, tile->exposure) : 1;
+
+  for (gint i = 0; i < count; i++) {
+    store_opponent (planes, index + i,
+        gcv_flip_read_composite (task, picture, x + i, y, gain, (gfloat) tile->background));
+  }
+}
+
 static Row *
 ring_row (const Tile *tile, gint picture, gint y)
 {
@@ -117,7 +131,9 @@ convert_row (const Tile *tile, gint picture, gint y)
   const gint row = gcv_clamp (y, 0, task->height - 1);
   Row *planes = ring_row (tile, picture, y);
 
-  if (task->exposures)
+  if (tile->composites)
+    read_composite (tile, picture, origin + begin, row, end - begin, planes, begin);
+  else if (task->exposures)
     read_light (tile, picture, origin + begin, row, end - begin, planes, begin);
   else
     read_frame (&task->frames[picture], origin + begin, row, end - begin, planes, begin);
@@ -234,7 +250,7 @@ compare_row (const Tile *tile, gint y)
   gfloat *map = task->map + (gsize) y * task->width + tile->left;
   const gint width = tile->width;
 
-  if (tile->exposure == 0)
+  if (tile->exposure == 0 && tile->background == 0)
     memset (map, 0, width * sizeof *map);
 
 #pragma GCC ivdep
@@ -294,14 +310,18 @@ filter_tiles (gpointer data, gint begin, gint end, gint worker)
   const GcvFlipTask *task = work->task;
   const gint across = gcv_div_up (task->width, TILE_WIDTH);
   const gint exposures = task->exposures ? task->exposures->count : 1;
+  const gint backgrounds = gcv_flip_count_backgrounds (task);
 
   for (gint index = begin; index < end; index++) {
     const gint left = index % across * TILE_WIDTH, top = index / across * TILE_HEIGHT;
     Tile tile = { &work->state->taps, task, (Scratch *) work->state->scratch + worker, left,
-      MIN (TILE_WIDTH, task->width - left), gcv_div_up (work->state->taps.radius, 2) * 2, 0 };
+      MIN (TILE_WIDTH, task->width - left), gcv_div_up (work->state->taps.radius, 2) * 2, 0, 0,
+      task->mask.data || backgrounds > 1 };
 
-    for (; tile.exposure < exposures; tile.exposure++)
-      filter_tile (&tile, top, MIN (top + TILE_HEIGHT, task->height));
+    for (; tile.exposure < exposures; tile.exposure++) {
+      for (tile.background = 0; tile.background < backgrounds; tile.background++)
+        filter_tile (&tile, top, MIN (top + TILE_HEIGHT, task->height));
+    }
   }
 }
 
@@ -313,5 +333,5 @@ gcv_flip_filter_cpu (GcvStream *stream, const GcvFlipFilterState *state, const G
 
   gcv_parallel_for (tiles, 1, filter_tiles, &work);
   if (task->mode != GCV_FLIP_KEEP_FEATURES)
-    gcv_flip_pool_cpu (task->map, task->width * task->height, &task->pooling);
+    gcv_flip_pool_cpu (task);
 }

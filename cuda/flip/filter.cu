@@ -29,6 +29,8 @@ enum Source
   TWO_FRAMES,
   ONE_FRAME,
   LIGHT,
+  /* A pair of either kind, with alpha or a mask. */
+  COMPOSITE,
 };
 
 enum Response
@@ -70,7 +72,8 @@ struct Layout
   gint overlaps;
 };
 
-/* One thread's view of its block's work, in one strip and at one exposure. */
+/* One thread's view of its block's work, in one strip and one pass: an exposure and a background.
+ */
 struct Work
 {
   const GcvFlipTask &task;
@@ -79,8 +82,8 @@ struct Work
   Shared &shared;
   gint warp;
   gint strip;
-  gfloat gain;
-  bool first_exposure, last_exposure;
+  gfloat gain, background;
+  bool first_pass, last_pass;
   Extremes extremes;
 };
 
@@ -100,7 +103,7 @@ convert_step (const Work &work, gint halo, gint top, Rows &rows)
   const GcvFlipTask &task = work.task;
   const gint picture = work.warp / GROUP_WARPS, index = threadIdx.x % COLUMNS;
   const gint x = gcv_clamp (work.strip * work.layout.strip_width - halo + index, 0, task.width - 1);
-  GcvFlipOpponent colours[STEP];
+  GcvFlipOpponent colours[STEP] = {};
   Quad quads[3][PARTS];
 
   if (picture == 2) {
@@ -112,8 +115,11 @@ convert_step (const Work &work, gint halo, gint top, Rows &rows)
     return;
   }
 
-  read_column<SOURCE == LIGHT> (task, { SOURCE == ONE_FRAME ? 0 : picture, x, work.gain },
-      picture_top<SOURCE> (work, picture) + top, colours);
+  const Column column = { SOURCE == ONE_FRAME ? 0 : picture, x, work.gain };
+  if (SOURCE == COMPOSITE)
+    read_composite_column (task, column, top, work.background, colours);
+  else
+    read_column<SOURCE == LIGHT> (task, column, picture_top<SOURCE> (work, picture) + top, colours);
   GCV_UNROLL
   for (gint i = 0; i < STEP / 2; i++) {
     const GcvFlipOpponent &upper = colours[2 * i], &lower = colours[2 * i + 1];
@@ -189,6 +195,7 @@ error_between (const gfloat first[GCV_FLIP_FEATURES], const gfloat second[GCV_FL
   return gcv_flip_error (change);
 }
 
+template <Source SOURCE>
 static __device__ __forceinline__ void
 record_error (Work &work, gint x, gint y, gfloat error)
 {
@@ -196,10 +203,14 @@ record_error (Work &work, gint x, gint y, gfloat error)
     return;
 
   gfloat *pixel = work.task.map + (y * work.task.width + x);
-  if (!work.first_exposure)
+  if (SOURCE == COMPOSITE && gcv_flip_is_masked (&work.task, x, y)) {
+    *pixel = 0;
+    return;
+  }
+  if (!work.first_pass)
     error = fmaxf (error, *pixel);
   *pixel = error;
-  if (work.last_exposure)
+  if (work.last_pass)
     bin_error (work.shared.histogram, work.extremes, error);
 }
 
@@ -247,7 +258,7 @@ finish_step (Work &work, gint step, const Responses &sums)
         error_between (features[i], MODE == GCV_FLIP_COMPARE_PAIR ? features[i ^ 2] : kept[i]);
   GCV_UNROLL
   for (gint i = 0; i != count; i++)
-    record_error (work, x, picture_top<SOURCE> (work, i / 2) + y + i % 2, errors[i]);
+    record_error<SOURCE> (work, x, picture_top<SOURCE> (work, i / 2) + y + i % 2, errors[i]);
 }
 
 template <Source SOURCE>
@@ -359,8 +370,10 @@ __launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask 
 {
   extern __shared__ uint4 memory[];
   const gint warp = __shfl_sync (GCV_ALL_LANES, threadIdx.x / GCV_WARP, 0);
-  Work work = { task, layout, matrices, *(Shared *) memory, warp, 0, 1, true, true, {} };
-  const gint exposures = SOURCE == LIGHT ? task.exposures->count : 1;
+  Work work = { task, layout, matrices, *(Shared *) memory, warp, 0, 1, 0, true, true, {} };
+  const bool is_hdr = SOURCE == LIGHT || (SOURCE == COMPOSITE && task.exposures);
+  const gint backgrounds = SOURCE == COMPOSITE ? gcv_flip_count_backgrounds (&task) : 1;
+  const gint passes = backgrounds * (is_hdr ? task.exposures->count : 1);
 
   clear_histogram (work.shared.histogram);
   if (!FAR && warp / GROUP_WARPS == 2) {
@@ -372,12 +385,12 @@ __launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask 
       ((Quad *) work.shared.near_matrices)[i] = ((const Quad *) matrices)[i];
     }
   }
-  for (gint exposure = 0; exposure < exposures; exposure++) {
-    if (SOURCE == LIGHT) {
-      work.gain = gcv_flip_exposure_gain (task.exposures, exposure);
-      work.first_exposure = exposure == 0;
-      work.last_exposure = exposure == exposures - 1;
-    }
+  for (gint pass = 0; pass < passes; pass++) {
+    if (is_hdr)
+      work.gain = gcv_flip_exposure_gain (task.exposures, pass / backgrounds);
+    work.background = (gfloat) (pass % backgrounds);
+    work.first_pass = pass == 0;
+    work.last_pass = pass == passes - 1;
     do_slots<SOURCE, FAR> (work);
   }
 
@@ -472,7 +485,9 @@ launch_filter (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlip
 void
 gcv_flip_filter_cuda (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlipTask *task)
 {
-  if (task->exposures)
+  if (task->translucent || task->mask.data)
+    launch_filter<COMPOSITE> (stream, state, task);
+  else if (task->exposures)
     launch_filter<LIGHT> (stream, state, task);
   else if (task->mode == GCV_FLIP_COMPARE_PAIR)
     launch_filter<TWO_FRAMES> (stream, state, task);

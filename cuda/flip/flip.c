@@ -4,7 +4,9 @@
 #include "cuda/core/arena.h"
 #include "cuda/core/transfer.h"
 #include "cuda/flip/hdr.h"
+#include "cuda/flip/scaler.h"
 #include "cuda/flip/stages.h"
+#include "cuda/flip/window.h"
 #include "cuda/image/converter.h"
 
 #include <glib/gi18n-lib.h>
@@ -14,6 +16,7 @@ typedef struct
 {
   GcvFlipPooled pooled;
   GcvFlipExposures exposures;
+  guint64 worst_windows[GCV_FLIP_WINDOW_SHARES];
 } Report;
 
 /* What is left of the work on the last reference. */
@@ -30,11 +33,14 @@ struct _GcvFlip
   const GcvFlipStages *stages;
   gint width, height;
   GcvFlipParams params;
+  GcvFlipMask mask;
 
   GcvArena *arena;
   /* For the reference and the test. */
   GcvConverter converters[2];
+  GcvFlipScaler scaler;
   GcvFlipFilterState filter;
+  guint32 *translucent;
   GcvFlipHistogram *fine_histogram;
   GcvFlipLuminance *luminance;
   GcvFlipExposures *exposures;
@@ -76,6 +82,7 @@ gcv_flip_new (GcvStream *stream, gint width, gint height, GError **error)
   self->fine_histogram = gcv_arena_array (arena, GcvFlipHistogram, 1);
   self->luminance = gcv_arena_array (arena, GcvFlipLuminance, 1);
   self->exposures = gcv_arena_array (arena, GcvFlipExposures, 1);
+  self->translucent = gcv_arena_array (arena, guint32, 1);
   self->report = gcv_arena_pinned (arena, Report, 1);
 
   if (!gcv_arena_check (arena, error) || !gcv_flip_set_params (self, &defaults, error))
@@ -92,6 +99,7 @@ gcv_flip_free (GcvFlip *self)
   gcv_array_clear (&self->curves);
   gcv_converter_clear (&self->converters[0]);
   gcv_converter_clear (&self->converters[1]);
+  gcv_flip_scaler_clear (&self->scaler);
   gcv_arena_free (self->arena);
   g_free (self);
 }
@@ -139,6 +147,14 @@ gcv_flip_set_params (GcvFlip *self, const GcvFlipParams *params, GError **error)
   }
   self->params = *params;
   return TRUE;
+}
+
+void
+gcv_flip_set_mask (GcvFlip *self, const GcvFrame *mask)
+{
+  self->mask = mask ? (GcvFlipMask){ mask->components[0].data, mask->components[0].stride,
+    mask->width, mask->height }
+                    : (GcvFlipMask){ 0 };
 }
 
 void
@@ -211,18 +227,15 @@ set_hdr_frames (GcvFlip *self, GcvFlipTask *task, const GcvFrame *reference, con
 /* Keeping features costs more than comparing once, so it waits for a reference to come back.
  * Without the memory for them, the result is the same and takes longer. */
 static void
-set_ldr_frames (GcvFlip *self, GcvFlipTask *task, const GcvFrame *reference, gboolean repeated,
-    const GcvFrame *test)
+use_kept_features (GcvFlip *self, GcvFlipTask *task)
 {
-  task->frames[0] = *reference;
-  task->frames[1] = *test;
-  if (repeated && !self->features) {
+  if (!self->features) {
     const gsize count =
         self->stages->count_features (self->stream, &self->filter.taps, self->width, self->height);
 
     self->features = gcv_array_new (self->stream, GCV_TYPE_F32, (gint) count, 0, NULL);
   }
-  if (!repeated || !self->features)
+  if (!self->features)
     return;
 
   task->features = self->features->data;
@@ -232,14 +245,14 @@ set_ldr_frames (GcvFlip *self, GcvFlipTask *task, const GcvFrame *reference, gbo
     self->kept = KEPT_FEATURES;
   }
   task->mode = GCV_FLIP_COMPARE_WITH_FEATURES;
-  task->frames[0] = *test;
+  task->frames[0] = task->frames[1];
 }
 
 /* Rounding to levels must not take a value past the extremes, which are exact. */
 static void
-read_pooled (const GcvFlipPooled *pooled, gint pixels, GcvFlipResult *result)
+read_pooled (const GcvFlipPooled *pooled, GcvFlipResult *result)
 {
-  const gdouble mean = (gdouble) pooled->sum / GCV_FLIP_LEVELS / pixels;
+  const gdouble mean = (gdouble) pooled->sum / GCV_FLIP_LEVELS / pooled->pixels;
 
   result->min = pooled->min;
   result->max = pooled->max;
@@ -249,6 +262,28 @@ read_pooled (const GcvFlipPooled *pooled, gint pixels, GcvFlipResult *result)
 
     result->weighted_quartiles[i] = CLAMP (quartile, result->min, result->max);
   }
+}
+
+/* So that a window is half a degree wide. */
+static gint
+get_cell_side (const GcvFlip *self)
+{
+  return MAX ((gint) lround (self->params.ppd / 2 / GCV_FLIP_WINDOW_CELLS), 1);
+}
+
+static void
+read_worst_window (const GcvFlip *self, GcvFlipResult *result)
+{
+  const gint cell = get_cell_side (self);
+  guint64 key = 0;
+
+  for (gint i = 0; i < GCV_FLIP_WINDOW_SHARES; i++)
+    key = MAX (key, self->report->worst_windows[i]);
+
+  const gint column = (guint16) ~key, row = (guint16) (~key >> 16);
+  result->local_mean = MIN (gcv_bits_float (key >> 32), result->max);
+  result->local_x = column * cell + gcv_flip_window_side (self->width, cell, column) / 2.0;
+  result->local_y = row * cell + gcv_flip_window_side (self->height, cell, row) / 2.0;
 }
 
 static gboolean
@@ -273,6 +308,9 @@ submit_task (GcvFlip *self, GcvFlipTask *task, GcvFlipResult *result, GError **e
     task->pooling =
         (GcvFlipPooling){ self->fine_histogram, result->histogram->data, &self->report->pooled };
     self->stages->filter (self->stream, &self->filter, task);
+    self->stages->find_worst_window (self->stream,
+        &(GcvFlipWindows){ task->map, self->width, self->height, get_cell_side (self),
+            self->report->worst_windows });
   }
   self->is_hdr = task->exposures != NULL;
   return (result->histogram && gcv_stream_submit (self->stream, error)) || give_up (self, result);
@@ -283,24 +321,23 @@ gcv_flip_collect (GcvFlip *self, GcvFlipResult *result, GError **error)
 {
   if (!gcv_stream_wait (self->stream, error))
     return give_up (self, result);
+  if (self->report->pooled.pixels == 0) {
+    gcv_refuse (
+        error, _ ("The mask leaves out every pixel. What is to be compared must be white."));
+    return give_up (self, result);
+  }
 
-  read_pooled (&self->report->pooled, self->width * self->height, result);
+  read_pooled (&self->report->pooled, result);
+  read_worst_window (self, result);
   if (self->is_hdr)
     result->exposures = self->report->exposures;
   return TRUE;
 }
 
 static gboolean
-check_sizes (const GcvFlip *self, const GcvFrame *reference, const GcvFrame *test, GError **error)
+is_light (const GcvFrame *frame)
 {
-  g_return_val_if_fail (test->width == self->width && test->height == self->height, FALSE);
-
-  if (reference->width == test->width && reference->height == test->height)
-    return TRUE;
-  gcv_refuse (error,
-      _ ("The frame is %dx%d but its reference is %dx%d. Scale one to the size of the other."),
-      test->width, test->height, reference->width, reference->height);
-  return FALSE;
+  return gcv_transfer_is_hdr (frame->transfer) || frame->transfer == GCV_TRANSFER_LINEAR;
 }
 
 gboolean
@@ -308,27 +345,39 @@ gcv_flip_submit (GcvFlip *self, const GcvFrame *reference, guint64 reference_ser
     const GcvFrame *test, GcvFlipResult *result, GError **error)
 {
   const gboolean repeated = reference_serial != 0 && reference_serial == self->reference_serial;
-  GcvFlipTask task = { .width = self->width, .height = self->height };
+  GcvFlipTask task = { .width = self->width,
+    .height = self->height,
+    .frames = { *reference, *test },
+    .mask = self->mask };
+  GcvFrame *frames = task.frames;
 
-  if (!check_sizes (self, reference, test, error))
+  g_return_val_if_fail (
+      reference->width == self->width && reference->height == self->height, FALSE);
+
+  if (!gcv_flip_scaler_fit (&self->scaler, self->stream, &frames[1], reference, error))
     return FALSE;
 
   self->reference_serial = reference_serial;
   if (!repeated)
     self->kept = KEPT_NOTHING;
+  if (gcv_frame_has_alpha (reference) || gcv_frame_has_alpha (test)) {
+    task.translucent = self->translucent;
+    gcv_stream_fill (self->stream, task.translucent, 0, 1);
+    self->stages->find_translucency (self->stream, &task);
+  }
 
-  if (gcv_transfer_is_hdr (reference->transfer) || gcv_transfer_is_hdr (test->transfer)) {
-    return set_hdr_frames (self, &task, reference, test, error) &&
+  if (is_light (reference) || is_light (test)) {
+    return set_hdr_frames (self, &task, &frames[0], &frames[1], error) &&
         submit_task (self, &task, result, error);
   }
 
-  GcvFrame frames[2] = { *reference, *test };
   for (gint i = 0; i < 2; i++) {
     if (!gcv_converter_to_srgb (
             &self->converters[i], self->stream, &frames[i], GCV_FORMAT_ARGB64, error))
       return FALSE;
   }
-  set_ldr_frames (self, &task, &frames[0], repeated, &frames[1]);
+  if (repeated && !task.translucent && !task.mask.data)
+    use_kept_features (self, &task);
   return submit_task (self, &task, result, error);
 }
 
@@ -336,7 +385,7 @@ gboolean
 gcv_flip_compare_linear (GcvFlip *self, const gfloat *reference, const gfloat *test,
     GcvFlipResult *result, GError **error)
 {
-  GcvFlipTask task = { .width = self->width, .height = self->height };
+  GcvFlipTask task = { .width = self->width, .height = self->height, .mask = self->mask };
 
   self->kept = KEPT_NOTHING;
   if (self->params.auto_exposure)

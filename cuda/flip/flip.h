@@ -14,6 +14,8 @@ typedef struct
   gdouble mean, min, max;
   /* The errors below which lie a quarter, half and three quarters of the sum of all errors. */
   gdouble weighted_quartiles[3];
+  /* The highest mean in a window about half a degree wide, and that window's centre in the map. */
+  gdouble local_mean, local_x, local_y;
   /* Those that HDR-FLIP used. The count is 0 for LDR-FLIP. */
   GcvFlipExposures exposures;
   /* f32 [height, width] */
@@ -27,12 +29,16 @@ typedef struct _GcvFlip GcvFlip;
 /* @distance and @display_width are in the same unit. */
 gdouble gcv_flip_ppd_from_display (gdouble distance, gdouble display_width, gint display_pixels);
 
-/* Starts with the default parameters. @stream must outlive it. */
+/* For references of this size. Starts with the default parameters. @stream must outlive it. */
 GcvFlip *gcv_flip_new (GcvStream *stream, gint width, gint height, GError **error);
 void gcv_flip_free (GcvFlip *flip);
 gboolean gcv_flip_set_params (GcvFlip *flip, const GcvFlipParams *params, GError **error);
+/* Leaves out the pixels where the GRAY8 @mask, stretched over the picture, is 0. Its pixels must
+ * last until another is set. May be NULL. */
+void gcv_flip_set_mask (GcvFlip *flip, const GcvFrame *mask);
 
-/* HDR-FLIP if either frame is PQ or HLG, else LDR-FLIP. If @reference_serial is not 0 and the same
+/* HDR-FLIP if either frame is PQ, HLG or linear, else LDR-FLIP. A @test of another size but the
+ * same shape is scaled to the reference. If @reference_serial is not 0 and the same
  * as in the last call, the reference must be the same picture, and the work on it is kept.
  * On success, free @result with gcv_flip_result_clear(). */
 gboolean gcv_flip_submit (GcvFlip *flip, const GcvFrame *reference, guint64 reference_serial,

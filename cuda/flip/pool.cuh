@@ -3,7 +3,7 @@
  * flushes those bins to the frame's. The last block to do so pools them. */
 #pragma once
 
-#include "cuda/core/launch.cuh"
+#include "cuda/core/reduce.cuh"
 #include "cuda/flip/pool.h"
 #include "cuda/flip/stages.h"
 
@@ -112,6 +112,7 @@ pool_histogram (BlockHistogram &block, const GcvFlipPooling &pooling)
   static_assert (THREADS * BINS_PER_THREAD >= GCV_FLIP_FINE_BINS, "a thread for every bin");
   using Scan = cub::BlockScan<guint64, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage scan;
+  __shared__ guint32 warp_counts[THREADS / GCV_WARP];
   GcvFlipHistogram *fine_histogram = pooling.fine_histogram;
   const guint32 lowest = ~__ldcg (&fine_histogram->lowest_inverted),
                 highest = __ldcg (&fine_histogram->highest);
@@ -128,12 +129,21 @@ pool_histogram (BlockHistogram &block, const GcvFlipPooling &pooling)
       count += gcv_flip_bin_count (bins[first + i]);
     }
   }
+  const guint32 warp_count = gcv_warp_sum (count);
+  if (threadIdx.x % GCV_WARP == 0)
+    warp_counts[threadIdx.x / GCV_WARP] = warp_count;
+  __syncthreads ();
   count += __shfl_xor_sync (GCV_ALL_LANES, count, 1);
   if (first < GCV_FLIP_FINE_BINS && threadIdx.x % 2 == 0)
     pooling.histogram[threadIdx.x / 2] = count;
 
   Scan (scan).ExclusiveSum (sum, before, total);
   if (threadIdx.x == 0) {
+    guint32 pixels = 0;
+
+    for (const guint32 part : warp_counts)
+      pixels += part;
+    pooling.pooled->pixels = pixels;
     pooling.pooled->sum = total;
     pooling.pooled->min = __uint_as_float (lowest);
     pooling.pooled->max = __uint_as_float (highest);

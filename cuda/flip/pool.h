@@ -6,7 +6,7 @@
 #include "cuda/flip/work.h"
 
 /* The end of gcv_flip_filter_cpu(). */
-void gcv_flip_pool_cpu (const gfloat *map, gint pixels, const GcvFlipPooling *into);
+void gcv_flip_pool_cpu (const GcvFlipTask *task);
 
 GCV_INLINE guint32
 gcv_flip_level (gfloat error)

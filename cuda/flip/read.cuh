@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/core/launch.cuh"
-#include "cuda/flip/hdr.h"
+#include "cuda/flip/composite.h"
 #include "cuda/flip/stages.h"
 #include "cuda/image/pixel.h"
 
@@ -94,6 +94,28 @@ read_column (const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpp
   for (gint i = 0; i < STEP; i++) {
     colours[i] = LINEAR ? gcv_flip_opponent_from_exposed (task.tone_mapper, rgb[i])
                         : gcv_flip_opponent_from_srgb (rgb[i]);
+  }
+}
+
+/* The same for any task. Opaque pictures without a mask still take the quick way. */
+static __device__ __forceinline__ void
+read_composite_column (const GcvFlipTask &task, const Column &column, gint top, gfloat background,
+    GcvFlipOpponent colours[STEP])
+{
+  if (!task.exposures && !task.mask.data && gcv_flip_count_backgrounds (&task) == 1) {
+    read_column<false> (task, column, top, colours);
+    return;
+  }
+
+#pragma unroll 1
+  for (gint i = 0; i < STEP; i++) {
+    const GcvFlipOpponent colour = gcv_flip_read_composite (
+        &task, column.picture, column.x, clamp_row (task, top + i), column.gain, background);
+
+    /* Constant indices keep the array in registers. */
+    GCV_UNROLL
+    for (gint j = 0; j < STEP; j++)
+      colours[j] = j >= i ? colour : colours[j];
   }
 }
 

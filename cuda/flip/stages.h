@@ -24,6 +24,14 @@ typedef gsize GcvFlipCountFeaturesFunc (
     GcvStream *stream, const GcvFlipTaps *taps, gint width, gint height);
 /* After the taps have changed. May be NULL. */
 typedef void GcvFlipPrepareFunc (GcvStream *stream, const GcvFlipFilterState *state);
+/* Sets the task's flag, which is 0 before. */
+typedef void GcvFlipFindTranslucencyFunc (GcvStream *stream, const GcvFlipTask *task);
+typedef void GcvFlipFindWorstWindowFunc (GcvStream *stream, const GcvFlipWindows *windows);
+typedef void GcvFlipMakeThumbnailFunc (
+    GcvStream *stream, const GcvFrame *frame, GcvThumbnail *thumbnail);
+/* Gives each of @count @thumbnails its @sums, with number @other as the second. */
+typedef void GcvFlipCorrelateFunc (GcvStream *stream, const GcvThumbnail *thumbnails, gint count,
+    gint other, GcvThumbnailSums *sums);
 
 typedef struct
 {
@@ -34,6 +42,10 @@ typedef struct
   GcvFlipGetScratchSizeFunc *get_scratch_size;
   GcvFlipCountFeaturesFunc *count_features;
   GcvFlipPrepareFunc *prepare;
+  GcvFlipFindTranslucencyFunc *find_translucency;
+  GcvFlipFindWorstWindowFunc *find_worst_window;
+  GcvFlipMakeThumbnailFunc *make_thumbnail;
+  GcvFlipCorrelateFunc *correlate;
 } GcvFlipStages;
 
 extern const GcvFlipStages gcv_flip_stages_cpu, gcv_flip_stages_cuda;
@@ -45,5 +57,9 @@ GcvFlipFilterFunc gcv_flip_filter_cpu, gcv_flip_filter_cuda;
 GcvFlipGetScratchSizeFunc gcv_flip_get_scratch_size_cpu, gcv_flip_get_scratch_size_cuda;
 GcvFlipCountFeaturesFunc gcv_flip_count_features_cpu, gcv_flip_count_features_cuda;
 GcvFlipPrepareFunc gcv_flip_prepare_cuda;
+GcvFlipFindTranslucencyFunc gcv_flip_find_translucency_cpu, gcv_flip_find_translucency_cuda;
+GcvFlipFindWorstWindowFunc gcv_flip_find_worst_window_cpu, gcv_flip_find_worst_window_cuda;
+GcvFlipMakeThumbnailFunc gcv_flip_make_thumbnail_cpu, gcv_flip_make_thumbnail_cuda;
+GcvFlipCorrelateFunc gcv_flip_correlate_cpu, gcv_flip_correlate_cuda;
 
 G_END_DECLS

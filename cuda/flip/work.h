@@ -53,6 +53,8 @@ typedef struct
   guint64 sum;
   gfloat quartiles[3];
   gfloat min, max;
+  /* Those that the mask leaves in. */
+  guint32 pixels;
 } GcvFlipPooled;
 
 /* Where a frame's errors are pooled. */
@@ -73,12 +75,23 @@ typedef enum
   GCV_FLIP_COMPARE_WITH_FEATURES,
 } GcvFlipMode;
 
+/* Bytes that are stretched over the picture. 0 leaves a pixel out. */
+typedef struct
+{
+  const guint8 *data;
+  gint stride, width, height;
+} GcvFlipMask;
+
 typedef struct
 {
   GcvFlipMode mode;
   gint width, height;
-  /* The pictures of LDR-FLIP. */
+  /* The pictures of LDR-FLIP. HDR-FLIP reads only their alpha. */
   GcvFrame frames[2];
+  /* Only for a pair. Without data, nothing is left out. */
+  GcvFlipMask mask;
+  /* Only for a pair with an alpha channel: whether any pixel is less than opaque. */
+  guint32 *translucent;
 
   /* If @exposures is set, the pictures are @linear, and the map is the highest of all exposures. */
   const GcvFlipExposures *exposures;
@@ -90,6 +103,38 @@ typedef struct
   gfloat *map;
   GcvFlipPooling pooling;
 } GcvFlipTask;
+
+#define GCV_FLIP_WINDOW_SHARES 128
+
+/* The search for the square window of the map with the highest mean. */
+typedef struct
+{
+  const gfloat *map;
+  gint width, height;
+  /* Windows are made of square cells of this side, and lie one cell apart. */
+  gint cell;
+  /* Pinned: the best gcv_flip_window_key() in each of GCV_FLIP_WINDOW_SHARES shares of the map. */
+  guint64 *worst;
+} GcvFlipWindows;
+
+/* A thumbnail has this many cells, whatever the frame's size and shape. */
+#define GCV_THUMBNAIL_WIDTH 96
+#define GCV_THUMBNAIL_HEIGHT 64
+#define GCV_THUMBNAIL_CELLS (GCV_THUMBNAIL_WIDTH * GCV_THUMBNAIL_HEIGHT)
+/* Of its values, to one of 255 levels of luma. */
+#define GCV_THUMBNAIL_UNIT 256
+
+typedef struct
+{
+  guint16 cells[GCV_THUMBNAIL_CELLS];
+} GcvThumbnail;
+
+/* Over the cells of a thumbnail: of its values, their squares, and their products with another's.
+ */
+typedef struct
+{
+  guint64 values, squares, products;
+} GcvThumbnailSums;
 
 /* What the filter stage keeps from frame to frame. */
 typedef struct

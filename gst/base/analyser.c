@@ -54,6 +54,12 @@ gst_cuda_vision_analyser_post (GstCudaVisionAnalyser *self, GstStructure *struct
       GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), structure));
 }
 
+gint64
+gst_cuda_vision_analyser_count_second_frames (GstCudaVisionAnalyser *self, guint64 epoch)
+{
+  return gst_cuda_vision_second_input_count_frames (PRIVATE (self)->second_input, epoch);
+}
+
 static void
 check_clean (GstCudaVisionAnalyser *self, GstBuffer *buffer)
 {
@@ -83,7 +89,7 @@ take_snapshot (GstCudaVisionAnalyser *self, GError **error)
     priv->settings_changed = TRUE;
   }
   GST_OBJECT_UNLOCK (self);
-  return gst_cuda_vision_properties_check (priv->snapshot, error);
+  return gst_cuda_vision_properties_check (priv->snapshot, CLASS (self)->keeps_pixels, error);
 }
 
 static void
@@ -117,6 +123,7 @@ move_to_device (GstCudaVisionAnalyser *self, GcvDevice *device, GError **error)
     return taken != NULL;
 
   release (self);
+  gst_cuda_vision_second_input_forget_stream (PRIVATE (self)->second_input);
   if (!gst_cuda_vision_filter_set_device (filter, taken, error))
     return FALSE;
 
@@ -167,8 +174,8 @@ find_paired_frame (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
   GstCudaVisionPairedFrame *paired = job->paired;
-  const GstFlowReturn flow = gst_cuda_vision_second_input_pair (
-      priv->second_input, job->buffer, job->info, job->running_time, paired, error);
+  const GstFlowReturn flow = gst_cuda_vision_second_input_pair (priv->second_input, job->buffer,
+      job->info, &job->frame, job->stream, job->running_time, paired, error);
 
   if (paired->buffer)
     check_clean (self, paired->buffer);
@@ -404,6 +411,7 @@ gst_cuda_vision_analyser_sink_event (GstBaseTransform *transform, GstEvent *even
     case GST_EVENT_EOS:
       if (CLASS (self)->end_of_stream && !CLASS (self)->end_of_stream (self, &error))
         gst_cuda_vision_post_error (self, error);
+      gst_cuda_vision_second_input_end (PRIVATE (self)->second_input);
       break;
     default:
       break;
@@ -618,6 +626,8 @@ gst_cuda_vision_analyser_class_add_reference (
 {
   gst_cuda_vision_analyser_class_add_second_input (klass, "reference", GST_CUDA_VISION_CAPS);
   gst_cuda_vision_properties_install_reference (klass->settings, G_OBJECT_CLASS (klass));
+  if (keeps_pixels)
+    gst_cuda_vision_properties_install_content (klass->settings, G_OBJECT_CLASS (klass));
   klass->has_reference = TRUE;
   klass->keeps_pixels = keeps_pixels;
 }

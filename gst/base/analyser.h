@@ -67,6 +67,9 @@ void gst_cuda_vision_analyser_class_add_reference (
 /* Moves @job's result to its buffer, unless it is skipped. This follows every collect(). */
 void gst_cuda_vision_analyser_publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job);
 
+/* In end_of_stream(): see gst_cuda_vision_second_input_count_frames(). */
+gint64 gst_cuda_vision_analyser_count_second_frames (GstCudaVisionAnalyser *self, guint64 epoch);
+
 /* Posts @structure (transfer full) as an element message, with `result-name`. */
 void gst_cuda_vision_analyser_post (GstCudaVisionAnalyser *self, GstStructure *structure);
 

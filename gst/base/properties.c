@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/properties.h"
 
+#include "cuda/flip/aligner.h"
 #include "gst/base/settings.h"
 
 #include <glib/gi18n-lib.h>
@@ -16,7 +17,9 @@ GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionDraw, gst_cuda_vision_draw,
 
 GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionPairing, gst_cuda_vision_pairing,
     { GST_CUDA_VISION_PAIRING_TIME, "The frame nearest in running time", "time" },
-    { GST_CUDA_VISION_PAIRING_ORDER, "First with first, second with second", "order" })
+    { GST_CUDA_VISION_PAIRING_ORDER, "First with first, second with second", "order" },
+    { GST_CUDA_VISION_PAIRING_CONTENT, "The frame with the same picture (cudaflip only)",
+        "content" })
 
 GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionAgainst, gst_cuda_vision_against,
     { GST_CUDA_VISION_PAIR_FROM_PREVIOUS, "The frame before", "previous" },
@@ -97,9 +100,20 @@ gst_cuda_vision_properties_install_reference (GArray *table, GObjectClass *klass
           gst_cuda_vision_against_get_type (), GST_CUDA_VISION_PAIR_FROM_PREVIOUS, 0));
 }
 
+void
+gst_cuda_vision_properties_install_content (GArray *table, GObjectClass *klass)
+{
+  gst_cuda_vision_settings_install (table, klass,
+      offsetof (GstCudaVisionProperties, pairing.window),
+      g_param_spec_int ("pairing-window", "Pairing window",
+          "How many reference frames pairing by content searches, at least 16 (0: 300, or as many "
+          "as fit in 512 MiB)",
+          0, GCV_ALIGNER_MAX_WINDOW, 0, G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY));
+}
+
 /* The result-name becomes a key in JSON and a part of file names. */
-gboolean
-gst_cuda_vision_properties_check (const GstCudaVisionProperties *properties, GError **error)
+static gboolean
+check_name (const GstCudaVisionProperties *properties, GError **error)
 {
   const gchar *name = properties->result_name;
   static const gchar *const reserved[] = { "", "version", "frame", "pts", "width", "height", NULL };
@@ -115,4 +129,17 @@ gst_cuda_vision_properties_check (const GstCudaVisionProperties *properties, GEr
          "frame, pts, width and height."),
       shown);
   return FALSE;
+}
+
+gboolean
+gst_cuda_vision_properties_check (
+    const GstCudaVisionProperties *properties, gboolean compares_pixels, GError **error)
+{
+  /* An unset shell variable would otherwise have a video compared with itself. */
+  if (properties->reference.location && !*properties->reference.location)
+    return gcv_refuse (
+        error, _ ("reference-location is empty. Name an image file, or leave it unset."));
+  if (properties->pairing.pairing == GST_CUDA_VISION_PAIRING_CONTENT && !compares_pixels)
+    return gcv_refuse (error, _ ("Only cudaflip can pair by content. Use time or order."));
+  return check_name (properties, error);
 }

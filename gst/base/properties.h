@@ -28,8 +28,9 @@ void gst_cuda_vision_properties_install_common (GArray *table, GObjectClass *kla
     const gchar *algorithm, GType overlay_flags, guint default_overlay);
 void gst_cuda_vision_properties_install_pairing (GArray *table, GObjectClass *klass);
 void gst_cuda_vision_properties_install_reference (GArray *table, GObjectClass *klass);
+void gst_cuda_vision_properties_install_content (GArray *table, GObjectClass *klass);
 
 gboolean gst_cuda_vision_properties_check (
-    const GstCudaVisionProperties *properties, GError **error);
+    const GstCudaVisionProperties *properties, gboolean compares_pixels, GError **error);
 
 G_END_DECLS

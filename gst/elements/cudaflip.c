@@ -11,37 +11,17 @@
  */
 #include "cuda/flip/flip.h"
 #include "gst/base/analyser.h"
+#include "gst/elements/cudaflip-moments.h"
+#include "gst/elements/cudaflip-settings.h"
+#include "gst/elements/cudaflip-summary.h"
 #include "gst/elements/elements.h"
+#include "gst/reference/still.h"
 
 #include <glib/gi18n-lib.h>
 
 #define GST_CAT_DEFAULT gst_cuda_vision_flip_debug
 
-typedef enum
-{
-  OVERLAY_HEAT_MAP = 1 << 0,
-  OVERLAY_MAP = 1 << 1,
-} Overlay;
-
-typedef struct
-{
-  GcvFlipParams params;
-  gdouble viewing_distance, display_width;
-  gint display_resolution;
-  gdouble threshold;
-  gboolean fail_on_threshold;
-  gdouble opacity;
-} Settings;
-
-/* Since the start, or the last end of stream. */
-typedef struct
-{
-  guint64 seen, compared, unpaired, above_threshold;
-  gdouble sum_of_means;
-  gdouble worst_mean;
-  guint64 worst_frame;
-  GstClockTime worst_pts;
-} Summary;
+typedef GstCudaFlipSettings Settings;
 
 G_DECLARE_FINAL_TYPE (GstCudaFlip, gst_cuda_flip, GST, CUDA_FLIP, GstCudaVisionAnalyser)
 
@@ -50,27 +30,27 @@ struct _GstCudaFlip
   GstCudaVisionAnalyser parent;
 
   GcvFlip *flip;
+  /* The reference's, for which it was made. */
+  gint width, height;
   /* The last parameters that made sense, which outlast a change of size or device. */
   GcvFlipParams accepted;
   gboolean has_accepted;
-  /* From submitting to collecting. */
+  GstCudaVisionStill *mask;
+  guint mask_writes;
+  GstCudaVisionColourTags guessed_tags;
+  /* From submitting to collecting. The frame comes before its reference. */
+  GcvFrame pictures[2];
   GcvFlipResult scores;
-  Summary summary;
+
+  GstCudaFlipSummary summary;
+  GstCudaFlipMoments moments;
+  /* Why the gate fails, until that is posted with the summary. */
+  GError *verdict;
+  gboolean concluded;
 };
 
 G_DEFINE_TYPE (GstCudaFlip, gst_cuda_flip, GST_TYPE_CUDA_VISION_ANALYSER)
 GST_ELEMENT_REGISTER_DEFINE (cudaflip, "cudaflip", GST_RANK_NONE, gst_cuda_flip_get_type ());
-
-GST_CUDA_VISION_DEFINE_FLAGS (GstCudaFlipOverlay, gst_cuda_flip_overlay, { 0, "Nothing", "none" },
-    { OVERLAY_HEAT_MAP, "The error in the magma colours", "heatmap" },
-    { OVERLAY_MAP, "The error from black to white", "map" })
-GST_CUDA_VISION_DEFINE_ENUM (GstCudaFlipToneMapper, gst_cuda_flip_tone_mapper,
-    { GCV_FLIP_TONE_MAPPER_ACES, "ACES", "aces" }, { GCV_FLIP_TONE_MAPPER_HABLE, "Hable", "hable" },
-    { GCV_FLIP_TONE_MAPPER_REINHARD, "Reinhard", "reinhard" })
-GST_CUDA_VISION_DEFINE_FLAGS (GstCudaFlipAutoExposure, gst_cuda_flip_auto_exposure,
-    { 0, "Both ends are fixed", "none" },
-    { GCV_FLIP_AUTO_START, "The start, from the reference's highest luminance", "start" },
-    { GCV_FLIP_AUTO_STOP, "The stop, from the reference's median luminance", "stop" })
 
 static void
 set_result (GstStructure *result, const GcvFlipResult *scores)
@@ -93,7 +73,7 @@ add_overlay (GstCudaVisionJob *job, GcvArray *map)
 {
   const Settings *settings = job->settings;
   const GcvLayer layer = {
-    .kind = job->overlay & OVERLAY_HEAT_MAP ? GCV_LAYER_HEAT_MAP : GCV_LAYER_GREY_MAP,
+    .kind = job->overlay & GST_CUDA_FLIP_OVERLAY_HEAT_MAP ? GCV_LAYER_HEAT_MAP : GCV_LAYER_GREY_MAP,
     .values = map,
     .colour = (guint32) lround (255 * settings->opacity) << 24,
     .gain = 1,
@@ -103,63 +83,119 @@ add_overlay (GstCudaVisionJob *job, GcvArray *map)
     gst_cuda_vision_job_add_layer (job, &layer);
 }
 
-static gboolean
-judge (GstCudaFlip *self, const GstCudaVisionJob *job, guint64 frame, gdouble mean, GError **error)
+/* The first of a gate's reasons to fail. */
+#define FAIL(self, ...) \
+  G_STMT_START \
+  { \
+    if (!(self)->verdict) \
+      gcv_set_error (&(self)->verdict, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, __VA_ARGS__); \
+  } \
+  G_STMT_END
+
+/* In the frame's own pixels, though the map has the reference's size. */
+static void
+set_local_result (GstCudaVisionJob *job, const GcvFlipResult *scores)
 {
-  const Settings *settings = job->settings;
-  Summary *summary = &self->summary;
-
-  if (summary->compared++ == 0 || mean > summary->worst_mean) {
-    summary->worst_mean = mean;
-    summary->worst_frame = frame;
-    summary->worst_pts = GST_BUFFER_PTS (job->buffer);
-  }
-  summary->sum_of_means += mean;
-  if (mean <= settings->threshold)
-    return TRUE;
-
-  summary->above_threshold++;
-  gst_cuda_vision_job_post (job,
-      gst_structure_new ("cudaflip-threshold", "frame", G_TYPE_UINT64, frame, "mean", G_TYPE_DOUBLE,
-          mean, "threshold", G_TYPE_DOUBLE, settings->threshold, "reference-pts",
-          GST_TYPE_CLOCK_TIME, job->paired->pts, NULL));
-  if (settings->fail_on_threshold) {
-    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
-        _ ("Frame %lu has a mean FLIP error of %g, which is above the threshold of %g."),
-        (gulong) frame, mean, settings->threshold);
-  }
-  return !settings->fail_on_threshold;
+  gst_structure_set (job->result, "local-mean", G_TYPE_DOUBLE, scores->local_mean, "local-x",
+      G_TYPE_DOUBLE, scores->local_x * job->frame.width / job->paired->width - 0.5, "local-y",
+      G_TYPE_DOUBLE, scores->local_y * job->frame.height / job->paired->height - 0.5, NULL);
 }
 
-static gboolean
-skip (GstCudaFlip *self, GstCudaVisionJob *job, guint64 frame, GError **error)
+static void
+judge_scores (GstCudaFlip *self, const GstCudaVisionJob *job, guint64 frame)
 {
   const Settings *settings = job->settings;
-  const gboolean fails =
-      settings->fail_on_threshold && job->paired->state == GST_CUDA_VISION_PAIR_MISSING;
+  const GcvFlipResult *scores = &self->scores;
+
+  if (scores->mean <= settings->threshold && scores->local_mean <= settings->local_threshold)
+    return;
+
+  self->summary.above_threshold++;
+  gst_cuda_vision_job_post (job,
+      gst_structure_new ("cudaflip-threshold", "frame", G_TYPE_UINT64, frame, "mean", G_TYPE_DOUBLE,
+          scores->mean, "threshold", G_TYPE_DOUBLE, settings->threshold, "local-mean",
+          G_TYPE_DOUBLE, scores->local_mean, "local-threshold", G_TYPE_DOUBLE,
+          settings->local_threshold, "reference-pts", GST_TYPE_CLOCK_TIME, job->paired->pts, NULL));
+  if (!settings->fail_on_threshold)
+    return;
+  if (scores->mean > settings->threshold) {
+    FAIL (self, _ ("Frame %lu has a mean FLIP error of %g, which is above the threshold of %g."),
+        (gulong) frame, scores->mean, settings->threshold);
+  }
+  FAIL (self,
+      _ ("Frame %lu has a FLIP error of %g around x=%.0f, y=%.0f, which is above the local "
+         "threshold of %g."),
+      (gulong) frame, scores->local_mean, scores->local_x, scores->local_y,
+      settings->local_threshold);
+}
+
+static void
+judge_pair (GstCudaFlip *self, GstCudaVisionJob *job, guint64 frame)
+{
+  const Settings *settings = job->settings;
+  const GstCudaVisionPairedFrame *paired = job->paired;
+  GstCudaVisionPairing pairing = GST_CUDA_VISION_PAIRING_TIME;
+  gint64 offset = 0;
+
+  if (settings->fail_on_threshold &&
+      (paired->width != job->frame.width || paired->height != job->frame.height)) {
+    FAIL (self,
+        _ ("The frame is %dx%d but its reference is %dx%d, so it cannot pass the threshold."),
+        job->frame.width, job->frame.height, paired->width, paired->height);
+  }
+  if (paired->source != GST_CUDA_VISION_PAIR_FROM_PAD || paired->index < 0)
+    return;
+
+  if (paired->epoch != self->summary.epoch || paired->repeated)
+    g_object_get (self, "pairing", &pairing, "pairing-offset", &offset, NULL);
+
+  const gint64 missing = gst_cuda_flip_summary_add_pair (&self->summary, paired,
+      offset != 0 || gst_cuda_vision_filter_is_live (GST_CUDA_VISION_FILTER (self)));
+  gst_structure_set (job->result, "reference-frame", G_TYPE_INT64, paired->index, "missing",
+      G_TYPE_INT64, missing, "repeated", G_TYPE_BOOLEAN, paired->repeated, NULL);
+  if (settings->fail_on_threshold && missing > 0) {
+    FAIL (self, _ ("%lu of the reference's frames are missing before frame %lu."), (gulong) missing,
+        (gulong) frame);
+  }
+  /* By time, only a tolerance that was asked for lets a frame serve twice. */
+  if (settings->fail_on_threshold && paired->repeated && pairing == GST_CUDA_VISION_PAIRING_CONTENT)
+    FAIL (self, _ ("Frame %lu repeats an earlier one."), (gulong) frame);
+}
+
+static void
+skip (GstCudaFlip *self, GstCudaVisionJob *job, guint64 frame)
+{
+  const Settings *settings = job->settings;
 
   job->skipped = TRUE;
   self->summary.unpaired++;
-  if (fails) {
-    gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+  if (settings->fail_on_threshold && job->paired->state == GST_CUDA_VISION_PAIR_MISSING) {
+    FAIL (self,
         _ ("Frame %lu is unpaired: the reference stream has no frame for it, so it cannot pass the "
            "threshold."),
         (gulong) frame);
   }
-  return !fails;
 }
 
 static gboolean
 configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
+  const gboolean found = job->paired->state == GST_CUDA_VISION_PAIR_FOUND;
+  const gint width = found ? job->paired->width : job->frame.width;
+  const gint height = found ? job->paired->height : job->frame.height;
 
-  if (!self->flip) {
-    self->flip = gcv_flip_new (job->stream, job->frame.width, job->frame.height, error);
+  if (!self->flip || (found && (width != self->width || height != self->height))) {
+    g_clear_pointer (&self->flip, gcv_flip_free);
+    self->flip = gcv_flip_new (job->stream, width, height, error);
+    self->width = width;
+    self->height = height;
     if (!self->flip ||
         (self->has_accepted && !gcv_flip_set_params (self->flip, &self->accepted, error)))
       return FALSE;
   }
+  if (!job->settings_changed)
+    return TRUE;
   if (!gcv_flip_set_params (self->flip, &settings->params, error))
     return self->has_accepted && gst_cuda_vision_job_keep_earlier_settings (job, error);
   self->accepted = settings->params;
@@ -168,21 +204,69 @@ configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 }
 
 static gboolean
+set_mask (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
+{
+  const Settings *settings = job->settings;
+  const gchar *location = settings->mask_location;
+
+  if (self->mask_writes != settings->mask_writes)
+    g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
+  self->mask_writes = settings->mask_writes;
+  if (!self->mask && location && *location &&
+      !(self->mask = gst_cuda_vision_still_load (location, GST_CUDA_VISION_STILL_MASK, job->stream,
+            GST_BASE_TRANSFORM_SINK_PAD (self), error)))
+    return FALSE;
+  gcv_flip_set_mask (self->flip, self->mask ? gst_cuda_vision_still_get_frame (self->mask) : NULL);
+  return TRUE;
+}
+
+static void
+share_tags (GstCudaFlip *self, const GstCudaVisionJob *job)
+{
+  GstVideoInfo infos[2] = { *job->info, job->paired->info };
+  const GstCudaVisionColourTags guessed[2] = { self->guessed_tags, job->paired->guessed_tags };
+
+  gst_cuda_vision_share_tags (&infos[0], guessed[0], &infos[1], guessed[1]);
+  for (gint i = 0; i < 2; i++) {
+    if (guessed[i])
+      gst_cuda_vision_frame_retag (&self->pictures[i], &infos[i]);
+    self->summary.tags[i] = infos[i].colorimetry;
+    self->summary.frame_rates[i] = (gdouble) infos[i].fps_n / infos[i].fps_d;
+    self->summary.guessed[i] = guessed[i] != 0;
+  }
+  self->summary.has_tags = TRUE;
+}
+
+static gboolean
 gst_cuda_flip_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaFlip *self = GST_CUDA_FLIP (analyser);
+  const Settings *settings = job->settings;
 
-  if (job->settings_changed && !configure (self, job, error))
+  if (!configure (self, job, error) || !set_mask (self, job, error))
     return FALSE;
   if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND)
     return TRUE;
 
   const GcvFrame *reference =
       gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error);
-  if (!reference ||
-      !gcv_flip_submit (
-          self->flip, reference, job->paired->serial, &job->frame, &self->scores, error))
+  if (!reference)
     return FALSE;
+  self->pictures[0] = job->frame;
+  self->pictures[1] = *reference;
+  if (job->paired->source == GST_CUDA_VISION_PAIR_FROM_PAD)
+    share_tags (self, job);
+
+  if (!gcv_flip_submit (self->flip, &self->pictures[1], job->paired->serial, &self->pictures[0],
+          &self->scores, error)) {
+    /* Another shape is a gate's verdict. */
+    if (settings->fail_on_threshold && g_error_matches (*error, GCV_ERROR, GCV_ERROR_INVALID)) {
+      (*error)->domain = GST_STREAM_ERROR;
+      (*error)->code = GST_STREAM_ERROR_FAILED;
+    }
+    return FALSE;
+  }
+  job->state->draws_late |= settings->post_moments;
   add_overlay (job, self->scores.map);
   return TRUE;
 }
@@ -191,18 +275,78 @@ static gboolean
 gst_cuda_flip_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
   GstCudaFlip *self = GST_CUDA_FLIP (analyser);
+  const Settings *settings = job->settings;
+  const GcvFlipResult *scores = &self->scores;
   const guint64 frame = self->summary.seen++;
 
-  if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND)
-    return skip (self, job, frame, error);
+  if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND) {
+    skip (self, job, frame);
+    return TRUE;
+  }
   if (!gcv_flip_collect (self->flip, &self->scores, error))
     return FALSE;
 
-  GST_LOG_OBJECT (self, "frame %" G_GUINT64_FORMAT ": mean %g", frame, self->scores.mean);
-  set_result (job->result, &self->scores);
-  add_overlay (job, self->scores.map);
+  GST_LOG_OBJECT (self, "frame %" G_GUINT64_FORMAT ": mean %g", frame, scores->mean);
+  set_result (job->result, scores);
+  set_local_result (job, scores);
+  add_overlay (job, scores->map);
+  judge_pair (self, job, frame);
+  judge_scores (self, job, frame);
+  gst_cuda_flip_summary_add_scores (&self->summary, job, frame, scores);
+
+  const gboolean kept = gst_cuda_flip_moments_offer (&self->moments, job, frame,
+      self->verdict ? INFINITY : scores->mean, settings->post_moments ? self->pictures : NULL,
+      scores->map, error);
   gcv_flip_result_clear (&self->scores);
-  return judge (self, job, frame, self->scores.mean, error);
+  return kept;
+}
+
+static void
+forget_stream (GstCudaFlip *self)
+{
+  gst_cuda_flip_summary_clear (&self->summary);
+  gst_cuda_flip_moments_clear (&self->moments);
+  g_clear_error (&self->verdict);
+}
+
+/* Posts the summary. @error then gets the verdict, if there is one. */
+static gboolean
+conclude (GstCudaFlip *self, GError **error)
+{
+  GstCudaVisionAnalyser *analyser = GST_CUDA_VISION_ANALYSER (self);
+  GstStructure *summary = gst_cuda_flip_summary_describe (&self->summary);
+
+  for (gint i = 0; i < self->moments.count && !*error; i++) {
+    const GstCudaFlipMoment *moment = &self->moments.moments[i];
+    GstStructure *message = moment->map ? gst_cuda_flip_moment_describe (moment, error) : NULL;
+
+    if (message)
+      gst_cuda_vision_analyser_post (analyser, message);
+  }
+  gst_cuda_flip_moments_list (&self->moments, summary);
+  gst_cuda_vision_analyser_post (analyser, summary);
+  if (!*error)
+    *error = g_steal_pointer (&self->verdict);
+  forget_stream (self);
+  return !*error;
+}
+
+/* The base class calls again after it has pushed a frame, so the one that fails is seen first. */
+static GstFlowReturn
+gst_cuda_flip_generate_output (GstBaseTransform *transform, GstBuffer **output)
+{
+  GstCudaFlip *self = GST_CUDA_FLIP (transform);
+  g_autoptr (GError) error = NULL;
+
+  if (!self->verdict || transform->queued_buf)
+    return GST_BASE_TRANSFORM_CLASS (gst_cuda_flip_parent_class)
+        ->generate_output (transform, output);
+
+  *output = NULL;
+  self->concluded = TRUE;
+  conclude (self, &error);
+  gst_cuda_vision_post_error (self, error);
+  return GST_FLOW_ERROR;
 }
 
 static gboolean
@@ -229,27 +373,36 @@ static gboolean
 gst_cuda_flip_end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
 {
   GstCudaFlip *self = GST_CUDA_FLIP (analyser);
-  const Summary summary = self->summary;
-  GstStructure *message = gst_structure_new ("cudaflip-summary", "frames", G_TYPE_UINT64,
-      summary.compared, "unpaired", G_TYPE_UINT64, summary.unpaired, "above-threshold",
-      G_TYPE_UINT64, summary.above_threshold, NULL);
+  GstCudaFlipSummary *summary = &self->summary;
+  const gboolean concluded = self->concluded;
 
-  if (summary.compared > 0) {
-    gst_structure_set (message, "mean", G_TYPE_DOUBLE,
-        summary.sum_of_means / (gdouble) summary.compared, "worst-mean", G_TYPE_DOUBLE,
-        summary.worst_mean, "worst-frame", G_TYPE_UINT64, summary.worst_frame, "worst-pts",
-        GST_TYPE_CLOCK_TIME, summary.worst_pts, NULL);
-  }
-  gst_cuda_vision_analyser_post (analyser, message);
-  self->summary = (Summary){ 0 };
-
-  if (summary.compared > 0 || gst_cuda_vision_filter_has_failed (GST_CUDA_VISION_FILTER (self)) ||
-      !is_gate (self))
+  self->concluded = FALSE;
+  if (concluded && summary->seen == 0)
     return TRUE;
-  gcv_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
-      _ ("The stream ended before any frame was compared with a reference, so it cannot pass the "
-         "threshold."));
-  return FALSE;
+  if (self->verdict || gst_cuda_vision_filter_has_failed (GST_CUDA_VISION_FILTER (self)))
+    return conclude (self, error);
+
+  const gint64 frames =
+      summary->epoch ? gst_cuda_vision_analyser_count_second_frames (analyser, summary->epoch) : 0;
+  const gint64 missing = gst_cuda_flip_summary_add_end (summary, frames);
+  if (summary->compared == 0 && is_gate (self)) {
+    FAIL (self,
+        _ ("The stream ended before any frame was compared with a reference, so it cannot pass the "
+           "threshold."));
+  } else if (missing > 0 && is_gate (self)) {
+    FAIL (self,
+        _ ("The stream is cut short: it ends after %lu of the %lu frames of its reference."),
+        (gulong) (frames - missing), (gulong) frames);
+  }
+  return conclude (self, error);
+}
+
+static gboolean
+gst_cuda_flip_set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *output)
+{
+  GST_CUDA_FLIP (transform)->guessed_tags =
+      gst_cuda_vision_find_guessed_tags (GST_BASE_TRANSFORM_SINK_PAD (transform), input);
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_flip_parent_class)->set_caps (transform, input, output);
 }
 
 static void
@@ -257,85 +410,15 @@ gst_cuda_flip_release (GstCudaVisionAnalyser *analyser)
 {
   gcv_flip_result_clear (&GST_CUDA_FLIP (analyser)->scores);
   g_clear_pointer (&GST_CUDA_FLIP (analyser)->flip, gcv_flip_free);
+  g_clear_pointer (&GST_CUDA_FLIP (analyser)->mask, gst_cuda_vision_still_free);
 }
 
 static gboolean
-gst_cuda_flip_start (GstBaseTransform *transform)
+gst_cuda_flip_stop (GstBaseTransform *transform)
 {
-  GST_CUDA_FLIP (transform)->summary = (Summary){ 0 };
-  return GST_BASE_TRANSFORM_CLASS (gst_cuda_flip_parent_class)->start (transform);
-}
-
-static void
-gst_cuda_flip_setting_written (GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
-{
-  static const gchar *const viewing[] = { "viewing-distance", "display-width", "display-resolution",
-    NULL };
-  Settings *settings = data;
-
-  if (g_strv_contains (viewing, pspec->name)) {
-    settings->params.ppd = gcv_flip_ppd_from_display (
-        settings->viewing_distance, settings->display_width, settings->display_resolution);
-  } else if (g_str_equal (pspec->name, "start-exposure")) {
-    settings->params.auto_exposure &= ~GCV_FLIP_AUTO_START;
-  } else if (g_str_equal (pspec->name, "stop-exposure")) {
-    settings->params.auto_exposure &= ~GCV_FLIP_AUTO_STOP;
-  }
-}
-
-#define ADD_SETTING(field, pspec) \
-  gst_cuda_vision_analyser_class_add_setting (klass, offsetof (Settings, field), pspec)
-
-static void
-add_settings (GstCudaVisionAnalyserClass *klass)
-{
-  ADD_SETTING (params.ppd,
-      g_param_spec_double ("ppd", "Pixels per degree",
-          "Pixels in one degree of the viewer's field. Setting viewing-distance, display-width or "
-          "display-resolution replaces it",
-          GCV_FLIP_MIN_PPD, GCV_FLIP_MAX_PPD, GCV_FLIP_DEFAULT_PPD, 0));
-  ADD_SETTING (viewing_distance,
-      g_param_spec_double ("viewing-distance", "Viewing distance",
-          "From the viewer to the display, in metres", 0.001, 1000, 0.7, 0));
-  ADD_SETTING (display_width,
-      g_param_spec_double (
-          "display-width", "Display width", "The display's width, in metres", 0.001, 1000, 0.7, 0));
-  ADD_SETTING (display_resolution,
-      g_param_spec_int ("display-resolution", "Display resolution",
-          "The display's width, in pixels", 1, 65536, 3840, 0));
-  ADD_SETTING (threshold,
-      g_param_spec_double ("threshold", "Threshold",
-          "Post a message for each frame whose mean error, from 0 to 1, is above this", 0, 1, 1,
-          0));
-  ADD_SETTING (fail_on_threshold,
-      g_param_spec_boolean ("fail-on-threshold", "Fail on threshold",
-          "Stop with an error at a frame that is above the threshold or unpaired", FALSE, 0));
-  ADD_SETTING (opacity,
-      g_param_spec_double ("opacity", "Opacity", "The overlay's opacity, from 0 to 1", 0, 1, 1, 0));
-}
-
-static void
-add_hdr_settings (GstCudaVisionAnalyserClass *klass)
-{
-  ADD_SETTING (params.tone_mapper,
-      g_param_spec_enum ("tone-mapper", "Tone mapper", "For PQ and HLG: the tone curve",
-          gst_cuda_flip_tone_mapper_get_type (), GCV_FLIP_TONE_MAPPER_ACES, 0));
-  ADD_SETTING (params.auto_exposure,
-      g_param_spec_flags ("auto-exposure", "Automatic exposure",
-          "For PQ and HLG: the ends of the range of exposures that follow the reference",
-          gst_cuda_flip_auto_exposure_get_type (), GCV_FLIP_AUTO_START | GCV_FLIP_AUTO_STOP, 0));
-  ADD_SETTING (params.exposures.start,
-      g_param_spec_float ("start-exposure", "Start exposure",
-          "For PQ and HLG: the lowest exposure, in stops. Setting it fixes that end",
-          -GCV_FLIP_EXPOSURE_LIMIT, GCV_FLIP_EXPOSURE_LIMIT, 0, 0));
-  ADD_SETTING (params.exposures.stop,
-      g_param_spec_float ("stop-exposure", "Stop exposure",
-          "For PQ and HLG: the highest exposure, in stops. Setting it fixes that end",
-          -GCV_FLIP_EXPOSURE_LIMIT, GCV_FLIP_EXPOSURE_LIMIT, 0, 0));
-  ADD_SETTING (params.exposures.count,
-      g_param_spec_int ("exposures", "Exposures",
-          "For PQ and HLG: the number of exposures (0: one for each stop)", 0,
-          GCV_FLIP_MAX_EXPOSURES, 0, 0));
+  forget_stream (GST_CUDA_FLIP (transform));
+  GST_CUDA_FLIP (transform)->concluded = FALSE;
+  return GST_BASE_TRANSFORM_CLASS (gst_cuda_flip_parent_class)->stop (transform);
 }
 
 static void
@@ -343,25 +426,22 @@ gst_cuda_flip_class_init (GstCudaFlipClass *klass)
 {
   GstCudaVisionAnalyserClass *analyser_class = GST_CUDA_VISION_ANALYSER_CLASS (klass);
 
-  gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "flip",
-      gst_cuda_flip_overlay_get_type (), OVERLAY_HEAT_MAP, sizeof (Settings));
-  add_settings (analyser_class);
-  add_hdr_settings (analyser_class);
-
+  gst_cuda_flip_install_settings (analyser_class);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "FLIP perceptual difference",
       "Filter/Analyzer/Video",
       "Measures the perceptual difference from a reference with the FLIP metric (to mirror or "
       "rotate video, use videoflip)",
       GST_CUDA_VISION_AUTHOR);
 
-  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cuda_flip_start;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cuda_flip_stop;
+  GST_BASE_TRANSFORM_CLASS (klass)->set_caps = gst_cuda_flip_set_caps;
+  GST_BASE_TRANSFORM_CLASS (klass)->generate_output = gst_cuda_flip_generate_output;
   GST_BASE_TRANSFORM_CLASS (klass)->src_event = gst_cuda_flip_src_event;
   analyser_class->reads_coded_frames = TRUE;
   analyser_class->submit = gst_cuda_flip_submit;
   analyser_class->collect = gst_cuda_flip_collect;
   analyser_class->release = gst_cuda_flip_release;
   analyser_class->end_of_stream = gst_cuda_flip_end_of_stream;
-  analyser_class->setting_written = gst_cuda_flip_setting_written;
   gst_cuda_vision_analyser_class_add_reference (analyser_class, TRUE);
 }
 

@@ -1,4 +1,10 @@
 gst_libelements_la_SOURCES += \
+  gst/elements/cudaflip-moments.c \
+  gst/elements/cudaflip-moments.h \
+  gst/elements/cudaflip-settings.c \
+  gst/elements/cudaflip-settings.h \
+  gst/elements/cudaflip-summary.c \
+  gst/elements/cudaflip-summary.h \
   gst/elements/cudaflip.c \
   gst/elements/cudamatch-features.c \
   gst/elements/cudamatch-features.h \

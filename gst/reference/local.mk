@@ -1,4 +1,8 @@
 gst_libelements_la_SOURCES += \
+  gst/reference/colour-tags.c \
+  gst/reference/colour-tags.h \
+  gst/reference/content.c \
+  gst/reference/content.h \
   gst/reference/objects-file.c \
   gst/reference/objects-file.h \
   gst/reference/paired-frame.c \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gst/memory/mapping.h"
+#include "gst/reference/pairer.h"
 
 G_BEGIN_DECLS
 
@@ -35,15 +36,24 @@ typedef struct
   guint64 serial;
   /* The results that it carried, or NULL. */
   const GstStructure *results;
-  /* NULL unless it came from the pad. */
+  /* NULL unless it came from the pad, by time or order. */
   GstBuffer *buffer;
 
-  /*< private >*/
+  /* Only from the pad: as in GstCudaVisionSideFrame, and whether it has served before. */
   GstVideoInfo info;
+  GstCudaVisionColourTags guessed_tags;
+  guint64 epoch;
+  gint64 index;
+  gboolean repeated;
+
+  /*< private >*/
   const GcvFrame *frame;
   GstCudaVisionMapping mapping;
 } GstCudaVisionPairedFrame;
 
+/* Takes @frame's reference to its buffer. */
+void gst_cuda_vision_paired_frame_init (
+    GstCudaVisionPairedFrame *paired, const GstCudaVisionSideFrame *frame);
 /* Returns: (transfer none): the pixels of a frame that was found, in the memory of @stream's
  * device, until it is cleared. They are uploaded only if this is called. */
 const GcvFrame *gst_cuda_vision_paired_frame_get_pixels (

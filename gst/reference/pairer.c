@@ -108,6 +108,14 @@ gst_cuda_vision_pairer_clear (GstCudaVisionPairer *self)
   *self = (GstCudaVisionPairer){ 0 };
 }
 
+void
+gst_cuda_vision_pairer_take (GstCudaVisionPairer *self, GstCudaVisionSideFrame *frame)
+{
+  *frame = *(GstCudaVisionSideFrame *) g_queue_peek_head (&self->frames);
+  gst_buffer_ref (frame->buffer);
+  drop_oldest (self);
+}
+
 static void
 catch_up (GstCudaVisionPairer *self)
 {
@@ -231,6 +239,7 @@ gst_cuda_vision_pairer_pair (GstCudaVisionPairer *self, const GstCudaVisionPairi
 
   if (self->is_still) {
     *paired = self->sole;
+    paired->index = -1;
     gst_buffer_ref (paired->buffer);
     return TRUE;
   }

@@ -3,7 +3,7 @@
  * stream. It neither locks nor waits. */
 #pragma once
 
-#include <gst/video/video.h>
+#include "gst/reference/colour-tags.h"
 
 G_BEGIN_DECLS
 
@@ -11,6 +11,8 @@ typedef enum
 {
   GST_CUDA_VISION_PAIRING_TIME,
   GST_CUDA_VISION_PAIRING_ORDER,
+  /* See content.h. */
+  GST_CUDA_VISION_PAIRING_CONTENT,
 } GstCudaVisionPairing;
 
 /* A frame's place in running time. Either time may be GST_CLOCK_TIME_NONE. */
@@ -28,6 +30,10 @@ typedef struct
   GstVideoInfo info;
   GstCudaVisionSpan span;
   guint64 serial;
+  GstCudaVisionColourTags guessed_tags;
+  /* Frames are numbered from 0 in each epoch, which begins at a flush. A still has -1. */
+  guint64 epoch;
+  gint64 index;
 } GstCudaVisionSideFrame;
 
 typedef struct
@@ -48,9 +54,9 @@ typedef struct
   GQueue frames;
   /* The stream ended after one frame. */
   gboolean is_still;
+  gboolean ended;
 
   /*< private >*/
-  gboolean ended;
   /* The first frame, for as long as it is the only one, and whether a flush came after it. */
   GstCudaVisionSideFrame sole;
   gboolean sole_flushed;
@@ -77,6 +83,9 @@ void gst_cuda_vision_pairer_clear (GstCudaVisionPairer *self);
 gboolean gst_cuda_vision_pairer_pair (GstCudaVisionPairer *self,
     const GstCudaVisionPairingRequest *request, gboolean last_chance,
     GstCudaVisionSideFrame *paired);
+
+/* Hands over the oldest frame, which must exist. */
+void gst_cuda_vision_pairer_take (GstCudaVisionPairer *self, GstCudaVisionSideFrame *frame);
 
 /* Both keep pairing by order in step: a main frame was dropped, or the oldest here must go. */
 void gst_cuda_vision_pairer_skip (GstCudaVisionPairer *self);

@@ -82,7 +82,7 @@ gst_cuda_vision_reference_configure (GstCudaVisionReference *self,
     self->device = gcv_device_ref (device);
   }
   self->against = settings->against;
-  if (!load || self->still || !settings->location || !*settings->location)
+  if (!load || self->still || !settings->location)
     return TRUE;
 
   GST_DEBUG ("reading %s", settings->location);

@@ -4,11 +4,16 @@
 #include "gst/reference/second-input.h"
 
 #include "gst/common.h"
-#include "gst/meta/results.h"
-#include "gst/reference/side-pad.h"
+#include "gst/reference/content.h"
 #include "gst/reference/upstream.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_pairing_debug
+
+/* At the end of the main stream: how long the second may fall silent, without and with a duration,
+ * and how many more frames without a duration make it endless. */
+#define SILENCE_US G_TIME_SPAN_SECOND
+#define LONGEST_SILENCE_US (10 * G_TIME_SPAN_SECOND)
+#define ENDLESS_FRAMES 250
 
 typedef GstCudaVisionPairingSettings Settings;
 
@@ -28,9 +33,12 @@ struct _GstCudaVisionSecondInput
   gboolean upstream_known;
 
   /* The streaming thread's. If it also feeds the second stream, it must get back to the tee before
-   * the other frame of a pair can come, so each frame is held until the next. */
-  gboolean common_thread;
-  GstBuffer *held;
+   * the other frame of a pair can come, so each frame is held until the next. Pairing by content
+   * holds more, to look ahead. */
+  gboolean common_thread, common_source, looks_ahead;
+  GQueue held;
+  GstCudaVisionContent content;
+  guint64 last_serial;
 };
 
 GstCudaVisionSecondInput *
@@ -97,6 +105,26 @@ add_side_latency (
         query, TRUE, min + timeout, GST_CLOCK_TIME_IS_VALID (max) ? MAX (max, min) + timeout : max);
 }
 
+static void
+reserve_look_ahead (GstQuery *query)
+{
+  const guint count = GCV_ALIGNER_LOOKAHEAD + 1;
+  guint size, min, max;
+  GstVideoInfo info;
+  GstCaps *caps;
+
+  gst_query_parse_allocation (query, &caps, NULL);
+  if (gst_query_get_n_allocation_pools (query) == 0 && caps &&
+      gst_video_info_from_caps (&info, caps))
+    gst_query_add_allocation_pool (query, NULL, info.size, 0, 0);
+  for (guint i = 0; i < gst_query_get_n_allocation_pools (query); i++) {
+    g_autoptr (GstBufferPool) pool = NULL;
+
+    gst_query_parse_nth_allocation_pool (query, i, &pool, &size, &min, &max);
+    gst_query_set_nth_allocation_pool (query, i, pool, size, min + count, max ? max + count : 0);
+  }
+}
+
 gboolean
 gst_cuda_vision_second_input_query (
     GstCudaVisionSecondInput *self, GstPadDirection direction, GstQuery *query)
@@ -109,6 +137,9 @@ gst_cuda_vision_second_input_query (
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
   if (pad && direction == GST_PAD_SRC && GST_QUERY_TYPE (query) == GST_QUERY_LATENCY)
     add_side_latency (self, GST_PAD (pad), get_longest_wait (&settings), query);
+  if (pad && direction == GST_PAD_SINK && GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION &&
+      settings.pairing == GST_CUDA_VISION_PAIRING_CONTENT)
+    reserve_look_ahead (query);
   return TRUE;
 }
 
@@ -141,8 +172,8 @@ get_deadline (GstCudaVisionSecondInput *self, GstClockTime running_time, GstCloc
 
 GstFlowReturn
 gst_cuda_vision_second_input_pair (GstCudaVisionSecondInput *self, GstBuffer *buffer,
-    const GstVideoInfo *info, GstClockTime running_time, GstCudaVisionPairedFrame *paired,
-    GError **error)
+    const GstVideoInfo *info, const GcvFrame *pixels, GcvStream *stream, GstClockTime running_time,
+    GstCudaVisionPairedFrame *paired, GError **error)
 {
   GstCudaVisionSideFrame frame;
   Settings settings;
@@ -158,26 +189,84 @@ gst_cuda_vision_second_input_pair (GstCudaVisionSecondInput *self, GstBuffer *bu
   const GstCudaVisionTimeout timeout = {
     get_deadline (self, running_time, get_longest_wait (&settings)), self->common_thread
   };
-  const GstFlowReturn flow = gst_cuda_vision_side_pad_pair (pad, &request, timeout, &frame, error);
 
   paired->state = GST_CUDA_VISION_PAIR_MISSING;
-  if (frame.buffer) {
-    const GstVideoRectangle picture =
-        gst_cuda_vision_buffer_get_picture (frame.buffer, &frame.info);
+  if (settings.pairing == GST_CUDA_VISION_PAIRING_CONTENT) {
+    const GstCudaVisionContentRequest by_content = { stream, pixels, buffer, &self->held, info,
+      &self->element->segment, settings.window, settings.offset, timeout.deadline,
+      self->common_source };
+    const GstFlowReturn flow =
+        gst_cuda_vision_content_pair (&self->content, pad, &by_content, paired, error);
 
-    *paired = (GstCudaVisionPairedFrame){
-      .state = GST_CUDA_VISION_PAIR_FOUND,
-      .source = GST_CUDA_VISION_PAIR_FROM_PAD,
-      .width = picture.w,
-      .height = picture.h,
-      .pts = GST_BUFFER_PTS (frame.buffer),
-      .serial = frame.serial,
-      .results = gst_cuda_vision_buffer_get_results (frame.buffer),
-      .buffer = frame.buffer,
-      .info = frame.info,
-    };
+    if (flow != GST_FLOW_OK || !gst_cuda_vision_side_pad_get_status (pad).is_still)
+      return flow;
+  }
+  gst_cuda_vision_content_clear (&self->content);
+
+  const GstFlowReturn flow = gst_cuda_vision_side_pad_pair (pad, &request, timeout, &frame, error);
+  if (frame.buffer) {
+    gst_cuda_vision_paired_frame_init (paired, &frame);
+    paired->repeated = frame.serial == self->last_serial && frame.index >= 0;
+    self->last_serial = frame.serial;
   }
   return flow;
+}
+
+void
+gst_cuda_vision_second_input_forget_stream (GstCudaVisionSecondInput *self)
+{
+  gst_cuda_vision_content_clear (&self->content);
+}
+
+static gboolean
+is_live (GstCudaVisionSecondInput *self)
+{
+  return get_deadline (self, GST_CLOCK_TIME_NONE, 0) != 0;
+}
+
+gint64
+gst_cuda_vision_second_input_count_frames (GstCudaVisionSecondInput *self, guint64 epoch)
+{
+  g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, NULL);
+  g_autoptr (GstBuffer) last = NULL;
+  gint64 duration = -1;
+
+  if (!pad || is_live (self))
+    return 0;
+
+  const gboolean ends =
+      gst_pad_peer_query_duration (GST_PAD (pad), GST_FORMAT_TIME, &duration) && duration >= 0;
+  /* A common thread has sent all that it will before it gets back from here. */
+  const gint64 silence = self->common_thread ? 0 : ends ? LONGEST_SILENCE_US : SILENCE_US;
+  gboolean is_frozen = !ends;
+  gint count = 0;
+
+  for (; ends || count < ENDLESS_FRAMES; count++) {
+    GstCudaVisionSideFrame frame;
+
+    gst_cuda_vision_side_pad_take (pad, g_get_monotonic_time () + silence, &frame);
+    if (!frame.buffer)
+      break;
+    /* As from imagefreeze. */
+    is_frozen = is_frozen &&
+        (!last || gst_buffer_peek_memory (last, 0) == gst_buffer_peek_memory (frame.buffer, 0));
+    gst_clear_buffer (&last);
+    last = frame.buffer;
+  }
+
+  const GstCudaVisionSideStatus status = gst_cuda_vision_side_pad_get_status (pad);
+  return status.is_still || status.epoch != epoch || (is_frozen && count == ENDLESS_FRAMES)
+      ? 0
+      : status.frames;
+}
+
+void
+gst_cuda_vision_second_input_end (GstCudaVisionSecondInput *self)
+{
+  g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, NULL);
+
+  if (pad)
+    gst_cuda_vision_side_pad_set_main_ended (pad, TRUE);
 }
 
 gboolean
@@ -192,9 +281,10 @@ gboolean
 gst_cuda_vision_second_input_may_hold (GstCudaVisionSecondInput *self)
 {
   GST_OBJECT_LOCK (self->element);
-  const gboolean unknown = self->pad && !self->upstream_known;
+  const gboolean unknown = self->pad &&
+      (!self->upstream_known || self->settings->pairing == GST_CUDA_VISION_PAIRING_CONTENT);
   GST_OBJECT_UNLOCK (self->element);
-  return unknown || self->common_thread || self->held;
+  return unknown || self->common_thread || self->held.length > 0;
 }
 
 /* Returns what was known before. */
@@ -208,18 +298,32 @@ set_upstream_known (GstCudaVisionSecondInput *self, gboolean known)
   return was_known;
 }
 
-static GstFlowReturn
-push_held (GstCudaVisionSecondInput *self)
+static void
+drop_held (GstCudaVisionSecondInput *self)
 {
+  g_queue_clear_full (&self->held, (GDestroyNotify) gst_buffer_unref);
+  gst_cuda_vision_content_flush (&self->content);
+}
+
+/* Until at most @count are left. */
+static GstFlowReturn
+push_held (GstCudaVisionSecondInput *self, guint count)
+{
+  GstFlowReturn flow = GST_FLOW_OK;
   GstBuffer *output = NULL;
 
-  if (!self->held)
-    return GST_FLOW_OK;
-  self->element->queued_buf = g_steal_pointer (&self->held);
-
-  const GstFlowReturn flow =
-      GST_BASE_TRANSFORM_GET_CLASS (self->element)->generate_output (self->element, &output);
-  return output ? gst_pad_push (GST_BASE_TRANSFORM_SRC_PAD (self->element), output) : flow;
+  while (flow == GST_FLOW_OK && (output || self->held.length > count)) {
+    /* As in the base class, each output is followed by a call with no input. */
+    if (!output)
+      self->element->queued_buf = g_queue_pop_head (&self->held);
+    output = NULL;
+    flow = GST_BASE_TRANSFORM_GET_CLASS (self->element)->generate_output (self->element, &output);
+    if (output)
+      flow = gst_pad_push (GST_BASE_TRANSFORM_SRC_PAD (self->element), output);
+  }
+  if (flow != GST_FLOW_OK)
+    drop_held (self);
+  return flow;
 }
 
 GstFlowReturn
@@ -231,21 +335,30 @@ gst_cuda_vision_second_input_submit_input_buffer (
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, &settings);
 
   if (!upstream_known) {
-    self->common_thread = pad &&
-        gst_cuda_vision_trace_upstream (GST_BASE_TRANSFORM_SINK_PAD (self->element), GST_PAD (pad))
-            .common_thread;
+    const GstCudaVisionUpstream upstream = pad
+        ? gst_cuda_vision_trace_upstream (
+              GST_BASE_TRANSFORM_SINK_PAD (self->element), GST_PAD (pad))
+        : (GstCudaVisionUpstream){ 0 };
+
+    self->common_thread = upstream.common_thread;
+    self->common_source = upstream.common_source;
     GST_DEBUG_OBJECT (self->element, "one thread feeds both inputs: %d", self->common_thread);
   }
 
-  GstFlowReturn flow = push_held (self);
+  const gboolean is_gap =
+      GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0;
+  self->looks_ahead =
+      pad && settings.pairing == GST_CUDA_VISION_PAIRING_CONTENT && !is_gap && !is_live (self);
+
+  GstFlowReturn flow = push_held (self, self->looks_ahead ? GCV_ALIGNER_LOOKAHEAD : 0);
   if (flow != GST_FLOW_OK) {
     gst_buffer_unref (buffer);
     return flow;
   }
 
   flow = self->chain_up->submit_input_buffer (self->element, is_discont, buffer);
-  if (flow == GST_FLOW_OK && self->common_thread)
-    self->held = g_steal_pointer (&self->element->queued_buf);
+  if (flow == GST_FLOW_OK && (self->common_thread || self->looks_ahead))
+    g_queue_push_tail (&self->held, g_steal_pointer (&self->element->queued_buf));
   if (flow == GST_BASE_TRANSFORM_FLOW_DROPPED && pad &&
       settings.pairing == GST_CUDA_VISION_PAIRING_ORDER)
     gst_cuda_vision_side_pad_skip (pad);
@@ -272,17 +385,18 @@ gst_cuda_vision_second_input_sink_event (GstCudaVisionSecondInput *self, GstEven
   const GstEventType type = GST_EVENT_TYPE (event);
   g_autoptr (GstCudaVisionSidePad) pad = get_pad (self, NULL);
 
+  /* Parsers send a new bit rate every few frames, which must not cut the look ahead short. */
   if (type == GST_EVENT_FLUSH_STOP)
-    gst_clear_buffer (&self->held);
-  else if (GST_EVENT_IS_SERIALIZED (event))
-    push_held (self);
+    drop_held (self);
+  else if (GST_EVENT_IS_SERIALIZED (event) && !(self->looks_ahead && type == GST_EVENT_TAG))
+    push_held (self, 0);
 
   if (type == GST_EVENT_STREAM_START)
     set_upstream_known (self, FALSE);
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
     set_main_flushing (self, type == GST_EVENT_FLUSH_START);
-  else if (pad && (type == GST_EVENT_EOS || type == GST_EVENT_STREAM_START))
-    gst_cuda_vision_side_pad_set_main_ended (pad, type == GST_EVENT_EOS);
+  else if (pad && type == GST_EVENT_STREAM_START)
+    gst_cuda_vision_side_pad_set_main_ended (pad, FALSE);
 }
 
 gboolean
@@ -303,7 +417,8 @@ gst_cuda_vision_second_input_src_event (GstCudaVisionSecondInput *self, GstEvent
 void
 gst_cuda_vision_second_input_stop (GstCudaVisionSecondInput *self)
 {
-  gst_clear_buffer (&self->held);
+  drop_held (self);
+  gst_cuda_vision_content_clear (&self->content);
 }
 
 void

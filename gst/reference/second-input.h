@@ -16,6 +16,7 @@ typedef struct
   guint64 tolerance;
   gint64 offset;
   guint64 timeout;
+  gint window;
 } GstCudaVisionPairingSettings;
 
 typedef struct _GstCudaVisionSecondInput GstCudaVisionSecondInput;
@@ -29,8 +30,15 @@ void gst_cuda_vision_second_input_free (GstCudaVisionSecondInput *self);
 
 /* Waits until it is known what goes with @buffer, and fills in @paired, which was cleared. */
 GstFlowReturn gst_cuda_vision_second_input_pair (GstCudaVisionSecondInput *self, GstBuffer *buffer,
-    const GstVideoInfo *info, GstClockTime running_time, GstCudaVisionPairedFrame *paired,
-    GError **error);
+    const GstVideoInfo *info, const GcvFrame *frame, GcvStream *stream, GstClockTime running_time,
+    GstCudaVisionPairedFrame *paired, GError **error);
+/* Before that stream is freed. */
+void gst_cuda_vision_second_input_forget_stream (GstCudaVisionSecondInput *self);
+/* At the end of the main stream: reads the second to its end, unless it is live or seems endless.
+ * Returns how many frames it has had in @epoch, or 0 if that is not known or it is a still. */
+gint64 gst_cuda_vision_second_input_count_frames (GstCudaVisionSecondInput *self, guint64 epoch);
+/* After that. */
+void gst_cuda_vision_second_input_end (GstCudaVisionSecondInput *self);
 gboolean gst_cuda_vision_second_input_is_requested (GstCudaVisionSecondInput *self);
 /* Whether the next buffer might have to be held back until the one after it. */
 gboolean gst_cuda_vision_second_input_may_hold (GstCudaVisionSecondInput *self);

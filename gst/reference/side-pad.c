@@ -28,11 +28,14 @@ struct _GstCudaVisionSidePad
 
   /* The pad's streaming thread's. */
   GstVideoInfo info;
+  GstCudaVisionColourTags guessed_tags;
   GstSegment segment;
 
   GMutex lock;
   GCond changed;
   GstCudaVisionPairer pairer;
+  guint64 epoch;
+  gint64 frames;
   guint capacity;
   gboolean flushing, stalled, live, warned;
   /* What a frame gets while flushing. */
@@ -123,6 +126,36 @@ gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self,
     }
   }
   return GST_FLOW_FLUSHING;
+}
+
+GstFlowReturn
+gst_cuda_vision_side_pad_take (
+    GstCudaVisionSidePad *self, gint64 deadline, GstCudaVisionSideFrame *frame)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  frame->buffer = NULL;
+  while (!self->main_flushing) {
+    if (self->pairer.frames.length > 0) {
+      gst_cuda_vision_pairer_take (&self->pairer, frame);
+      g_cond_broadcast (&self->changed);
+      return GST_FLOW_OK;
+    }
+    if (self->pairer.ended || self->pairer.is_still || !gst_pad_is_active (GST_PAD (self)) ||
+        !g_cond_wait_until (&self->changed, &self->lock, deadline))
+      return GST_FLOW_OK;
+  }
+  return GST_FLOW_FLUSHING;
+}
+
+GstCudaVisionSideStatus
+gst_cuda_vision_side_pad_get_status (GstCudaVisionSidePad *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  while (self->seeking && !self->main_flushing)
+    g_cond_wait (&self->changed, &self->lock);
+  return (GstCudaVisionSideStatus){ self->epoch, self->frames, self->pairer.is_still };
 }
 
 void
@@ -256,7 +289,7 @@ grow_queue (GstCudaVisionSidePad *self, GstObject *element)
 /* Gives GST_FLOW_EOS if the queue is full and the main stream has ended, and
  * GST_FLOW_CUSTOM_SUCCESS if it is only full. */
 static GstFlowReturn
-try_adding (GstCudaVisionSidePad *self, const GstCudaVisionSideFrame *frame)
+try_adding (GstCudaVisionSidePad *self, GstCudaVisionSideFrame *frame)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   const gint64 deadline = g_get_monotonic_time () + STARVATION_US;
@@ -270,6 +303,8 @@ try_adding (GstCudaVisionSidePad *self, const GstCudaVisionSideFrame *frame)
   if (self->flushing)
     return self->refusal;
 
+  frame->epoch = self->epoch;
+  frame->index = frame->span.clipped ? -1 : self->frames++;
   gst_cuda_vision_pairer_add (&self->pairer, frame);
   self->stalled = FALSE;
   g_cond_broadcast (&self->changed);
@@ -294,9 +329,11 @@ gst_cuda_vision_side_pad_chain (GstPad *pad, GstObject *parent, GstBuffer *buffe
   GstCudaVisionSidePad *self = GST_CUDA_VISION_SIDE_PAD (pad);
   GstPad *main_pad = GST_BASE_TRANSFORM_SINK_PAD (parent);
   g_autoptr (GstBuffer) owned = buffer;
-  const GstCudaVisionSideFrame frame = { owned, self->info,
-    gst_cuda_vision_get_span (buffer, &self->info, &self->segment),
-    gst_cuda_vision_next_serial () };
+  GstCudaVisionSideFrame frame = { .buffer = owned,
+    .info = self->info,
+    .span = gst_cuda_vision_get_span (buffer, &self->info, &self->segment),
+    .serial = gst_cuda_vision_next_serial (),
+    .guessed_tags = self->guessed_tags };
   GstFlowReturn flow;
 
   if (!gst_pad_has_current_caps (pad))
@@ -322,6 +359,13 @@ gst_cuda_vision_side_pad_chain (GstPad *pad, GstObject *parent, GstBuffer *buffe
   return flow;
 }
 
+static void
+begin_epoch (GstCudaVisionSidePad *self)
+{
+  self->epoch = gst_cuda_vision_next_serial ();
+  self->frames = 0;
+}
+
 static gboolean
 gst_cuda_vision_side_pad_event (GstPad *pad, GstObject *parent, GstEvent *event)
 {
@@ -342,6 +386,7 @@ gst_cuda_vision_side_pad_event (GstPad *pad, GstObject *parent, GstEvent *event)
       gst_cuda_vision_pairer_flush (&self->pairer);
       self->flushing = self->stalled = self->left_behind = FALSE;
       self->flushed = TRUE;
+      begin_epoch (self);
       self->flush_seqnum = gst_event_get_seqnum (event);
       break;
     case GST_EVENT_STREAM_START:
@@ -350,6 +395,7 @@ gst_cuda_vision_side_pad_event (GstPad *pad, GstObject *parent, GstEvent *event)
       break;
     case GST_EVENT_CAPS:
       gst_event_parse_caps (event, &caps);
+      self->guessed_tags = gst_cuda_vision_find_guessed_tags (pad, caps);
       return gst_cuda_vision_video_info_from_caps (&self->info, caps);
     case GST_EVENT_SEGMENT:
       gst_event_copy_segment (event, &self->segment);
@@ -401,6 +447,7 @@ gst_cuda_vision_side_pad_activate_mode (
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   gst_cuda_vision_pairer_clear (&self->pairer);
+  begin_epoch (self);
   self->capacity = USUAL_CAPACITY;
   self->stalled = self->left_behind = self->live = self->warned = FALSE;
   self->flushing = !active;

@@ -15,6 +15,14 @@ typedef struct
   gboolean common_thread;
 } GstCudaVisionTimeout;
 
+typedef struct
+{
+  guint64 epoch;
+  /* Those that have come in this epoch. */
+  gint64 frames;
+  gboolean is_still;
+} GstCudaVisionSideStatus;
+
 #define GST_TYPE_CUDA_VISION_SIDE_PAD (gst_cuda_vision_side_pad_get_type ())
 G_DECLARE_FINAL_TYPE (
     GstCudaVisionSidePad, gst_cuda_vision_side_pad, GST, CUDA_VISION_SIDE_PAD, GstPad)
@@ -27,6 +35,12 @@ GstPad *gst_cuda_vision_side_pad_new (GstPadTemplate *pad_template, GstPadQueryF
 GstFlowReturn gst_cuda_vision_side_pad_pair (GstCudaVisionSidePad *self,
     const GstCudaVisionPairingRequest *request, GstCudaVisionTimeout timeout,
     GstCudaVisionSideFrame *paired, GError **error);
+/* For a caller that does its own pairing: takes the next frame. frame->buffer is NULL if the stream
+ * has ended, or at @deadline, which is on the monotonic clock. */
+GstFlowReturn gst_cuda_vision_side_pad_take (
+    GstCudaVisionSidePad *self, gint64 deadline, GstCudaVisionSideFrame *frame);
+/* Waits for a seek to be over. */
+GstCudaVisionSideStatus gst_cuda_vision_side_pad_get_status (GstCudaVisionSidePad *self);
 /* For pairing by order: a main frame was dropped, so its paired frame must be too. */
 void gst_cuda_vision_side_pad_skip (GstCudaVisionSidePad *self);
 

@@ -202,9 +202,9 @@ test_member_fails (const gchar *backend)
   {
     const gchar *middle, *senders;
   } cases[] = {
-    /* As it submits, for want of features, and as it collects. */
+    /* As it submits, for want of features, and after it has passed the frame on. */
     { "cudamatch", "a b" },
-    { "cudaflip threshold=0 fail-on-threshold=true", "a c a b b" },
+    { "cudaflip threshold=0 fail-on-threshold=true", "a c a b c b b" },
   };
 
   for (gint i = 0; i < (gint) G_N_ELEMENTS (cases); i++) {

@@ -187,8 +187,8 @@ test_bad_input (GcvStream *stream)
   g_autoptr (GcvFlip) flip = flip_new (stream, 16, 8, NULL);
   g_autoptr (TestImage) image = test_image_new (16, 8);
   g_autoptr (TestImage) other = test_image_new (16, 9);
-  const GcvFrame test = test_image_to_frame (image, GCV_FORMAT_RGB, arena);
-  const GcvFrame reference = test_image_to_frame (other, GCV_FORMAT_RGB, arena);
+  const GcvFrame reference = test_image_to_frame (image, GCV_FORMAT_RGB, arena);
+  const GcvFrame test = test_image_to_frame (other, GCV_FORMAT_RGB, arena);
   g_autoptr (GError) error = NULL;
   GcvFlipResult result;
 
@@ -199,7 +199,7 @@ test_bad_input (GcvStream *stream)
   }
   g_assert_null (gcv_flip_new (stream, 0, 8, NULL));
   g_assert_false (gcv_flip_compare (flip, &reference, 0, &test, &result, &error));
-  g_assert_true (g_pattern_match_simple ("*16x8*16x9*", error->message));
+  g_assert_true (g_pattern_match_simple ("*16x9*16x8*", error->message));
 }
 
 int

@@ -90,7 +90,14 @@ def test_messages(launch, read_lines, backend):
     ("main", "reference", "error"),
     [
         (video(3), video(3), None),
-        (video(3), video(9), None),
+        (video(3), video(9), "ends after 3 of the 9 frames"),
+        (video(3), video(-1), "cut short"),
+        (
+            video(3, "smpte75"),
+            video(1, "smpte75") + " ! imagefreeze ! video/x-raw,framerate=30/1",
+            None,
+        ),
+        (video(3), video(3, size="width=32,height=24"), "64x48 but its reference is 32x24"),
         (video(3, "smpte75"), None, None),
         (video(3), None, "Frame 1 has a mean FLIP error"),
         (video(3), video(2), "Frame 2 is unpaired"),

@@ -56,8 +56,8 @@ def test_golden_gate_on_video(script, pan):
 @pytest.mark.parametrize(
     ("golden", "render", "status", "text"),
     [
-        (5, 3, 1, "render.avi has only 3 of the 5 frames of golden.avi."),
-        (5, 1, 1, "render.avi has only 1 of the 5 frames of golden.avi."),
+        (5, 3, 1, "ends after 3 of the 5 frames"),
+        (5, 1, 1, "ends after 1 of the 5 frames"),
         (3, 5, 1, "Frame 3 is unpaired"),
         (1, 5, 0, "render.avi is within 0 of"),
     ],

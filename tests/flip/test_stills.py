@@ -19,10 +19,11 @@ def compare(launch, tmp_path):
     """Scores a picture against a file. Returns what launch does, and leaves a.jsonl."""
 
     def run(picture, name, **options):
-        picture.convert("RGB").save(tmp_path / "frame.png")
+        has_alpha = "A" in picture.mode or "transparency" in picture.info
+        picture.convert("RGBA" if has_alpha else "RGB").save(tmp_path / "frame.png")
         return launch(
             f"filesrc location=frame.png ! pngdec ! cudaflip backend=cpu reference-location={name}"
-            " fail-on-threshold=true ! cudavisionwriter location=a.jsonl ! fakesink",
+            " threshold=1 fail-on-threshold=true ! cudavisionwriter location=a.jsonl ! fakesink",
             **options,
         )
 
@@ -52,7 +53,7 @@ def test_png(compare, read_lines, tmp_path, kind):
     if kind in ["LA", "RGBA"]:
         picture.putalpha(PICTURE.getchannel("B"))
     picture.save(tmp_path / "still.png", **options)
-    compare(picture, "still.png")
+    compare(Image.open(tmp_path / "still.png"), "still.png")
     assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
 
 
@@ -61,7 +62,8 @@ def test_png_of_16_bits(compare, read_lines, tmp_path, mode):
     """The two bytes of a sample differ, so that their order matters."""
     picture = PICTURE.convert(mode)
     samples = np.atleast_3d(picture).astype(int) * 257
-    write_deep_png(tmp_path / "still.png", samples ^ 0x20)
+    samples[..., : 1 if mode[0] == "L" else 3] ^= 0x20
+    write_deep_png(tmp_path / "still.png", samples)
     compare(picture, "still.png")
     assert read_lines("a.jsonl")[0]["flip"]["mean"] < 0.01
 

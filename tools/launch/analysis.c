@@ -49,9 +49,8 @@ collect_element (const GValue *item, gpointer elements)
   g_ptr_array_add (elements, g_value_get_object (item));
 }
 
-/* By its name, or else the first of that kind. */
-static GstElement *
-find_element (const LaunchAnalysis *self, const gchar *name)
+GstElement *
+launch_analysis_find (const LaunchAnalysis *self, const gchar *name)
 {
   GstElement *found = NULL;
 
@@ -78,7 +77,7 @@ apply_setting (LaunchAnalysis *self, const gchar *setting, GError **error)
         error, LAUNCH_BAD_ARGUMENT, _ ("%s: --set takes ELEMENT.PROPERTY=VALUE"), setting);
   *dot = '\0';
 
-  GstElement *element = find_element (self, sides[0]);
+  GstElement *element = launch_analysis_find (self, sides[0]);
   GParamSpec *property = element ? find_property (element, dot + 1) : NULL;
   if (!property || !(property->flags & G_PARAM_WRITABLE))
     return launch_fail (error, LAUNCH_BAD_ARGUMENT,
@@ -146,10 +145,10 @@ launch_analysis_new (
 
   g_autoptr (GstIterator) iterator = gst_bin_iterate_sorted (GST_BIN (self->pipeline));
   gst_iterator_foreach (iterator, collect_element, self->elements);
-  self->first = find_element (self, FIRST);
-  self->last = find_element (self, LAST);
+  self->first = launch_analysis_find (self, FIRST);
+  self->last = launch_analysis_find (self, LAST);
   if (results)
-    g_object_set (find_element (self, WRITER), "location", results, NULL);
+    g_object_set (launch_analysis_find (self, WRITER), "location", results, NULL);
 
   for (gchar **setting = options->settings; setting && *setting; setting++) {
     if (!apply_setting (self, *setting, error))

@@ -21,6 +21,8 @@ LaunchAnalysis *launch_analysis_new (
     const LaunchOptions *options, const gchar *results, LaunchFiles *files, GError **error);
 void launch_analysis_free (LaunchAnalysis *self);
 
+/* By its name, or else the first of that kind. NULL if there is none. */
+GstElement *launch_analysis_find (const LaunchAnalysis *self, const gchar *name);
 /* A new pad for a second input. */
 GstPad *launch_analysis_request_reference (LaunchAnalysis *self, GError **error);
 gboolean launch_analysis_has_gate (const LaunchAnalysis *self);

@@ -131,12 +131,16 @@ correct_caps (GstPad *pad, GstPadProbeInfo *info, gpointer first)
   fill_in (&tags, &container);
   /* GStreamer discards all the tags if the matrix is unknown. */
   gst_structure_get_int (stream, "height", &height);
-  if (!tags.matrix && gst_video_info_set_format (&usual, GST_VIDEO_FORMAT_I420, 2, height))
+  const gboolean guesses = !tags.matrix;
+  if (guesses && gst_video_info_set_format (&usual, GST_VIDEO_FORMAT_I420, 2, height))
     fill_in (&tags, &usual.colorimetry);
 
   g_autofree gchar *text = gst_video_colorimetry_to_string (&tags);
   g_autoptr (GstCaps) corrected = gst_caps_copy (caps);
   gst_caps_set_simple (corrected, "colorimetry", G_TYPE_STRING, text, NULL);
+  /* For cudaflip, which may know better from its other input. */
+  if (guesses)
+    gst_caps_set_simple (corrected, "guessed-matrix", G_TYPE_BOOLEAN, TRUE, NULL);
   GST_PAD_PROBE_INFO_DATA (info) = gst_event_new_caps (corrected);
   gst_event_unref (event);
   return GST_PAD_PROBE_OK;

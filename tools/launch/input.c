@@ -40,6 +40,8 @@ struct _LaunchInput
   gboolean video_started, all_announced, linked, stopped;
   guint link_timer;
   LaunchInputProgress progress;
+  guint64 coded_bytes;
+  GstClockTime start;
 };
 
 static void
@@ -93,9 +95,21 @@ ignore_stream (GstPad *pad)
       pad, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, discard, NULL, NULL);
 }
 
+static GstPadProbeReturn
+count_bytes (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  LaunchInput *self = data;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->coded_bytes += gst_buffer_get_size (GST_PAD_PROBE_INFO_BUFFER (info));
+  return GST_PAD_PROBE_OK;
+}
+
 static GstElement *
 add_video_consumer (LaunchInput *self, GstCaps *caps, GError **error)
 {
+  if (!gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw"))
+    gst_pad_add_probe (self->video->pad, GST_PAD_PROBE_TYPE_BUFFER, count_bytes, self, NULL);
   if (!self->params.stays_coded)
     return launch_decoder_add (
         GST_BIN (self->bin), self->video->pad, self->first_buffer, self->queue, error);
@@ -295,7 +309,8 @@ count_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
     return GST_PAD_PROBE_DROP;
 
   g_mutex_lock (&self->lock);
-  self->progress.frames++;
+  if (self->progress.frames++ == 0 && GST_CLOCK_TIME_IS_VALID (time))
+    self->start = time;
   if (GST_CLOCK_TIME_IS_VALID (time))
     self->progress.position = time + (GST_BUFFER_DURATION_IS_VALID (buffer) ? buffer->duration : 0);
   g_mutex_unlock (&self->lock);
@@ -380,6 +395,9 @@ launch_input_get_progress (LaunchInput *self)
 
   g_mutex_lock (&self->lock);
   LaunchInputProgress progress = self->progress;
+  if (progress.position > self->start)
+    progress.bit_rate = 8.0 * (gdouble) self->coded_bytes * GST_SECOND /
+        (gdouble) (progress.position - self->start);
   g_mutex_unlock (&self->lock);
 
   if (progress.frames > 0 && gst_element_query_duration (self->queue, GST_FORMAT_TIME, &duration))

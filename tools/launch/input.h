@@ -27,6 +27,8 @@ typedef struct
   guint64 frames;
   /* Where the last frame ends. The duration is 0 if it is not known. */
   GstClockTime position, duration;
+  /* Of the coded video so far, in bits a second. 0 if it is not known. */
+  gdouble bit_rate;
 } LaunchInputProgress;
 
 typedef struct _LaunchInput LaunchInput;

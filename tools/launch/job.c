@@ -10,7 +10,6 @@
 
 /* How long the outputs get to close their files after a live input has failed. */
 #define RESCUE_SECONDS 10
-#define REFERENCE_ENDED "launch-reference-ended"
 
 struct _LaunchJob
 {
@@ -24,12 +23,13 @@ struct _LaunchJob
   LaunchDoneFunc done;
   gpointer done_data;
   guint bus_watch, rescue_timer;
-  gboolean is_done, was_stopped, has_ended, awaits_reference;
+  gboolean is_done, was_stopped, has_ended;
   /* The first. */
   GError *error;
   LaunchInputProgress progress;
   /* NULL unless asked for. */
   LaunchStats *stats;
+  LaunchComparison *comparison;
 };
 
 static GstElement *
@@ -59,24 +59,6 @@ drop_qos (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_EVENT_TYPE (info->data) == GST_EVENT_QOS ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
 }
 
-/* An element ends with its main stream, but a gate must know how long the reference is. */
-static GstPadProbeReturn
-read_to_end (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  g_autoptr (GstPad) peer = gst_pad_get_peer (pad);
-
-  if (GST_IS_BUFFER (info->data)) {
-    const GstFlowReturn flow = gst_pad_chain (peer, info->data);
-
-    GST_PAD_PROBE_INFO_FLOW_RETURN (info) = flow == GST_FLOW_EOS ? GST_FLOW_OK : flow;
-    return GST_PAD_PROBE_HANDLED;
-  }
-  if (GST_EVENT_TYPE (info->data) == GST_EVENT_EOS)
-    gst_element_post_message (
-        data, gst_message_new_application (data, gst_structure_new_empty (REFERENCE_ENDED)));
-  return GST_PAD_PROBE_OK;
-}
-
 static gboolean
 add_reference (LaunchJob *self, LaunchFiles *files, GError **error)
 {
@@ -91,12 +73,18 @@ add_reference (LaunchJob *self, LaunchFiles *files, GError **error)
 
   GstElement *element = launch_input_get_element (self->reference);
   g_autoptr (GstPad) src = gst_element_get_static_pad (element, "src");
-  self->awaits_reference = launch_analysis_has_gate (self->analysis) &&
-      !launch_input_get_source (self->reference)->is_transient;
-  if (self->awaits_reference)
-    gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-        read_to_end, element, NULL);
   return gst_pad_link_maybe_ghosting_full (src, sink, GST_PAD_LINK_CHECK_NOTHING);
+}
+
+static gboolean
+add_comparison (LaunchJob *self, GError **error)
+{
+  GstElement *flip = launch_analysis_find (self->analysis, "cudaflip");
+
+  if (!flip || !launch_is_element (flip, "cudaflip"))
+    return launch_fail (error, LAUNCH_BAD_ARGUMENT, _ ("--table and --report need a cudaflip"));
+  self->comparison = launch_comparison_new (self->name, flip, self->options->report != NULL);
+  return TRUE;
 }
 
 static LaunchOutput *
@@ -163,7 +151,8 @@ build (LaunchJob *self, guint index, LaunchFiles *files, GError **error)
   const gboolean wants_sound = !options->no_sound && (output->klass->add_sound || options->plain);
   const LaunchInputParams params = { output->takes_coded_video, options->max_frames,
     options->image_rate, wants_sound ? take_sound : NULL, self };
-  if ((options->reference && !add_reference (self, files, error)) ||
+  if (((options->table || options->report) && !add_comparison (self, error)) ||
+      (options->reference && !add_reference (self, files, error)) ||
       !(self->input = launch_input_new (
             self->name, &params, GST_BIN (self->analysis->pipeline), files, error)))
     return FALSE;
@@ -212,6 +201,7 @@ launch_job_free (LaunchJob *self)
   halt (self);
   g_ptr_array_unref (self->outputs);
   g_clear_pointer (&self->analysis, launch_analysis_free);
+  g_clear_pointer (&self->comparison, launch_comparison_free);
   g_clear_error (&self->error);
   g_clear_pointer (&self->stats, launch_stats_free);
   g_free (self);
@@ -281,6 +271,12 @@ finish (gpointer data)
   self->is_done = TRUE;
   halt (self);
   check_closing (self);
+  if (self->comparison) {
+    self->comparison->failure = self->error ? g_strdup (self->error->message) : NULL;
+    /* A job that ends early has read more than it has decoded. */
+    if (self->has_ended && !self->options->max_frames)
+      self->comparison->bit_rate = self->progress.bit_rate / 1000;
+  }
   if (self->error)
     launch_complain ("%s", self->error->message);
   else if (!self->was_stopped && !self->options->max_frames && self->progress.duration)
@@ -295,6 +291,9 @@ end_input (LaunchJob *self)
   cut_outputs_short (self);
   self->was_stopped = TRUE;
   launch_input_stop (self->input);
+  /* Or the elements would read it all, to count the frames that are missing. */
+  if (self->reference)
+    launch_input_stop (self->reference);
 }
 
 void
@@ -314,28 +313,6 @@ launch_job_stop (LaunchJob *self)
     finish (self);
   else
     end_input (self);
-}
-
-static void
-check_length (LaunchJob *self)
-{
-  const guint64 frames = launch_input_get_progress (self->input).frames;
-  const guint64 expected = launch_input_get_progress (self->reference).frames;
-
-  if (frames < expected)
-    launch_fail (&self->error, LAUNCH_GATE_FAILED, _ ("%s has only %lu of the %lu frames of %s."),
-        self->name, (gulong) frames, (gulong) expected, self->options->reference);
-}
-
-static void
-on_end (LaunchJob *self)
-{
-  if (!self->has_ended || (self->awaits_reference && !self->error))
-    return;
-  if (!self->error && self->reference && launch_analysis_has_gate (self->analysis) &&
-      !launch_input_get_source (self->reference)->is_transient)
-    check_length (self);
-  finish (self);
 }
 
 static const LaunchOutput *
@@ -398,6 +375,9 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
 
   switch (GST_MESSAGE_TYPE (message)) {
     case GST_MESSAGE_ELEMENT:
+      if (self->comparison &&
+          launch_comparison_take (self->comparison, gst_message_get_structure (message)))
+        break;
       if (self->options->json)
         launch_print_message_as_json (message, self->name);
       else
@@ -418,13 +398,11 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
     case GST_MESSAGE_LATENCY:
       gst_bin_recalculate_latency (GST_BIN (self->analysis->pipeline));
       break;
-    case GST_MESSAGE_APPLICATION:
-      self->awaits_reference &= !gst_message_has_name (message, REFERENCE_ENDED);
-      on_end (self);
-      break;
     case GST_MESSAGE_EOS:
       self->has_ended = TRUE;
-      on_end (self);
+      if (!self->error && !self->was_stopped && self->options->table)
+        launch_comparison_check (self->comparison, self->options->reference, &self->error);
+      finish (self);
       break;
     default:
       break;
@@ -459,6 +437,18 @@ launch_job_add_progress (LaunchJob *self, LaunchProgress *progress)
   progress->position += self->progress.position;
   progress->duration += self->progress.duration;
   return self->progress.duration > 0;
+}
+
+LaunchComparison *
+launch_job_get_comparison (LaunchJob *self)
+{
+  return self->comparison;
+}
+
+gboolean
+launch_job_is_gate (const LaunchJob *self)
+{
+  return launch_analysis_has_gate (self->analysis);
 }
 
 void

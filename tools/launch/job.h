@@ -8,6 +8,7 @@
  * Its functions are for the main thread. */
 #pragma once
 
+#include "tools/launch/comparison.h"
 #include "tools/launch/files.h"
 #include "tools/launch/options.h"
 #include "tools/launch/terminal.h"
@@ -29,4 +30,7 @@ void launch_job_stop (LaunchJob *self);
 
 /* Adds its frames, position and duration. Returns whether its duration is known. */
 gboolean launch_job_add_progress (LaunchJob *self, LaunchProgress *progress);
+/* With --table or --report. */
+LaunchComparison *launch_job_get_comparison (LaunchJob *self);
+gboolean launch_job_is_gate (const LaunchJob *self);
 void launch_job_print_stats (LaunchJob *self);

@@ -2,6 +2,7 @@
 /* cudavision-launch: runs a video through the plugin's elements, into a file or a window. */
 #include "tools/launch/decoder.h"
 #include "tools/launch/job.h"
+#include "tools/launch/report.h"
 #include "tools/launch/y4m.h"
 
 #include <glib-unix.h>
@@ -93,12 +94,33 @@ load_plugins (GError **error)
           _ ("GStreamer does not find the cudavision plugin: set GST_PLUGIN_PATH to its folder"));
 }
 
+/* @page may be NULL. A gate has one only if it fails. */
+static void
+sum_up (const Run *run, LaunchStagedFile *page, GError **error)
+{
+  g_autoptr (GPtrArray) comparisons = g_ptr_array_new ();
+  gboolean has_result = FALSE;
+
+  for (guint i = 0; i < run->jobs->len; i++) {
+    LaunchComparison *comparison = launch_job_get_comparison (run->jobs->pdata[i]);
+
+    g_ptr_array_add (comparisons, comparison);
+    has_result |= run->status == LAUNCH_GATE_FAILED || !comparison->failure;
+  }
+  if (has_result && run->options->table && !run->options->json)
+    launch_print_table (comparisons);
+  if (has_result && page &&
+      !(run->status == LAUNCH_SUCCESS && launch_job_is_gate (run->jobs->pdata[0])))
+    launch_write_report (page, run->options->reference, comparisons, error);
+}
+
 static LaunchStatus
 run_jobs (const LaunchOptions *options, GError **error)
 {
   g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
   g_autoptr (LaunchFiles) files = launch_files_new ();
   g_autoptr (GPtrArray) jobs = g_ptr_array_new_with_free_func ((GDestroyNotify) launch_job_free);
+  g_autoptr (LaunchStagedFile) page = NULL;
   Run run = { .options = options, .loop = loop, .jobs = jobs };
 
   /* Before there is a temporary file to leave behind. */
@@ -116,6 +138,10 @@ run_jobs (const LaunchOptions *options, GError **error)
       return LAUNCH_FAILED;
     g_ptr_array_add (jobs, job);
   }
+  if (options->report &&
+      (!launch_files_add_output (files, options->report, error) ||
+          !(page = launch_staged_file_new (options->report, error))))
+    return LAUNCH_FAILED;
   for (guint i = 0; i < jobs->len; i++)
     launch_job_start (jobs->pdata[i], on_job_done, &run);
   run.started_at = g_get_monotonic_time ();
@@ -123,6 +149,8 @@ run_jobs (const LaunchOptions *options, GError **error)
   g_main_loop_run (loop);
   if (run.status == LAUNCH_SUCCESS)
     report (&run, TRUE);
+  if (run.running == 0 && (options->table || page))
+    sum_up (&run, page, error);
   return run.status;
 }
 

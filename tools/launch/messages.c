@@ -2,6 +2,7 @@
 #include "tools/launch/messages.h"
 
 #include "gst/export/json.h"
+#include "tools/launch/comparison.h"
 #include "tools/launch/terminal.h"
 
 #include <stdio.h>
@@ -29,15 +30,6 @@ get_integer (const Message *message, const gchar *name, guint64 otherwise)
 {
   gst_structure_get_uint64 (message->fields, name, &otherwise);
   return otherwise;
-}
-
-static gdouble
-get_real (const Message *message, const gchar *name)
-{
-  gdouble value = 0;
-
-  gst_structure_get_double (message->fields, name, &value);
-  return value;
 }
 
 /* A job never seeks, so running time is what a player shows. */
@@ -80,8 +72,13 @@ say_flip_summary (const Message *message)
       (gulong) get_integer (message, "unpaired", 0));
   if (frames == 0)
     return;
-  say (message, _ ("Mean error: %.6f"), get_real (message, "mean"));
-  say (message, _ ("Worst: %.6f in frame %lu, at %.3f s"), get_real (message, "worst-mean"),
+
+  g_auto (GStrv) sentences = launch_describe_pairing (message->fields);
+  for (gchar **sentence = sentences; *sentence; sentence++)
+    say (message, "%s", *sentence);
+  say (message, _ ("Mean error: %.6f"), launch_get_real (message->fields, "mean"));
+  say (message, _ ("Worst: %.6f in frame %lu, at %.3f s"),
+      launch_get_real (message->fields, "worst-mean"),
       (gulong) get_integer (message, "worst-frame", 0), get_seconds (message, "worst-pts"));
 }
 
@@ -139,8 +136,11 @@ launch_print_message (GstMessage *bus_message, const gchar *input, gboolean name
     say_flip_summary (&message);
   else if (g_str_equal (name, "cudaflip-threshold"))
     say (&message, _ ("Above the threshold: %.6f in frame %lu, at %.3f s"),
-        get_real (&message, "mean"), (gulong) get_integer (&message, "frame", 0),
-        get_seconds (&message, "pts"));
+        launch_get_real (message.fields,
+            launch_get_real (message.fields, "mean") > launch_get_real (message.fields, "threshold")
+                ? "mean"
+                : "local-mean"),
+        (gulong) get_integer (&message, "frame", 0), get_seconds (&message, "pts"));
   else if (g_str_equal (name, "cudamatch-found"))
     say (&message, _ ("found at %.3f s"), get_seconds (&message, "pts"));
   else if (g_str_equal (name, "cudamatch-lost"))

@@ -23,6 +23,9 @@ check (const LaunchOptions *self, GError **error)
         error, LAUNCH_BAD_ARGUMENT, _ ("give -o and --results once for each input, or not at all"));
   if (self->no_output && self->outputs)
     return launch_fail (error, LAUNCH_BAD_ARGUMENT, _ ("give -o or --no-output, and not both"));
+  if ((self->table || self->report) && !self->reference)
+    return launch_fail (
+        error, LAUNCH_BAD_ARGUMENT, _ ("--table and --report need a reference: give -r"));
   if (self->quality < 0 || self->quality > WORST_QUALITY)
     return launch_fail (
         error, LAUNCH_BAD_ARGUMENT, _ ("the quality must be from 0 to %d"), WORST_QUALITY);
@@ -64,6 +67,10 @@ launch_options_parse (LaunchOptions *self, gint argc, gchar **argv, GError **err
         N_ ("Take N frames a second: the sharpest near each sampling time"), "N" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &self->json,
         N_ ("Print the elements' messages as JSON Lines"), NULL },
+    { "table", 0, 0, G_OPTION_ARG_NONE, &self->table,
+        N_ ("Print cudaflip's scores for all inputs, and fail if one is cut short"), NULL },
+    { "report", 0, 0, G_OPTION_ARG_FILENAME, &self->report,
+        N_ ("Save cudaflip's scores and worst frames as an HTML page"), N_ ("FILE") },
     { "stats", 0, 0, G_OPTION_ARG_NONE, &self->stats,
         N_ ("Print the back end, the frame rate and the elements' time"), NULL },
     { "quiet", 'q', 0, G_OPTION_ARG_NONE, &self->quiet, N_ ("Show no progress"), NULL },
@@ -100,6 +107,7 @@ launch_options_clear (LaunchOptions *self)
   g_strfreev (self->settings);
   g_free (self->reference);
   g_free (self->plain);
+  g_free (self->report);
   g_free (self->elements);
   g_free (self->encoder);
 }

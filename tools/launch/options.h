@@ -11,6 +11,8 @@ typedef struct
   gchar *reference;
   /* Where the frames also go, as they were before the elements. */
   gchar *plain;
+  /* The HTML page on the comparisons with the reference. */
+  gchar *report;
 
   /* In gst-launch's syntax. May be empty. */
   gchar *elements;
@@ -25,7 +27,7 @@ typedef struct
   /* 0 if not given. */
   gdouble image_rate, sharpest_rate;
 
-  gboolean json, quiet, stats, version;
+  gboolean json, quiet, stats, table, version;
 } LaunchOptions;
 
 /* Also initialises GStreamer. Prints the help and exits, if that is asked for. */
