@@ -292,8 +292,12 @@ test_limit (const TableCase *tested)
   g_autoptr (GstHarness) harness = table_harness_new (tested, "");
 
   for (gint tall = 0; tall < 2; tall++) {
-    const GstVideoInfo largest = test_video_info (
-        GST_VIDEO_FORMAT_NV12, tall ? 3 : GCV_MAX_FRAME_SIDE, tall ? GCV_MAX_FRAME_SIDE : 3);
+    /* itti's filters grow with the longer side, which takes minutes under a sanitizer. */
+    const gint side = table_is_quick () && g_str_equal (tested->row->name, "saliency")
+        ? 2048
+        : GCV_MAX_FRAME_SIDE;
+    const GstVideoInfo largest =
+        test_video_info (GST_VIDEO_FORMAT_NV12, tall ? 3 : side, tall ? side : 3);
     g_autoptr (GstBuffer) output = table_process_pair (harness, &largest);
 
     table_assert_sound (output, tested, largest.width, largest.height);
