@@ -18,6 +18,7 @@ plugin_init (GstPlugin *plugin)
 
   ok &= GST_ELEMENT_REGISTER (cudaflip, plugin);
   ok &= GST_ELEMENT_REGISTER (cudamatch, plugin);
+  ok &= GST_ELEMENT_REGISTER (cudareframe, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasaliency, plugin);
   ok &= GST_ELEMENT_REGISTER (cudasift, plugin);
   ok &= GST_ELEMENT_REGISTER (cudastabilize, plugin);

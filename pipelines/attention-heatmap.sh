@@ -10,6 +10,5 @@
 . "$(dirname "$0")/common.sh"
 check_arguments 1 3 "$@"
 
-model=${3:-gaze}
-[[ $model == gaze || $model == itti ]] || die "$model: the model must be gaze or itti"
-launch -i "$1" -o "${2:-}" "cudasaliency model=$model overlay=heatmap+regions"
+[[ ${3:-} =~ ^(gaze|itti)?$ ]] || die "$3: the model must be gaze or itti"
+launch -i "$1" -o "${2:-}" "cudasaliency ${3:+model=$3 }overlay=heatmap+regions"

@@ -45,6 +45,8 @@ include tests/motion/local.mk
 
 include tests/pipelines/local.mk
 
+include tests/reframe/local.mk
+
 include tests/saliency/local.mk
 
 include tests/sift/local.mk

@@ -4,38 +4,34 @@
 # mypy: allow-subclassing-any, allow-untyped-decorators
 """Train the network of `cudasaliency model=gaze` and save it as safetensors.
 
-DATA holds images/NAME.jpg, all of one size, and fixations.tsv with the columns image, x and y.
-Needs PyTorch, safetensors, NumPy, Pillow and a GPU. With the same versions of PyTorch and cuDNN on
-the same kind of GPU, a seed gives the same bytes on every run.
+DATA comes from prepare_gaze.py. A pretrained teacher is fitted to the stills' fixations, the trunk
+learns from the teacher, and the fusion layers learn from the video's fixations. Needs PyTorch,
+safetensors, NumPy, Pillow and a GPU.
 """
 
 from __future__ import annotations
 
 import argparse
-import csv
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
-from safetensors.torch import save_file
-from torch import Tensor, nn
-from torch.nn import functional
-
-# Output channels, stride and dilation of each 3x3 convolution, as in cuda/saliency/gaze/weights.c.
-LAYERS = (
-    (16, 2, 1),
-    (32, 2, 1),
-    (32, 1, 1),
-    (64, 2, 1),
-    (64, 1, 1),
-    (64, 1, 2),
-    (64, 1, 4),
-    (64, 1, 8),
-    (64, 1, 2),
-    (64, 1, 1),
+from gaze_data import (
+    FRAME_SIZE,
+    STILL_SIZE,
+    Batch,
+    Fixations,
+    Viewer,
+    anticipate,
+    cell_centres,
+    load,
+    recolour,
 )
+from gaze_models import Fusion, Teacher, Trunk, save
+from torch import Tensor
+from torch.nn import functional
 
 
 @dataclass(frozen=True)
@@ -43,255 +39,192 @@ class Recipe:
     """Everything that decides the weights, besides the data."""
 
     seed: int = 1
-    height: int = 192
-    width: int = 256
-    steps: int = 3000
     batch: int = 32
-    learning_rate: float = 6e-3
-    weight_decay: float = 0.1
-    fixation_sigma: float = 4.0
-    zoom: float = 0.35
-    shift: float = 0.25
-    turn: float = 0.15
-    colour_jitter: float = 0.3
-    paste_chance: float = 0.5
+    teacher_steps: int = 500
+    trunk_steps: int = 5000
+    # The share of the trunk's target that is the viewers' own fixations, and not the teacher's map.
+    truth: float = 0.2
+    imitation: float = 1.0
+    fusion_steps: int = 300
+    fusion_views: int = 6
+    fusion_rate: float = 4e-4
+    dilations: tuple[int, ...] = (1, 2, 4)
+    reweighting_cost: float = 1.0
+    correlation: float = 2.0
 
 
-@dataclass(frozen=True)
-class Fixations:
-    """Pictures [n, 3, h, w] of 0..1, and how often each pixel was fixated [n, 1, h, w]."""
+class Optimiser:
+    """AdamW with a warm-up and a linear decay, and Muon for filters that feed a normalisation."""
 
-    pictures: Tensor
-    counts: Tensor
+    MUON_RATE = 0.03
 
-    def select(self, indices: Tensor) -> Fixations:
-        return Fixations(self.pictures[indices], self.counts[indices])
-
-
-def load_fixations(folder: Path, device: torch.device) -> Fixations:
-    paths = sorted((folder / "images").glob("*.jpg"))
-    if not paths:
-        raise SystemExit(f"{folder / 'images'} holds no .jpg files")
-    pictures = np.stack([np.asarray(Image.open(path).convert("RGB")) for path in paths])
-    counts = np.zeros(pictures.shape[:3], np.float32)
-    indices = {path.stem: index for index, path in enumerate(paths)}
-    with (folder / "fixations.tsv").open(newline="", encoding="utf-8") as stream:
-        for row in csv.DictReader(stream, delimiter="\t"):
-            counts[indices[row["image"]], int(row["y"]), int(row["x"])] += 1
-    return Fixations(
-        torch.from_numpy(pictures).to(device).permute(0, 3, 1, 2) / 255,
-        torch.from_numpy(counts).to(device)[:, None],
-    )
-
-
-def split(data: Fixations, held_out: int) -> tuple[Fixations, Fixations]:
-    """Return the training and the validation part, which do not depend on the recipe's seed."""
-    order = torch.randperm(len(data.pictures), generator=torch.Generator().manual_seed(0))
-    return data.select(order[held_out:]), data.select(order[:held_out])
-
-
-def fixation_density(counts: Tensor, sigma: float) -> Tensor:
-    def blur_matrix(size: int) -> Tensor:
-        positions = torch.arange(size, device=counts.device)
-        return torch.exp(-((positions[:, None] - positions) ** 2) / (2 * sigma**2))
-
-    density = blur_matrix(counts.shape[2]) @ counts @ blur_matrix(counts.shape[3])
-    return density / density.mean((2, 3), keepdim=True)
-
-
-def cell_centres(height: int, width: int, device: torch.device) -> Tensor:
-    """Return x and y of each cell [1, 2, h, w], where the picture's edges are at -1 and 1."""
-    x = (torch.arange(width, device=device) * 2 + 1) / width - 1
-    y = (torch.arange(height, device=device) * 2 + 1) / height - 1
-    return torch.stack(torch.meshgrid(x, y, indexing="xy"))[None]
-
-
-class Block(nn.Module):
-    """A convolution, whose batch normalisation and shortcut fold into its weights."""
-
-    def __init__(self, inputs: int, outputs: int, stride: int, dilation: int) -> None:
-        super().__init__()
-        self.convolution = nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False)
-        self.norm = nn.BatchNorm2d(outputs)
-        self.has_shortcut = inputs == outputs and stride == 1
-        if self.has_shortcut:
-            nn.init.constant_(self.norm.weight, 0.3)
-
-    def forward(self, features: Tensor) -> Tensor:
-        result = self.norm(self.convolution(features))
-        return functional.relu(result + features if self.has_shortcut else result)
-
-    def fold(self) -> tuple[Tensor, Tensor]:
-        norm = self.norm
-        gain = norm.weight / torch.sqrt(norm.running_var + norm.eps)
-        weight = self.convolution.weight * gain[:, None, None, None]
-        if self.has_shortcut:
-            weight[:, :, 1, 1] += torch.eye(len(weight), device=weight.device)
-        return weight, norm.bias - norm.running_mean * gain
-
-
-class GazeNetwork(nn.Module):
-    """Gives the logarithm of the fixation density, but for a constant, at a quarter of the size."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        inputs = [3] + [layer[0] for layer in LAYERS]
-        self.blocks = nn.Sequential(*(Block(inputs[i], *layer) for i, layer in enumerate(LAYERS)))
-        self.head = nn.Conv2d(inputs[-1], 4, 1, bias=False)
-        nn.init.zeros_(self.head.weight)
-        # Of x squared and y squared: people favour the middle of any picture.
-        self.centre_bias = nn.Parameter(torch.tensor([-1.0, -1.0]))
-
-    def forward(self, pictures: Tensor, positions: Tensor) -> Tensor:
-        centred = (pictures * 2 - 1).contiguous(memory_format=torch.channels_last)
-        with torch.autocast("cuda", torch.bfloat16, pictures.is_cuda, cache_enabled=False):
-            cells = self.head(self.blocks(centred))
-        prior = (self.centre_bias[:, None, None] * positions**2).sum(1, keepdim=True)
-        return functional.pixel_shuffle(cells.float(), 2) + prior
-
-    @torch.no_grad()
-    def save(self, path: Path) -> None:
-        tensors = {"head.weight": self.head.weight, "centre_bias": self.centre_bias}
-        for index, block in enumerate(self.blocks):
-            tensors[f"conv{index}.weight"], tensors[f"conv{index}.bias"] = block.fold()
-        save_file({name: value.half().contiguous().cpu() for name, value in tensors.items()}, path)
-
-
-class Augmenter:
-    """Makes random views of the training set, without leaving the GPU."""
-
-    def __init__(self, data: Fixations, recipe: Recipe) -> None:
-        self.recipe = recipe
-        self.device = data.pictures.device
-        self.pictures = data.pictures.contiguous()
-        self.densities = fixation_density(data.counts, recipe.fixation_sigma)
-        self.pixels = cell_centres(recipe.height, recipe.width, self.device)
-        self.cells = cell_centres(recipe.height // 4, recipe.width // 4, self.device)
-
-    def uniform(self, reach: float, count: int = 1) -> Tensor:
-        return (torch.rand(self.recipe.batch, count, 1, 1, device=self.device) * 2 - 1) * reach
-
-    def view(self) -> tuple[Tensor, Tensor]:
-        """Return pictures, and for each map cell its density and its x and y in the original."""
-        recipe = self.recipe
-        aspect = recipe.width / recipe.height
-        scale = torch.exp(self.uniform(recipe.zoom) + self.uniform(0.1, 2) - recipe.zoom / 3)
-        scale[:, :1] *= self.uniform(1).sign()
-        turn = self.uniform(recipe.turn)
-        shear = torch.cat([turn / aspect, -turn * aspect], 1)
-        shift = self.uniform(recipe.shift, 2)
-        chosen = torch.randint(len(self.pictures), (recipe.batch,), device=self.device)
-
-        def warp(source: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
-            origins = torch.addcmul(
-                torch.addcmul(shift, points, scale), points.flip(1), shear * scale
-            )
-            grid = origins.permute(0, 2, 3, 1)
-            return functional.grid_sample(source[chosen], grid, align_corners=False), origins
-
-        pictures, _ = warp(self.pictures, self.pixels)
-        densities, origins = warp(self.densities, self.cells)
-        return pictures, torch.cat([densities, origins.clamp(-1, 1)], 1)
-
-    def recolour(self, pictures: Tensor) -> Tensor:
-        reach = self.recipe.colour_jitter
-        grey = pictures.mean(1, keepdim=True)
-        pictures = torch.lerp(grey, pictures, 1 + self.uniform(1.5 * reach))
-        gain = torch.exp(self.uniform(reach) + self.uniform(reach / 4, 3))
-        return torch.addcmul(self.uniform(reach / 3), pictures, gain).clamp(0, 1)
-
-    def batch(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Return pictures, densities and positions. Some views get a side of their neighbour."""
-        pictures, cells = self.view()
-        pasted = self.uniform(1).abs() < self.recipe.paste_chance
-        direction = self.uniform(1).sign()
-        edge = self.uniform(0.5) + 2 * ~pasted
-
-        def paste(values: Tensor, points: Tensor) -> Tensor:
-            return torch.where(points[:, :1, :1] * direction > edge, values.roll(1, 0), values)
-
-        cells = paste(cells, self.cells)
-        return self.recolour(paste(pictures, self.pixels)), cells[:, :1], cells[:, 1:]
-
-
-class Trainer:
-    """One run. A step is a few hundred small kernels, so it is replayed as a CUDA graph."""
-
-    WARM_UP_STEPS = 2
-
-    def __init__(self, data: Fixations, recipe: Recipe) -> None:
-        torch.manual_seed(recipe.seed)
-        torch.backends.cudnn.deterministic = True
-        device = data.pictures.device
-        self.recipe = recipe
-        self.augmenter = Augmenter(data, recipe)
-        self.network = GazeNetwork().to(device, memory_format=torch.channels_last)
+    def __init__(
+        self, steps: int, groups: Mapping[float, Iterable[Tensor]], filters: Iterable[Tensor] = ()
+    ) -> None:
+        listed = [(rate, list(parameters)) for rate, parameters in groups.items()]
+        device = listed[0][1][0].device
+        self.steps = steps
+        self.peaks = list(groups)
         self.progress = torch.zeros((), device=device)
-        self.rate = torch.zeros((), device=device)
-        parameters = list(self.network.parameters())
-        groups = [
-            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": recipe.weight_decay},
-            {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0},
-        ]
-        self.optimiser = torch.optim.AdamW(
-            groups, self.rate, (0.9, 0.99), fused=True, capturable=device.type == "cuda"
+        self.momenta = {weight: torch.zeros_like(weight) for weight in filters}
+        self.adam = torch.optim.AdamW(
+            [{"params": p, "lr": torch.tensor(rate, device=device)} for rate, p in listed],
+            betas=(0.9, 0.99),
+            weight_decay=0.02,
+            fused=True,
+            capturable=device.type == "cuda",
         )
 
-    def step(self) -> None:
-        self.progress += 1 / self.recipe.steps
-        schedule = torch.minimum(self.progress * 20, (1 - self.progress) / 0.95).clamp(min=0)
-        self.rate.copy_(self.recipe.learning_rate * schedule)
-        pictures, densities, positions = self.augmenter.batch()
-        predicted = self.network(pictures, positions).flatten(1).log_softmax(1)
-        wanted = densities.flatten(1)
-        loss = -(wanted * predicted).mean()
-        self.optimiser.zero_grad()
+    @staticmethod
+    def orthogonalise(update: Tensor) -> Tensor:
+        """Newton-Schulz iteration, with the coefficients of Jordan and others (2024)."""
+        x = functional.normalize(update.flatten(), dim=0).reshape(len(update), -1).bfloat16()
+        for _ in range(4):
+            gram = x @ x.T
+            polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+            x = torch.addmm(x, polynomial, x, beta=3.4445)
+        return x.reshape(update.shape)
+
+    def step(self, loss: Tensor) -> None:
+        self.adam.zero_grad()
         loss.backward()
-        self.optimiser.step()
+        self.progress += 1 / self.steps
+        schedule = torch.minimum(self.progress * 20, (1 - self.progress) / 0.95).clamp(min=0)
+        for group, peak in zip(self.adam.param_groups, self.peaks, strict=True):
+            group["lr"].copy_(peak * schedule)
+        self.adam.step()
+        with torch.no_grad():
+            for weight, momentum in self.momenta.items():
+                momentum.lerp_(weight.grad, 0.1)
+                update = self.orthogonalise(weight.grad.lerp(momentum, 0.9))
+                weight *= len(weight) ** 0.5 / weight.norm()
+                weight.addcmul_(update, schedule, value=-self.MUON_RATE)
+                weight.grad = None
 
-    def capture(self, stream: torch.cuda.Stream) -> torch.cuda.CUDAGraph:
-        stream.wait_stream(torch.cuda.current_stream())
+    def minimise(self, loss: Callable[[], Tensor]) -> None:
+        """A step is hundreds of small kernels, so it is replayed as a CUDA graph."""
+        eager = 2 if self.progress.is_cuda else self.steps
+        stream = torch.cuda.Stream() if self.progress.is_cuda else None
+        if stream:
+            stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
-            for _ in range(self.WARM_UP_STEPS):
-                self.step()
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, stream=stream):
-            self.step()
-        return graph
-
-    def run(self) -> None:
-        graph = self.capture(torch.cuda.Stream())
-        for _ in range(self.recipe.steps - self.WARM_UP_STEPS):
-            graph.replay()
-
-    @torch.no_grad()
-    def predict(self, pictures: Tensor) -> Tensor:
-        size = (self.recipe.height, self.recipe.width)
-        self.network.eval()
-        resized = functional.interpolate(pictures, size, mode="bilinear", antialias=True)
-        logits = self.network(resized, self.augmenter.cells)
-        maps = torch.exp(logits - logits.amax((2, 3), keepdim=True))
-        return functional.interpolate(maps, pictures.shape[2:], mode="bilinear")
+            for _ in range(eager):
+                self.step(loss())
+        if stream:
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, stream=stream):
+                self.step(loss())
+            for _ in range(self.steps - eager):
+                graph.replay()
+            torch.cuda.synchronize()
 
 
-def score(maps: Tensor, counts: Tensor) -> dict[str, float]:
-    """Return the means of NSS, AUC and shuffled AUC."""
-    maps, fixated = maps.flatten(1), (counts.flatten(1) > 0).float()
-    standard = (maps - maps.mean(1, keepdim=True)) / maps.std(1, keepdim=True)
-    order = maps.argsort(1)
+def cross_entropy(logits: Tensor, densities: Tensor) -> Tensor:
+    return -(densities.flatten(1) * logits.flatten(1).log_softmax(1)).mean()
 
-    def mean_at_fixations(values: Tensor, weights: Tensor) -> float:
-        return float(((values * weights).sum(1) / weights.sum(1)).mean())
 
-    def area_under_curve(negatives: Tensor) -> float:
-        beaten = negatives.gather(1, order).cumsum(1) / negatives.sum(1, keepdim=True)
-        return mean_at_fixations(beaten, fixated.gather(1, order))
+def to_density(logits: Tensor) -> Tensor:
+    return logits.flatten(1).softmax(1).view_as(logits) * logits[0].numel()
 
-    return {
-        "nss": mean_at_fixations(standard, fixated),
-        "auc": area_under_curve(1 - fixated),
-        "sauc": area_under_curve(fixated.sum(0) - fixated),
-    }
+
+def standardise(maps: Tensor) -> Tensor:
+    return functional.layer_norm(maps, maps.shape[1:])
+
+
+def train_teacher(teacher: Teacher, stills: Fixations, recipe: Recipe) -> None:
+    viewer = Viewer(stills, STILL_SIZE)
+    teacher.layers[:4].requires_grad_(False)
+    decoder = [*teacher.reduce.parameters(), *teacher.decoder.parameters()]
+    rates = {4e-5: teacher.layers[4:].parameters(), 1e-3: decoder, 1e-2: [teacher.centre.factors]}
+
+    def loss() -> Tensor:
+        batch = viewer.random(recipe.batch).paste(0.3)
+        return cross_entropy(teacher(recolour(batch.pictures), batch.positions)[0], batch.densities)
+
+    Optimiser(recipe.teacher_steps, rates).minimise(loss)
+    teacher.requires_grad_(False)
+
+
+def train_trunk(teacher: Teacher, stills: Fixations, video: Fixations, recipe: Recipe) -> Trunk:
+    """The video's fixations are kept from it, or the fusion layers would find nothing to add."""
+    device = stills.pictures.device
+    trunk = Trunk()
+    trunk.to(device, memory_format=torch.channels_last)
+    still_viewer, video_viewer = Viewer(stills, STILL_SIZE), Viewer(video, STILL_SIZE)
+    frames = recipe.batch // 8
+    filters = [block.convolution.weight for block in trunk.blocks[1:]]
+    others = [p for p in trunk.parameters() if all(p is not weight for weight in filters)]
+
+    def loss() -> Tensor:
+        with torch.no_grad():
+            unlabelled = video_viewer.random(frames)
+            unlabelled = replace(unlabelled, densities=unlabelled.densities * 0)
+            batch = Batch.join(still_viewer.random(recipe.batch - frames), unlabelled).paste(0.5)
+            logits, features = teacher(batch.pictures, batch.positions)
+            wanted = torch.lerp(to_density(logits), batch.densities, recipe.truth)
+            # The teacher costs more than the trunk, so each of its answers is used twice.
+            batch = replace(batch, densities=wanted)
+            batch = Batch.join(batch, batch.mirror())
+            features = features - features.mean((0, 2, 3), keepdim=True)
+            features = torch.cat([features, features.flip(3)]).bfloat16()
+        logits, guess = trunk(recolour(batch.pictures), batch.positions)
+        # Features matter most where people look.
+        errors = (guess - features).square().mean(1, keepdim=True).float()
+        imitation = (errors * functional.avg_pool2d(batch.densities, 2).sqrt()).mean()
+        return cross_entropy(logits, batch.densities) + recipe.imitation * imitation
+
+    Optimiser(recipe.trunk_steps, {5e-3: others}, filters).minimise(loss)
+    trunk.eval().requires_grad_(False)
+    return trunk
+
+
+def view_features(trunk: Trunk, data: Fixations, views: int, reach: float = 0.5) -> Batch:
+    """Return `views` views of all of `data` in turn, with the trunk's features for pictures."""
+    viewer, batches = Viewer(data, FRAME_SIZE, reach), []
+    for chosen in torch.arange(len(data), device=data.groups.device).repeat(views).split(256):
+        batch = viewer.view(chosen)
+        features = trunk.features(recolour(batch.pictures, reach / 3))[1].float()
+        batches.append(replace(batch, pictures=features))
+    return Batch.join(*batches)
+
+
+def train_fusion(
+    trunk: Trunk, stills: Batch, video: Batch, clips: Tensor, recipe: Recipe
+) -> Fusion:
+    """Each clip counts the same. Stills keep it right where nothing moves."""
+    torch.manual_seed(recipe.seed)
+    fusion = Fusion(trunk, recipe.dilations)
+    fusion.to(clips.device)
+    draws = torch.multinomial(1 / clips.bincount()[clips], 1 << 16, replacement=True)
+    slow = [p for p in fusion.parameters() if p is not fusion.centre.factors]
+
+    def loss() -> Tensor:
+        frames = draws[torch.randint(len(draws), (3 * recipe.batch,), device=clips.device)]
+        pictures = torch.randint(len(stills.cues), (recipe.batch,), device=clips.device)
+        batch = Batch.join(video.select(frames), stills.select(pictures))
+        logits = fusion(batch.pictures, batch.cues, batch.positions)
+        correlation = (standardise(to_density(logits)) * standardise(batch.densities)).mean()
+        cost = recipe.reweighting_cost * fusion.reweighting.square().sum()
+        return cross_entropy(logits, batch.densities) - recipe.correlation * correlation + cost
+
+    rates = {recipe.fusion_rate: slow, 3e-2: [fusion.centre.factors]}
+    Optimiser(recipe.fusion_steps, rates).minimise(loss)
+    fusion.eval().requires_grad_(False)
+    return fusion
+
+
+@torch.no_grad()
+def score(predict: Callable[[Tensor, Tensor, Tensor], Tensor], data: Fixations) -> Tensor:
+    """Return the NSS of each picture. `predict` takes pictures, cues and positions."""
+    size = data.counts.shape[2:]
+    pictures = functional.interpolate(data.pictures, size, mode="bilinear", antialias=True)
+    logits = predict(pictures, data.cues, cell_centres(size, 4, pictures.device))
+    maps = standardise(functional.interpolate(to_density(logits), size, mode="bilinear"))
+    return (maps * data.counts).sum((1, 2, 3)) / data.counts.sum((1, 2, 3))
+
+
+def score_network(trunk: Trunk, fusion: Fusion, data: Fixations) -> Tensor:
+    return score(lambda x, cues, at: fusion(trunk.features(x)[1].float(), cues, at), data)
 
 
 def main() -> None:
@@ -301,17 +234,36 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("weights", type=Path, metavar="WEIGHTS", help="the file to write")
     parser.add_argument("--seed", type=int, default=Recipe.seed)
-    parser.add_argument("--steps", type=int, default=Recipe.steps)
-    parser.add_argument("--held-out", type=int, default=0, help="images kept for validation")
+    parser.add_argument("--held-out", type=int, default=0, help="stills kept for validation")
+    parser.add_argument("--held-out-clips", nargs="+", default=[], help="clips kept likewise")
     arguments = parser.parse_args()
 
-    data = load_fixations(arguments.data, torch.device("cuda"))
-    training, validation = split(data, arguments.held_out)
-    trainer = Trainer(training, Recipe(seed=arguments.seed, steps=arguments.steps))
-    trainer.run()
-    trainer.network.save(arguments.weights)
-    if arguments.held_out:
-        print(score(trainer.predict(validation.pictures), validation.counts))
+    recipe, device = Recipe(seed=arguments.seed), torch.device("cuda")
+    arrays = dict(np.load(arguments.data))
+    stills, video = load(arrays, "stills", device), load(arrays, "video", device)
+    order = torch.randperm(len(stills), generator=torch.Generator().manual_seed(0))
+    kept = np.isin(arrays["video.names"], arguments.held_out_clips)[arrays["video.groups"]]
+    validation = {
+        "stills": stills.select(order[: arguments.held_out]),
+        "video": video.select(torch.from_numpy(kept)),
+    }
+    stills, video = (
+        stills.select(order[arguments.held_out :]),
+        video.select(torch.from_numpy(~kept)),
+    )
+
+    torch.manual_seed(recipe.seed)
+    teacher = Teacher(arrays).to(device)
+    train_teacher(teacher, stills, recipe)
+    trunk = train_trunk(teacher, stills, video, recipe)
+    still_views = view_features(trunk, stills, 2)
+    video_views = view_features(trunk, anticipate(video), recipe.fusion_views)
+    clips = video.groups.repeat(recipe.fusion_views)
+    fusion = train_fusion(trunk, still_views, video_views, clips, recipe)
+    save(trunk, fusion, arguments.weights)
+    for name, data in validation.items():
+        if len(data):
+            print(f"NSS on {name}: {score_network(trunk, fusion, data).mean():.3f}")
 
 
 if __name__ == "__main__":

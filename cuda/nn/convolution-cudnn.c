@@ -100,7 +100,7 @@ describe_tensor (
 static Descriptor
 describe_output (GcvConvolutions *self, const GcvConvolution *layer, gint id)
 {
-  const GcvGazeLayer *shape = layer->shape;
+  const GcvNnLayer *shape = layer->shape;
 
   return describe_tensor (
       self, id, 1, shape->outputs, layer->height / shape->stride, layer->width / shape->stride);
@@ -109,7 +109,7 @@ describe_output (GcvConvolutions *self, const GcvConvolution *layer, gint id)
 static Descriptor
 describe_convolution (GcvConvolutions *self, const GcvConvolution *layer, Descriptor out)
 {
-  const GcvGazeLayer *shape = layer->shape;
+  const GcvNnLayer *shape = layer->shape;
   const gint64 dilation = shape->dilation;
   Descriptor in = describe_tensor (self, TENSOR_IN, 1, shape->inputs, layer->height, layer->width);
   Descriptor filters = describe_tensor (self, TENSOR_FILTERS, shape->outputs, shape->inputs, 3, 3);
@@ -260,8 +260,8 @@ bind_layer (GcvConvolutions *self, const GcvConvolution *layer, Descriptor plan,
   gpointer workspace = gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, size);
   return DESCRIBE (self, VARIANT_PACK,
       INTEGERS (VARIANT_PACK_UNIQUE_IDS, TENSOR_IN, TENSOR_FILTERS, TENSOR_BIASES, TENSOR_OUT),
-      LIST (VARIANT_PACK_DATA_POINTERS, VOID_PTR, gpointer, layer->in, layer->filters,
-          layer->biases, layer->out),
+      LIST (VARIANT_PACK_DATA_POINTERS, VOID_PTR, gpointer, layer->in, layer->shape->filters,
+          layer->shape->biases, layer->out),
       LIST (VARIANT_PACK_WORKSPACE, VOID_PTR, gpointer, workspace));
 }
 
@@ -312,14 +312,14 @@ gcv_convolutions_new (
 
 /* Not captured into a graph: a device-wide synchronise in any thread would break the capture. */
 gboolean
-gcv_convolutions_submit (GcvConvolutions *self, GError **error)
+gcv_convolutions_submit (GcvConvolutions *self, gint begin, gint end, GError **error)
 {
   if (!gcv_stream_submit (self->stream, error))
     return FALSE;
 
   self->status = CUDNN_STATUS_SUCCESS;
   gcv_device_push (gcv_stream_get_device (self->stream));
-  for (gint i = 0; i < self->count; i++) {
+  for (gint i = begin; i < end; i++) {
     if (!TRY (self, BackendExecute, self->handle, self->plans[i], self->bindings[i]))
       break;
   }

@@ -4,20 +4,22 @@
 #include "cuda/nn/safetensors.h"
 
 #include <glib/gi18n-lib.h>
-#include <jansson.h>
 
 #define FAIL(error, ...) (gcv_refuse (error, __VA_ARGS__), NULL)
 
 struct _GcvSafetensors
 {
+  GBytes *source;
   json_t *header;
   const guint8 *data;
   gsize data_size;
 };
 
 GcvSafetensors *
-gcv_safetensors_new (const guint8 *bytes, gsize size, GError **error)
+gcv_safetensors_new (GBytes *source, GError **error)
 {
+  gsize size;
+  const guint8 *bytes = g_bytes_get_data (source, &size);
   guint64 length;
 
   if (size < sizeof length)
@@ -36,7 +38,7 @@ gcv_safetensors_new (const guint8 *bytes, gsize size, GError **error)
   }
 
   GcvSafetensors *file = g_new (GcvSafetensors, 1);
-  *file = (GcvSafetensors){ header, bytes + length, size - length };
+  *file = (GcvSafetensors){ source, header, bytes + length, size - length };
   return file;
 }
 
@@ -45,6 +47,18 @@ gcv_safetensors_free (GcvSafetensors *file)
 {
   json_decref (file->header);
   g_free (file);
+}
+
+GBytes *
+gcv_safetensors_get_bytes (const GcvSafetensors *file)
+{
+  return file->source;
+}
+
+const gchar *
+gcv_safetensors_get_metadata (const GcvSafetensors *file, const gchar *key)
+{
+  return json_string_value (json_object_get (json_object_get (file->header, "__metadata__"), key));
 }
 
 guint

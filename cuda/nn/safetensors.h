@@ -4,14 +4,20 @@
 
 #include "cuda/core/common.h"
 
+#include <jansson.h>
+
 G_BEGIN_DECLS
 
 typedef struct _GcvSafetensors GcvSafetensors;
 
-/* Borrows @bytes. Errors are GCV_ERROR_INVALID, and leave naming the file to the caller. */
-GcvSafetensors *gcv_safetensors_new (const guint8 *bytes, gsize size, GError **error);
+/* Borrows @source. Errors are GCV_ERROR_INVALID, and leave naming the file to the caller. */
+GcvSafetensors *gcv_safetensors_new (GBytes *source, GError **error);
 void gcv_safetensors_free (GcvSafetensors *file);
 
+/* Returns: (transfer none) */
+GBytes *gcv_safetensors_get_bytes (const GcvSafetensors *file);
+/* NULL if there is no such text. */
+const gchar *gcv_safetensors_get_metadata (const GcvSafetensors *file, const gchar *key);
 guint gcv_safetensors_count (const GcvSafetensors *file);
 /* The values of an F16 or F32 tensor, if it has @shape, which ends in 0, and all are finite in half
  * precision. Free with g_free(). */

@@ -1,16 +1,25 @@
 cuda_libgcv_la_SOURCES += \
   cuda/saliency/attention/attention.h \
-  cuda/saliency/attention/crop.c \
   cuda/saliency/attention/regions.c \
   cuda/saliency/attention/winners.c \
+  cuda/saliency/crop/bars-cpu.c \
+  cuda/saliency/crop/bars.h \
+  cuda/saliency/crop/profile.c \
+  cuda/saliency/crop/profile.h \
+  cuda/saliency/crop/subject.c \
+  cuda/saliency/crop/subject.h \
+  cuda/saliency/crop/window.c \
+  cuda/saliency/crop/window.h \
   cuda/saliency/foveate-cpu.c \
   cuda/saliency/foveate.h \
   cuda/saliency/foveator.c \
   cuda/saliency/foveator.h \
+  cuda/saliency/gaze/cues-cpu.c \
+  cuda/saliency/gaze/cues.h \
   cuda/saliency/gaze/gaze.c \
   cuda/saliency/gaze/gaze.h \
-  cuda/saliency/gaze/network-cpu.c \
-  cuda/saliency/gaze/network.h \
+  cuda/saliency/gaze/head-cpu.c \
+  cuda/saliency/gaze/head.h \
   cuda/saliency/gaze/stages.c \
   cuda/saliency/gaze/stages.h \
   cuda/saliency/gaze/weights.c \
@@ -37,7 +46,10 @@ cuda_libgcv_la_SOURCES += \
 
 if HAVE_CUDA
 cuda_libgcv_la_SOURCES += \
+  cuda/saliency/crop/bars.cu \
   cuda/saliency/foveate.cu \
+  cuda/saliency/gaze/cues.cu \
+  cuda/saliency/gaze/head.cu \
   cuda/saliency/itti/maps.cu \
   cuda/saliency/itti/pyramids.cu \
   cuda/saliency/itti/ranges.cuh \
@@ -45,13 +57,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/saliency/temporal.cu
 endif
 
-if HAVE_CUDNN
-cuda_libgcv_la_SOURCES += \
-  cuda/saliency/gaze/network-cudnn.c \
-  cuda/saliency/gaze/network.cu
-endif
-
-EXTRA_DIST += cuda/saliency/gaze/gaze.safetensors training/train_gaze.py
+EXTRA_DIST += cuda/saliency/gaze/gaze.safetensors \
+  training/gaze_data.py training/gaze_models.py training/prepare_gaze.py training/train_gaze.py
 BUILT_SOURCES += cuda/saliency/gaze/gaze.inc
 CLEANFILES += cuda/saliency/gaze/gaze.inc
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/saliency/crop/window.h"
 #include "cuda/saliency/foveator.h"
 #include "cuda/saliency/gaze/gaze.h"
 #include "cuda/saliency/itti/itti.h"
@@ -10,6 +11,7 @@ enum
   MODEL_BRANCH,
   SCENE_BRANCH,
   FOVEATION_BRANCH,
+  BARS_BRANCH,
 };
 
 struct _GcvSaliency
@@ -33,6 +35,9 @@ struct _GcvSaliency
   GcvAttentionMap host_map;
   GcvWinners *winners;
   GcvRegions *regions;
+  /* In pinned memory. */
+  guint8 *lit;
+  GcvProfile profile;
   GcvCropper cropper;
 
   GcvFoveator *foveator;
@@ -68,6 +73,7 @@ set_up_results (GcvSaliency *self, gint width, gint height)
   self->host_map.values = self->smoothing.pinned;
   self->host_map.x = map_axis (self, map.width, width);
   self->host_map.y = map_axis (self, map.height, height);
+  self->lit = gcv_arena_pinned (self->arena, guint8, width + height);
   self->winners = gcv_winners_new (map.width, map.height);
   self->regions = gcv_regions_new (map.width, map.height);
 }
@@ -101,6 +107,12 @@ gcv_saliency_free (GcvSaliency *self)
   g_free (self->itti);
   gcv_arena_free (self->arena);
   g_free (self);
+}
+
+gboolean
+gcv_saliency_needs_motion (const GcvSaliency *self, const GcvSaliencyParams *params)
+{
+  return params->detect_cuts || (self->gaze && gcv_gaze_sees_motion (self->gaze));
 }
 
 static gboolean
@@ -148,12 +160,11 @@ record_map (GcvSaliency *self, const GcvFrame *frame, const GcvMotion *motion, g
   if (self->itti) {
     gcv_itti_preprocess (self->itti, frame, interval);
     change.flicker = gcv_itti_get_flicker (self->itti);
-  } else {
-    gcv_gaze_preprocess (self->gaze, frame);
-    if (!gcv_gaze_predict (self->gaze, error))
-      return FALSE;
+  } else if (!gcv_gaze_start (self->gaze, frame, error)) {
+    return FALSE;
   }
-  if (!follow_motion (self, motion, error))
+  if (!follow_motion (self, motion, error) ||
+      (self->gaze && !gcv_gaze_predict (self->gaze, motion, interval, error)))
     return FALSE;
 
   gcv_stream_fork (self->stream, SCENE_BRANCH);
@@ -167,6 +178,9 @@ record_map (GcvSaliency *self, const GcvFrame *frame, const GcvMotion *motion, g
   self->smoothing.share = advance_history (self, interval, params->smoothing);
   self->smoothing.result = map->data;
   self->stages->smooth (self->stream, &self->smoothing);
+  gcv_stream_resume (self->stream, BARS_BRANCH);
+  self->stages->count_lit (self->stream, frame, self->lit);
+  gcv_stream_resume (self->stream, MODEL_BRANCH);
   return TRUE;
 }
 
@@ -187,6 +201,19 @@ record_foveation (GcvSaliency *self, const GcvFrame *frame, gdouble radius, GErr
       self->foveator, self->foveation_source.width ? &self->foveation_source : frame);
   gcv_stream_join (self->stream, MODEL_BRANCH);
   return gcv_foveator_paint (self->foveator, &map, radius, error);
+}
+
+/* Of one size, since videocrop takes that from the caps, and on whole chroma samples. */
+static GcvCrop
+place_crop (GcvSaliency *self, const GcvSaliencyParams *params)
+{
+  const GcvWindowParams wanted = { { self->host_map.x.pixels, self->host_map.y.pixels },
+    params->crop_aspect, TRUE, params->crop_dead_zone, params->crop_smoothing };
+  const GcvWindowGoal goal = gcv_cropper_aim (&self->cropper, &self->profile, &wanted);
+  const GcvWindow window = gcv_cropper_place (&self->cropper, &goal, 1);
+
+  return (GcvCrop){ (gint) lround (window.origin[0]) & ~1, (gint) lround (window.origin[1]) & ~1,
+    (gint) window.size[0], (gint) window.size[1] };
 }
 
 static void
@@ -213,7 +240,9 @@ analyse_map (
   result->region_count =
       gcv_regions_update (self->regions, map, params, result->regions, result->region_ids);
   result->winner_count = gcv_winners_update (self->winners, map, params->winners, result->winners);
-  result->crop = gcv_cropper_update (&self->cropper, map, params);
+  gcv_profile_update (&self->profile, map, self->lit);
+  result->profile = self->profile;
+  result->crop = place_crop (self, params);
 }
 
 gboolean

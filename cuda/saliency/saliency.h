@@ -5,7 +5,7 @@
 #include "cuda/core/array.h"
 #include "cuda/image/frame.h"
 #include "cuda/motion/motion.h"
-#include "cuda/saliency/attention/attention.h"
+#include "cuda/saliency/crop/profile.h"
 #include "cuda/saliency/gaze/weights.h"
 
 G_BEGIN_DECLS
@@ -32,6 +32,8 @@ typedef struct
   GcvWinner winners[GCV_SALIENCY_MAX_WINNERS];
   gint winner_count;
   GcvCrop crop;
+  /* For other crop windows. */
+  GcvProfile profile;
 
   /* For a GCV_LAYER_PICTURE, if the parameters ask for it. */
   GcvArray *foveation;
@@ -48,8 +50,10 @@ void gcv_saliency_free (GcvSaliency *saliency);
  */
 void gcv_saliency_set_foveation_source (GcvSaliency *saliency, const GcvFrame *frame);
 
-/* @interval is the time in seconds since the last frame. Without @motion, no frame is a cut. Clear
- * @result afterwards, also on failure. */
+gboolean gcv_saliency_needs_motion (const GcvSaliency *saliency, const GcvSaliencyParams *params);
+
+/* @interval is the time in seconds since the last frame. Without @motion, no frame is a cut, and
+ * gaze sees stills. Clear @result afterwards, also on failure. */
 gboolean gcv_saliency_submit (GcvSaliency *saliency, const GcvFrame *frame, const GcvMotion *motion,
     gdouble interval, const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error);
 /* Finds the regions, places and window, on the host. */

@@ -22,6 +22,10 @@ new_output (GstBuffer *input, const GstCudaVisionDrawer *drawer, const GstVideoI
 
   GstBuffer *buffer = gst_buffer_new ();
   gst_buffer_append_memory (buffer, memory);
+  /* Without it, a buffer of another size is taken for an encoder's, and loses the arrays. */
+  gst_buffer_add_video_meta_full (buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT (info),
+      info->width, info->height, GST_VIDEO_INFO_N_PLANES (info), (gsize *) info->offset,
+      (gint *) info->stride);
   return buffer;
 }
 

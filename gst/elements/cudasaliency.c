@@ -7,11 +7,12 @@
  * See docs/cudasaliency.md.
  *
  * |[
- * gst-launch-1.0 v4l2src ! cudasaliency model=gaze ! videoconvert ! autovideosink
+ * gst-launch-1.0 v4l2src ! cudasaliency ! videoconvert ! autovideosink
  * ]|
  */
 #include "cuda/saliency/saliency.h"
 #include "gst/base/analyser.h"
+#include "gst/elements/cudasaliency.h"
 #include "gst/elements/elements.h"
 
 #include <glib/gi18n-lib.h>
@@ -41,8 +42,8 @@ typedef struct
 {
   GcvSaliencyParams params;
   Model model;
-  /* Once set by the user, the model no longer follows its location. */
-  gboolean model_written;
+  /* Once set by the user, the model no longer follows its location or itti's properties. */
+  gboolean model_written, itti_written;
   gchar *model_location;
   gboolean long_range;
   gchar *long_range_kernel;
@@ -62,6 +63,8 @@ struct _GstCudaSaliency
   /* What @saliency was made with. */
   Model model;
   gchar *model_location;
+  /* The default model could not run on the GPU, and itti stands in. */
+  gboolean lacks_cudnn;
   GcvSaliencyParams params;
   /* From submitting to collecting. */
   GcvSaliencyResult result;
@@ -106,21 +109,52 @@ gst_cuda_saliency_release (GstCudaVisionAnalyser *analyser)
 }
 
 static gboolean
+is_model_named (const Settings *settings)
+{
+  return settings->model_written || get_location (settings);
+}
+
+static GcvSaliency *
+create_model (GstCudaSaliency *self, const GstCudaVisionJob *job, GError **error)
+{
+  const Settings *settings = job->settings;
+  const GcvFrame *frame = &job->frame;
+  g_autoptr (GcvGazeWeights) weights = NULL;
+
+  if (self->model == MODEL_GAZE && !(weights = gcv_gaze_weights_load (self->model_location, error)))
+    return NULL;
+
+  GcvSaliency *saliency =
+      gcv_saliency_new (job->stream, frame->width, frame->height, weights, error);
+  if (!weights || is_model_named (settings) ||
+      !g_error_matches (*error, GCV_ERROR, GCV_ERROR_UNAVAILABLE))
+    return saliency;
+
+  GST_ELEMENT_WARNING (self, RESOURCE, NOT_FOUND,
+      (_ ("%s. Using the model itti, which predicts gaze far less well; model=itti silences this "
+          "warning."),
+          (*error)->message),
+      (NULL));
+  g_clear_error (error);
+  self->lacks_cudnn = TRUE;
+  self->model = MODEL_ITTI;
+  return gcv_saliency_new (job->stream, frame->width, frame->height, NULL, error);
+}
+
+static gboolean
 load_model (GstCudaSaliency *self, const GstCudaVisionJob *job, GError **error)
 {
   const Settings *settings = job->settings;
   const gchar *location = get_location (settings);
-  g_autoptr (GcvGazeWeights) weights = NULL;
+  const gboolean stands_in = self->lacks_cudnn && !is_model_named (settings) &&
+      gcv_stream_get_backend (job->stream) == GCV_BACKEND_CUDA;
+  const Model model = stands_in ? MODEL_ITTI : settings->model;
 
-  if (self->saliency && self->model == settings->model &&
-      g_strcmp0 (self->model_location, location) == 0)
+  if (self->saliency && self->model == model && g_strcmp0 (self->model_location, location) == 0)
     return TRUE;
 
   gst_cuda_saliency_release (GST_CUDA_VISION_ANALYSER (self));
-  if (settings->model == MODEL_GAZE) {
-    if (!(weights = gcv_gaze_weights_load (location, error)))
-      return FALSE;
-  } else if (location) {
+  if (model == MODEL_ITTI && location) {
     GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
         (_ ("model-location holds weights for model=gaze, and model=itti does not use them.")),
         (NULL));
@@ -129,10 +163,9 @@ load_model (GstCudaSaliency *self, const GstCudaVisionJob *job, GError **error)
   g_autoptr (GcvDevice) cpu = gcv_device_new_cpu ();
   if (!(self->host = gcv_stream_new (cpu, error)))
     return FALSE;
-  self->model = settings->model;
+  self->model = model;
   self->model_location = g_strdup (location);
-  self->saliency =
-      gcv_saliency_new (job->stream, job->frame.width, job->frame.height, weights, error);
+  self->saliency = create_model (self, job, error);
   return self->saliency != NULL;
 }
 
@@ -229,11 +262,14 @@ static gboolean
 set_result (
     GstCudaSaliency *self, GstCudaVisionJob *job, const GcvSaliencyResult *result, GError **error)
 {
+  g_autoptr (GBytes) profile = g_bytes_new (&result->profile, sizeof result->profile);
+
   gst_structure_set (job->result, "peak", G_TYPE_DOUBLE, (gdouble) result->peak, "peak-x",
       G_TYPE_DOUBLE, (gdouble) result->peak_x, "peak-y", G_TYPE_DOUBLE, (gdouble) result->peak_y,
       "scene-cut", G_TYPE_BOOLEAN, result->scene_cut, "crop-x", G_TYPE_INT, result->crop.x,
       "crop-y", G_TYPE_INT, result->crop.y, "crop-width", G_TYPE_INT, result->crop.width,
-      "crop-height", G_TYPE_INT, result->crop.height, NULL);
+      "crop-height", G_TYPE_INT, result->crop.height, GST_CUDA_SALIENCY_PROFILE, G_TYPE_BYTES,
+      profile, NULL);
   gst_cuda_vision_result_set_array (job->result, "map", result->map);
   return set_list (self, job, "regions", GCV_TYPE_F32, result->region_count,
              sizeof (GcvRegion) / sizeof (gfloat), result->regions, error) &&
@@ -257,7 +293,8 @@ gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job
   /* The property is the shape on screen, where pixels need not be square. */
   self->params.crop_aspect = (gdouble) settings->crop_aspect[0] / settings->crop_aspect[1] *
       job->info->par_d / job->info->par_n;
-  if (self->params.detect_cuts && !(motion = gst_cuda_vision_job_get_motion (job, error)))
+  if (gcv_saliency_needs_motion (self->saliency, &self->params) &&
+      !(motion = gst_cuda_vision_job_get_motion (job, error)))
     return FALSE;
   gcv_saliency_set_foveation_source (self->saliency, &job->mapping.frame);
   if (!gcv_saliency_submit (self->saliency, &job->frame, motion, get_interval (self, job),
@@ -329,10 +366,13 @@ gst_cuda_saliency_setting_written (
     GstCudaVisionAnalyser *analyser, gpointer data, GParamSpec *pspec)
 {
   Settings *settings = data;
+  const gchar *blurb = g_param_spec_get_blurb (pspec);
 
   settings->model_written |= g_str_equal (pspec->name, "model");
+  /* The blurbs of itti's own properties say whose they are. */
+  settings->itti_written |= g_str_has_prefix (blurb, "itti");
   if (!settings->model_written)
-    settings->model = get_location (settings) ? MODEL_GAZE : MODEL_ITTI;
+    settings->model = get_location (settings) || !settings->itti_written ? MODEL_GAZE : MODEL_ITTI;
 }
 
 #define ADD_SETTING(field, pspec) \
@@ -349,8 +389,9 @@ static void
 add_model_settings (GstCudaVisionAnalyserClass *klass)
 {
   ADD_SETTING (model,
-      g_param_spec_enum ("model", "Model", "What makes the map",
-          gst_cuda_saliency_model_get_type (), MODEL_ITTI, 0));
+      g_param_spec_enum ("model", "Model",
+          "What makes the map. Setting a property of itti implies itti",
+          gst_cuda_saliency_model_get_type (), MODEL_GAZE, 0));
   ADD_SETTING (model_location,
       g_param_spec_string ("model-location", "Model location",
           "A safetensors file with other weights for the gaze network. Implies model=gaze", NULL,
@@ -360,16 +401,17 @@ add_model_settings (GstCudaVisionAnalyserClass *klass)
           gst_cuda_saliency_normalization_get_type (), gcv_saliency_defaults.itti.normalization,
           0));
   ADD_NUMBER (int, itti.iterations, "iterations", "Iterations",
-      "fancy: rounds of competition. More leave fewer peaks", 0, GCV_SALIENCY_MAX_ITERATIONS);
+      "itti, fancy: rounds of competition. More leave fewer peaks", 0, GCV_SALIENCY_MAX_ITERATIONS);
   ADD_NUMBER (float, itti.weakness, "weakness", "Weakness",
-      "fancy: a factor on the gains of excitation and inhibition (0.5: weak, 0.1: very weak)", 0,
-      1);
+      "itti, fancy: a factor on the gains of excitation and inhibition (0.5: weak, 0.1: very weak)",
+      0, 1);
   ADD_SETTING (long_range,
       g_param_spec_boolean ("long-range", "Long-range excitation",
-          "fancy: let distant neighbours strengthen one another", FALSE, 0));
+          "itti, fancy: let distant neighbours strengthen one another", FALSE, 0));
   ADD_SETTING (long_range_kernel,
       g_param_spec_string ("long-range-kernel", "Long-range kernel",
-          "Its weights, 64 pixels apart, such as \"0,0.1,0;0.1,0,0.1;0,0.1,0\" (none: a ring)",
+          "itti, fancy: its weights, 64 pixels apart, such as \"0,0.1,0;0.1,0,0.1;0,0.1,0\" (none: "
+          "a ring)",
           NULL, 0));
   ADD_WEIGHT (GCV_CHANNEL_INTENSITY, "intensity", "Intensity");
   ADD_WEIGHT (GCV_CHANNEL_COLOUR, "colour", "Colour");

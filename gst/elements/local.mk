@@ -9,7 +9,9 @@ gst_libelements_la_SOURCES += \
   gst/elements/cudamatch-features.c \
   gst/elements/cudamatch-features.h \
   gst/elements/cudamatch.c \
+  gst/elements/cudareframe.c \
   gst/elements/cudasaliency.c \
+  gst/elements/cudasaliency.h \
   gst/elements/cudasift.c \
   gst/elements/cudasift.h \
   gst/elements/cudastabilize.c \

@@ -27,7 +27,8 @@ test_side_effects_notify (void)
     { "cudaflip", "start-exposure", "-3", { "auto-exposure" } },
     { "cudaflip", "threshold", "0.5", { NULL } },
     { "cudasift", "profile", "opencv", { "max-features", "descriptor-kind" } },
-    { "cudasaliency", "model-location", "a.safetensors", { "model" } },
+    { "cudasaliency", "model-location", "a.safetensors", { NULL } },
+    { "cudasaliency", "iterations", "3", { "model" } },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {

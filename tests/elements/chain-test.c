@@ -4,8 +4,8 @@
 
 #define FRAMES 8
 #define FIVE(saliency, superpixel, sift, match) \
-  "cudaflip @ opacity=0.2 ! cudasaliency @ " saliency " ! cudasuperpixel @ count=200 " superpixel \
-  " ! cudasift @ " sift " ! cudamatch @ " match
+  "cudaflip @ opacity=0.2 ! cudasaliency @ model=itti " saliency \
+  " ! cudasuperpixel @ count=200 " superpixel " ! cudasift @ " sift " ! cudamatch @ " match
 
 static gint width, height;
 
@@ -182,7 +182,7 @@ test_member_drops_a_late_frame (const gchar *backend)
 {
   g_autoptr (GstHarness) harness =
       harness_new ("cudasift @ name=a qos=false post-messages=true ! cudasuperpixel @ name=b ! "
-                   "cudasaliency @ name=c qos=false post-messages=true",
+                   "cudasaliency @ model=itti name=c qos=false post-messages=true",
           backend);
 
   g_assert_cmpint (push (harness, 0), ==, GST_FLOW_OK);

@@ -6,7 +6,8 @@
 #define WIDTH 160
 #define HEIGHT 120
 #define FRAME_SIZE (WIDTH * HEIGHT * 3 / 2)
-#define CHAIN "cudaflip %s ! cudasaliency %s ! cudasuperpixel %s ! cudasift %s ! cudamatch %s"
+#define CHAIN \
+  "cudaflip %s ! cudasaliency model=itti %s ! cudasuperpixel %s ! cudasift %s ! cudamatch %s"
 
 static GstVideoInfo
 nv12 (void)

@@ -102,12 +102,13 @@ stabilize_distance (const GstStructure *a, const GstStructure *b)
 }
 
 static const TableRow rows[] = {
-  { "superpixel", NULL, superpixel_distance, FALSE },
-  { "sift", NULL, sift_distance, FALSE },
-  { "match", "cudasift overlay=none", match_distance, FALSE },
-  { "flip", NULL, flip_distance, FALSE },
-  { "saliency", NULL, saliency_distance, FALSE },
-  { "stabilize", NULL, stabilize_distance, TRUE },
+  { "superpixel", NULL, superpixel_distance, FALSE, NULL },
+  { "sift", NULL, sift_distance, FALSE, NULL },
+  { "match", "cudasift overlay=none", match_distance, FALSE, NULL },
+  { "flip", NULL, flip_distance, FALSE, NULL },
+  /* The network costs as much on the smallest frame as on any. tests/saliency covers it. */
+  { "saliency", NULL, saliency_distance, FALSE, "model=itti" },
+  { "stabilize", NULL, stabilize_distance, TRUE, NULL },
 };
 
 typedef struct
@@ -167,8 +168,8 @@ table_describe (const TableCase *tested, const gchar *properties)
       ? g_strdup_printf ("%s backend=%s ! ", tested->row->upstream, tested->backend)
       : g_strdup ("");
 
-  return g_strdup_printf ("%scuda%s name=tested backend=%s %s", upstream, tested->row->name,
-      tested->backend, properties);
+  return g_strdup_printf ("%scuda%s name=tested backend=%s %s %s", upstream, tested->row->name,
+      tested->backend, tested->row->properties ? tested->row->properties : "", properties);
 }
 
 GstHarness *

@@ -15,6 +15,8 @@ typedef struct
   gdouble (*distance) (const GstStructure *a, const GstStructure *b);
   /* It puts out a new picture. */
   gboolean warps;
+  /* What it always gets, or NULL. */
+  const gchar *properties;
 } TableRow;
 
 typedef struct

@@ -74,6 +74,7 @@ def properties_of(gst):
         "sift",
         "match",
         "flip",
+        "reframe",
         "saliency",
         "stabilize",
         "visionoverlay",

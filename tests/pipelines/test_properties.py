@@ -70,10 +70,10 @@ SOURCE = "videotestsrc num-buffers=3 pattern=snow ! video/x-raw,width=160,height
 
 
 @pytest.mark.parametrize(
-    "algorithm", ["superpixel", "sift", "match", "flip", "saliency", "stabilize"]
+    "algorithm", ["superpixel", "sift", "match", "flip", "saliency", "stabilize", "reframe"]
 )
 def test_every_number_can_be_controlled(gst, properties_of, control, algorithm):
-    before = "cudasift !" if algorithm == "match" else ""
+    before = {"match": "cudasift !", "reframe": "cudasaliency !"}.get(algorithm, "")
     pipeline = gst.parse_launch(f"{SOURCE} ! {before} cuda{algorithm} name=it ! fakesink")
     instance, wanted = pipeline.get_by_name("it"), {}
     for name, spec in properties_of(f"cuda{algorithm}").items():

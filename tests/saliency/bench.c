@@ -18,6 +18,8 @@ enum
 typedef struct
 {
   GcvSaliency *saliency;
+  /* Only for gaze, which cannot do without. */
+  GcvMotionEstimator *estimator;
   GcvSaliencyParams params;
   gint regions;
 } State;
@@ -35,6 +37,10 @@ set_up (const BenchClip *clip, gint variant, GError **error)
   if (variant == ITTI_MAXNORM)
     state->params.itti.normalization = GCV_NORMALIZATION_MAXNORM;
   state->saliency = gcv_saliency_new (clip->stream, clip->width, clip->height, weights, error);
+  if (state->saliency && weights &&
+      !(state->estimator =
+              gcv_motion_estimator_new (clip->stream, clip->width, clip->height, error)))
+    g_clear_pointer (&state->saliency, gcv_saliency_free);
   return state->saliency ? g_steal_pointer (&state) : NULL;
 }
 
@@ -43,9 +49,17 @@ run (gpointer data, const BenchClip *clip, gint index, GError **error)
 {
   State *state = data;
   g_auto (GcvSaliencyResult) result = { 0 };
-  const gboolean ok = gcv_saliency_process (state->saliency, bench_clip_frame (clip, index), NULL,
-      INTERVAL, &state->params, &result, error);
+  const GcvFrame *frame = bench_clip_frame (clip, index);
+  const GcvMotion *motion = NULL;
 
+  if (state->estimator &&
+      !(motion = gcv_motion_estimator_submit (state->estimator, frame, NULL, error)))
+    return FALSE;
+
+  const gboolean ok = gcv_saliency_process (
+      state->saliency, frame, motion, INTERVAL, &state->params, &result, error);
+  if (motion)
+    gcv_motion_estimator_collect (state->estimator);
   state->regions = result.region_count;
   return ok;
 }
@@ -56,6 +70,7 @@ tear_down (gpointer data, GString *remark)
   State *state = data;
 
   g_string_append_printf (remark, "%d regions", state->regions);
+  g_clear_pointer (&state->estimator, gcv_motion_estimator_free);
   gcv_saliency_free (state->saliency);
   g_free (state);
 }
@@ -63,7 +78,7 @@ tear_down (gpointer data, GString *remark)
 static const BenchCase cases[] = {
   { "saliency itti", PEER, { PEER_MS }, FALSE, ITTI, set_up, run, tear_down },
   { "saliency itti maxnorm", NULL, { 0 }, FALSE, ITTI_MAXNORM, set_up, run, tear_down },
-  { "saliency gaze", NULL, { 0 }, FALSE, GAZE, set_up, run, tear_down },
+  { "saliency gaze with motion", NULL, { 0 }, FALSE, GAZE, set_up, run, tear_down },
   { "saliency gaze foveated", NULL, { 0 }, FALSE, GAZE_FOVEATED, set_up, run, tear_down },
 };
 

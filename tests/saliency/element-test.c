@@ -39,7 +39,7 @@ test_roi_meta (const gchar *backend)
 {
   const GstVideoInfo info = test_video_info (GST_VIDEO_FORMAT_NV12, 640, 480);
   g_autoptr (GstHarness) harness =
-      test_harness_new ("cudasaliency backend=%s iterations=1 roi-delta-qp=-7", backend);
+      test_harness_new ("cudasaliency model=itti backend=%s iterations=1 roi-delta-qp=-7", backend);
   g_autoptr (TestImage) scene = test_image_new_scene (info.width, info.height, 0, 0, 1);
   g_autoptr (GstBuffer) output = test_harness_process (harness, scene, &info, 0);
   const GstStructure *result = test_get_result (output, "saliency");
@@ -75,9 +75,9 @@ static void
 test_crop_meta (const gchar *backend)
 {
   const GstVideoInfo info = test_video_info (GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
-  g_autoptr (GstHarness) whole = test_harness_new ("cudasaliency backend=%s", backend);
+  g_autoptr (GstHarness) whole = test_harness_new ("cudasaliency model=itti backend=%s", backend);
   g_autoptr (GstHarness) cropped =
-      test_harness_new ("cudasaliency backend=%s crop-meta=true roi-meta=false"
+      test_harness_new ("cudasaliency model=itti backend=%s crop-meta=true roi-meta=false"
                         " ! cudavisionwriter location=/dev/null",
           backend);
   g_autoptr (GstBuffer) expected = process (whole, 240, 0);
@@ -100,7 +100,7 @@ test_wide_pixels (const gchar *backend)
 {
   GstVideoInfo info = test_video_info (GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
   g_autoptr (GstHarness) harness =
-      test_harness_new ("cudasaliency backend=%s crop-aspect-ratio=1/1", backend);
+      test_harness_new ("cudasaliency model=itti backend=%s crop-aspect-ratio=1/1", backend);
   g_autoptr (TestImage) image = square_at (100);
 
   info.par_n = 2;
@@ -112,7 +112,7 @@ test_wide_pixels (const gchar *backend)
 static void
 test_seek_forgets (const gchar *backend)
 {
-  g_autoptr (GstHarness) harness = test_harness_new ("cudasaliency backend=%s", backend);
+  g_autoptr (GstHarness) harness = test_harness_new ("cudasaliency model=itti backend=%s", backend);
   GstSegment segment;
   gdouble x;
 

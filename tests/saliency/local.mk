@@ -3,6 +3,8 @@ saliency_stages = tests/saliency/stages.c tests/saliency/stages.h
 tests_saliency_dump_stages_SOURCES = tests/saliency/dump-stages.c $(saliency_stages)
 tests_saliency_stages_test_SOURCES = tests/saliency/stages-test.c $(saliency_stages)
 
+check_PROGRAMS += training/dump-cues
+
 tests_bench_bench_SOURCES += tests/saliency/bench.c
 
 EXTRA_DIST += tests/saliency/weights-fuzzer.c

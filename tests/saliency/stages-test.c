@@ -29,8 +29,15 @@ make_pan (gint width, gint height)
   GPtrArray *images = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (TestImage) tile = test_image_new_scene (640, 480, 0, 0, 3);
 
-  for (gint i = 0; i < 3; i++)
-    g_ptr_array_add (images, test_image_new_window (tile, width, height, 3 * i, 2 * i));
+  for (gint i = 0; i < 3; i++) {
+    TestImage *image = test_image_new_window (tile, width, height, 3 * i, 2 * i);
+
+    /* A block that moves against the pan. */
+    for (gint y = height / 4; y < height / 2; y++)
+      memset (
+          test_image_pixel (image, width / 4 + i * width / 50, y), 220, (gsize) 3 * (width / 8));
+    g_ptr_array_add (images, image);
+  }
   return images;
 }
 
@@ -115,12 +122,16 @@ process (GcvStream *stream, const GPtrArray *images, GcvFormat format,
     g_test_skip (error->message);
     return FALSE;
   }
+
+  g_autoptr (GcvMotionEstimator) estimator =
+      gcv_motion_estimator_new (stream, first->width, first->height, &error);
   params.foveate = TRUE;
   for (guint i = 0; i < images->len && !error; i++) {
     const GcvFrame frame = test_image_to_frame (images->pdata[i], format, arena);
+    const GcvMotion *motion = gcv_motion_estimator_process (estimator, &frame, NULL, &error);
 
     gcv_saliency_result_clear (result);
-    gcv_saliency_process (saliency, &frame, NULL, INTERVAL, &params, result, &error);
+    gcv_saliency_process (saliency, &frame, motion, INTERVAL, &params, result, &error);
   }
   g_assert_no_error (error);
   return TRUE;
@@ -142,6 +153,8 @@ compare_results (GcvStream *cpu, GcvStream *cuda, const GcvGazeWeights *weights,
     g_test_message ("%dx%d: off by %g", shapes[i].width, shapes[i].height, difference);
     g_assert_cmpfloat (difference, <=, tolerance);
     g_assert_cmpint (actual.scene_cut, ==, expected.scene_cut);
+    g_assert_cmpmem (actual.profile.picture, sizeof actual.profile.picture,
+        expected.profile.picture, sizeof expected.profile.picture);
 
     const guint8 *a = gcv_array_read (expected.foveation, NULL);
     const guint8 *b = gcv_array_read (actual.foveation, NULL);

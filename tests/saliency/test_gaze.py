@@ -16,11 +16,12 @@ CHANNELS = [3, 16, 32, 32, 64, 64, 64, 64, 64, 64, 64]
 TYPES = {"float16": "F16", "float32": "F32", "float64": "F64"}
 
 
-def random_weights():
+def random_weights(channels=CHANNELS):
     random = np.random.default_rng(0)
-    tensors = {"head.weight": random.normal(0, 0.3, (4, 64, 1, 1)), "centre_bias": np.r_[-1, -2]}
-    for i in range(len(LAYERS)):
-        inputs, outputs = CHANNELS[i : i + 2]
+    tensors = {"head.weight": random.normal(0, 0.3, (4, channels[-1], 1, 1))}
+    tensors["centre_bias"] = np.r_[-1, -2]
+    for i in range(len(channels) - 1):
+        inputs, outputs = channels[i : i + 2]
         tensors[f"conv{i}.weight"] = random.normal(
             0, (4.5 * inputs) ** -0.5, (outputs, inputs, 3, 3)
         )
@@ -28,8 +29,10 @@ def random_weights():
     return {name: values.astype(np.float16) for name, values in tensors.items()}
 
 
-def serialise(tensors):
+def serialise(tensors, network=None):
     header, data = {"__metadata__": {"format": "pt"}}, b""
+    if network is not None:
+        header["__metadata__"]["network"] = json.dumps(network)
     for name, values in tensors.items():
         offsets = [len(data), len(data) + values.nbytes]
         header[name] = dict(
@@ -40,10 +43,15 @@ def serialise(tensors):
     return len(text).to_bytes(8, "little") + text + data
 
 
-def forward(tensors, picture):
+def forward(tensors, picture, layers=LAYERS, motion_layer=None):
     features = picture / 127.5 - 1
-    for i, (stride, dilation) in enumerate(LAYERS):
+    for i, (stride, dilation) in enumerate(layers):
         height, width, _ = features.shape
+        if i == motion_layer:
+            y, x = np.meshgrid(
+                *((2 * np.arange(n) + 1) / n - 1 for n in (height, width)), indexing="ij"
+            )
+            features[..., -4:] = np.dstack([x**2, y**2, 0 * x, 0 * y])
         padded = np.pad(features, [(dilation, dilation)] * 2 + [(0, 0)])
         filters = tensors[f"conv{i}.weight"].astype(float)
         total = sum(
@@ -73,6 +81,54 @@ def test_other_weights_agree_with_numpy(analyse, backend, tmp_path, dtype, width
     actual = analyse([frame], "model-location=other.safetensors")[0].map
     # cuDNN's layers are in half precision.
     assert abs(actual - expected).max() <= (1e-4 if backend == "cpu" else 2e-2) * expected.max()
+
+
+OTHER_CHANNELS = [3, 32, 16, 48, 16, 32]
+OTHER_LAYERS = [(1, 2), (2, 1), (2, 3), (2, 1), (1, 5)]
+
+
+def other_network(changes=(), layers=OTHER_LAYERS):
+    table = [
+        dict(outputs=outputs, stride=stride, dilation=dilation)
+        for outputs, (stride, dilation) in zip(OTHER_CHANNELS[1:], layers, strict=True)
+    ]
+    network = {"version": 1, "layers": table, "motion-layer": 3, **dict(changes)}
+    return serialise(random_weights(OTHER_CHANNELS), network)
+
+
+def test_a_file_describes_its_network(analyse, backend, tmp_path):
+    (tmp_path / "other.safetensors").write_bytes(other_network())
+    frame = np.rint(blotches(4, 256, 192))
+    expected = forward(random_weights(OTHER_CHANNELS), frame, OTHER_LAYERS, 3)
+    actual = analyse([frame], "model-location=other.safetensors")[0].map
+    assert abs(actual - expected).max() <= (1e-4 if backend == "cpu" else 2e-2) * expected.max()
+
+
+@pytest.mark.parametrize("pan", [0, 4])
+def test_sees_motion_relative_to_the_camera(analyse, pan):
+    """Of two like things, one moves through the scene. With a pan, it is still on screen."""
+    scene, thing = blotches(5, 400, 240), blotches(6, 320, 240)[100:140, 100:140, ::-1]
+
+    def view(step):
+        frame = scene.copy()
+        frame[100:140, 80:120] = frame[100:140, 220 + 4 * step : 260 + 4 * step] = thing
+        return frame[:, pan * step : pan * step + 320]
+
+    moving = analyse([view(0), view(1)], "model=gaze smoothing=0")[1].map
+    still = analyse([view(1)], "model=gaze")[0].map
+    gain = moving / still
+    assert gain[20:28, 44:52].mean() > 1.15 * gain[20:28, 16:24].mean()
+
+
+@pytest.mark.parametrize(
+    ("properties", "rows"), [("", 48), ("weakness=1", 15), ("weakness=1 model=gaze", 48)]
+)
+def test_choice_of_model(launch, read_lines, tmp_path, properties, rows):
+    launch(
+        f"videotestsrc num-buffers=1 ! cudasaliency backend=cpu {properties}"
+        " ! cudavisionwriter location=a arrays-location=b ! fakesink"
+    )
+    assert len(np.load(tmp_path / read_lines("a")[0]["saliency"]["map"])) == rows
 
 
 @pytest.mark.parametrize(("width", "height"), [(4, 1), (360, 640), (1280, 200), (4, 900)])
@@ -118,7 +174,7 @@ def test_predicts_human_fixations(analyse, data_set):
         )
     nss, judd, shuffled = np.mean(scores, 0)
     print(f"NSS {nss:.3f}, AUC-Judd {judd:.3f}, shuffled AUC {shuffled:.3f}")
-    assert nss >= 2.2 and judd >= 0.87 and shuffled >= 0.78
+    assert nss >= 2.8 and judd >= 0.87 and shuffled >= 0.78
 
 
 def with_tensor(name, values):
@@ -139,6 +195,11 @@ FAULTS = {
     "centre_bias has the type F64": lambda: with_tensor("centre_bias", np.zeros(2)),
     "head.weight is missing": lambda: with_tensor("head.weight", None),
     "it has 23 tensors": lambda: with_tensor("conv10.bias", np.ones(64, "f")),
+    "not a JSON object of version 1": lambda: other_network({"version": 2}),
+    "a list of 1 to 32 layers": lambda: other_network({"layers": []}),
+    "layer 4 must have": lambda: other_network(layers=[*OTHER_LAYERS[:4], (3, 1)]),
+    "strides do not multiply to 8": lambda: other_network(layers=[(2, 1)] * 5),
+    "is not 1 to 4": lambda: other_network({"motion-layer": 5}),
     "too large": lambda: bytes(9 << 20),
     "No such file": None,
 }
@@ -179,3 +240,5 @@ def test_without_cudnn(launch, read_lines, gpu, tmp_path):
     assert len(read_lines("a")) == 3
     done = launch(line.format("cuda"), env=env, check=False)
     assert done.returncode == 1 and "needs cuDNN" in done.stdout
+    done = launch(line.format("cuda").replace("model=gaze", ""), env=env)
+    assert done.stdout.count("WARNING") == 1 and "Using the model itti" in done.stdout

@@ -124,7 +124,7 @@ def test_the_drawn_peak_is_the_reported_one(analyse, place):
 def test_foveation_keeps_the_peak_and_blurs_the_rest(analyse):
     place = (160, 128)
     display = np.rint(draw(with_noise(plain(100), 1, sigma=8)[0], place, RED))
-    result = analyse([display], "overlay=foveate")[0]
+    result = analyse([display], "overlay=foveate foveate-radius=0.1 foveate-blur=0.008")[0]
     near, far = np.s_[98:158, 130:190], np.s_[330:, 440:]
     assert distance(result, place) <= 16
     assert np.array_equal(result.picture[near], display[near])

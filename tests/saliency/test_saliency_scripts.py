@@ -47,8 +47,7 @@ def test_attention_heatmap(script, video, decode, model):
 
 
 @pytest.mark.parametrize(("ratio", "width"), [((), 102), (("1:1",), 180)])
-def test_reframe_vertical(script, video, decode, require_elements, ratio, width):
-    require_elements("videocrop")
+def test_reframe_vertical(script, video, decode, ratio, width):
     script("reframe-vertical.sh", video, "out.avi", *ratio)
     for frame in decode("out.avi", width, 180):
         columns = np.nonzero(frame[..., 0] - frame[..., 1] > 150)[1]
@@ -56,7 +55,7 @@ def test_reframe_vertical(script, video, decode, require_elements, ratio, width)
 
 
 def test_reframe_ten_bits(script, launch, video, decode, require_elements):
-    require_elements("videocrop", "vp9enc")
+    require_elements("vp9enc")
     launch(
         "filesrc location=in.rgb ! rawvideoparse format=rgb width=320 height=180 ! videoconvert"
         " ! video/x-raw,format=I420_10LE ! vp9enc deadline=1 ! webmmux ! filesink location=in.webm"

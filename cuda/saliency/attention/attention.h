@@ -63,17 +63,4 @@ void gcv_regions_free (GcvRegions *regions);
 gint gcv_regions_update (GcvRegions *regions, const GcvAttentionMap *map,
     const GcvSaliencyParams *params, GcvRegion *out, gint *ids);
 
-/* The largest window of an aspect ratio, which follows attention. All zeros is a new one. */
-typedef struct
-{
-  /* The window's size, which these belong to. */
-  gint width, height;
-  /* Along the axis that it can slide on: the middles of what it follows, of where it is heading,
-   * and of where it is. */
-  gfloat subject, goal, middle;
-} GcvCropper;
-
-GcvCrop gcv_cropper_update (
-    GcvCropper *cropper, const GcvAttentionMap *map, const GcvSaliencyParams *params);
-
 G_END_DECLS

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/saliency/gaze/gaze.h"
 
-#include <glib/gi18n-lib.h>
-
+#include "cuda/image/downscaler.h"
 #include "cuda/saliency/gaze/stages.h"
 
 /* Pictures keep their shape and get the area of those that the network was trained on. */
@@ -14,7 +13,8 @@ struct _GcvGaze
 {
   GcvStream *stream;
   const GcvGazeStages *stages;
-  gpointer network;
+  GcvNetwork *network;
+  gint layers, motion_layer;
   GcvDownscaler picture;
   GcvGazeHead head;
 };
@@ -28,20 +28,6 @@ picture_side (gint side, gint other_side)
       PICTURE_AREA / SHORTEST_SIDE);
 }
 
-static const GcvGazeStages *
-find_stages (const GcvStream *stream, GError **error)
-{
-  if (gcv_stream_get_backend (stream) == GCV_BACKEND_CPU)
-    return &gcv_gaze_stages_cpu;
-#ifdef HAVE_CUDNN
-  return &gcv_gaze_stages_cuda;
-#else
-  gcv_set_error (error, GCV_ERROR, GCV_ERROR_UNAVAILABLE,
-      _ ("The gaze model needs cuDNN to run on a GPU, and this plugin was built without it"));
-  return NULL;
-#endif
-}
-
 GcvGaze *
 gcv_gaze_new (GcvStream *stream, GcvArena *arena, gint width, gint height,
     const GcvGazeWeights *weights, GError **error)
@@ -49,28 +35,33 @@ gcv_gaze_new (GcvStream *stream, GcvArena *arena, gint width, gint height,
   g_autofree GcvGaze *self = g_new0 (GcvGaze, 1);
 
   self->stream = stream;
-  self->stages = find_stages (stream, error);
-  if (!self->stages)
-    return NULL;
-
+  self->stages = GCV_STAGES (stream, gcv_gaze_stages);
+  self->layers = weights->model.count;
+  self->motion_layer = weights->motion_layer;
   self->picture = gcv_downscaler_new (
       stream, arena, width, height, picture_side (width, height), picture_side (height, width));
+  self->network = gcv_network_new (stream, arena, &weights->model, self->picture.planes,
+      self->picture.width, self->picture.height, error);
+  if (!self->network)
+    return NULL;
+
+  const GcvFeatures features = gcv_network_get_output (self->network, self->layers - 1);
   const gint columns = self->picture.width / PIXELS_PER_CELL;
   const gint rows = self->picture.height / PIXELS_PER_CELL;
   self->head = (GcvGazeHead){
+    features,
     gcv_arena_upload (
-        arena, weights->head, sizeof (gfloat) * GCV_GAZE_SUBCELLS * GCV_GAZE_FEATURES),
+        arena, weights->head, sizeof (gfloat) * GCV_GAZE_SUBCELLS * features.channels),
     { weights->centre_bias[0], weights->centre_bias[1] },
     { gcv_arena_array (arena, gfloat, columns * rows), columns, rows, columns },
   };
-  self->network = self->stages->create (stream, arena, weights, &self->picture, error);
-  return self->network ? g_steal_pointer (&self) : NULL;
+  return g_steal_pointer (&self);
 }
 
 void
 gcv_gaze_free (GcvGaze *self)
 {
-  self->stages->destroy (self->network);
+  gcv_network_free (self->network);
   g_free (self);
 }
 
@@ -80,14 +71,41 @@ gcv_gaze_get_map (const GcvGaze *self)
   return self->head.map;
 }
 
-void
-gcv_gaze_preprocess (GcvGaze *self, const GcvFrame *frame)
+gboolean
+gcv_gaze_sees_motion (const GcvGaze *self)
 {
-  gcv_downscale (self->stream, &self->picture, frame);
+  return self->motion_layer > 0;
 }
 
 gboolean
-gcv_gaze_predict (GcvGaze *self, GError **error)
+gcv_gaze_start (GcvGaze *self, const GcvFrame *frame, GError **error)
 {
-  return self->stages->run (self->network, &self->picture, &self->head, error);
+  gcv_downscale (self->stream, &self->picture, frame);
+  return gcv_network_run (
+      self->network, 0, gcv_gaze_sees_motion (self) ? self->motion_layer : self->layers, error);
+}
+
+GcvCues
+gcv_gaze_describe_cues (const GcvMotion *motion, gdouble interval, GcvFeatures features)
+{
+  if (!motion || !motion->follows || interval <= 0)
+    return (GcvCues){ .features = features };
+  return (GcvCues){ motion->flow, motion->pyramid.levels[motion->flow.level],
+    motion->previous.levels[motion->flow.level], motion->pending_camera, (gfloat) interval,
+    features };
+}
+
+gboolean
+gcv_gaze_predict (GcvGaze *self, const GcvMotion *motion, gdouble interval, GError **error)
+{
+  if (gcv_gaze_sees_motion (self)) {
+    const GcvCues cues = gcv_gaze_describe_cues (
+        motion, interval, gcv_network_get_output (self->network, self->motion_layer - 1));
+
+    self->stages->cues (self->stream, &cues);
+    if (!gcv_network_run (self->network, self->motion_layer, self->layers, error))
+      return FALSE;
+  }
+  self->stages->head (self->stream, &self->head);
+  return TRUE;
 }

@@ -2,15 +2,13 @@
 #include "cuda/saliency/gaze/stages.h"
 
 const GcvGazeStages gcv_gaze_stages_cpu = {
-  .create = gcv_gaze_create_cpu,
-  .run = gcv_gaze_run_cpu,
-  .destroy = gcv_gaze_destroy_cpu,
+  .cues = gcv_gaze_cues_cpu,
+  .head = gcv_gaze_head_cpu,
 };
 
-#ifdef HAVE_CUDNN
+#ifdef HAVE_CUDA
 const GcvGazeStages gcv_gaze_stages_cuda = {
-  .create = gcv_gaze_create_cuda,
-  .run = gcv_gaze_run_cuda,
-  .destroy = gcv_gaze_destroy_cuda,
+  .cues = gcv_gaze_cues_cuda,
+  .head = gcv_gaze_head_cuda,
 };
 #endif

@@ -1,72 +1,73 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/error.h"
-#include "cuda/nn/safetensors.h"
 #include "cuda/saliency/gaze/weights.h"
 
 #include <errno.h>
 #include <glib/gi18n-lib.h>
 #include <stdio.h>
 
-/* Several times the weights in single precision. A path may name a video, or a device. */
+/* Several times the built-in weights. A path may name a video, or a device. */
 #define LARGEST_FILE (8 << 20)
-#define TENSORS (2 * GCV_GAZE_LAYERS + 2)
+#define FORMAT_VERSION 1
 
-const GcvGazeLayer gcv_gaze_layers[GCV_GAZE_LAYERS] = {
-  { GCV_GAZE_COLOURS, GCV_GAZE_STEM_CHANNELS, 2, 1 },
-  { GCV_GAZE_STEM_CHANNELS, 32, 2, 1 },
-  { 32, 32, 1, 1 },
-  { 32, 64, 2, 1 },
-  { 64, 64, 1, 1 },
-  { 64, 64, 1, 2 },
-  { 64, 64, 1, 4 },
-  { 64, 64, 1, 8 },
-  { 64, 64, 1, 2 },
-  { 64, GCV_GAZE_FEATURES, 1, 1 },
-};
+#define LAYER(outputs, stride, dilation) \
+  "{\"outputs\":" #outputs ",\"stride\":" #stride ",\"dilation\":" #dilation "}"
+
+/* That of a file which describes none. */
+/* clang-format off */
+static const gchar default_network[] = "{\"version\":1,\"layers\":["
+    LAYER (16, 2, 1) "," LAYER (32, 2, 1) "," LAYER (32, 1, 1) "," LAYER (64, 2, 1) ","
+    LAYER (64, 1, 1) "," LAYER (64, 1, 2) "," LAYER (64, 1, 4) "," LAYER (64, 1, 8) ","
+    LAYER (64, 1, 2) "," LAYER (64, 1, 1) "]}";
+/* clang-format on */
 
 static const guint8 built_in[] = {
 #include "cuda/saliency/gaze/gaze.inc"
 };
 
 static gboolean
-read_layer (GcvGazeWeights *weights, const GcvSafetensors *file, gint index, GError **error)
+read_network (GcvGazeWeights *weights, const GcvSafetensors *file, GError **error)
 {
-  const GcvGazeLayer *layer = &gcv_gaze_layers[index];
-  g_autofree gchar *filter_name = g_strdup_printf ("conv%d.weight", index);
-  g_autofree gchar *bias_name = g_strdup_printf ("conv%d.bias", index);
+  const gchar *text = gcv_safetensors_get_metadata (file, "network");
+  json_auto_t *network = json_loads (text ? text : default_network, 0, NULL);
+  const json_t *motion = json_object_get (network, "motion-layer");
+  const json_int_t motion_layer = json_integer_value (motion);
 
-  weights->filters[index] = gcv_safetensors_read (
-      file, filter_name, (const gint[]){ layer->outputs, layer->inputs, 3, 3, 0 }, error);
-  if (!weights->filters[index])
+  if (json_integer_value (json_object_get (network, "version")) != FORMAT_VERSION)
+    return gcv_refuse (
+        error, _ ("its \"network\" is not a JSON object of version %d"), FORMAT_VERSION);
+  if (!gcv_nn_model_read (&weights->model, file, json_object_get (network, "layers"), error))
     return FALSE;
-  weights->biases[index] =
-      gcv_safetensors_read (file, bias_name, (const gint[]){ layer->outputs, 0 }, error);
-  return weights->biases[index] != NULL;
+  if (gcv_nn_model_get_stride (&weights->model) != GCV_GAZE_STRIDE)
+    return gcv_refuse (error, _ ("its layers' strides do not multiply to %d"), GCV_GAZE_STRIDE);
+  if (motion && (motion_layer < 1 || motion_layer >= weights->model.count))
+    return gcv_refuse (error, _ ("its \"motion-layer\" is not 1 to %d"), weights->model.count - 1);
+  weights->motion_layer = (gint) motion_layer;
+  return TRUE;
 }
 
 GcvGazeWeights *
-gcv_gaze_weights_parse (const guint8 *bytes, gsize size, GError **error)
+gcv_gaze_weights_parse (GBytes *bytes, GError **error)
 {
-  g_autoptr (GcvSafetensors) file = gcv_safetensors_new (bytes, size, error);
+  g_autoptr (GcvSafetensors) file = gcv_safetensors_new (bytes, error);
   g_autoptr (GcvGazeWeights) weights = g_new0 (GcvGazeWeights, 1);
 
-  if (!file)
+  if (!file || !read_network (weights, file, error))
     return NULL;
-  for (gint i = 0; i < GCV_GAZE_LAYERS; i++) {
-    if (!read_layer (weights, file, i, error))
-      return NULL;
-  }
+
+  const gint features = weights->model.layers[weights->model.count - 1].outputs;
   weights->head = gcv_safetensors_read (
-      file, "head.weight", (const gint[]){ GCV_GAZE_SUBCELLS, GCV_GAZE_FEATURES, 1, 1, 0 }, error);
+      file, "head.weight", (const gint[]){ GCV_GAZE_SUBCELLS, features, 1, 1, 0 }, error);
   if (!weights->head)
     return NULL;
   weights->centre_bias = gcv_safetensors_read (file, "centre_bias", (const gint[]){ 2, 0 }, error);
   if (!weights->centre_bias)
     return NULL;
 
-  if (gcv_safetensors_count (file) != TENSORS) {
+  const gint tensors = 2 * weights->model.count + 2;
+  if (gcv_safetensors_count (file) != (guint) tensors) {
     gcv_refuse (
-        error, _ ("it has %u tensors, and the network %d"), gcv_safetensors_count (file), TENSORS);
+        error, _ ("it has %u tensors, and the network %d"), gcv_safetensors_count (file), tensors);
     return NULL;
   }
   return g_steal_pointer (&weights);
@@ -75,9 +76,9 @@ gcv_gaze_weights_parse (const guint8 *bytes, gsize size, GError **error)
 static GcvGazeWeights *
 load_file (const gchar *path, GError **error)
 {
-  g_autofree guint8 *bytes = g_malloc (LARGEST_FILE);
+  g_autofree guint8 *data = g_malloc (LARGEST_FILE);
   FILE *stream = fopen (path, "rbe");
-  const gsize size = stream ? fread (bytes, 1, LARGEST_FILE, stream) : 0;
+  const gsize size = stream ? fread (data, 1, LARGEST_FILE, stream) : 0;
   const gint failure = !stream || ferror (stream) ? errno : 0;
 
   if (stream)
@@ -87,14 +88,19 @@ load_file (const gchar *path, GError **error)
         error, "%s", failure ? g_strerror (failure) : _ ("it is too large for this network"));
     return NULL;
   }
-  return gcv_gaze_weights_parse (bytes, size, error);
+
+  g_autoptr (GBytes) bytes = g_bytes_new (data, size);
+  return gcv_gaze_weights_parse (bytes, error);
 }
 
 GcvGazeWeights *
 gcv_gaze_weights_load (const gchar *path, GError **error)
 {
-  if (!path)
-    return gcv_gaze_weights_parse (built_in, sizeof built_in, error);
+  if (!path) {
+    g_autoptr (GBytes) bytes = g_bytes_new_static (built_in, sizeof built_in);
+
+    return gcv_gaze_weights_parse (bytes, error);
+  }
 
   GcvGazeWeights *weights = load_file (path, error);
   g_autofree gchar *name = g_filename_display_name (path);
@@ -106,27 +112,8 @@ gcv_gaze_weights_load (const gchar *path, GError **error)
 void
 gcv_gaze_weights_free (GcvGazeWeights *weights)
 {
-  for (gint i = 0; i < GCV_GAZE_LAYERS; i++) {
-    g_free (weights->filters[i]);
-    g_free (weights->biases[i]);
-  }
+  gcv_nn_model_clear (&weights->model);
   g_free (weights->head);
   g_free (weights->centre_bias);
   g_free (weights);
-}
-
-gfloat *
-gcv_gaze_weights_by_tap (const GcvGazeWeights *weights, gint index)
-{
-  const GcvGazeLayer *layer = &gcv_gaze_layers[index];
-  gfloat *reordered = g_new (gfloat, GCV_GAZE_TAPS * layer->inputs * layer->outputs);
-  const gfloat *next = weights->filters[index];
-
-  for (gint output = 0; output < layer->outputs; output++) {
-    for (gint input = 0; input < layer->inputs; input++) {
-      for (gint tap = 0; tap < GCV_GAZE_TAPS; tap++)
-        reordered[(tap * layer->inputs + input) * layer->outputs + output] = *next++;
-    }
-  }
-  return reordered;
 }

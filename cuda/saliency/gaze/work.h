@@ -2,15 +2,30 @@
 /* The data that passes between the stages. */
 #pragma once
 
-#include "cuda/image/downscaler.h"
+#include "cuda/motion/fields.h"
+#include "cuda/nn/network.h"
 #include "cuda/saliency/gaze/weights.h"
 
 G_BEGIN_DECLS
 
+typedef struct
+{
+  GcvFlow flow;
+  /* At the flow's level. */
+  GcvGreyLevel now, before;
+  /* NULL if the frame follows no other. */
+  const GcvCamera *camera;
+  /* In seconds. */
+  gfloat interval;
+  /* The cues go into its last channels. */
+  GcvFeatures features;
+} GcvCues;
+
 /* The last step: from features to the probability of a fixation in each cell. */
 typedef struct
 {
-  /* [GCV_GAZE_SUBCELLS][GCV_GAZE_FEATURES] */
+  GcvFeatures features;
+  /* [GCV_GAZE_SUBCELLS][channels] */
   const gfloat *weights;
   gfloat centre_bias[2];
   GcvPlane map;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The gaze network's first and last steps. */
+/* The gaze network's last step. */
 #pragma once
 
 #include "cuda/saliency/gaze/work.h"
@@ -8,12 +8,6 @@ G_BEGIN_DECLS
 
 /* Keeps the softmax finite, whatever the weights. */
 #define GCV_LARGEST_LOGIT 1e4f
-
-GCV_INLINE gfloat
-gcv_gaze_input (gfloat value)
-{
-  return fmaf (value, 2.0f / 255, -1);
-}
 
 /* From the head's @response at map cell (@x, @y). */
 GCV_INLINE gfloat
@@ -25,11 +19,5 @@ gcv_gaze_logit (const GcvGazeHead *head, gfloat response, gint x, gint y)
   return gcv_clampf (response + head->centre_bias[0] * u * u + head->centre_bias[1] * v * v,
       -GCV_LARGEST_LOGIT, GCV_LARGEST_LOGIT);
 }
-
-/* The first layer and the head on CUDA, around cuDNN's layers. Features are half-precision
- * [h][w][channels]. @filters are [3][3][inputs][outputs]. */
-void gcv_gaze_stem_cuda (GcvStream *stream, const GcvDownscaler *picture, const gfloat *filters,
-    const gfloat *biases, gpointer features);
-void gcv_gaze_head_cuda (GcvStream *stream, gconstpointer features, const GcvGazeHead *head);
 
 G_END_DECLS

@@ -1,0 +1,3 @@
+check_PROGRAMS += tests/reframe/reframe-test tests/reframe/window-test
+
+python_tests += tests/reframe/test_reframe.py
