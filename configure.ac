@@ -24,6 +24,12 @@ PKG_CHECK_MODULES([LAUNCH], [gstreamer-codecparsers-1.0 gstreamer-pbutils-1.0])
 PKG_CHECK_MODULES([GST_CHECK], [gio-2.0 gstreamer-check-1.0 gstreamer-app-1.0 gstreamer-controller-1.0])
 PKG_CHECK_VAR([GST_PLUGINS_DIR], [gstreamer-1.0], [pluginsdir])
 
+AC_ARG_WITH([package-origin],
+  [AS_HELP_STRING([--with-package-origin=URL], [who provides this build, as gst-inspect shows it])],
+  [AS_CASE([$withval], [yes|no|""], [AC_MSG_ERROR([--with-package-origin takes a URL or a name])])],
+  [with_package_origin="Built from the $PACKAGE_NAME sources"])
+AC_DEFINE_UNQUOTED([GST_PACKAGE_ORIGIN], ["$with_package_origin"], [Who provides this build])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla -Wno-unused-parameter"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

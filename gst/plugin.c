@@ -30,4 +30,4 @@ plugin_init (GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, cudavision,
     "Superpixels, SIFT, matching, FLIP and saliency on CUDA", plugin_init, PACKAGE_VERSION, "LGPL",
-    PACKAGE_NAME, "Unknown package origin")
+    PACKAGE_NAME, GST_PACKAGE_ORIGIN)
