@@ -45,6 +45,8 @@ include tests/motion/local.mk
 
 include tests/pipelines/local.mk
 
+include tests/python/local.mk
+
 include tests/reframe/local.mk
 
 include tests/saliency/local.mk
@@ -56,7 +58,7 @@ include tests/superpixel/local.mk
 test_environment = GST_PLUGIN_PATH=$(abs_builddir)/gst/.libs GST_REGISTRY=$(abs_builddir)/registry.bin
 CLEANFILES += registry.bin
 
-check-local: $(plugin_LTLIBRARIES) $(bin_PROGRAMS)
+check-local: $(plugin_LTLIBRARIES) $(lib_LTLIBRARIES) $(bin_PROGRAMS)
 	$(test_environment) $(srcdir)/tests/run-tests --programs $(abs_builddir)/tests $(ONLY)
 
 .PHONY: bench bundle check-programs
@@ -67,7 +69,7 @@ bench: tests/bench/bench $(plugin_LTLIBRARIES)
 
 # The plugin, the programs, the tests and the benchmark, for a machine with only a GStreamer runtime.
 bundled_programs = $(bin_PROGRAMS) $(check_PROGRAMS) $(noinst_PROGRAMS)
-bundle: $(bundled_programs) $(plugin_LTLIBRARIES)
+bundle: $(bundled_programs) $(plugin_LTLIBRARIES) $(lib_LTLIBRARIES)
 	$(AM_V_GEN)$(srcdir)/build-aux/make-bundle $(srcdir) bundle $(bundled_programs)
 EXTRA_DIST += build-aux/make-bundle
 

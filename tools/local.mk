@@ -1,5 +1,6 @@
-bin_PROGRAMS = tools/cudavision-launch
-tools_cudavision_launch_SOURCES = \
+# What opens inputs and sets up the elements, which the Python package shares.
+noinst_LTLIBRARIES += tools/libinput.la
+tools_libinput_la_SOURCES = \
   tools/launch/analysis.c \
   tools/launch/analysis.h \
   tools/launch/chart.c \
@@ -12,8 +13,6 @@ tools_cudavision_launch_SOURCES = \
   tools/launch/comparison.h \
   tools/launch/decoder.c \
   tools/launch/decoder.h \
-  tools/launch/encoder.c \
-  tools/launch/encoder.h \
   tools/launch/files.c \
   tools/launch/files.h \
   tools/launch/fit.c \
@@ -22,6 +21,20 @@ tools_cudavision_launch_SOURCES = \
   tools/launch/images.h \
   tools/launch/input.c \
   tools/launch/input.h \
+  tools/launch/source.c \
+  tools/launch/source.h \
+  tools/launch/terminal.c \
+  tools/launch/terminal.h \
+  tools/launch/y4m.c \
+  tools/launch/y4m.h \
+  gst/export/json.c
+tools_libinput_la_CPPFLAGS = $(AM_CPPFLAGS)
+tools_libinput_la_LIBADD = gst/libimagefile.la $(LAUNCH_LIBS) $(GST_LIBS) $(BASE_LIBS) $(LTLIBINTL) $(LIBM)
+
+bin_PROGRAMS = tools/cudavision-launch
+tools_cudavision_launch_SOURCES = \
+  tools/launch/encoder.c \
+  tools/launch/encoder.h \
   tools/launch/job.c \
   tools/launch/job.h \
   tools/launch/main.c \
@@ -40,17 +53,10 @@ tools_cudavision_launch_SOURCES = \
   tools/launch/report.h \
   tools/launch/sharpest.c \
   tools/launch/sharpest.h \
-  tools/launch/source.c \
-  tools/launch/source.h \
   tools/launch/stats.c \
-  tools/launch/stats.h \
-  tools/launch/terminal.c \
-  tools/launch/terminal.h \
-  tools/launch/y4m.c \
-  tools/launch/y4m.h \
-  gst/export/json.c
+  tools/launch/stats.h
 tools_cudavision_launch_CPPFLAGS = $(AM_CPPFLAGS) -DPLUGINDIR=\"$(plugindir)\"
 tools_cudavision_launch_LDFLAGS =
-tools_cudavision_launch_LDADD = gst/libimagefile.la $(LAUNCH_LIBS) $(GST_LIBS) $(BASE_LIBS) $(LTLIBINTL) $(LIBM)
+tools_cudavision_launch_LDADD = tools/libinput.la
 
 dist_man_MANS = tools/cudavision-launch.1

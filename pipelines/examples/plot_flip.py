@@ -1,30 +1,27 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Plots FLIP over time from saved results. Usage: plot_flip.py SCORES.jsonl OUT.png"""
 
-import json
 import sys
 
 import matplotlib.pyplot as plt
 
+import cudavision
+
 if len(sys.argv) != 3:
     sys.exit(__doc__)
 
-with open(sys.argv[1], encoding="utf-8") as lines:
-    # A run that was killed may have left an unfinished last line.
-    frames = [json.loads(line) for line in lines if line.rstrip().endswith("}}")]
-frames = [frame for frame in frames if "flip" in frame]
+frames = [frame for frame in cudavision.read(sys.argv[1]) if frame.flip]
 if not frames:
     sys.exit(f"{sys.argv[1]} holds no FLIP scores")
 
-timed = all(frame["pts"] is not None for frame in frames)
-x = [frame["pts"] / 1e9 if timed else frame["frame"] for frame in frames]
-score = {key: [frame["flip"][key] for frame in frames] for key in frames[0]["flip"]}
+seconds = [frame.pts / 1e9 for frame in frames if frame.pts is not None]
+timed = len(seconds) == len(frames)
+x = seconds if timed else [frame.index for frame in frames]
+low, high = ([f.flip.weighted_q1 for f in frames], [f.flip.weighted_q3 for f in frames])
 
-plt.fill_between(
-    x, score["weighted-q1"], score["weighted-q3"], alpha=0.2, label="weighted quartiles"
-)
-plt.plot(x, score["mean"], label="mean")
+plt.fill_between(x, low, high, alpha=0.2, label="weighted quartiles")
+plt.plot(x, [frame.flip.mean for frame in frames], label="mean")
 plt.xlabel("seconds" if timed else "frame")
 plt.ylabel("FLIP")
 plt.legend()

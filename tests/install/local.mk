@@ -1,4 +1,5 @@
 EXTRA_DIST += tests/install/check-installed
 
 installcheck-local:
-	DESTDIR="$(DESTDIR)" $(srcdir)/tests/install/check-installed "$(prefix)" "$(plugindir)" "$(libdir)" "$(docdir)"
+	DESTDIR="$(DESTDIR)" $(srcdir)/tests/install/check-installed "$(prefix)" "$(plugindir)" "$(libdir)" "$(docdir)" \
+	  "$(pythondir)"

@@ -38,14 +38,14 @@ def test_own_context(gpu, programs):
     assert all(240 < count < 320 * 240 / 2 for count in counts)
 
 
-def test_read_results(system_python, pan):
+def test_read_results(pan):
     lines = output_of(sys.executable, EXAMPLES / "read_results.py", pan)
     assert len(lines) == 8
     assert lines[0].endswith(", 128) (240, 320) None")
     assert 0 < float(lines[1].split()[-1]) < 1
 
 
-def test_read_results_reports_a_missing_file(system_python):
+def test_read_results_reports_a_missing_file():
     command = [sys.executable, EXAMPLES / "read_results.py", "missing.mp4"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1

@@ -109,7 +109,7 @@ def test_every_page_and_script_can_be_found():
     assert [path.name for path in ROOT.glob("pipelines/*.sh") if path.name not in scripts] == []
 
 
-def test_the_python_in_results_md(gst, pan):
+def test_the_python_in_results_md(gst, pan, monkeypatch, tmp_path):
     pipeline = gst.parse_launch(
         f"filesrc location={pan} ! decodebin ! cudasift ! cudamatch ! appsink name=sink sync=false"
     )
@@ -117,6 +117,8 @@ def test_the_python_in_results_md(gst, pan):
     samples = [pipeline.get_by_name("sink").emit("pull-sample") for _ in range(2)]
     pipeline.set_state(gst.State.NULL)
 
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.mp4").symlink_to(pan)
     names = {"numpy": numpy, "buffer": samples[1].get_buffer()}
     page = (ROOT / "docs/results.md").read_text()
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
