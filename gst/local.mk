@@ -1,6 +1,6 @@
 # Also a library of its own, for the tests that look inside.
 noinst_LTLIBRARIES += gst/libelements.la
-gst_libelements_la_LIBADD = cuda/libgcv.la $(GST_CUDA_LIBS) $(GST_LIBS) $(BASE_LIBS) $(LTLIBINTL)
+gst_libelements_la_LIBADD = cuda/libgcv.la $(ANALYTICS_LIBS) $(GST_CUDA_LIBS) $(GST_LIBS) $(BASE_LIBS) $(LTLIBINTL)
 gst_libelements_la_SOURCES = gst/common.c gst/common.h gst/plugin.c
 
 include gst/base/local.mk

@@ -1,7 +1,7 @@
 # A test is a program named *-test or a file named test_*.py, in a folder under tests/.
 # Those programs share one copy of the algorithms, the elements and tests/support.
 LDADD = tests/libtesting.la $(GST_CHECK_LIBS) $(GST_CUDA_LIBS) $(GST_LIBS) $(BASE_LIBS) \
-  $(CUDA_LIBS) $(LIBM)
+  $(ANALYTICS_LIBS) $(CUDA_LIBS) $(LIBM)
 
 check_LTLIBRARIES += tests/libtesting.la
 tests_libtesting_la_SOURCES = \

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/job.h"
 
+#include "gst/meta/analytics.h"
 #include "gst/meta/geometry.h"
 #include "gst/meta/overlay.h"
 
@@ -61,7 +62,7 @@ count_region_makers (GstBuffer *buffer)
 
 GstVideoRegionOfInterestMeta *
 gst_cuda_vision_job_add_region (const GstCudaVisionJob *job, const gchar *type, gint id,
-    GstVideoRectangle box, GcvMatrix placement)
+    GstVideoRectangle box, GcvMatrix placement, gfloat confidence)
 {
   const GcvFrame *frame = &job->frame;
   guint unique = id + (guint) count_region_makers (job->buffer) * REGION_ID_STEP;
@@ -76,6 +77,8 @@ gst_cuda_vision_job_add_region (const GstCudaVisionJob *job, const gchar *type, 
   GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta (
       job->buffer, type, box.x + frame->origin_x, box.y + frame->origin_y, box.w, box.h);
   region->id = (gint) unique;
+  gst_cuda_vision_analytics_add_region (
+      job->element, job->buffer, region, confidence, job->running_time);
   return region;
 }
 

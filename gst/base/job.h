@@ -59,11 +59,12 @@ typedef struct
 gboolean gst_cuda_vision_job_expose (GstCudaVisionJob *job, GError **error);
 
 /* While collecting: adds a region of interest for @box, which @placement maps to the buffer. Its id
- * is @id, plus a multiple of 2^24 that keeps it apart from those of other elements.
+ * is @id, plus a multiple of 2^24 that keeps it apart from those of other elements. It is also a
+ * detection in GStreamer's analytics metadata.
  *
  * Returns: (transfer none) (nullable): NULL if it lies outside the picture */
 GstVideoRegionOfInterestMeta *gst_cuda_vision_job_add_region (const GstCudaVisionJob *job,
-    const gchar *type, gint id, GstVideoRectangle box, GcvMatrix placement);
+    const gchar *type, gint id, GstVideoRectangle box, GcvMatrix placement, gfloat confidence);
 /* The map from the job's frame to the buffer. */
 GcvMatrix gst_cuda_vision_job_get_placement (const GstCudaVisionJob *job);
 

@@ -285,7 +285,7 @@ add_region (const Comparison *comparison, gint instance)
     (gint) lround (box.bottom + 1) - y };
 
   gst_cuda_vision_job_add_region (comparison->job, comparison->job->result_name,
-      comparison->instance_ids[instance], bounds, comparison->sources->placement);
+      comparison->instance_ids[instance], bounds, comparison->sources->placement, 1);
 }
 
 static void

@@ -208,8 +208,8 @@ add_roi_metas (GstCudaVisionJob *job, const GcvSaliencyResult *result)
     const GcvRegion *region = &result->regions[i];
     const GstVideoRectangle box = { (gint) region->x, (gint) region->y, (gint) region->width,
       (gint) region->height };
-    GstVideoRegionOfInterestMeta *meta = gst_cuda_vision_job_add_region (
-        job, "saliency", result->region_ids[i], box, gst_cuda_vision_job_get_placement (job));
+    GstVideoRegionOfInterestMeta *meta = gst_cuda_vision_job_add_region (job, "saliency",
+        result->region_ids[i], box, gst_cuda_vision_job_get_placement (job), region->score);
 
     if (!meta)
       continue;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/cudasuperpixel-objects.h"
+#include "gst/meta/analytics.h"
 
 #include <glib/gi18n-lib.h>
 #include <gst/base/gstbasetransform.h>
@@ -113,7 +114,7 @@ add_region (const GstCudaVisionJob *job, gint number, const GcvObjectBox *box)
 {
   GstVideoRegionOfInterestMeta *region = gst_cuda_vision_job_add_region (job, "object", number,
       (GstVideoRectangle){ box->x, box->y, box->width, box->height },
-      gst_cuda_vision_job_get_placement (job));
+      gst_cuda_vision_job_get_placement (job), 1);
 
   if (region) {
     gst_video_region_of_interest_meta_add_param (region,
@@ -148,6 +149,9 @@ gst_cuda_superpixel_objects_collect (GstCudaSuperpixelObjects *self, GstCudaVisi
   gst_structure_set (
       job->result, "object-count", G_TYPE_INT, __builtin_popcountll (self->present), NULL);
   gst_cuda_vision_result_set_array (job->result, "objects", self->result.labels);
+  gst_cuda_vision_analytics_add_mask (job->buffer, self->result.labels, self->picture->count,
+      (GstVideoRectangle){
+          job->frame.origin_x, job->frame.origin_y, job->frame.width, job->frame.height });
   gst_cuda_vision_result_set_array (job->result, "object-boxes", self->result.boxes);
   gcv_objects_result_clear (&self->result);
 }

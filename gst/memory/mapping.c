@@ -4,6 +4,7 @@
 #include "gst/memory/interop.h"
 #include "gst/memory/mapping.h"
 #include "gst/memory/mirror.h"
+#include "gst/meta/analytics.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -231,6 +232,8 @@ gst_cuda_vision_buffer_copy_meta (GstBuffer *from, GstMeta **meta, gpointer to)
   const GstMetaInfo *info = (*meta)->info;
   GstMetaTransformCopy whole = { FALSE, 0, (gsize) -1 };
 
+  if (gst_cuda_vision_analytics_copy (to, *meta, from))
+    return TRUE;
   if (info->transform_func && info->api != GST_PARENT_BUFFER_META_API_TYPE &&
       !gst_meta_api_type_has_tag (info->api, g_quark_from_static_string (GST_META_TAG_MEMORY_STR)))
     info->transform_func (to, *meta, from, g_quark_from_static_string ("gst-copy"), &whole);

@@ -1,4 +1,6 @@
 gst_libelements_la_SOURCES += \
+  gst/meta/analytics.c \
+  gst/meta/analytics.h \
   gst/meta/geometry.c \
   gst/meta/geometry.h \
   gst/meta/neighbours.c \
