@@ -106,6 +106,12 @@ class Flip(Result):
     weighted_q1: float
     weighted_median: float
     weighted_q3: float
+    local_mean: float | None
+    local_x: float | None
+    local_y: float | None
+    reference_frame: int | None
+    missing: int | None
+    repeated: int | None
     reference_pts: int | None
     start_exposure: float | None
     stop_exposure: float | None
@@ -115,10 +121,10 @@ class Flip(Result):
 
 
 class _Crop(Result):
-    crop_x: int
-    crop_y: int
-    crop_width: int
-    crop_height: int
+    crop_x: float
+    crop_y: float
+    crop_width: float
+    crop_height: float
 
 
 class Saliency(_Crop):
