@@ -61,7 +61,7 @@ gst_cuda_vision_find_guessed_tags (GstPad *pad, const GstCaps *caps)
   GstVideoInfo info, usual;
 
   if (!gst_video_info_from_caps (&info, caps) || !GST_VIDEO_INFO_IS_YUV (&info))
-    return 0;
+    return GST_CUDA_VISION_TAG_NONE;
 
   /* Some decoders put GStreamer's own guess in their caps. */
   gst_video_info_set_format (&usual, GST_VIDEO_INFO_FORMAT (&info), info.width, info.height);

@@ -122,7 +122,8 @@ def test_tags_are_shared_but_not_the_range(script, h264, frames, tmp_path):
     assert "Colour tags: bt709 (guessed). Of the reference: bt709." in done.stdout
     assert mean_of(script("compare-encode.sh", "bare.y4m", "tagged.mp4")) == 0
     done = script("compare-encode.sh", "tagged.mp4", "full.mp4")
-    assert mean_of(done) < 0.02 and "Colour tags: 1:3:5:1 (guessed)" in done.stdout
+    assert mean_of(done) < 0.02
+    assert "matrix bt709, transfer bt709, primaries bt709, range 0-255 (guessed)" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 
 #include "tools/launch/terminal.h"
 
+#include <gst/video/video.h>
 #include <math.h>
 
 /* Two rates that differ by less are one rate, rounded by two containers. */
@@ -159,11 +160,34 @@ launch_print_table (const GPtrArray *comparisons)
   }
 }
 
+static const gchar *
+get_nick (GType type, gint value)
+{
+  g_autoptr (GEnumClass) values = g_type_class_ref (type);
+
+  return g_enum_get_value (values, value)->value_nick;
+}
+
+/* GStreamer writes a set that has no name as four numbers. */
+static gchar *
+spell_out (const gchar *text)
+{
+  GstVideoColorimetry tags;
+
+  if (!strchr (text, ':') || !gst_video_colorimetry_from_string (&tags, text))
+    return g_strdup (text);
+  return g_strdup_printf (_ ("matrix %s, transfer %s, primaries %s, range %s"),
+      get_nick (GST_TYPE_VIDEO_COLOR_MATRIX, tags.matrix),
+      get_nick (GST_TYPE_VIDEO_TRANSFER_FUNCTION, tags.transfer),
+      get_nick (GST_TYPE_VIDEO_COLOR_PRIMARIES, tags.primaries),
+      get_nick (GST_TYPE_VIDEO_COLOR_RANGE, tags.range));
+}
+
 static gchar *
 describe_tags (const GstStructure *summary, const gchar *field)
 {
   g_autofree gchar *flag = g_strconcat (field, "-guessed", NULL);
-  const gchar *tags = gst_structure_get_string (summary, field);
+  g_autofree gchar *tags = spell_out (gst_structure_get_string (summary, field));
   gboolean guessed = FALSE;
 
   gst_structure_get_boolean (summary, flag, &guessed);
