@@ -89,7 +89,7 @@ take_snapshot (GstCudaVisionAnalyser *self, GError **error)
     priv->settings_changed = TRUE;
   }
   GST_OBJECT_UNLOCK (self);
-  return gst_cuda_vision_properties_check (priv->snapshot, CLASS (self)->keeps_pixels, error);
+  return gst_cuda_vision_properties_check (priv->snapshot, error);
 }
 
 static void
@@ -617,19 +617,18 @@ gst_cuda_vision_analyser_class_add_second_input (
   GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_element_class_add_pad_template (
       GST_ELEMENT_CLASS (klass), gst_pad_template_new (name, GST_PAD_SINK, GST_PAD_REQUEST, caps));
-  gst_cuda_vision_properties_install_pairing (klass->settings, G_OBJECT_CLASS (klass));
+  gst_cuda_vision_properties_install_pairing (
+      klass->settings, G_OBJECT_CLASS (klass), klass->keeps_pixels);
 }
 
 void
 gst_cuda_vision_analyser_class_add_reference (
     GstCudaVisionAnalyserClass *klass, gboolean keeps_pixels)
 {
-  gst_cuda_vision_analyser_class_add_second_input (klass, "reference", GST_CUDA_VISION_CAPS);
-  gst_cuda_vision_properties_install_reference (klass->settings, G_OBJECT_CLASS (klass));
-  if (keeps_pixels)
-    gst_cuda_vision_properties_install_content (klass->settings, G_OBJECT_CLASS (klass));
   klass->has_reference = TRUE;
   klass->keeps_pixels = keeps_pixels;
+  gst_cuda_vision_analyser_class_add_second_input (klass, "reference", GST_CUDA_VISION_CAPS);
+  gst_cuda_vision_properties_install_reference (klass->settings, G_OBJECT_CLASS (klass));
 }
 
 static void

@@ -15,11 +15,15 @@ GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionDraw, gst_cuda_vision_draw,
         "now" },
     { GST_CUDA_VISION_DRAW_LATER, "By a cudavisionoverlay downstream", "later" })
 
-GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionPairing, gst_cuda_vision_pairing,
-    { GST_CUDA_VISION_PAIRING_TIME, "The frame nearest in running time", "time" },
-    { GST_CUDA_VISION_PAIRING_ORDER, "First with first, second with second", "order" },
-    { GST_CUDA_VISION_PAIRING_CONTENT, "The frame with the same picture (cudaflip only)",
-        "content" })
+#define PAIRINGS \
+  { GST_CUDA_VISION_PAIRING_TIME, "The frame nearest in running time", "time" }, \
+  { \
+    GST_CUDA_VISION_PAIRING_ORDER, "First with first, second with second", "order" \
+  }
+
+GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionPairing, gst_cuda_vision_pairing, PAIRINGS)
+GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionPicturePairing, gst_cuda_vision_picture_pairing, PAIRINGS,
+    { GST_CUDA_VISION_PAIRING_CONTENT, "The frame with the same picture", "content" })
 
 GST_CUDA_VISION_DEFINE_ENUM (GstCudaVisionAgainst, gst_cuda_vision_against,
     { GST_CUDA_VISION_PAIR_FROM_PREVIOUS, "The frame before", "previous" },
@@ -61,13 +65,15 @@ gst_cuda_vision_properties_install_common (GArray *table, GObjectClass *klass,
 }
 
 void
-gst_cuda_vision_properties_install_pairing (GArray *table, GObjectClass *klass)
+gst_cuda_vision_properties_install_pairing (GArray *table, GObjectClass *klass, gboolean by_content)
 {
   gst_cuda_vision_settings_install (table, klass,
       offsetof (GstCudaVisionProperties, pairing.pairing),
       g_param_spec_enum ("pairing", "Pairing",
           "How frames of the second stream are paired with the main one's",
-          gst_cuda_vision_pairing_get_type (), GST_CUDA_VISION_PAIRING_TIME, 0));
+          by_content ? gst_cuda_vision_picture_pairing_get_type ()
+                     : gst_cuda_vision_pairing_get_type (),
+          GST_CUDA_VISION_PAIRING_TIME, 0));
   gst_cuda_vision_settings_install (table, klass,
       offsetof (GstCudaVisionProperties, pairing.tolerance),
       g_param_spec_uint64 ("pairing-tolerance", "Pairing tolerance",
@@ -84,6 +90,14 @@ gst_cuda_vision_properties_install_pairing (GArray *table, GObjectClass *klass)
           "How long a live pipeline waits for a late second stream, in nanoseconds; it adds to the "
           "latency",
           0, LONGEST_TIME, DEFAULT_TIMEOUT, 0));
+  if (!by_content)
+    return;
+  gst_cuda_vision_settings_install (table, klass,
+      offsetof (GstCudaVisionProperties, pairing.window),
+      g_param_spec_int ("pairing-window", "Pairing window",
+          "How many reference frames pairing by content searches, at least 16 (0: 300, or as many "
+          "as fit in 512 MiB)",
+          0, GCV_ALIGNER_MAX_WINDOW, 0, G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY));
 }
 
 void
@@ -98,17 +112,6 @@ gst_cuda_vision_properties_install_reference (GArray *table, GObjectClass *klass
       g_param_spec_enum ("against", "Against",
           "The frame to compare with when there is no reference pad or file",
           gst_cuda_vision_against_get_type (), GST_CUDA_VISION_PAIR_FROM_PREVIOUS, 0));
-}
-
-void
-gst_cuda_vision_properties_install_content (GArray *table, GObjectClass *klass)
-{
-  gst_cuda_vision_settings_install (table, klass,
-      offsetof (GstCudaVisionProperties, pairing.window),
-      g_param_spec_int ("pairing-window", "Pairing window",
-          "How many reference frames pairing by content searches, at least 16 (0: 300, or as many "
-          "as fit in 512 MiB)",
-          0, GCV_ALIGNER_MAX_WINDOW, 0, G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY));
 }
 
 /* The result-name becomes a key in JSON and a part of file names. */
@@ -132,14 +135,11 @@ check_name (const GstCudaVisionProperties *properties, GError **error)
 }
 
 gboolean
-gst_cuda_vision_properties_check (
-    const GstCudaVisionProperties *properties, gboolean compares_pixels, GError **error)
+gst_cuda_vision_properties_check (const GstCudaVisionProperties *properties, GError **error)
 {
   /* An unset shell variable would otherwise have a video compared with itself. */
   if (properties->reference.location && !*properties->reference.location)
     return gcv_refuse (
         error, _ ("reference-location is empty. Name an image file, or leave it unset."));
-  if (properties->pairing.pairing == GST_CUDA_VISION_PAIRING_CONTENT && !compares_pixels)
-    return gcv_refuse (error, _ ("Only cudaflip can pair by content. Use time or order."));
   return check_name (properties, error);
 }

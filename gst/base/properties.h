@@ -26,11 +26,11 @@ typedef struct
 /* Each adds to @table: see settings.h. */
 void gst_cuda_vision_properties_install_common (GArray *table, GObjectClass *klass,
     const gchar *algorithm, GType overlay_flags, guint default_overlay);
-void gst_cuda_vision_properties_install_pairing (GArray *table, GObjectClass *klass);
+void gst_cuda_vision_properties_install_pairing (
+    GArray *table, GObjectClass *klass, gboolean by_content);
 void gst_cuda_vision_properties_install_reference (GArray *table, GObjectClass *klass);
-void gst_cuda_vision_properties_install_content (GArray *table, GObjectClass *klass);
 
 gboolean gst_cuda_vision_properties_check (
-    const GstCudaVisionProperties *properties, gboolean compares_pixels, GError **error);
+    const GstCudaVisionProperties *properties, GError **error);
 
 G_END_DECLS

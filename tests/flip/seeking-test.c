@@ -208,8 +208,11 @@ main (int argc, char **argv)
   test_init_elements (&argc, &argv);
   g_test_add_data_func ("/flip/seeking/containers/time", "time", test_containers);
   g_test_add_data_func ("/flip/seeking/containers/order", "order", test_containers);
-  g_test_add_data_func ("/flip/seeking/clipped-frame-in-main/time", "time", test_clipped_frame_in_main);
-  g_test_add_data_func ("/flip/seeking/clipped-frame-in-main/order", "order", test_clipped_frame_in_main);
+  g_test_add_data_func ("/flip/seeking/containers/content", "content", test_containers);
+  g_test_add_data_func (
+      "/flip/seeking/clipped-frame-in-main/time", "time", test_clipped_frame_in_main);
+  g_test_add_data_func (
+      "/flip/seeking/clipped-frame-in-main/order", "order", test_clipped_frame_in_main);
   for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
     g_autofree gchar *path = g_strconcat ("/flip/seeking/while-playing/", layouts[i][0], NULL);
 
