@@ -170,7 +170,7 @@ cudavision_python_reader_close (CudaVisionReader *self, GError **error)
   g_clear_pointer (&self->reference, launch_input_free);
   g_rec_mutex_unlock (&dispatching);
 
-  for (guint i = 0; ok && !self->error && i < self->analysis->results->len; i++)
+  for (guint i = 0; ok && self->analysis && !self->error && i < self->analysis->results->len; i++)
     ok = launch_staged_file_commit (self->analysis->results->pdata[i], error);
   g_clear_pointer (&self->analysis, launch_analysis_free);
   launch_files_free (self->files);
