@@ -86,6 +86,20 @@ def test_messages(launch, read_lines, backend):
     assert int(summary["worst-pts"]) == lines[np.argmax(means)]["pts"]
 
 
+def test_worst_second_and_moments(launch, read_lines):
+    done = launch(f"{video(100)} ! cudaflip against=first ! {SAVE}", flags=["-m"])
+    means = np.array([line["flip"]["mean"] for line in read_lines("a.jsonl")[1:]])
+    seconds = np.convolve(means, np.ones(30) / 30, "valid")
+    (summary,) = messages(done, "cudaflip-summary")
+    assert float(summary["worst-second-mean"]) == pytest.approx(seconds.max())
+    assert int(summary["worst-second-frame"]) == 1 + seconds.argmax()
+
+    listed = re.search(r"moment-frames=[^<]*<([^>]*)>", done.stdout)[1]
+    moments = [int(frame) for frame in re.findall(r"\b\d+", listed)]
+    assert len(moments) > 1 and moments[0] == 1 + means.argmax()
+    assert np.diff(sorted(moments)).min() >= 30
+
+
 @pytest.mark.parametrize(
     ("main", "reference", "error"),
     [
