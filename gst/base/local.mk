@@ -1,4 +1,6 @@
 gst_libelements_la_SOURCES += \
+  gst/base/analyser-job.c \
+  gst/base/analyser-private.h \
   gst/base/analyser.c \
   gst/base/analyser.h \
   gst/base/backend.c \
