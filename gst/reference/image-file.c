@@ -150,7 +150,8 @@ ignore_png_warning (png_structp png, png_const_charp message)
 {
 }
 
-/* libvips does not pass on a PNG's gamma. Returns 0 for sRGB or near it. */
+/* libvips does not pass on a PNG's gamma. Returns 0 for sRGB or near it, and for the 1.961 that
+ * FFmpeg writes for BT.709's curve, which counts as sRGB's in video too. */
 static gdouble
 read_png_gamma (FILE *file)
 {
@@ -163,7 +164,8 @@ read_png_gamma (FILE *file)
   if (png && info && setjmp (png_jmpbuf (png)) == 0) {
     png_init_io (png, file);
     png_read_info (png, info);
-    if (png_get_gAMA (png, info, &stated) && fabs (1 / stated - 2.2) > 0.1)
+    if (png_get_gAMA (png, info, &stated) && fabs (1 / stated - 2.2) > 0.1 &&
+        fabs (1 / stated - 1.961) > 0.005)
       gamma = 1 / stated;
   }
   png_destroy_read_struct (&png, &info, NULL);

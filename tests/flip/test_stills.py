@@ -86,6 +86,17 @@ def test_orientation(compare, read_lines, tmp_path):
     assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
 
 
+def test_png_from_bt709_video(launch, read_lines, tmp_path):
+    tagged = PngImagePlugin.PngInfo()
+    tagged.add(b"gAMA", struct.pack(">I", 50994))
+    Image.linear_gradient("L").convert("RGB").save(tmp_path / "frame.png", pnginfo=tagged)
+    launch(
+        "filesrc location=frame.png ! pngdec ! cudaflip backend=cpu reference-location=frame.png"
+        " ! cudavisionwriter location=a.jsonl ! fakesink"
+    )
+    assert read_lines("a.jsonl")[0]["flip"]["max"] == 0
+
+
 def test_png_gamma(compare, read_lines, tmp_path):
     """Half of the light is 188 in sRGB."""
     linear = PngImagePlugin.PngInfo()
