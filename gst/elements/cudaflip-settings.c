@@ -78,8 +78,8 @@ add_settings (GstCudaVisionAnalyserClass *klass)
           0, 1, 1, 0));
   ADD_SETTING (local_threshold,
       g_param_spec_double ("local-threshold", "Local threshold",
-          "The same for the worst window half a degree wide. Unless it is set, fail-on-threshold "
-          "makes it five times the threshold, and at least 0.25",
+          "The same for the worst window half a degree wide, from 0 to 1. Unless it is set, "
+          "fail-on-threshold makes it five times the threshold, and at least 0.25",
           0, 1, 1, 0));
   ADD_SETTING (fail_on_threshold,
       g_param_spec_boolean ("fail-on-threshold", "Fail on threshold",

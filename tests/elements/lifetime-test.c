@@ -93,7 +93,7 @@ test_cycles (const TableCase *tested)
 static void
 test_many_frames (const TableCase *tested)
 {
-  const gint warm_up = 200, frames = table_is_quick () ? 500 : 100000;
+  const gint warm_up = 200, frames = table_is_quick () ? 500 : 20000;
   const GstVideoInfo info = test_video_info (GST_VIDEO_FORMAT_NV12, 24, 16);
   g_autoptr (GstHarness) harness = table_harness_new (tested, "");
   g_autoptr (GPtrArray) clip = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);

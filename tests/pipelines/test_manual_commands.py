@@ -15,7 +15,7 @@ STAND_INS = {
     "v4l2src": "videotestsrc num-buffers=8 ! video/x-raw,format=YUY2",
     "autovideosink": "video/x-raw,format=BGRx ! fakesink",
 }
-NAMED_DECODERS = r"\bnvh264\w*dec\b"
+OPTIONAL_ELEMENTS = r"\b(?:nvh264\w*dec|objectdetectionoverlay)\b"
 
 
 def commands():
@@ -42,9 +42,13 @@ def inputs(h264, pan, tmp_path_factory):
 
 @pytest.mark.parametrize("command", list(commands()))
 def test_command(command, inputs, launch, read_lines, require_elements, tmp_path):
-    require_elements(*re.findall(NAMED_DECODERS, command))
+    require_elements(*re.findall(OPTIONAL_ELEMENTS, command))
     for name in re.findall(r"(?:filesrc |reference-)location=(\S+)", command):
         shutil.copy(inputs / f"input{Path(name).suffix}", tmp_path / name)
+    for name in re.findall(r"objects-location=(\S+)", command):
+        mask = Image.new("L", (320, 240))
+        mask.paste(255, (100, 80, 200, 160))
+        mask.save(tmp_path / name)
     if "depth.mkv" in command:
         require_elements("avenc_ffv1")
         launch(

@@ -77,7 +77,7 @@ def test_every_number_can_be_controlled(gst, properties_of, control, algorithm):
     pipeline = gst.parse_launch(f"{SOURCE} ! {before} cuda{algorithm} name=it ! fakesink")
     instance, wanted = pipeline.get_by_name("it"), {}
     for name, spec in properties_of(f"cuda{algorithm}").items():
-        if spec.value_type.name in NUMBERS and name not in {"cuda-device-id", "processing-time"}:
+        if spec.value_type.name in NUMBERS and spec.flags & gst.PARAM_MUTABLE_PLAYING:
             start = spec.default_value
             step = 1 if isinstance(start, int) else abs(start) / 10 or 0.1
             wanted[name] = start + step if start + step <= spec.maximum else start - step
