@@ -88,17 +88,22 @@ check_ends (const gint *ends, gint images, gint rows, GError **error)
 }
 
 static gboolean
+check_descriptors (const GcvArray *descriptors, GError **error)
+{
+  if (descriptors->type != GCV_TYPE_U8 && descriptors->type != GCV_TYPE_F32)
+    return gcv_refuse (error, _ ("Descriptors must be bytes or floats."));
+  if (descriptors->columns < 1 || descriptors->columns > GCV_MATCH_MAX_LENGTH)
+    return gcv_refuse (error, _ ("Descriptors must be rows of 1 to 256 values."));
+  return TRUE;
+}
+
+static gboolean
 operand_init (Operand *operand, GcvStream *stream, GcvArray *descriptors, GError **error)
 {
   const gint length = descriptors->columns;
 
-  if (descriptors->type != GCV_TYPE_U8 && descriptors->type != GCV_TYPE_F32)
-    return gcv_refuse (error, _ ("Descriptors must be bytes or floats."));
-  if (length < 1 || length > GCV_MATCH_MAX_LENGTH)
-    return gcv_refuse (error, _ ("Descriptors must be rows of 1 to 256 values."));
-
-  operand->given = gcv_array_import (descriptors, stream, error);
-  if (!operand->given)
+  if (!check_descriptors (descriptors, error) ||
+      !(operand->given = gcv_array_import (descriptors, stream, error)))
     return FALSE;
 
   const gint padded_length = length <= 64 ? 64 : length <= 128 ? 128 : 256;

@@ -190,7 +190,9 @@ gcv_sift_make_point (GcvSiftProfile profile, const GcvSiftSite *site, const GcvS
       pixel_size * gcv_sift_base_sigma (profile) * gcv_sift_exp (level * (gfloat) G_LN2);
   const gfloat rise = fit->slope[0] * fit->offset[0] + fit->slope[1] * fit->offset[1] +
       fit->slope[2] * fit->offset[2];
-  const gfloat gain = profile == GCV_SIFT_PROFILE_OPENCV ? 1 : gcv_sift_fast_gain (sigma) * gcv_sift_roundness (fit);
+  const gfloat gain = profile == GCV_SIFT_PROFILE_OPENCV
+      ? 1
+      : gcv_sift_fast_gain (sigma) * gcv_sift_roundness (fit);
   const GcvSiftKeypoint point = { fmaf ((gfloat) site->x + fit->offset[0], pixel_size,
                                       gcv_sift_origin (profile)),
     fmaf ((gfloat) site->y + fit->offset[1], pixel_size, gcv_sift_origin (profile)), 2 * sigma, 0,

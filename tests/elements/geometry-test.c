@@ -3,7 +3,8 @@
 #include "tests/elements/table.h"
 
 #define PADDING_BYTE 0xa5
-#define CROP_X 6
+/* On a chroma sample, but off the boundary of a word where the format allows. */
+#define CROP_X(info) (3 << MAX ((info)->finfo->w_sub[1], 1))
 #define CROP_Y 4
 
 typedef enum
@@ -51,8 +52,8 @@ static GstBuffer *
 new_loose_buffer (const GstVideoInfo *info, Layout layout, gint padding)
 {
   const gint margin = layout == CROPPED ? 2 : 0;
-  GstVideoInfo whole = test_video_info (
-      GST_VIDEO_INFO_FORMAT (info), info->width + margin * CROP_X, info->height + margin * CROP_Y);
+  GstVideoInfo whole = test_video_info (GST_VIDEO_INFO_FORMAT (info),
+      info->width + margin * CROP_X (info), info->height + margin * CROP_Y);
   GstBuffer *buffer = gst_buffer_new ();
   gsize size = 0;
 
@@ -74,7 +75,7 @@ new_loose_buffer (const GstVideoInfo *info, Layout layout, gint padding)
   if (layout == CROPPED) {
     GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (buffer);
 
-    crop->x = CROP_X;
+    crop->x = CROP_X (info);
     crop->y = CROP_Y;
     crop->width = info->width;
     crop->height = info->height;
@@ -203,6 +204,7 @@ test_layouts (const TableCase *tested)
   for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format += table_is_quick () ? 13 : 1) {
     const GstVideoInfo info = test_video_info (video_format (format), 101, 67);
 
+    g_test_message ("%s", GST_VIDEO_INFO_NAME (&info));
     assert_layouts_agree (tested, "", &info, ~0u, format % 2 ? 13 : 64);
   }
 }
@@ -222,9 +224,10 @@ random_properties (const TableCase *tested, GRand *random)
   for (guint i = 0; i < count; i++) {
     const GParamSpec *spec = specs[i];
 
+    /* A small display-resolution is an error, unless the other viewing conditions suit it. */
     if (spec->owner_type != G_OBJECT_TYPE (element) || !(spec->flags & GST_PARAM_MUTABLE_PLAYING) ||
         g_rand_boolean (random) || g_str_equal (spec->name, "model") ||
-        g_str_equal (spec->name, "draw"))
+        g_str_equal (spec->name, "draw") || g_str_equal (spec->name, "display-resolution"))
       continue;
 
     if (G_IS_PARAM_SPEC_BOOLEAN (spec)) {

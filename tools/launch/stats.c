@@ -58,7 +58,8 @@ launch_stats_print (LaunchStats *self)
   const gdouble intervals = (gdouble) self->frames - 1;
 
   if (self->frames > 1)
-    launch_say (_ ("Back end: %s. Frames: %lu. %.1f frames a second; the elements take %.2f ms a frame."),
+    launch_say (
+        _ ("Back end: %s. Frames: %lu. %.1f frames a second; the elements take %.2f ms a frame."),
         self->backend ? self->backend : "-", (gulong) self->frames,
         intervals * G_USEC_PER_SEC / (gdouble) (self->last_at - self->first_at),
         (gdouble) self->processing_time / GST_MSECOND / intervals);
