@@ -11,6 +11,7 @@ python_tests += \
   tests/pipelines/test_main_job.py \
   tests/pipelines/test_manual.py \
   tests/pipelines/test_manual_commands.py \
+  tests/pipelines/test_opengl.py \
   tests/pipelines/test_properties.py \
   tests/pipelines/test_scripts.py \
   tests/pipelines/test_spreading.py \

@@ -2,23 +2,27 @@
 """The README's pipelines, from camera to window and from file to file."""
 
 import os
+import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import ImageGrab
 
+README = Path(__file__).parents[2] / "README.md"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 BOTH = "cudasuperpixel ! cudasift"
 CAMERA = "videotestsrc is-live=true pattern=circular num-buffers=90"
 CAMERA_CAPS = "video/x-raw,format=YUY2,width=320,height=240,framerate=30/1"
 
 
-@pytest.mark.parametrize("decoding", ["", "! jpegenc ! jpegdec"])
-def test_camera_to_window(display, require_elements, decoding):
+@pytest.mark.parametrize("compression", ["", "! jpegenc"], ids=["raw", "mjpeg"])
+def test_camera_to_window(display, require_elements, compression):
     """The source is grey, so colour on the screen is an overlay."""
     require_elements("ximagesink")
-    pipeline = f"{CAMERA} ! {CAMERA_CAPS} {decoding} ! {BOTH} ! videoconvert ! autovideosink"
+    command = re.search("gst-launch-1.0 (.*)", README.read_text())[1]
+    pipeline = command.replace("v4l2src", f"{CAMERA} ! {CAMERA_CAPS} {compression}")
     env = {**os.environ, "DISPLAY": display, "GST_PLUGIN_FEATURE_RANK": "ximagesink:MAX"}
     coloured = 0
     with subprocess.Popen(["gst-launch-1.0", "-q", *pipeline.split()], env=env) as process:

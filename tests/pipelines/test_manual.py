@@ -16,7 +16,7 @@ PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 SHARED_PAGES = [ROOT / "docs/elements.md", ROOT / "docs/reference.md"]
 ELEMENT = r"cuda(?:superpixel|sift|match|flip|saliency|visionoverlay|visionwriter)"
 
-pytestmark = pytest.mark.skipif(not PAGES, reason="needs the source folder")
+pytestmark = pytest.mark.skipif(not (ROOT / "NEWS").exists(), reason="needs the source folder")
 
 Row = namedtuple("Row", "default meaning")
 

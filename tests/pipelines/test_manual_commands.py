@@ -14,8 +14,10 @@ ROOT = Path(__file__).parents[2]
 STAND_INS = {
     "v4l2src": "videotestsrc num-buffers=8 ! video/x-raw,format=YUY2",
     "autovideosink": "video/x-raw,format=BGRx ! fakesink",
+    "glimagesink": "gldownload ! fakesink",
+    "'": "",
 }
-OPTIONAL_ELEMENTS = r"\b(?:nvh264\w*dec|objectdetectionoverlay)\b"
+OPTIONAL_ELEMENTS = r"\b(?:nvh264\w*dec|cudaupload|objectdetectionoverlay)\b"
 
 
 def commands():
