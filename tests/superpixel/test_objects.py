@@ -104,6 +104,21 @@ def test_an_object_at_rest_keeps_its_shape(follow, pan):
     assert overlap(results[-1]["objects"] > 0, np.roll(truth % 2, pan * 29, 1) > 0) > 0.85
 
 
+def test_a_distant_thing_of_the_same_colour_is_not_taken(follow):
+    """It lies in the corner of a slanting object's box, and moves with it."""
+    rows, columns = np.indices((HEIGHT, WIDTH))
+    bar = (abs(columns - rows - 10) < 10) & (abs(rows - 64) < 50)
+    both = (bar | disc(108, 32, 10))[..., None]
+    frames = [
+        np.where(np.roll(both, 4 * i, 1), np.roll(texture(RED, 1), 4 * i, 1), texture(GREEN, 0))
+        for i in range(10)
+    ]
+    results, _ = follow([frame.astype(np.uint8) for frame in frames], bar.astype(np.uint8))
+    found = results[-1]["objects"] > 0
+    assert not (found & disc(108 + 36, 32, 12)).any()
+    assert overlap(found, np.roll(bar, 36, 1)) > 0.85
+
+
 ENDINGS = {
     "leaves": ([scene((60 - 8 * i, 60, RED), (130, 60, RED)) for i in range(16)], "gone"),
     "vanishes": ([scene((60, 60, RED), (130, 60, RED))] * 3 + [scene((130, 60, RED))] * 4, "gone"),

@@ -10,6 +10,7 @@
 #define GCV_OBJ_MOTION_WEIGHT 0.5f
 #define GCV_OBJ_SPEED_WEIGHT 1.0f
 #define GCV_OBJ_NEARNESS_WEIGHT 0.3f
+#define GCV_OBJ_ISOLATION_WEIGHT 4.0f
 #define GCV_OBJ_AREA_WEIGHT 2.0f
 #define GCV_OBJ_BIAS 0.4f
 /* No histogram says more than this. */
@@ -79,7 +80,8 @@ gcv_obj_taps (const GcvObjWork *work, const GcvObjWindow *window, gint pass)
   return taps;
 }
 
-/* From how much of the carried mask lies around the cell. */
+/* From how much of the carried mask lies around the cell. With none, colour cannot outweigh it, or
+ * specks would take root wherever the window has the object's colours. */
 GCV_INLINE gfloat
 gcv_obj_nearness (const GcvObjWork *work, gint object, const GcvObjTaps *taps, gint x, gint y)
 {
@@ -93,7 +95,11 @@ gcv_obj_nearness (const GcvObjWork *work, gint object, const GcvObjTaps *taps, g
         gcv_clamp (x + sign * taps->x[i / 2], 0, work->columns - 1),
         gcv_clamp (y + sign * taps->y[i / 2], 0, work->rows - 1))];
   }
-  return gcv_sp_log ((sum + 0.25f) / (2 * GCV_OBJ_TAP_PAIRS - sum + 0.25f));
+
+  const gfloat isolation = MAX (1 - sum - work->priors[gcv_obj_index (work, object, x, y)], 0);
+  return GCV_OBJ_NEARNESS_WEIGHT *
+      gcv_sp_log ((sum + 0.25f) / (2 * GCV_OBJ_TAP_PAIRS - sum + 0.25f)) -
+      GCV_OBJ_ISOLATION_WEIGHT * isolation;
 }
 
 /* A cell is likelier the object's if it moves as the object does, and if both move at all. */
@@ -135,8 +141,7 @@ gcv_obj_weigh (const GcvObjWork *work, gint object, const GcvObjWindow *window,
   const gfloat evidence = GCV_OBJ_PRIOR_WEIGHT * colour.trust * (2 * work->priors[index] - 1) +
       model->odds[gcv_obj_colour_bin (colour)] +
       gcv_obj_motion_evidence (work, object, window, work->motions[cell]) +
-      GCV_OBJ_NEARNESS_WEIGHT * gcv_obj_nearness (work, object, taps, x, y) +
-      gcv_obj_balance (model);
+      gcv_obj_nearness (work, object, taps, x, y) + gcv_obj_balance (model);
 
   work->evidence[index] = evidence;
   work->beliefs[0][index] = gcv_clampf (evidence, -GCV_OBJ_CERTAIN, GCV_OBJ_CERTAIN);
