@@ -1,6 +1,8 @@
 cuda_libgcv_la_SOURCES += \
   cuda/match/align.h \
   cuda/match/carry.h \
+  cuda/match/cells.h \
+  cuda/match/coverage.h \
   cuda/match/follow-cpu.c \
   cuda/match/follow.h \
   cuda/match/geometry.c \

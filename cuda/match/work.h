@@ -173,15 +173,26 @@ typedef struct
 
 #define GCV_MAX_CELLS 128
 
+/* A cell's pixels in the frame, all from 0 to 255. */
+typedef struct
+{
+  gint darkest, lightest, mean;
+  /* How nearly it has only two tones, and how steep its edges are. */
+  gint purity, sharpness;
+} GcvCellLook;
+
 /* A part of the reference, as the candidate places it in the frame. */
 typedef struct
 {
+  gint column, row;
   gint weight;
   /* Whether an earlier instance lies there. */
   gboolean in_frame, taken, agrees;
-  /* The frame's extreme grey levels in it, and whether it has few others. */
-  gint darkest, lightest;
-  gboolean two_tone;
+  /* The reference is ink on paper here, and the frame has each where the other should be. */
+  gboolean other_strokes;
+  /* The matches that put it a little off the candidate. */
+  gint near_misses;
+  GcvCellLook look;
 } GcvCell;
 
 typedef struct

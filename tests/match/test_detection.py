@@ -37,15 +37,38 @@ def test_wordmark_is_not_found_in_other_words(find):
     assert all(r["found"] for r in find(write(texts[0]), frames[:3], "min-coverage=0"))
 
 
+@pytest.mark.parametrize("photographed", [False, True])
+@pytest.mark.parametrize("thickness", [2, 4])
+def test_wordmark_is_not_found_in_half_of_its_letters(find, thickness, photographed):
+    texts = ["Western Garden", "Western Union", "Western Hotels", "Secret Garden"]
+    signs = [write(text, thickness=thickness) for text in texts]
+    frames = [paste(write("", 480, 100), (sign, 41, 20)) for sign in signs]
+    if photographed:
+        light = np.linspace(0.5, 0.8, 480)
+        noise = np.random.default_rng(1).normal(20, 2, frames[0].shape)
+        frames = [np.uint8(cv2.GaussianBlur(f, (0, 0), 1) * light + noise) for f in frames]
+    assert [r["found"] for r in find(signs[0], frames)] == [True, False, False, False]
+    assert all(r["found"] for r in find(signs[0], frames, "min-coverage=0"))
+
+
+def test_wordmark_on_a_can_is_found(find):
+    sign = write("Western Garden")
+    y, x = np.float32(np.mgrid[-1:1:64j, -1:1:400j])
+    around = np.arcsin(x * np.sin(0.8)) / 0.8
+    can = cv2.remap(sign, 200 + 200 * around, 32 + 32 * y - 6 * x * x, 1, borderValue=235)
+    assert find(sign, [paste(write("", 480, 100), (can, 41, 20))])[0]["found"]
+
+
 @pytest.mark.parametrize("kind", ["picture", "wordmark"])
 def test_half_hidden_is_found(find, texture, kind):
     reference = texture(1, 360, 100) if kind == "picture" else write("Western Garden", 360, 100)
     whole, cover = paste(texture(2, 400, 160), (reference, 20, 30)), texture(3, 400, 160)
     frames = [paste(whole, (cover[:, :200], x, 0)) for x in (0, 200)]
     frames.append(paste(whole, (write("", 200, 160), 200, 0)))
+    frames.append(paste(whole, (np.full((160, 200), 30), 200, 0)))
     frames.append(paste(cover, (whole[:, :200], 200, 0)))
     corners = [result["outline"][:2] for result in find(reference, frames)]
-    assert np.allclose(corners, [(20, 30), (20, 30), (20, 30), (220, 30)], atol=2)
+    assert np.allclose(corners, [(20, 30)] * 4 + [(220, 30)], atol=2)
 
 
 def test_overlay_on_the_frame_hides_nothing(find, texture):
