@@ -34,12 +34,12 @@ gcv_motion_fit_camera_cpu (GcvStream *stream, const GcvMotionWork *work, const G
 
 void
 gcv_motion_detect_cut_cpu (
-    GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, gfloat last_change)
+    GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, gfloat last_activity)
 {
   const gint count = grid->columns * grid->rows;
-  gint changed = 0, all = 0;
+  GcvCutSums sums = { 0 };
 
   for (gint i = 0; i < count; i++)
-    gcv_cut_add (grid, i, &changed, &all);
-  gcv_cut_publish (work, changed, all, count, last_change);
+    gcv_cut_add (grid, i, &sums);
+  gcv_cut_publish (work, sums, count, last_activity);
 }

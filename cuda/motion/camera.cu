@@ -77,27 +77,29 @@ gcv_motion_fit_camera_cuda (GcvStream *stream, const GcvMotionWork *work, const 
 
 static __global__ void
 __launch_bounds__ (THREADS)
-    detect_cut (const GcvMotionWork work, const GcvPatchGrid grid, gfloat last_change)
+    detect_cut (const GcvMotionWork work, const GcvPatchGrid grid, gfloat last_activity)
 {
-  __shared__ gint totals[2];
+  __shared__ GcvCutSums totals;
   const gint count = grid.columns * grid.rows;
-  gint changed = 0, all = 0;
+  GcvCutSums sums = {};
 
-  if (threadIdx.x < 2)
-    totals[threadIdx.x] = 0;
+  if (threadIdx.x == 0)
+    totals = sums;
   __syncthreads ();
   for (gint i = threadIdx.x; i < count; i += THREADS)
-    gcv_cut_add (&grid, i, &changed, &all);
-  add_over_block (changed, &totals[0]);
-  add_over_block (all, &totals[1]);
+    gcv_cut_add (&grid, i, &sums);
+  add_over_block (sums.all, &totals.all);
+  add_over_block (sums.changed, &totals.changed);
+  add_over_block (sums.moved, &totals.moved);
+  add_over_block (sums.active, &totals.active);
   __syncthreads ();
   if (threadIdx.x == 0)
-    gcv_cut_publish (&work, totals[0], totals[1], count, last_change);
+    gcv_cut_publish (&work, totals, count, last_activity);
 }
 
 void
 gcv_motion_detect_cut_cuda (
-    GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, gfloat last_change)
+    GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, gfloat last_activity)
 {
-  gcv_launch (stream, detect_cut, 1, THREADS, 0, *work, *grid, last_change);
+  gcv_launch (stream, detect_cut, 1, THREADS, 0, *work, *grid, last_activity);
 }

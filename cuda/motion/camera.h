@@ -219,10 +219,23 @@ gcv_camera_publish (
 /* In 16ths of a grey level. More contrast than this adds no weight. */
 #define GCV_CUT_FULL_CONTRAST (24 * 16)
 
-/* Adds patch @index's weight to @all, and to @changed as far as the last frame lacks it. A chance
- * match is told by its flow, which differs from its neighbours'. */
+/* In pixels of the level that cuts are found on. */
+#define GCV_CUT_STILL_SPEED 1.0f
+#define GCV_CUT_FAST_SPEED 8.0f
+
+/* Of the patches' weights. */
+typedef struct
+{
+  gint all;
+  /* As far as the last frame lacks them. */
+  gint changed;
+  /* Those, and all that do not stand still; those, and all that move fast. */
+  gint moved, active;
+} GcvCutSums;
+
+/* A chance match is told by its flow, which differs from its neighbours'. */
 GCV_INLINE void
-gcv_cut_add (const GcvPatchGrid *grid, gint index, gint *changed, gint *all)
+gcv_cut_add (const GcvPatchGrid *grid, gint index, GcvCutSums *sums)
 {
   const GcvPatch *patch = &grid->patches[index];
   const gint column = index % grid->columns, row = index / grid->columns;
@@ -231,24 +244,31 @@ gcv_cut_add (const GcvPatchGrid *grid, gint index, gint *changed, gint *all)
   const gfloat roughness = gcv_vector_distance2 (patch->flow, patch[across].flow) +
       gcv_vector_distance2 (patch->flow, patch[down].flow);
   const gfloat weight = gcv_clampf (16 * (patch->contrast - 2), 0, GCV_CUT_FULL_CONTRAST);
+  const gfloat change =
+      gcv_clampf (4 * patch->mismatch - 0.4f + MIN (0.125f * roughness, 0.75f), 0, 1);
+  const gfloat u = patch->flow.x, v = patch->flow.y, speed = sqrtf (u * u + v * v);
+  /* A patch on the edge of a bar may slide along it. */
+  const gboolean still = speed < GCV_CUT_STILL_SPEED ||
+      u * (patch->xx * u + 2 * patch->xy * v) + patch->yy * v * v < 0.1f * (patch->xx + patch->yy);
 
-  *all += (gint) weight;
-  *changed += (gint) (weight *
-      gcv_clampf (4 * patch->mismatch - 0.4f + MIN (0.125f * roughness, 0.75f), 0, 1));
+  sums->all += (gint) weight;
+  sums->changed += (gint) (weight * change);
+  sums->moved += (gint) (still ? weight * change : weight);
+  sums->active += (gint) (weight * gcv_clampf (2 * speed / GCV_CUT_FAST_SPEED - 1, change, 1));
 }
 
-/* A cut changes most of the detail, or much more of it than the frame before did: water, smoke and
- * things that rush by change a part of every frame, and a fast pan blurs it. A small thing on a
- * plain ground makes no cut. */
+/* A cut changes nearly all of the detail, or most of what does not stand still, as a backdrop, bars
+ * and captions do. Water, smoke and the scene behind a racer change a part of every frame, so the
+ * second kind must also come suddenly. A small thing on a plain ground makes no cut. */
 GCV_INLINE void
-gcv_cut_publish (const GcvMotionWork *work, gint changed, gint all, gint count, gfloat last_change)
+gcv_cut_publish (const GcvMotionWork *work, GcvCutSums sums, gint count, gfloat last_activity)
 {
-  const gfloat change =
-      (gfloat) changed / MAX ((gfloat) all, 0.2f * GCV_CUT_FULL_CONTRAST * (gfloat) count);
-  const gboolean pans_fast = gcv_shift_is_fast_pan (work->state->shift_key);
+  const gfloat all = MAX ((gfloat) sums.all, 0.2f * GCV_CUT_FULL_CONTRAST * (gfloat) count);
+  const gfloat change = (gfloat) sums.changed / all;
 
   work->state->shift_key = 0;
   work->report->change = work->state->camera.change = change;
-  work->report->cut = work->state->camera.cut =
-      change > 0.85f || (change > 0.35f + last_change && !pans_fast);
+  work->report->activity = work->state->camera.activity = (gfloat) sums.active / all;
+  work->report->cut = work->state->camera.cut = change > 0.85f ||
+      (change > 0.35f + last_activity && (gfloat) sums.changed > 0.75f * (gfloat) sums.moved);
 }

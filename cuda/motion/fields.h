@@ -49,6 +49,8 @@ typedef struct
   /* The share of the frames' detail that the flow does not explain, from 0 to 1. */
   gfloat change;
   gboolean cut;
+  /* The share that it does not explain, or that moves so fast that it may soon be lost. */
+  gfloat activity;
 } GcvCamera;
 
 /* Outside the level, the nearest pixel. */

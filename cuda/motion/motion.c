@@ -165,7 +165,7 @@ record_flow (GcvMotionEstimator *self)
 
     if (level == self->cut_level) {
       gcv_stream_fork (stream, CUT_BRANCH);
-      stages->detect_cut (stream, &self->work, &self->grids[level], motion->last_change);
+      stages->detect_cut (stream, &self->work, &self->grids[level], motion->last_activity);
       gcv_stream_resume (stream, SEARCH_BRANCH);
     }
     if (level == self->camera_level) {
@@ -185,7 +185,7 @@ advance (GcvMotionEstimator *self, GcvArray *memory)
   GcvMotion *motion = &self->motion;
   GcvArray *earlier = self->keeps_reference ? motion->previous_memory : motion->pyramid_memory;
   GcvArray *previous = gcv_array_ref (self->can_follow ? earlier : memory);
-  const gfloat last_change = self->can_follow ? motion->camera.change : 0;
+  const gfloat last_activity = self->can_follow ? motion->camera.activity : 0;
 
   gcv_array_clear (&motion->pyramid_memory);
   gcv_array_clear (&motion->previous_memory);
@@ -198,7 +198,7 @@ advance (GcvMotionEstimator *self, GcvArray *memory)
     .flow = self->flow,
     .pending_camera = self->can_follow ? &self->work.state->camera : self->still,
     .report = self->can_follow ? self->work.report : &still_camera,
-    .last_change = last_change };
+    .last_activity = last_activity };
   self->can_follow = self->keeps_reference = FALSE;
 }
 
@@ -230,7 +230,7 @@ gcv_motion_estimator_submit (
   advance (self, memory);
   memcpy (motion->to_grey, frame->to_grey, sizeof frame->to_grey);
   if (offered && offered->previous_memory == motion->previous_memory &&
-      offered->last_change == motion->last_change) {
+      offered->last_activity == motion->last_activity) {
     *motion = *offered;
     return motion;
   }

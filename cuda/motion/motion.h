@@ -27,7 +27,7 @@ typedef struct
 
   /*< private >*/
   const GcvCamera *report;
-  gfloat last_change;
+  gfloat last_activity;
   gfloat to_grey[4];
 } GcvMotion;
 

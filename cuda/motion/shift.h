@@ -57,12 +57,3 @@ gcv_shift_from_key (guint32 key)
 {
   return gcv_vector ((gint8) (key & 0xff), (gint8) (key >> 8 & 0xff));
 }
-
-/* Whether the shift is large, and the frames correlate by about 0.7 or more there. */
-GCV_INLINE gboolean
-gcv_shift_is_fast_pan (guint32 key)
-{
-  const GcvVector shift = gcv_shift_from_key (key);
-
-  return shift.x * shift.x + shift.y * shift.y >= 4 && (gfloat) (key >> 16) > 2.4f * 16384;
-}

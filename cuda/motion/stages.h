@@ -20,7 +20,7 @@ typedef void GcvMotionSearchFunc (GcvStream *stream, const GcvMotionWork *work,
 typedef void GcvMotionCameraFunc (
     GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid);
 typedef void GcvMotionCutFunc (
-    GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, gfloat last_change);
+    GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, gfloat last_activity);
 typedef void GcvMotionDensifyFunc (
     GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, const GcvFlow *flow);
 

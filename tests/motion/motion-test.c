@@ -201,6 +201,45 @@ test_cuts (GcvStream *stream)
           .cut);
 }
 
+static TestImage *
+with_bars (TestImage *image)
+{
+  g_autoptr (TestImage) bar = with_light (test_image_new (WIDTH, 23), 0, 0);
+
+  image_paste (image, bar, 0, 0);
+  image_paste (image, bar, 0, HEIGHT - bar->height);
+  return image;
+}
+
+static void
+test_cuts_between_bars (GcvStream *stream)
+{
+  for (gint seed = 1; seed <= 12; seed++) {
+    g_assert_true (camera_between (stream, with_bars (with_light (render (origin), 0.6, 100)),
+        with_bars (with_light (render ((View){ .seed = seed }), 0.6, 100)))
+                       .cut);
+  }
+}
+
+/* The camera follows a subject ever faster, until the flow loses the scene behind it. */
+static void
+test_following_is_no_cut (GcvStream *stream)
+{
+  g_autoptr (GcvMotionEstimator) estimator = estimator_new (stream);
+  gfloat last_change = 0, rise = 0;
+
+  for (gint i = 0; i < 7; i++) {
+    TestImage *scene = with_light (render ((View){ .x = 6.0 * i * i }), 0.5, 0);
+    const GcvCamera camera =
+        show (stream, estimator, with_object (scene, 110, 40, 100, 110))->camera;
+
+    g_assert_false (camera.cut);
+    rise = MAX (rise, camera.change - last_change);
+    last_change = camera.change;
+  }
+  g_assert_cmpfloat (rise, >, 0.35);
+}
+
 static void
 assert_same (const GcvMotion *a, const GcvMotion *b)
 {
@@ -288,6 +327,8 @@ main (int argc, char **argv)
   test_add_for_backends ("/motion/fixed-captions", test_fixed_captions);
   test_add_for_backends ("/motion/light-is-no-cut", test_light_is_no_cut);
   test_add_for_backends ("/motion/cuts", test_cuts);
+  test_add_for_backends ("/motion/cuts-between-bars", test_cuts_between_bars);
+  test_add_for_backends ("/motion/following-is-no-cut", test_following_is_no_cut);
   test_add_for_backends ("/motion/sharing", test_sharing);
   test_add_comparison ("/motion/same-bytes", test_same_bytes);
   return g_test_run ();
