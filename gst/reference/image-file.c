@@ -226,6 +226,8 @@ read_sample (const gchar *location, GstCudaVisionImageUse use, GError **error)
   GstSample *sample = gst_cuda_vision_pixels_to_sample (&pixels);
   if (!sample)
     fail_to_decode (&reader, g_strerror (ENOMEM), error);
+  else if (loader_is (&reader, "Jpeg"))
+    gst_sample_set_info (sample, gst_structure_new_empty (GST_CUDA_VISION_IMAGE_LOSSY));
   return sample;
 }
 

@@ -15,6 +15,9 @@ typedef enum
   GST_CUDA_VISION_IMAGE_VALUES,
 } GstCudaVisionImageUse;
 
+/* The name of the info of a sample that was read from a JPEG file. */
+#define GST_CUDA_VISION_IMAGE_LOSSY "lossy"
+
 /* Whether the file is of a kind that is read here. Only its header is looked at. */
 gboolean gst_cuda_vision_image_file_probe (const gchar *location);
 

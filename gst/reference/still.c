@@ -20,38 +20,47 @@ is_visible (const GcvFrame *frame, gint x, gint y)
   return gcv_frame_alpha (frame, x, y) >= 0.5f;
 }
 
-static gboolean
-is_black (const GcvFrame *frame, gint x, gint y)
+static guint
+get_brightness (const GcvFrame *frame, gint x, gint y)
 {
-  return !(gcv_frame_sample (frame, 0, x, y) | gcv_frame_sample (frame, 1, x, y) |
-      gcv_frame_sample (frame, 2, x, y));
+  return MAX (gcv_frame_sample (frame, 0, x, y),
+      MAX (gcv_frame_sample (frame, 1, x, y), gcv_frame_sample (frame, 2, x, y)));
 }
 
 static void
-fill_mask (const GcvFrame *frame, guint8 *mask, gint stride)
+fill_mask (const GcvFrame *frame, gboolean is_lossy, guint8 *mask, gint stride)
 {
-  gboolean has_holes = FALSE, has_colour = FALSE;
+  gboolean has_holes = FALSE;
+  guint brightest = 0;
 
   for (gint y = 0; y < frame->height; y++) {
     for (gint x = 0; x < frame->width; x++) {
-      has_holes |= !is_visible (frame, x, y);
-      has_colour |= is_visible (frame, x, y) && !is_black (frame, x, y);
+      if (is_visible (frame, x, y))
+        brightest = MAX (brightest, get_brightness (frame, x, y));
+      else
+        has_holes = TRUE;
     }
   }
 
-  const gboolean in_alpha = has_holes && !has_colour;
+  const gboolean in_alpha = has_holes && brightest == 0;
+  /* JPEG leaves ringing in the black around each shape. */
+  const guint black = is_lossy ? brightest / 3 : 0;
   for (gint y = 0; y < frame->height; y++) {
     for (gint x = 0; x < frame->width; x++) {
       mask[(gsize) y * stride + x] =
-          is_visible (frame, x, y) && (in_alpha || !is_black (frame, x, y)) ? G_MAXUINT8 : 0;
+          is_visible (frame, x, y) && (in_alpha || get_brightness (frame, x, y) > black)
+          ? G_MAXUINT8
+          : 0;
     }
   }
 }
 
 /* Also makes @info that of the mask. */
 static GstBuffer *
-make_mask (GstBuffer *picture, GstVideoInfo *info, GError **error)
+make_mask (GstSample *sample, GstVideoInfo *info, GError **error)
 {
+  GstBuffer *picture = gst_sample_get_buffer (sample);
+  const GstStructure *origin = gst_sample_get_info (sample);
   g_autoptr (GcvDevice) cpu = gcv_device_new_cpu ();
   g_autoptr (GcvStream) stream = gcv_stream_new (cpu, error);
   const GstVideoInfo picture_info = *info;
@@ -63,7 +72,8 @@ make_mask (GstBuffer *picture, GstVideoInfo *info, GError **error)
   gst_video_info_set_format (info, GST_VIDEO_FORMAT_GRAY8, picture_info.width, picture_info.height);
 
   guint8 *mask = g_malloc0 (info->size);
-  fill_mask (&mapping.frame, mask, info->stride[0]);
+  fill_mask (&mapping.frame, origin && gst_structure_has_name (origin, GST_CUDA_VISION_IMAGE_LOSSY),
+      mask, info->stride[0]);
   gst_cuda_vision_mapping_close (&mapping, NULL);
   return gst_buffer_new_wrapped (mask, info->size);
 }
@@ -80,7 +90,7 @@ take_picture (GcvSnapshot *snapshot, GstSample *sample, GstCudaVisionStillKind k
   GST_DEBUG ("decoded as %" GST_PTR_FORMAT, gst_sample_get_caps (sample));
 
   g_autoptr (GstBuffer) buffer = kind == GST_CUDA_VISION_STILL_MASK
-      ? make_mask (picture, &info, error)
+      ? make_mask (sample, &info, error)
       : gst_buffer_ref (picture);
   if (!buffer ||
       !gst_cuda_vision_mapping_open (&mapping, buffer, &info, stream, GST_MAP_READ, error))
