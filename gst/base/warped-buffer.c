@@ -5,6 +5,7 @@
 #include "gst/memory/interop.h"
 #include "gst/memory/mirror.h"
 #include "gst/meta/geometry.h"
+#include "gst/meta/warped-analytics.h"
 
 static GstBuffer *
 new_output (GstBuffer *input, const GstCudaVisionDrawer *drawer, const GstVideoInfo *info,
@@ -29,12 +30,19 @@ new_output (GstBuffer *input, const GstCudaVisionDrawer *drawer, const GstVideoI
   return buffer;
 }
 
-/* All but the metas that describe the old memory, or a part of it. */
-static gboolean
-copy_meta (GstBuffer *from, GstMeta **meta, gpointer to)
+static void
+copy_metas (GstBuffer *to, GstBuffer *from, GcvMatrix transform, const GstVideoInfo *info)
 {
-  return (*meta)->info->api == GST_VIDEO_CROP_META_API_TYPE ||
-      gst_cuda_vision_buffer_copy_meta (from, meta, to);
+  gpointer state = NULL;
+  GstMeta *meta;
+
+  while ((meta = gst_buffer_iterate_meta (from, &state))) {
+    /* A crop describes a part of the old memory. */
+    if (meta->info->api != GST_VIDEO_CROP_META_API_TYPE &&
+        !gst_cuda_vision_analytics_warp (to, meta, from, transform, info))
+      gst_cuda_vision_buffer_copy_meta (from, &meta, to);
+  }
+  gst_cuda_vision_buffer_transform_geometry (to, transform, info);
 }
 
 static gboolean
@@ -70,8 +78,7 @@ gst_cuda_vision_buffer_warp (GstBuffer *input, const GstCudaVisionMember *member
 
   const GstVideoRectangle picture = gst_cuda_vision_buffer_get_picture (input, &member->info);
   gst_buffer_copy_into (buffer, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
-  gst_buffer_foreach_meta (input, copy_meta, buffer);
-  gst_cuda_vision_buffer_transform_geometry (buffer,
+  copy_metas (buffer, input,
       gcv_matrix_invert (gcv_matrix_multiply (gcv_matrix_shift (picture.x, picture.y), to_input)),
       output);
   gst_cuda_vision_geometry_leave (&member->geometry, buffer);

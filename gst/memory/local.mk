@@ -4,6 +4,8 @@ gst_libelements_la_SOURCES += \
   gst/memory/colorimetry.c \
   gst/memory/colorimetry.h \
   gst/memory/interop.h \
+  gst/memory/lazy-memory.c \
+  gst/memory/lazy-memory.h \
   gst/memory/mapping.c \
   gst/memory/mapping.h \
   gst/memory/mirror.c \

@@ -14,17 +14,7 @@ typedef struct
 {
   guint64 id;
   GstClockTime first_seen, last_seen;
-  gboolean lost;
 } Track;
-
-typedef struct
-{
-  GQuark type;
-  GstVideoRectangle box;
-  gfloat confidence;
-  gboolean is_tracked;
-  Track track;
-} Detection;
 
 static GstAnalyticsRelationMeta *
 ensure_meta (GstBuffer *buffer)
@@ -38,7 +28,7 @@ static Track
 see_track (GstElement *element, guint64 id, GstClockTime now)
 {
   GArray *tracks = g_object_get_data (G_OBJECT (element), TRACKS_KEY);
-  Track seen = { id, now, now, FALSE };
+  Track seen = { id, now, now };
 
   if (!tracks) {
     tracks = g_array_new (FALSE, FALSE, sizeof (Track));
@@ -60,43 +50,46 @@ see_track (GstElement *element, guint64 id, GstClockTime now)
   return seen;
 }
 
-static void
-add_detection (GstBuffer *buffer, const Detection *detection)
+/* Whether @detection only repeats a region of interest. That is the one to go by, since it is also
+ * corrected for a scaler's borders. */
+static gboolean
+repeats_region (GstBuffer *buffer, GstAnalyticsODMtd *detection)
 {
-  GstAnalyticsRelationMeta *meta = ensure_meta (buffer);
-  const GstVideoRectangle box = detection->box;
-  const Track *track = &detection->track;
   GstAnalyticsTrackingMtd tracking;
-  GstAnalyticsODMtd object;
+  Track track;
+  gboolean lost;
 
-  if (!gst_analytics_relation_meta_add_od_mtd (
-          meta, detection->type, box.x, box.y, box.w, box.h, detection->confidence, &object) ||
-      !detection->is_tracked ||
-      !gst_analytics_relation_meta_add_tracking_mtd (meta, track->id, track->first_seen, &tracking))
-    return;
-  gst_analytics_tracking_mtd_update_last_seen (&tracking, track->last_seen);
-  if (track->lost)
-    gst_analytics_tracking_mtd_set_lost (&tracking);
-  gst_analytics_relation_meta_set_relation (
-      meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, object.id, tracking.id);
+  if (!gst_analytics_relation_meta_get_direct_related (detection->meta, detection->id,
+          GST_ANALYTICS_REL_TYPE_RELATE_TO, gst_analytics_tracking_mtd_get_mtd_type (), NULL,
+          &tracking) ||
+      !gst_analytics_tracking_mtd_get_info (
+          &tracking, &track.id, &track.first_seen, &track.last_seen, &lost))
+    return FALSE;
+
+  const GstVideoRegionOfInterestMeta *region =
+      gst_buffer_get_video_region_of_interest_meta_id (buffer, (gint) track.id);
+  return region && region->roi_type == gst_analytics_od_mtd_get_obj_type (detection);
 }
 
-static Detection
-read_detection (GstAnalyticsODMtd *object)
+static void
+list_detections (GstBuffer *buffer, GArray *regions)
 {
-  Detection detection = { .type = gst_analytics_od_mtd_get_obj_type (object) };
-  GstVideoRectangle *box = &detection.box;
-  Track *track = &detection.track;
-  GstAnalyticsTrackingMtd tracking;
+  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta (buffer);
+  GstAnalyticsODMtd detection;
+  gpointer state = NULL;
 
-  gst_analytics_od_mtd_get_location (
-      object, &box->x, &box->y, &box->w, &box->h, &detection.confidence);
-  detection.is_tracked = gst_analytics_relation_meta_get_direct_related (object->meta, object->id,
-                             GST_ANALYTICS_REL_TYPE_ANY, gst_analytics_tracking_mtd_get_mtd_type (),
-                             NULL, &tracking) &&
-      gst_analytics_tracking_mtd_get_info (
-          &tracking, &track->id, &track->first_seen, &track->last_seen, &track->lost);
-  return detection;
+  while (meta &&
+      gst_analytics_relation_meta_iterate (
+          meta, &state, gst_analytics_od_mtd_get_mtd_type (), &detection)) {
+    GstCudaVisionRegion region = { .type = gst_analytics_od_mtd_get_obj_type (&detection) };
+    GstVideoRectangle *box = &region.box;
+    gfloat confidence;
+
+    if (!repeats_region (buffer, &detection) &&
+        gst_analytics_od_mtd_get_location (
+            &detection, &box->x, &box->y, &box->w, &box->h, &confidence))
+      g_array_append_val (regions, region);
+  }
 }
 #endif
 
@@ -105,12 +98,18 @@ gst_cuda_vision_analytics_add_region (GstElement *element, GstBuffer *buffer,
     const GstVideoRegionOfInterestMeta *region, gfloat confidence, GstClockTime running_time)
 {
 #if GST_CHECK_VERSION(1, 24, 0)
-  const GstVideoRectangle box = { (gint) region->x, (gint) region->y, (gint) region->w,
-    (gint) region->h };
+  GstAnalyticsRelationMeta *meta = ensure_meta (buffer);
+  const Track track = see_track (element, (guint) region->id, running_time);
+  GstAnalyticsTrackingMtd tracking;
+  GstAnalyticsODMtd detection;
 
-  add_detection (buffer,
-      &(Detection){ region->roi_type, box, confidence, TRUE,
-          see_track (element, (guint) region->id, running_time) });
+  if (!gst_analytics_relation_meta_add_od_mtd (meta, region->roi_type, (gint) region->x,
+          (gint) region->y, (gint) region->w, (gint) region->h, confidence, &detection) ||
+      !gst_analytics_relation_meta_add_tracking_mtd (meta, track.id, track.first_seen, &tracking))
+    return;
+  gst_analytics_tracking_mtd_update_last_seen (&tracking, track.last_seen);
+  gst_analytics_relation_meta_set_relation (
+      meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, detection.id, tracking.id);
 #endif
 }
 
@@ -150,31 +149,41 @@ gst_cuda_vision_analytics_copy (GstBuffer *to, GstMeta *meta, GstBuffer *from)
 #endif
 }
 
-void
-gst_cuda_vision_analytics_move (GstBuffer *buffer, GstCudaVisionMoveBox move, gconstpointer data)
+GstBuffer *
+gst_cuda_vision_buffer_copy_shallow (GstBuffer *buffer)
 {
-#if GST_CHECK_VERSION(1, 24, 0)
-  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta (buffer);
-  GstAnalyticsODMtd object;
-  gpointer state = NULL;
+  GstBuffer *copy = gst_buffer_copy (buffer);
 
-  if (!meta)
-    return;
+#if GST_CHECK_VERSION(1, 28, 0)
+  GstMeta *meta = gst_buffer_get_meta (copy, GST_ANALYTICS_RELATION_META_API_TYPE);
 
-  g_autoptr (GArray) detections = g_array_new (FALSE, FALSE, sizeof (Detection));
-  while (gst_analytics_relation_meta_iterate (
-      meta, &state, gst_analytics_od_mtd_get_mtd_type (), &object)) {
-    const Detection detection = read_detection (&object);
-
-    g_array_append_val (detections, detection);
-  }
-  if (detections->len > 0)
-    gst_buffer_remove_meta (buffer, (GstMeta *) meta);
-  for (guint i = 0; i < detections->len; i++) {
-    Detection *detection = &g_array_index (detections, Detection, i);
-
-    if (move (&detection->box, data))
-      add_detection (buffer, detection);
+  if (meta) {
+    gst_buffer_remove_meta (copy, meta);
+    gst_cuda_vision_analytics_copy (
+        copy, gst_buffer_get_meta (buffer, GST_ANALYTICS_RELATION_META_API_TYPE), buffer);
   }
 #endif
+  return copy;
+}
+
+GArray *
+gst_cuda_vision_buffer_list_regions (GstBuffer *buffer)
+{
+  GArray *regions = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionRegion));
+  const GstVideoRegionOfInterestMeta *meta;
+  gpointer state = NULL;
+
+  while ((meta = (GstVideoRegionOfInterestMeta *) gst_buffer_iterate_meta_filtered (
+              buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
+    /* Detectors store the corner of a box that begins outside the frame as it wraps round. */
+    const GstCudaVisionRegion region = { meta->roi_type,
+      { (gint) meta->x, (gint) meta->y, (gint) MIN (meta->w, G_MAXINT),
+          (gint) MIN (meta->h, G_MAXINT) } };
+
+    g_array_append_val (regions, region);
+  }
+#if GST_CHECK_VERSION(1, 24, 0)
+  list_detections (buffer, regions);
+#endif
+  return regions;
 }

@@ -19,11 +19,19 @@ void gst_cuda_vision_analytics_add_mask (
 /* Returns FALSE unless @meta is analytics metadata that needed, and got, a copy of its own kind. */
 gboolean gst_cuda_vision_analytics_copy (GstBuffer *to, GstMeta *meta, GstBuffer *from);
 
-/* Returns FALSE if @box has left the picture. */
-typedef gboolean (*GstCudaVisionMoveBox) (GstVideoRectangle *box, gconstpointer data);
-/* After a warp: keeps the detections, moved, and their tracks. The API cannot edit or copy entries,
- * so any others on a buffer with detections are lost. */
-void gst_cuda_vision_analytics_move (
-    GstBuffer *buffer, GstCudaVisionMoveBox move, gconstpointer data);
+/* gst_buffer_copy(), with the detections. */
+GstBuffer *gst_cuda_vision_buffer_copy_shallow (GstBuffer *buffer);
+
+typedef struct
+{
+  GQuark type;
+  /* In the buffer's pixels, before any crop meta. It may lie partly or wholly outside. */
+  GstVideoRectangle box;
+} GstCudaVisionRegion;
+
+/* Returns: (transfer full) (element-type GstCudaVisionRegion): @buffer's regions of interest, and
+ * the bounds of its detections, bar those that gst_cuda_vision_analytics_add_region() made of them
+ */
+GArray *gst_cuda_vision_buffer_list_regions (GstBuffer *buffer);
 
 G_END_DECLS

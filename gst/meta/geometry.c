@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/meta/geometry.h"
 
-#include "gst/meta/analytics.h"
 #include "gst/meta/neighbours.h"
 #include "gst/meta/overlay.h"
 #include "gst/meta/results.h"
@@ -85,25 +84,18 @@ typedef struct
 } Move;
 
 static gboolean
-move_box (GstVideoRectangle *box, gconstpointer data)
-{
-  const Move *move = data;
-
-  return gst_cuda_vision_rectangle_transform (
-      box, move->transform, move->info->width, move->info->height);
-}
-
-static gboolean
 move_region (GstBuffer *buffer, GstMeta **meta, gpointer data)
 {
   GstVideoRegionOfInterestMeta *region = (GstVideoRegionOfInterestMeta *) *meta;
+  const Move *move = data;
 
   if ((*meta)->info->api != GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
     return TRUE;
 
   GstVideoRectangle box = { (gint) region->x, (gint) region->y, (gint) region->w,
     (gint) region->h };
-  if (move_box (&box, data)) {
+  if (gst_cuda_vision_rectangle_transform (
+          &box, move->transform, move->info->width, move->info->height)) {
     region->x = box.x;
     region->y = box.y;
     region->w = box.w;
@@ -158,7 +150,6 @@ gst_cuda_vision_buffer_transform_geometry (
 {
   move_results_and_layers (output, &transform);
   gst_buffer_foreach_meta (output, move_region, &(Move){ transform, info });
-  gst_cuda_vision_analytics_move (output, move_box, &(Move){ transform, info });
 }
 
 /* GStreamer's own regions have been stretched over the borders, which it does not tell them of. */

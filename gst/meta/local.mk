@@ -8,4 +8,6 @@ gst_libelements_la_SOURCES += \
   gst/meta/overlay.c \
   gst/meta/overlay.h \
   gst/meta/results.c \
-  gst/meta/results.h
+  gst/meta/results.h \
+  gst/meta/warped-analytics.c \
+  gst/meta/warped-analytics.h
