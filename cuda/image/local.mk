@@ -13,6 +13,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/image/formats.h \
   cuda/image/frame.c \
   cuda/image/frame.h \
+  cuda/image/mask.c \
+  cuda/image/mask.h \
   cuda/image/matrix.h \
   cuda/image/meter-cpu.c \
   cuda/image/meter.h \

@@ -20,6 +20,8 @@ add_edge (const GcvSpWork *work, gint first, gint second)
 {
   const guint64 key = gcv_sp_edge_key (first, second);
 
+  if (MIN (first, second) == GCV_SP_OUTSIDE)
+    return;
   for (guint place = gcv_sp_edge_place (work, key);; place = (place + 1) & work->edge_mask) {
     guint64 found = __atomic_load_n (&work->edge_set[place], __ATOMIC_RELAXED);
 
@@ -71,13 +73,16 @@ add_colours (const Job *job, GcvSpSumCache *cache, gint y)
   gcv_frame_read_rgb_row (job->frame, y, rgb[0], rgb[1], rgb[2]);
   for (gint x = 0; x < width;) {
     const gint label = labels[x];
-    gint64 *sums = gcv_sp_sum_cache_get (cache, label);
     guint32 run[3] = { 0 };
 
     for (; x < width && labels[x] == label; x++) {
       for (gint c = 0; c < 3; c++)
         run[c] += gcv_sp_round (rgb[c][x]);
     }
+    if (label == GCV_SP_OUTSIDE)
+      continue;
+
+    gint64 *sums = gcv_sp_sum_cache_get (cache, label);
     for (gint c = 0; c < 3; c++)
       sums[c] += run[c];
   }

@@ -98,8 +98,10 @@ struct BorderStarts
   {
     for (gint i = (gint) threadIdx.x; i < count; i += TILE_THREADS) {
       const gint *at = work.labels + frame_index (work, items[i] / 2);
+      const gint own = *at, other = at[items[i] % 2 ? -work.stride : -1];
 
-      add_edge (work, *at, at[items[i] % 2 ? -work.stride : -1]);
+      if (min (own, other) != GCV_SP_OUTSIDE)
+        add_edge (work, own, other);
     }
   }
 };

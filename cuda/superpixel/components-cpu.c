@@ -46,9 +46,11 @@ claim_rows (gpointer data, gint begin, gint end, gint worker)
     const gint *labels = work->labels + gcv_sp_index (work, 0, y);
 
     for (gint x = 0, next; x < work->width; x = next) {
-      const GcvSpShift shift = job->moving ? work->past[labels[x]].shift : (GcvSpShift){ 0, 0 };
-
       next = gcv_sp_run_end (labels, x, work->width);
+      if (labels[x] == GCV_SP_OUTSIDE)
+        continue;
+
+      const GcvSpShift shift = job->moving ? work->past[labels[x]].shift : (GcvSpShift){ 0, 0 };
       if (y + shift.y >= begin && y + shift.y < end)
         claim_run (work, work->assignments[labels[x]], shift, x, next, y);
     }
@@ -169,10 +171,11 @@ label_rows (gpointer data, gint begin, gint end, gint worker)
     gint *labels = work->labels + row;
 
     for (gint x = 0, next; x < work->width; x = next) {
-      const gint label = gcv_sp_final_label (work, row + x);
+      const gint label = gcv_sp_final_label (work, row + x, work->mask.data != NULL);
 
       next = gcv_sp_run_end (labels, x, work->width);
-      add_run (gcv_sp_sum_cache_get (&cache, label), work->colours + row, x, next, y);
+      if (label != GCV_SP_OUTSIDE)
+        add_run (gcv_sp_sum_cache_get (&cache, label), work->colours + row, x, next, y);
       for (gint i = x; i < next; i++)
         labels[i] = label;
     }
@@ -190,5 +193,7 @@ gcv_sp_connect_cpu (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGri
   for (gint y = 0; y < work->height; y++)
     join_runs (work, y);
   number_regions (work, seeds);
+  if (work->mask.data)
+    gcv_sp_number_islands_cpu (work);
   gcv_parallel_for (work->height, ROW_GRAIN, label_rows, &job);
 }

@@ -8,6 +8,7 @@
 #define CLAIM_WARPS 8
 #define CLAIM_ROWS 4
 
+template <bool MASKED>
 static __global__ void
 claim_pixels (GcvSpWork work, gboolean moving)
 {
@@ -26,11 +27,13 @@ claim_pixels (GcvSpWork work, gboolean moving)
     labels[i] = work.labels[gcv_sp_index (&work, x, min (top + i, work.height - 1))];
   GCV_UNROLL
   for (gint i = 0; i < CLAIM_ROWS; i++) {
-    const GcvSpShift shift = moving ? work.past[labels[i]].shift : GcvSpShift{ 0, 0 };
-    const GcvSpAssignment assignment = work.assignments[labels[i]];
+    const bool excluded = MASKED && labels[i] == GCV_SP_OUTSIDE;
+    const gint label = excluded ? 0 : labels[i];
+    const GcvSpShift shift = moving ? work.past[label].shift : GcvSpShift{ 0, 0 };
+    const GcvSpAssignment assignment = work.assignments[label];
     const gint y = top + i;
 
-    targets[i] = y < work.height && gcv_sp_is_inside (&work, x + shift.x, y + shift.y)
+    targets[i] = !excluded && y < work.height && gcv_sp_is_inside (&work, x + shift.x, y + shift.y)
         ? gcv_sp_index (&work, x + shift.x, y + shift.y)
         : -1;
     claims[i] = gcv_sp_claim (&assignment, x, y, work.colours[max (targets[i], 0)]);
@@ -45,7 +48,7 @@ claim_pixels (GcvSpWork work, gboolean moving)
 void
 gcv_sp_claim_cuda (GcvStream *stream, const GcvSpWork *work, gboolean moving)
 {
-  gcv_launch (stream, claim_pixels,
+  gcv_launch (stream, work->mask.data ? claim_pixels<true> : claim_pixels<false>,
       gcv_grid (work->width, work->height, dim3 (GCV_WARP, CLAIM_WARPS * CLAIM_ROWS)),
       CLAIM_WARPS * GCV_WARP, 0, *work, moving);
 }
@@ -254,6 +257,7 @@ label_patch (const GcvSpWork &work, const TileLabels &tile, gint patch)
   add_moments (work, labels, colours, left, top);
 }
 
+template <bool MASKED>
 static __global__ void
 __launch_bounds__ (TILE_THREADS, 4) label_pixels (GcvSpWork work)
 {
@@ -269,7 +273,7 @@ __launch_bounds__ (TILE_THREADS, 4) label_pixels (GcvSpWork work)
   for (gint i = (gint) threadIdx.x; i < component_count; i += TILE_THREADS) {
     const guint first = runs.components[i] % TILE_PIXELS;
 
-    tile.labels[first] = gcv_sp_final_label (&work, frame_index (work, first));
+    tile.labels[first] = gcv_sp_final_label (&work, frame_index (work, first), MASKED);
   }
   for (gint i = TILE_THREADS - 1 - (gint) threadIdx.x; 8 * i < run_count; i += TILE_THREADS)
     ((uint4 *) tile.firsts)[i] = ((const uint4 *) runs.firsts)[i];
@@ -290,5 +294,8 @@ gcv_sp_connect_cuda (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGr
   gcv_launch (stream, weigh_components, tiles, 2 * TILE, 0, *work);
   gcv_launch (
       stream, number_regions, table_blocks (2 * work->capacity), TABLE_THREADS, 0, *work, *seeds);
-  gcv_launch (stream, label_pixels, tiles, TILE_THREADS, 0, *work);
+  if (work->mask.data)
+    gcv_sp_number_islands_cuda (stream, work);
+  gcv_launch (stream, work->mask.data ? label_pixels<true> : label_pixels<false>, tiles,
+      TILE_THREADS, 0, *work);
 }

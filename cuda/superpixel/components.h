@@ -17,7 +17,8 @@
 /* How far an orphan looks for a way out of itself. */
 #define GCV_SP_MAX_WALK 4
 
-/* A claim on a pixel of @colour by the one that was at (@x, @y). The highest fits best. */
+/* A claim on a pixel of @colour by the one that was at (@x, @y). The highest fits best. It
+ * always has bits above the tag, unlike that on an excluded pixel. */
 GCV_INLINE guint32
 gcv_sp_claim (const GcvSpAssignment *assignment, gint x, gint y, guint32 colour)
 {
@@ -81,7 +82,7 @@ gcv_sp_gap_tag (const GcvSpWork *work, const GcvSpSeedGrid *seeds, gint count, g
       const guint32 below = gcv_sp_claim_at (work, x, y + step);
       const guint32 best = MAX (MAX (left, right), MAX (above, below));
 
-      claim = best ? best : claim;
+      claim = best >> GCV_SP_TAG_BITS ? best : claim;
     }
   }
   return claim ? gcv_sp_claimed_tag (claim) : 2 * count + gcv_sp_hexagon (seeds, x, y);
@@ -131,9 +132,10 @@ typedef struct
   gint edge;
 } GcvSpExit;
 
-/* The first other component from the root at (@x, @y) on, or its own. */
+/* The first other component from the root at (@x, @y) on, or its own. Here and below, @masked is
+ * a constant on the GPU, so that a frame without a mask runs no code for one. */
 GCV_INLINE GcvSpExit
-gcv_sp_find_exit (const GcvSpWork *work, gint x, gint y, gint dx, gint dy)
+gcv_sp_find_exit (const GcvSpWork *work, gint x, gint y, gint dx, gint dy, gboolean masked)
 {
   const guint32 root = gcv_sp_index (work, x, y);
   GcvSpExit way = { root, 0 };
@@ -146,7 +148,9 @@ gcv_sp_find_exit (const GcvSpWork *work, gint x, gint y, gint dx, gint dy)
     const gint v = gcv_clamp (y + step * dy, 0, work->height - 1);
     const guint32 component = gcv_sp_component_at (work, u, v);
 
-    if (component != root) {
+    if (masked && gcv_mask_excludes (&work->mask, u, v)) {
+      way.component = root;
+    } else if (component != root) {
       way.component = component;
       met = gcv_sp_index (work, u, v);
       last = gcv_sp_index (work, u - dx, v - dy);
@@ -158,9 +162,9 @@ gcv_sp_find_exit (const GcvSpWork *work, gint x, gint y, gint dx, gint dy)
 
 /* The component that the orphan at @root joins: of the regions met on leaving it in four
  * directions, the one across the weakest edge. Failing that it is an earlier orphan, so that
- * adoptions end; the orphan at pixel 0 has none, and gets itself. */
+ * adoptions end; one that has none, as at pixel 0, gets itself. */
 GCV_INLINE guint32
-gcv_sp_adopter (const GcvSpWork *work, guint32 root)
+gcv_sp_adopter (const GcvSpWork *work, guint32 root, gboolean masked)
 {
   const gint x = (gint) (root % (guint) work->stride), y = (gint) (root / (guint) work->stride);
   guint32 adopter = root;
@@ -169,7 +173,7 @@ gcv_sp_adopter (const GcvSpWork *work, guint32 root)
 
   GCV_UNROLL
   for (gint i = 0; i < 4; i++)
-    ways[i] = gcv_sp_find_exit (work, x, y, i % 2 ? 0 : i - 1, i % 2 ? i - 2 : 0);
+    ways[i] = gcv_sp_find_exit (work, x, y, i % 2 ? 0 : i - 1, i % 2 ? i - 2 : 0, masked);
   GCV_UNROLL
   for (gint i = 0; i < 4; i++) {
     if (ways[i].component & GCV_SP_KEPT) {
@@ -183,23 +187,33 @@ gcv_sp_adopter (const GcvSpWork *work, guint32 root)
 }
 
 /* Ends the numbering, in which @kept components wanted a label. The first component gets one more
- * if no region adopts it. */
+ * if no region adopts it; under a mask, it is an island like any other. */
 GCV_INLINE void
 gcv_sp_finish_numbering (const GcvSpWork *work, const GcvSpSeedGrid *seeds, gint kept)
 {
   gint count = MIN (kept, seeds->max_regions);
 
-  if (work->parents[0] == 0 && gcv_sp_adopter (work, 0) == 0)
+  if (!work->mask.data && work->parents[0] == 0 && gcv_sp_adopter (work, 0, FALSE) == 0)
     gcv_sp_keep (work, 0, 0, 0, count++);
   work->state->count = count;
 }
 
 GCV_INLINE gint
-gcv_sp_final_label (const GcvSpWork *work, guint32 pixel)
+gcv_sp_final_label (const GcvSpWork *work, guint32 pixel, gboolean masked)
 {
-  guint32 component = gcv_sp_find (work->parents, pixel);
+  if (masked &&
+      gcv_mask_excludes (&work->mask, (gint) (pixel % (guint) work->stride),
+          (gint) (pixel / (guint) work->stride)))
+    return GCV_SP_OUTSIDE;
 
-  while (!(component & GCV_SP_KEPT))
-    component = gcv_sp_adopter (work, component);
+  guint32 component = gcv_sp_find (work->parents, pixel);
+  while (!(component & GCV_SP_KEPT)) {
+    const guint32 adopter = gcv_sp_adopter (work, component, masked);
+
+    /* An island for which there was no room. */
+    if (masked && adopter == component)
+      return GCV_SP_OUTSIDE;
+    component = adopter;
+  }
   return (gint) (component & ~GCV_SP_KEPT);
 }

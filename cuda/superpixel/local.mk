@@ -7,6 +7,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/evidence.h \
   cuda/superpixel/lab.h \
   cuda/superpixel/lattice.h \
+  cuda/superpixel/masking-cpu.c \
+  cuda/superpixel/masking.h \
   cuda/superpixel/memory.c \
   cuda/superpixel/memory.h \
   cuda/superpixel/model.h \
@@ -20,6 +22,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/objects/window.h \
   cuda/superpixel/objects/work.h \
   cuda/superpixel/runs.h \
+  cuda/superpixel/seeds.c \
+  cuda/superpixel/seeds.h \
   cuda/superpixel/split-cpu.c \
   cuda/superpixel/split.h \
   cuda/superpixel/stages.c \
@@ -40,6 +44,7 @@ cuda_libgcv_la_SOURCES += \
   cuda/superpixel/components.cuh \
   cuda/superpixel/convert.cu \
   cuda/superpixel/items.cuh \
+  cuda/superpixel/masking.cu \
   cuda/superpixel/objects/stages.cu \
   cuda/superpixel/split.cu \
   cuda/superpixel/sums.cuh \

@@ -67,14 +67,15 @@ next_accumulator (GcvSpWork *work, gsize item_size, gsize count)
 
 /* Without a block yet, this only finds its size. */
 static void
-lay_out_accumulators (GcvSpWork *work)
+lay_out_accumulators (GcvSpWork *work, gint mask_seeds)
 {
   const gsize capacity = work->capacity;
 
   work->accumulator_size = 0;
   work->moments = next_accumulator (work, sizeof (GcvSpMoments), capacity);
   work->rgb_sums = next_accumulator (work, sizeof (gint64), 3 * capacity);
-  work->largest = next_accumulator (work, sizeof (guint64), 3 * capacity);
+  work->largest = next_accumulator (
+      work, sizeof (guint64), 2 * capacity + (mask_seeds ? (gsize) mask_seeds + 1 : capacity));
   work->numbering = next_accumulator (work, sizeof (GcvSpNumbering), 1);
   work->offers = next_accumulator (work, sizeof (guint64), capacity);
   work->edge_set = next_accumulator (work, sizeof (guint64), (gsize) work->edge_mask + 1);
@@ -84,7 +85,8 @@ lay_out_accumulators (GcvSpWork *work)
 }
 
 GcvSpMemory *
-gcv_sp_memory_new (GcvStream *stream, gint width, gint height, gint capacity, GError **error)
+gcv_sp_memory_new (
+    GcvStream *stream, gint width, gint height, gint capacity, gint mask_seeds, GError **error)
 {
   GcvSpMemory *self = g_new0 (GcvSpMemory, 1);
 
@@ -92,9 +94,12 @@ gcv_sp_memory_new (GcvStream *stream, gint width, gint height, gint capacity, GE
   set_sizes (&self->work, width, height, capacity);
   take_planes (self, gcv_stream_get_backend (stream));
   take_tables (self);
-  lay_out_accumulators (&self->work);
+  self->mask_seeds = mask_seeds;
+  if (mask_seeds)
+    self->work.island_counts = gcv_arena_array (self->arena, gint, height);
+  lay_out_accumulators (&self->work, mask_seeds);
   self->work.accumulators = gcv_arena_array (self->arena, guint8, self->work.accumulator_size);
-  lay_out_accumulators (&self->work);
+  lay_out_accumulators (&self->work, mask_seeds);
 
   if (!gcv_arena_check (self->arena, error))
     g_clear_pointer (&self, gcv_sp_memory_free);

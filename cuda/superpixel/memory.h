@@ -9,10 +9,12 @@ typedef struct
 {
   GcvArena *arena;
   GcvSpWork work;
+  /* With a mask, the most cells that a seed grid may have. Otherwise 0, and it is the capacity. */
+  gint mask_seeds;
 } GcvSpMemory;
 
 GcvSpMemory *gcv_sp_memory_new (
-    GcvStream *stream, gint width, gint height, gint capacity, GError **error);
+    GcvStream *stream, gint width, gint height, gint capacity, gint mask_seeds, GError **error);
 void gcv_sp_memory_free (GcvSpMemory *self);
 
 /* Connected regions form a planar graph. */

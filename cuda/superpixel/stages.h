@@ -20,6 +20,9 @@ typedef void GcvSpPlanFunc (
     GcvStream *stream, const GcvSpWork *work, const GcvSpObjective *objective);
 /* Labels, assignments and, if @moving, shifts -> claims. Also zeroes the accumulators. */
 typedef void GcvSpClaimFunc (GcvStream *stream, const GcvSpWork *work, gboolean moving);
+/* Mask -> claims. If @moving, also claims -> the scores of past. */
+typedef void GcvSpExcludeFunc (
+    GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds, gboolean moving);
 /* Claims -> labels, moments, present and the count. */
 typedef void GcvSpConnectFunc (
     GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds);
@@ -42,6 +45,7 @@ typedef struct
   GcvSpProposeFunc *propose;
   GcvSpPlanFunc *plan;
   GcvSpClaimFunc *claim;
+  GcvSpExcludeFunc *exclude;
   GcvSpConnectFunc *connect;
   GcvSpEstimateFunc *estimate;
   GcvSpSweepFunc *sweep;
@@ -56,10 +60,16 @@ GcvSpTrackFunc gcv_sp_track_cpu, gcv_sp_track_cuda;
 GcvSpProposeFunc gcv_sp_propose_cpu, gcv_sp_propose_cuda;
 GcvSpPlanFunc gcv_sp_plan_cpu, gcv_sp_plan_cuda;
 GcvSpClaimFunc gcv_sp_claim_cpu, gcv_sp_claim_cuda;
+GcvSpExcludeFunc gcv_sp_exclude_cpu, gcv_sp_exclude_cuda;
 GcvSpConnectFunc gcv_sp_connect_cpu, gcv_sp_connect_cuda;
 GcvSpEstimateFunc gcv_sp_estimate_cpu, gcv_sp_estimate_cuda;
 GcvSpSweepFunc gcv_sp_sweep_cpu, gcv_sp_sweep_cuda;
 GcvSpFindAdjacencyFunc gcv_sp_find_adjacency_cpu, gcv_sp_find_adjacency_cuda;
 GcvSpPublishFunc gcv_sp_publish_cpu, gcv_sp_publish_cuda;
+
+/* A part of the connect stage under a mask, between numbering the regions and labelling the pixels.
+ */
+void gcv_sp_number_islands_cpu (const GcvSpWork *work);
+void gcv_sp_number_islands_cuda (GcvStream *stream, const GcvSpWork *work);
 
 G_END_DECLS

@@ -3,7 +3,8 @@
  *
  * A round splits and merges the regions, makes them connected, and moves their borders. A still
  * starts with too many hexagons and takes several rounds to merge them down to the count. A frame
- * of video takes one round, in which the regions also move. */
+ * of video takes one round, in which the regions also move, and more if its mask has changed much.
+ */
 #include "cuda/superpixel/superpixel.h"
 
 #include "cuda/core/transfer.h"
@@ -13,10 +14,6 @@
 
 #include <glib/gi18n-lib.h>
 
-/* A still starts with this many hexagons to a superpixel, or more if they would be larger than a
- * border can cross in a round. */
-#define START_SURPLUS 2.5
-#define MAX_START_AREA 1024
 /* The share of the regions that a round of a still keeps, until it is down to the count. Those
  * above the usual surplus go faster. */
 #define ROUND_SURVIVAL 0.63
@@ -36,6 +33,13 @@
 /* Newly visible area may lift the count this far for a frame. */
 #define MAX_VIDEO_SURPLUS 1.04
 
+/* A mask that changes the count by more than the first share, or of which more than the second is
+ * new, takes further rounds. Each multiplies the count by at most the third, as not all can split.
+ */
+#define MAX_MASK_IMBALANCE 0.05
+#define MAX_MASK_GAIN 0.25
+#define ROUND_GROWTH 1.7
+
 /* Planning runs beside conversion. A fork anywhere else costs what it saves. */
 #define SIDE_BRANCH 1
 
@@ -44,8 +48,14 @@ struct _GcvSuperpixel
   GcvStream *stream;
   const GcvSpStages *stages;
   GcvSpMemory *memory;
-  /* The count is the one that the frame can hold. */
+  /* The count is the one that the @area can hold, and @frame_count the one that the frame can. */
   GcvSuperpixelParams params;
+  gint frame_count;
+  const GcvMask *mask;
+  /* In pixels: the frame's, or the mask's. */
+  gint area;
+  /* The last frame's. */
+  gint last_count, last_area;
   /* The memory holds the last frame's regions. */
   gboolean can_follow;
   gint tile_grid;
@@ -84,7 +94,13 @@ gcv_superpixel_free (GcvSuperpixel *self)
 gint
 gcv_superpixel_get_max_count (gint width, gint height)
 {
-  return MAX (width * height / GCV_SUPERPIXEL_MIN_AREA, 1);
+  return gcv_sp_max_count (width * height);
+}
+
+void
+gcv_superpixel_set_mask (GcvSuperpixel *self, const GcvMask *mask)
+{
+  self->mask = mask;
 }
 
 void
@@ -104,37 +120,10 @@ gcv_superpixel_result_clear (GcvSuperpixelResult *result)
   gcv_array_clear (&result->motion);
 }
 
-static gint
-start_count (const GcvSuperpixelParams *params, gint width, gint height)
-{
-  const gint wanted = MAX ((gint) (START_SURPLUS * params->count), width * height / MAX_START_AREA);
-
-  return params->split_merge ? MIN (wanted, gcv_superpixel_get_max_count (width, height))
-                             : params->count;
-}
-
-/* About @count hexagons, as nearly regular as the frame allows. */
-static GcvSpSeedGrid
-hexagons (const GcvSpWork *work, gint count)
-{
-  const gint width = work->width, height = work->height;
-  const gdouble row_height = sqrt ((gdouble) width * height / count * sqrt (3) / 2);
-  GcvSpSeedGrid seeds = { .min_area = MAX (width * height / count / 4, 1),
-    .max_regions = work->capacity - 1 };
-
-  seeds.rows = gcv_clamp ((gint) lround (height / row_height), 1, count);
-  seeds.columns = gcv_clamp ((gint) lround ((gdouble) count / seeds.rows), 1, width);
-  if (seeds.columns < seeds.rows)
-    seeds.rows = gcv_clamp ((gint) lround ((gdouble) count / seeds.columns), 1, height);
-  seeds.cell_width = (gfloat) width / (gfloat) seeds.columns;
-  seeds.cell_height = (gfloat) height / (gfloat) seeds.rows;
-  return seeds;
-}
-
 static gfloat
 mean_area (const GcvSuperpixel *self, gint count)
 {
-  return (gfloat) (self->memory->work.width * self->memory->work.height) / (gfloat) count;
+  return (gfloat) self->area / (gfloat) count;
 }
 
 static gfloat
@@ -156,16 +145,41 @@ objective_for (const GcvSuperpixel *self, gint count, gfloat hysteresis)
 }
 
 static void
+connect_regions (GcvSuperpixel *self, const GcvSpSeedGrid *seeds, gboolean moving)
+{
+  if (self->mask)
+    self->stages->exclude (self->stream, &self->memory->work, seeds, moving);
+  self->stages->connect (self->stream, &self->memory->work, seeds);
+}
+
+static gboolean
+has_new_mask (const GcvSuperpixel *self)
+{
+  return self->mask && self->mask->gained + self->mask->lost > 0;
+}
+
+/* How many hexagons would fill the area. When a mask shrinks, new ones are as large as the regions
+ * that stay, since all are about to be split alike. */
+static gint
+count_seeds (const GcvSuperpixel *self)
+{
+  const gint64 as_before = (gint64) self->last_count * self->area / self->last_area;
+
+  return has_new_mask (self) ? (gint) CLAMP (as_before, 1, self->params.count) : self->params.count;
+}
+
+static void
 claim_and_connect (GcvSuperpixel *self, gboolean moving)
 {
   const GcvSpWork *work = &self->memory->work;
-  GcvSpSeedGrid seeds = hexagons (work, self->params.count);
+  GcvSpSeedGrid seeds =
+      gcv_sp_seed_grid (work, moving ? count_seeds (self) : self->params.count, self->area);
 
-  if (moving)
+  if (moving && !has_new_mask (self))
     seeds.max_regions = (gint) (self->params.count * MAX_VIDEO_SURPLUS);
 
   self->stages->claim (self->stream, work, moving);
-  self->stages->connect (self->stream, work, &seeds);
+  connect_regions (self, &seeds, moving);
 }
 
 static void
@@ -200,8 +214,9 @@ propose_splits (GcvSuperpixel *self)
   self->stages->propose (self->stream, &self->memory->work, &objective);
 }
 
+/* One in which the regions stay in place. */
 static void
-record_still_round (GcvSuperpixel *self, gint count, gfloat hysteresis)
+record_round (GcvSuperpixel *self, gint count, gfloat hysteresis, gboolean in_video)
 {
   const GcvSpWork *work = &self->memory->work;
   const GcvSpObjective objective = objective_for (self, count, hysteresis);
@@ -210,7 +225,7 @@ record_still_round (GcvSuperpixel *self, gint count, gfloat hysteresis)
   self->stages->find_adjacency (self->stream, work, NULL, NULL);
   self->stages->plan (self->stream, work, &objective);
   claim_and_connect (self, FALSE);
-  move_borders (self, count, FALSE);
+  move_borders (self, count, in_video);
 }
 
 static void
@@ -219,8 +234,8 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
   const GcvSpWork *work = &self->memory->work;
   const gint target = self->params.count;
   const gfloat hysteresis = hysteresis_of (&self->params);
-  gint count = start_count (&self->params, work->width, work->height);
-  const GcvSpSeedGrid seeds = hexagons (work, count);
+  gint count = self->params.split_merge ? gcv_sp_start_count (target, self->area) : target;
+  const GcvSpSeedGrid seeds = gcv_sp_seed_grid (work, count, self->area);
 
   self->tile_grid = 0;
   gcv_stream_fill (self->stream, work->state, 0, sizeof *work->state / sizeof (guint32));
@@ -228,16 +243,50 @@ record_still (GcvSuperpixel *self, const GcvFrame *frame)
       self->stream, work->past, 0, work->capacity * sizeof *work->past / sizeof (guint32));
   gcv_stream_fill (self->stream, work->accumulators, 0, work->accumulator_size / sizeof (guint32));
   self->stages->convert (self->stream, work, frame);
-  self->stages->connect (self->stream, work, &seeds);
+  connect_regions (self, &seeds, FALSE);
   move_borders (self, count, FALSE);
 
   while (count > target) {
-    const gint usual = (gint) (START_SURPLUS * target);
+    const gint usual = (gint) (GCV_SP_START_SURPLUS * target);
 
     count = count > usual ? MAX (count / 2, usual) : MAX ((gint) (count * ROUND_SURVIVAL), target);
-    record_still_round (self, count, hysteresis);
+    record_round (self, count, hysteresis, FALSE);
   }
-  record_still_round (self, target, NO_EXCHANGE);
+  record_round (self, target, NO_EXCHANGE, FALSE);
+}
+
+/* About how many regions stay within the mask, or are seeded in what it has gained. */
+static gdouble
+count_under_mask (const GcvSuperpixel *self)
+{
+  const gint gained = self->mask->gained;
+
+  return (gdouble) self->last_count * (self->area - gained) / self->last_area +
+      (gdouble) count_seeds (self) * gained / self->area;
+}
+
+static gboolean
+needs_balancing (const GcvSuperpixel *self)
+{
+  return has_new_mask (self) &&
+      (self->mask->gained > MAX_MASK_GAIN * self->area ||
+          fabs (count_under_mask (self) / self->params.count - 1) > MAX_MASK_IMBALANCE);
+}
+
+/* Shares the count out anew. Unlike a fresh start, that keeps most ids. */
+static void
+record_balancing (GcvSuperpixel *self)
+{
+  const GcvSpWork *work = &self->memory->work;
+  const gint target = self->params.count;
+  gdouble count = MAX (count_under_mask (self), 1);
+
+  do {
+    count =
+        count > target ? MAX (count * ROUND_SURVIVAL, target) : MIN (count * ROUND_GROWTH, target);
+    gcv_stream_copy (self->stream, work->past, work->present, work->capacity * sizeof *work->past);
+    record_round (self, MAX ((gint) count, target), NO_EXCHANGE, TRUE);
+  } while (count != target);
 }
 
 static gboolean
@@ -246,8 +295,9 @@ record_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
   const GcvSpWork *work = &self->memory->work;
   const GcvSpMotion motion = { self->motion->previous.levels[0], self->motion->pyramid.levels[0],
     self->motion->flow, self->motion->pending_camera };
-  GcvSpObjective objective =
-      objective_for (self, self->params.count, hysteresis_of (&self->params));
+  const gboolean balances = needs_balancing (self);
+  GcvSpObjective objective = objective_for (
+      self, balances ? self->last_count : self->params.count, hysteresis_of (&self->params));
 
   objective.moving = TRUE;
   objective.merge_penalty = (gfloat) VIDEO_MERGE_PENALTY * mean_area (self, objective.count);
@@ -264,6 +314,8 @@ record_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
   self->stages->track (self->stream, work, &motion);
   claim_and_connect (self, TRUE);
   move_borders (self, self->params.count, TRUE);
+  if (balances)
+    record_balancing (self);
   return TRUE;
 }
 
@@ -276,6 +328,11 @@ submit_frame (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow,
     result->parents->data, result->motion->data, follow ? self->motion->flow : (GcvFlow){ 0 },
     self->next_id, !follow };
 
+  if (self->area == 0) {
+    gcv_stream_fill (self->stream, result->labels->data, (guint32) GCV_SP_OUTSIDE,
+        (gsize) work->width * work->height);
+    return gcv_stream_submit (self->stream, error);
+  }
   if (!follow)
     record_still (self, frame);
   else if (!record_video (self, frame, error))
@@ -302,26 +359,32 @@ static gboolean
 configure (
     GcvSuperpixel *self, const GcvFrame *frame, const GcvSuperpixelParams *params, GError **error)
 {
-  const gint width = frame->width, height = frame->height, last_count = self->params.count;
+  const gint width = frame->width, height = frame->height, most = gcv_sp_max_count (width * height);
+  const gint count = MIN (params->count, most);
 
+  self->last_count = self->params.count;
+  self->last_area = self->area;
+  self->area = self->mask ? self->mask->area : width * height;
   self->params = *params;
-  self->params.count = MIN (params->count, gcv_superpixel_get_max_count (width, height));
-  if (!params->temporal ||
-      ABS (self->params.count - last_count) > MAX_COUNT_CHANGE * last_count + 1)
+  self->params.count = MIN (count, gcv_sp_max_count (self->area));
+  if (!params->temporal || self->area == 0 || self->last_area == 0 ||
+      ABS (count - self->frame_count) > MAX_COUNT_CHANGE * self->frame_count + 1)
     self->can_follow = FALSE;
+  self->frame_count = count;
 
-  /* The hexagons may be a few more than asked for, and newly visible area adds regions for a frame.
-   */
-  const gint start = start_count (&self->params, width, height);
-  const gint needed = start + start / 8 + 16;
+  /* Sizes go by the frame, so that a mask may change freely. What it gains may double the count. */
+  const gint needed = gcv_sp_with_margin (
+      params->split_merge || self->mask ? gcv_sp_start_count (count, width * height) : count);
+  const gint mask_seeds = self->mask ? gcv_sp_with_margin (most) : 0;
   const GcvSpWork *work = self->memory ? &self->memory->work : NULL;
   if (work && work->width == width && work->height == height && needed <= work->capacity &&
-      needed > work->capacity / 4)
+      needed > work->capacity / 4 && self->memory->mask_seeds == mask_seeds)
     return TRUE;
 
   self->can_follow = FALSE;
   g_clear_pointer (&self->memory, gcv_sp_memory_free);
-  self->memory = gcv_sp_memory_new (self->stream, width, height, needed + needed / 4, error);
+  self->memory =
+      gcv_sp_memory_new (self->stream, width, height, needed + needed / 4, mask_seeds, error);
   return self->memory != NULL;
 }
 
@@ -367,6 +430,7 @@ gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame, const GcvMoti
     return FALSE;
 
   self->frame = *frame;
+  self->memory->work.mask = gcv_mask_get_view (self->mask);
   self->can_follow &= motion != NULL;
   result->start = self->can_follow ? GCV_SUPERPIXEL_WARM_START : GCV_SUPERPIXEL_COLD_START;
   self->motion = self->can_follow ? motion : NULL;
@@ -379,7 +443,8 @@ gcv_superpixel_submit (GcvSuperpixel *self, const GcvFrame *frame, const GcvMoti
 gboolean
 gcv_superpixel_collect (GcvSuperpixel *self, GcvSuperpixelResult *result, GError **error)
 {
-  const GcvSpReport *report = self->memory->work.report;
+  const GcvSpReport empty = { .next_id = self->next_id };
+  const GcvSpReport *report = self->area > 0 ? self->memory->work.report : &empty;
 
   result->pending_cut = NULL;
   if (!gcv_stream_wait (self->stream, error))

@@ -6,12 +6,10 @@
 
 #include "cuda/core/array.h"
 #include "cuda/motion/motion.h"
+#include "cuda/superpixel/seeds.h"
 #include "cuda/superpixel/stages.h"
 
 G_BEGIN_DECLS
-
-/* A frame holds at most one superpixel for this many pixels. */
-#define GCV_SUPERPIXEL_MIN_AREA 16
 
 typedef struct
 {
@@ -38,7 +36,8 @@ typedef struct
 typedef enum
 {
   GCV_SUPERPIXEL_WARM_START,
-  /* All ids are new: the frame is a still or the first, or the size or the count has jumped. */
+  /* All ids are new: the frame is a still or the first, the size or the count has jumped, or a
+   * mask has come, gone or been empty. */
   GCV_SUPERPIXEL_COLD_START,
   /* The same, because the frame shows another scene than the last. */
   GCV_SUPERPIXEL_SCENE_CUT,
@@ -50,7 +49,7 @@ typedef struct
   GcvSuperpixelStart start;
   /* Above every id so far. */
   gint64 next_id;
-  /* i32 [height, width]: rows of @regions. */
+  /* i32 [height, width]: rows of @regions, or -1 where a mask excludes a pixel. */
   GcvArray *labels;
   /* f32 [count, 6]: x, y, area, R, G, B. */
   GcvArray *regions;
@@ -76,6 +75,10 @@ GcvSuperpixel *gcv_superpixel_new_with_stages (GcvStream *stream, const GcvSpSta
 void gcv_superpixel_free (GcvSuperpixel *self);
 
 gint gcv_superpixel_get_max_count (gint width, gint height);
+
+/* For the next frame, which has the same size: its superpixels, as many as the count, cover only
+ * what @mask includes. It has been updated once since the last frame. May be NULL. */
+void gcv_superpixel_set_mask (GcvSuperpixel *self, const GcvMask *mask);
 
 /* The next frame does not follow on from the last. */
 void gcv_superpixel_restart (GcvSuperpixel *self);

@@ -100,7 +100,9 @@ visit (const Job *job, Tile *tile, GcvSpSumCache *cache, gint column, gint row)
   const gint x = tile->left + column, y = tile->top + row;
   const guint32 colour = work->colours[gcv_sp_index (work, x, y)];
   gint *at = (gint *) tile->labels + (gsize) row * SIDE + column;
-  const gint label = gcv_sp_choose (work->models, job->weights, at, SIDE, colour, x, y);
+  const gint label = *at == GCV_SP_OUTSIDE
+      ? *at
+      : gcv_sp_choose (work->models, job->weights, at, SIDE, colour, x, y);
   gint moments[GCV_SP_MOMENTS];
 
   if (label == *at)

@@ -2,6 +2,7 @@
 /* The working memory that the stages share, and what they are told. */
 #pragma once
 
+#include "cuda/image/mask.h"
 #include "cuda/motion/fields.h"
 
 /* Lets a kernel read a record with 16-byte loads. */
@@ -12,7 +13,7 @@
 #define GCV_SP_TILE_PIXELS (GCV_SP_TILE * GCV_SP_TILE)
 /* The pixels of a row whose runs one word describes. */
 #define GCV_SP_SEGMENT 16
-/* The label of what lies beyond the frame. */
+/* The label of what lies beyond the frame, or is excluded by a mask. */
 #define GCV_SP_OUTSIDE (-1)
 #define GCV_SP_NO_ID (-1)
 /* In a colour: a sweep has changed the pixel's label in this frame. */
@@ -207,6 +208,10 @@ typedef struct
   guint64 *offers;
   guint64 *edge_set;
   gint *edge_heads, *degrees, *edge_count;
+
+  /* Only with a mask, and apart from that block. The counts are for each row of pixels. */
+  GcvMaskView mask;
+  gint *island_counts;
 } GcvSpWork;
 
 /* What is used of the motion stage. */

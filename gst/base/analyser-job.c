@@ -43,6 +43,7 @@ static void
 release_picture_state (GstCudaVisionAnalyserPrivate *priv)
 {
   gst_cuda_vision_motion_clear (&priv->motion);
+  gst_cuda_vision_mask_release (&priv->mask);
   gcv_converter_clear (&priv->converter);
   gcv_exposure_clear (&priv->exposure);
 }
@@ -186,6 +187,7 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError *
         "height", G_TYPE_INT, priv->height, NULL),
     .mapping = mapping,
     .motion = &priv->motion,
+    .mask = &priv->mask,
     .exposure = &priv->exposure,
   };
   return TRUE;
@@ -202,6 +204,19 @@ convert_frame (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **erro
   return ok;
 }
 
+static gboolean
+configure_mask (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **error)
+{
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
+  const GQuark roi_type = gst_cuda_vision_mask_settings_get_roi_type (&priv->snapshot->mask);
+
+  /* Otherwise it was set after the element joined the chain, and holds from the next frame. */
+  if (!g_datalist_id_get_data (&state->coming_regions, roi_type))
+    gst_cuda_vision_mask_set_roi_type (&priv->mask, roi_type);
+  return gst_cuda_vision_mask_load (
+      &priv->mask, &priv->snapshot->mask, GST_BASE_TRANSFORM_SINK_PAD (self), error);
+}
+
 static GstFlowReturn
 submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **error)
 {
@@ -210,8 +225,9 @@ submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError 
   if (!begin_job (self, state, error))
     return GST_FLOW_ERROR;
 
-  GstFlowReturn flow =
-      convert_frame (self, job, error) ? find_paired_frame (self, job, error) : GST_FLOW_ERROR;
+  GstFlowReturn flow = configure_mask (self, state, error) && convert_frame (self, job, error)
+      ? find_paired_frame (self, job, error)
+      : GST_FLOW_ERROR;
   /* The second is for the reference's copy, in case the algorithm had nothing to do. */
   if (flow == GST_FLOW_OK &&
       !(CLASS (self)->submit (self, job, error) && gcv_stream_submit (job->stream, error) &&
@@ -353,5 +369,6 @@ gst_cuda_vision_analyser_close (GstCudaVisionAnalyser *self)
   if (PRIVATE (self)->reference)
     gst_cuda_vision_reference_forget (PRIVATE (self)->reference);
   release (self);
+  gst_cuda_vision_mask_clear (&PRIVATE (self)->mask);
   gst_cuda_vision_backend_close (&PRIVATE (self)->backend);
 }

@@ -26,6 +26,7 @@ typedef struct
   GstCudaVisionReference *reference;
   GstCudaVisionPairedFrame paired;
   GstCudaVisionMotion motion;
+  GstCudaVisionMask mask;
   GcvConverter converter;
   GcvExposure exposure;
   GstCudaVisionJob job;

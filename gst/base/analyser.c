@@ -28,9 +28,17 @@ gst_cuda_vision_analyser_count_second_frames (GstCudaVisionAnalyser *self, guint
 }
 
 static gboolean
-gst_cuda_vision_analyser_can_join (GstCudaVisionFilter *filter)
+gst_cuda_vision_analyser_can_join (GstCudaVisionFilter *filter, GstCudaVisionFrameState *state)
 {
-  return !gst_cuda_vision_second_input_may_hold (PRIVATE (filter)->second_input);
+  GstCudaVisionAnalyserPrivate *priv = PRIVATE (filter);
+
+  GST_OBJECT_LOCK (filter);
+  const GQuark roi_type = gst_cuda_vision_mask_settings_get_roi_type (&priv->settings->mask);
+  GST_OBJECT_UNLOCK (filter);
+
+  gst_cuda_vision_mask_set_roi_type (&priv->mask, roi_type);
+  return !g_datalist_id_get_data (&state->coming_regions, roi_type) &&
+      !gst_cuda_vision_second_input_may_hold (priv->second_input);
 }
 
 static gboolean
@@ -51,6 +59,7 @@ gst_cuda_vision_analyser_sink_event (GstBaseTransform *transform, GstEvent *even
           segment->base != transform->segment.base || segment->rate != transform->segment.rate;
       break;
     case GST_EVENT_EOS:
+      gst_cuda_vision_mask_conclude (&PRIVATE (self)->mask, GST_ELEMENT (self));
       if (CLASS (self)->end_of_stream && !CLASS (self)->end_of_stream (self, &error))
         gst_cuda_vision_post_error (self, error);
       gst_cuda_vision_second_input_end (PRIVATE (self)->second_input);
@@ -169,6 +178,7 @@ gst_cuda_vision_analyser_set_property (
     side_effects = gst_cuda_vision_settings_compare (klass->settings, before, priv->settings);
   }
   priv->settings->reference.location_writes += g_str_equal (pspec->name, "reference-location");
+  priv->settings->mask.location_writes += g_str_equal (pspec->name, "mask-location");
   priv->settings_written = TRUE;
   GST_OBJECT_UNLOCK (object);
 
@@ -260,6 +270,12 @@ gst_cuda_vision_analyser_class_add_reference (
   klass->keeps_pixels = keeps_pixels;
   gst_cuda_vision_analyser_class_add_second_input (klass, "reference", GST_CUDA_VISION_CAPS);
   gst_cuda_vision_properties_install_reference (klass->settings, G_OBJECT_CLASS (klass));
+}
+
+void
+gst_cuda_vision_analyser_class_add_mask (GstCudaVisionAnalyserClass *klass)
+{
+  gst_cuda_vision_properties_install_mask (klass->settings, G_OBJECT_CLASS (klass));
 }
 
 static void

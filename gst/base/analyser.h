@@ -64,6 +64,9 @@ void gst_cuda_vision_analyser_class_add_second_input (
 void gst_cuda_vision_analyser_class_add_reference (
     GstCudaVisionAnalyserClass *klass, gboolean keeps_pixels);
 
+/* Adds `mask-location` and `roi-type`: see gst_cuda_vision_job_get_mask(). */
+void gst_cuda_vision_analyser_class_add_mask (GstCudaVisionAnalyserClass *klass);
+
 /* Moves @job's result to its buffer, unless it is skipped. This follows every collect(). */
 void gst_cuda_vision_analyser_publish (GstCudaVisionAnalyser *self, GstCudaVisionJob *job);
 

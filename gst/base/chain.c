@@ -4,6 +4,7 @@
 #include "gst/common.h"
 #include "gst/memory/interop.h"
 #include "gst/memory/mirror.h"
+#include "gst/meta/analytics.h"
 #include "gst/meta/overlay.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_chain_debug
@@ -73,7 +74,7 @@ is_clear (GstPad *pad)
 
 /* Returns the member after @member, if it can join, with a reference and its stream lock. */
 static Member *
-claim_next (const Member *member)
+claim_next (const Member *member, GstCudaVisionFrameState *state)
 {
   g_autoptr (GstPad) pad = member->followed ? gst_pad_get_peer (member->element->srcpad) : NULL;
   Member *next = pad ? g_object_get_qdata (G_OBJECT (pad), member_quark ()) : NULL;
@@ -84,7 +85,7 @@ claim_next (const Member *member)
     return NULL;
 
   GST_PAD_STREAM_LOCK (pad);
-  if (is_clear (pad) && next->klass->can_join (next))
+  if (is_clear (pad) && next->klass->can_join (next, state))
     return next;
   GST_PAD_STREAM_UNLOCK (pad);
   gst_object_unref (element);
@@ -322,13 +323,13 @@ hand_out_tickets (const Chain *chain)
 static GstBuffer *
 make_writable (GstBuffer *buffer)
 {
-  if (gst_buffer_is_writable (buffer) || !buffer->pool ||
-      !gst_cuda_vision_interop_get_context (buffer))
-    return gst_buffer_make_writable (buffer);
+  if (gst_buffer_is_writable (buffer))
+    return buffer;
 
+  GstBuffer *copy = gst_cuda_vision_buffer_copy_shallow (buffer);
   /* A pool that got its buffer back while we use the memory would allocate GPU memory anew. */
-  GstBuffer *copy = gst_buffer_copy (buffer);
-  gst_buffer_add_parent_buffer_meta (copy, buffer);
+  if (buffer->pool && gst_cuda_vision_interop_get_context (buffer))
+    gst_buffer_add_parent_buffer_meta (copy, buffer);
   gst_buffer_unref (buffer);
   return copy;
 }
@@ -347,7 +348,7 @@ run_chain (Member *first, GstBuffer *buffer)
   if (overlay)
     gst_cuda_vision_layers_add_all (layers, overlay->pending);
   while (member && submit_member (&chain, member))
-    member = claim_next (member);
+    member = claim_next (member, &chain.state);
   GST_LOG_OBJECT (first->element, "runs a chain of %d", chain.count);
 
   /* While the GPU is busy, and again only if that has not left the meta after all regions. */
@@ -357,6 +358,7 @@ run_chain (Member *first, GstBuffer *buffer)
   if (gst_buffer_get_meta (chain.state.buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
     gst_cuda_vision_geometry_leave (geometry, chain.state.buffer);
   g_datalist_clear (&chain.state.offers);
+  g_datalist_clear (&chain.state.coming_regions);
   hand_out_tickets (&chain);
   return chain.state.buffer;
 }

@@ -21,7 +21,7 @@ typedef struct _GstCudaVisionMember GstCudaVisionMember;
 typedef struct
 {
   /* Whether it can take a frame that has not come through its sink pad. */
-  gboolean (*can_join) (GstCudaVisionMember *member);
+  gboolean (*can_join) (GstCudaVisionMember *member, GstCudaVisionFrameState *state);
   /* Negotiation and QoS, for such a frame. */
   GstFlowReturn (*admit) (GstCudaVisionMember *member, GstBuffer *buffer);
   GstFlowReturn (*submit) (

@@ -135,9 +135,9 @@ ask_neighbours (GstCudaVisionFilter *self)
 #define CLASS(member) GST_CUDA_VISION_FILTER_GET_CLASS ((member)->element)
 
 static gboolean
-member_can_join (GstCudaVisionMember *member)
+member_can_join (GstCudaVisionMember *member, GstCudaVisionFrameState *state)
 {
-  return !CLASS (member)->can_join || CLASS (member)->can_join (FILTER (member));
+  return !CLASS (member)->can_join || CLASS (member)->can_join (FILTER (member), state);
 }
 
 static GstFlowReturn

@@ -19,7 +19,7 @@ struct _GstCudaVisionFilterClass
   GstBaseTransformClass parent_class;
 
   /* The element's own work, as in GstCudaVisionMemberClass. All but collect are optional. */
-  gboolean (*can_join) (GstCudaVisionFilter *self);
+  gboolean (*can_join) (GstCudaVisionFilter *self, GstCudaVisionFrameState *state);
   GstFlowReturn (*submit) (
       GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error);
   gboolean (*collect) (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error);

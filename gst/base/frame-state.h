@@ -30,6 +30,8 @@ typedef struct
   gboolean ends_chain;
   /* By algorithm, results that are only submitted, for the elements that build on them. */
   GData *offers;
+  /* Has a key for each type of region of interest that collecting may add. */
+  GData *coming_regions;
 
   /* To draw without a wait first: the layers that collecting will give, and the flags that say that
    * it will read the frame again. */

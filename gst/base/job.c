@@ -43,6 +43,38 @@ gst_cuda_vision_job_get_placement (const GstCudaVisionJob *job)
   return gcv_matrix_shift (job->frame.origin_x, job->frame.origin_y);
 }
 
+gboolean
+gst_cuda_vision_job_get_mask (
+    GstCudaVisionJob *job, GcvMaskParams params, const GcvMask **mask, GError **error)
+{
+  const GstCudaVisionStill *still = job->mask->still;
+
+  *mask = NULL;
+  if (!job->mask->roi_type && !still) {
+    gst_cuda_vision_mask_release (job->mask);
+    return TRUE;
+  }
+  if (!job->mask->roi_type && params.aligns_corners) {
+    params.width = gst_cuda_vision_still_get_frame (still)->width;
+    params.height = gst_cuda_vision_still_get_frame (still)->height;
+  }
+  *mask =
+      gst_cuda_vision_mask_paint (job->mask, job->stream, job->buffer, &job->frame, &params, error);
+  return *mask != NULL;
+}
+
+gboolean
+gst_cuda_vision_job_has_roi_type (const GstCudaVisionJob *job)
+{
+  return job->mask->roi_type != 0;
+}
+
+void
+gst_cuda_vision_job_announce_regions (GstCudaVisionJob *job, const gchar *type)
+{
+  g_datalist_set_data (&job->state->coming_regions, type, job->element);
+}
+
 /* How many elements upstream can add regions. Unlike their regions, that is the same on every
  * frame. */
 static gint

@@ -4,6 +4,7 @@
 
 #include "cuda/image/exposure.h"
 #include "gst/base/frame-state.h"
+#include "gst/base/mask.h"
 #include "gst/base/motion.h"
 #include "gst/meta/results.h"
 #include "gst/reference/paired-frame.h"
@@ -48,6 +49,7 @@ typedef struct
 
   /*< private >*/
   GstCudaVisionMotion *motion;
+  GstCudaVisionMask *mask;
   GcvExposure *exposure;
   /* The frame before and, if it is @metered, after automatic exposure. */
   GcvFrame unexposed, exposed;
@@ -58,6 +60,16 @@ typedef struct
  * the frame is submitted and collected a second time, as a restart. */
 gboolean gst_cuda_vision_job_expose (GstCudaVisionJob *job, GError **error);
 
+/* While submitting: what `mask-location` and `roi-type` leave of the frame, as a mask that is
+ * stretched over it. With aligned corners, which are for looking up points, a file alone keeps its
+ * own size. *@mask is NULL if neither is set, and else valid until the job is collected. */
+gboolean gst_cuda_vision_job_get_mask (
+    GstCudaVisionJob *job, GcvMaskParams params, const GcvMask **mask, GError **error);
+gboolean gst_cuda_vision_job_has_roi_type (const GstCudaVisionJob *job);
+
+/* While submitting: says that collecting may add regions of @type, so that the chain ends before an
+ * element that needs them. */
+void gst_cuda_vision_job_announce_regions (GstCudaVisionJob *job, const gchar *type);
 /* While collecting: adds a region of interest for @box, which @placement maps to the buffer. Its id
  * is @id, plus a multiple of 2^24 that keeps it apart from those of other elements. It is also a
  * detection in GStreamer's analytics metadata.

@@ -14,6 +14,8 @@ gst_libelements_la_SOURCES += \
   gst/base/frame-state.h \
   gst/base/job.c \
   gst/base/job.h \
+  gst/base/mask.c \
+  gst/base/mask.h \
   gst/base/motion.c \
   gst/base/motion.h \
   gst/base/properties.c \

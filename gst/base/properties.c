@@ -114,6 +114,21 @@ gst_cuda_vision_properties_install_reference (GArray *table, GObjectClass *klass
           gst_cuda_vision_against_get_type (), GST_CUDA_VISION_PAIR_FROM_PREVIOUS, 0));
 }
 
+void
+gst_cuda_vision_properties_install_mask (GArray *table, GObjectClass *klass)
+{
+  gst_cuda_vision_settings_install (table, klass, offsetof (GstCudaVisionProperties, mask.location),
+      g_param_spec_string ("mask-location", "Mask location",
+          "An image file, stretched over the frame. What is black or transparent in it is left out",
+          NULL, 0));
+  gst_cuda_vision_settings_install (table, klass, offsetof (GstCudaVisionProperties, mask.roi_type),
+      g_param_spec_string ("roi-type", "ROI type",
+          "Analyse only within each frame's regions of interest or detections of this type, such "
+          "as "
+          "\"face\" or \"saliency\"",
+          NULL, 0));
+}
+
 /* The result-name becomes a key in JSON and a part of file names. */
 static gboolean
 check_name (const GstCudaVisionProperties *properties, GError **error)

@@ -4,6 +4,7 @@
 
 #include "gst/base/backend.h"
 #include "gst/base/filter.h"
+#include "gst/base/mask.h"
 #include "gst/reference/reference.h"
 #include "gst/reference/second-input.h"
 
@@ -19,6 +20,7 @@ typedef struct
   gchar *result_name;
   GstCudaVisionPairingSettings pairing;
   GstCudaVisionReferenceSettings reference;
+  GstCudaVisionMaskSettings mask;
   /* The subclass's settings. */
   _Alignas(max_align_t) guint8 own[];
 } GstCudaVisionProperties;
@@ -29,6 +31,7 @@ void gst_cuda_vision_properties_install_common (GArray *table, GObjectClass *kla
 void gst_cuda_vision_properties_install_pairing (
     GArray *table, GObjectClass *klass, gboolean by_content);
 void gst_cuda_vision_properties_install_reference (GArray *table, GObjectClass *klass);
+void gst_cuda_vision_properties_install_mask (GArray *table, GObjectClass *klass);
 
 gboolean gst_cuda_vision_properties_check (
     const GstCudaVisionProperties *properties, GError **error);

@@ -47,7 +47,6 @@ gst_cuda_flip_setting_written (GstCudaVisionAnalyser *analyser, gpointer data, G
   }
   settings->threshold_written |= g_str_equal (pspec->name, "threshold");
   settings->local_threshold_written |= g_str_equal (pspec->name, "local-threshold");
-  settings->mask_writes += g_str_equal (pspec->name, "mask-location");
   settle_thresholds (settings);
 }
 
@@ -85,11 +84,6 @@ add_settings (GstCudaVisionAnalyserClass *klass)
       g_param_spec_boolean ("fail-on-threshold", "Fail on threshold",
           "Stop with an error at a frame that is above a threshold, unpaired or missing", FALSE,
           0));
-  ADD_SETTING (mask_location,
-      g_param_spec_string ("mask-location", "Mask location",
-          "An image file, stretched over the frame. Where it is black or transparent, nothing is "
-          "compared",
-          NULL, 0));
   ADD_SETTING (post_moments,
       g_param_spec_boolean ("post-moments", "Post moments",
           "Before the summary, post the pictures of the worst frames", FALSE, 0));
@@ -128,5 +122,6 @@ gst_cuda_flip_install_settings (GstCudaVisionAnalyserClass *klass)
       GST_CUDA_FLIP_OVERLAY_HEAT_MAP, sizeof (Settings));
   add_settings (klass);
   add_hdr_settings (klass);
+  gst_cuda_vision_analyser_class_add_mask (klass);
   klass->setting_written = gst_cuda_flip_setting_written;
 }

@@ -22,9 +22,6 @@ typedef struct
   /* Once set by the user, these no longer follow other settings. */
   gboolean threshold_written, local_threshold_written;
   gboolean fail_on_threshold, post_moments;
-  gchar *mask_location;
-  /* Each write has the file read again, even under the same name. */
-  guint mask_writes;
   gdouble opacity;
 } GstCudaFlipSettings;
 

@@ -26,7 +26,7 @@ gst_cuda_flip_summary_add_pair (
   }
 
   const gint64 missing = MAX (paired->index - self->next_index, 0);
-  if (self->compared == 0) {
+  if (self->compared + self->without_regions == 0) {
     self->early_start = self->unpaired;
     self->late_start = missing;
   }
@@ -120,11 +120,12 @@ GstStructure *
 gst_cuda_flip_summary_describe (const Summary *self)
 {
   GstStructure *message = gst_structure_new ("cudaflip-summary", "frames", G_TYPE_UINT64,
-      self->compared, "unpaired", G_TYPE_UINT64, self->unpaired, "above-threshold", G_TYPE_UINT64,
-      self->above_threshold, "missing", G_TYPE_UINT64, self->missing, "repeated", G_TYPE_UINT64,
-      self->repeated, "early-start", G_TYPE_UINT64, self->early_start, "late-start", G_TYPE_UINT64,
-      self->late_start, "missing-at-end", G_TYPE_UINT64, self->missing_at_end, "longest-freeze",
-      G_TYPE_UINT64, self->longest_freeze, NULL);
+      self->compared, "unpaired", G_TYPE_UINT64, self->unpaired, "without-regions", G_TYPE_UINT64,
+      self->without_regions, "above-threshold", G_TYPE_UINT64, self->above_threshold, "missing",
+      G_TYPE_UINT64, self->missing, "repeated", G_TYPE_UINT64, self->repeated, "early-start",
+      G_TYPE_UINT64, self->early_start, "late-start", G_TYPE_UINT64, self->late_start,
+      "missing-at-end", G_TYPE_UINT64, self->missing_at_end, "longest-freeze", G_TYPE_UINT64,
+      self->longest_freeze, NULL);
 
   if (self->compared == 0)
     return message;

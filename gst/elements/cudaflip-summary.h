@@ -17,7 +17,7 @@ typedef struct
 /* All zeros is a new one. */
 typedef struct
 {
-  guint64 seen, compared, unpaired, above_threshold;
+  guint64 seen, compared, unpaired, without_regions, above_threshold;
   guint64 missing, repeated;
   /* Of the reference's frames. */
   guint64 epoch;

@@ -9,13 +9,13 @@
  *     threshold=0.05 fail-on-threshold=true ! fakesink
  * ]|
  */
+#include "cuda/core/transfer.h"
 #include "cuda/flip/flip.h"
 #include "gst/base/analyser.h"
 #include "gst/elements/cudaflip-moments.h"
 #include "gst/elements/cudaflip-settings.h"
 #include "gst/elements/cudaflip-summary.h"
 #include "gst/elements/elements.h"
-#include "gst/reference/still.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -35,12 +35,11 @@ struct _GstCudaFlip
   /* The last parameters that made sense, which outlast a change of size or device. */
   GcvFlipParams accepted;
   gboolean has_accepted;
-  GstCudaVisionStill *mask;
-  guint mask_writes;
   GstCudaVisionColourTags guessed_tags;
   /* From submitting to collecting. The frame comes before its reference. */
   GcvFrame pictures[2];
   GcvFlipResult scores;
+  gboolean lacks_regions;
 
   GstCudaFlipSummary summary;
   GstCudaFlipMoments moments;
@@ -204,19 +203,27 @@ configure (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
 }
 
 static gboolean
-set_mask (GstCudaFlip *self, const GstCudaVisionJob *job, GError **error)
+set_mask (GstCudaFlip *self, GstCudaVisionJob *job, GError **error)
 {
-  const Settings *settings = job->settings;
-  const gchar *location = settings->mask_location;
+  const GcvMask *mask;
 
-  if (self->mask_writes != settings->mask_writes)
-    g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
-  self->mask_writes = settings->mask_writes;
-  if (!self->mask && location && *location &&
-      !(self->mask = gst_cuda_vision_still_load (location, GST_CUDA_VISION_STILL_MASK, job->stream,
-            GST_BASE_TRANSFORM_SINK_PAD (self), error)))
+  if (!gst_cuda_vision_job_get_mask (
+          job, (GcvMaskParams){ .width = self->width, .height = self->height }, &mask, error))
     return FALSE;
-  gcv_flip_set_mask (self->flip, self->mask ? gst_cuda_vision_still_get_frame (self->mask) : NULL);
+  gcv_flip_set_mask (self->flip, mask ? &mask->frame : NULL);
+  /* A file that leaves nothing to compare is a mistake, which collecting reports. */
+  self->lacks_regions = mask && mask->area == 0 && gst_cuda_vision_job_has_roi_type (job);
+  return TRUE;
+}
+
+/* As outside any region, so that the overlay does not flash on and off with the regions. */
+static gboolean
+submit_blank_map (GstCudaFlip *self, GstCudaVisionJob *job, GError **error)
+{
+  if (!(self->scores.map = gcv_array_new (job->stream, GCV_TYPE_F32, 1, 1, error)))
+    return FALSE;
+  gcv_stream_fill (job->stream, self->scores.map->data, 0, 1);
+  add_overlay (job, self->scores.map);
   return TRUE;
 }
 
@@ -243,10 +250,14 @@ gst_cuda_flip_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GE
   GstCudaFlip *self = GST_CUDA_FLIP (analyser);
   const Settings *settings = job->settings;
 
-  if (!configure (self, job, error) || !set_mask (self, job, error))
+  if (!configure (self, job, error))
     return FALSE;
   if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND)
     return TRUE;
+  if (!set_mask (self, job, error))
+    return FALSE;
+  if (self->lacks_regions)
+    return submit_blank_map (self, job, error);
 
   const GcvFrame *reference =
       gst_cuda_vision_paired_frame_get_pixels (job->paired, job->stream, error);
@@ -281,6 +292,14 @@ gst_cuda_flip_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, G
 
   if (job->paired->state != GST_CUDA_VISION_PAIR_FOUND) {
     skip (self, job, frame);
+    return TRUE;
+  }
+  if (self->lacks_regions) {
+    job->skipped = TRUE;
+    add_overlay (job, scores->map);
+    judge_pair (self, job, frame);
+    self->summary.without_regions++;
+    gcv_flip_result_clear (&self->scores);
     return TRUE;
   }
   if (!gcv_flip_collect (self->flip, &self->scores, error))
@@ -385,7 +404,11 @@ gst_cuda_flip_end_of_stream (GstCudaVisionAnalyser *analyser, GError **error)
   const gint64 frames =
       summary->epoch ? gst_cuda_vision_analyser_count_second_frames (analyser, summary->epoch) : 0;
   const gint64 missing = gst_cuda_flip_summary_add_end (summary, frames);
-  if (summary->compared == 0 && is_gate (self)) {
+  if (summary->compared == 0 && summary->without_regions > 0 && is_gate (self)) {
+    FAIL (self,
+        _ ("No frame had a region of the roi-type to compare, so the stream cannot pass the "
+           "threshold."));
+  } else if (summary->compared == 0 && is_gate (self)) {
     FAIL (self,
         _ ("The stream ended before any frame was compared with a reference, so it cannot pass the "
            "threshold."));
@@ -410,7 +433,6 @@ gst_cuda_flip_release (GstCudaVisionAnalyser *analyser)
 {
   gcv_flip_result_clear (&GST_CUDA_FLIP (analyser)->scores);
   g_clear_pointer (&GST_CUDA_FLIP (analyser)->flip, gcv_flip_free);
-  g_clear_pointer (&GST_CUDA_FLIP (analyser)->mask, gst_cuda_vision_still_free);
 }
 
 static gboolean

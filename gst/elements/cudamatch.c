@@ -354,6 +354,7 @@ gst_cuda_match_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, G
       !submit_comparison (self, job, error))
     return FALSE;
 
+  gst_cuda_vision_job_announce_regions (job, job->result_name);
   /* The outline is worked out on the host. */
   job->state->draws_late |=
       (job->overlay & OVERLAY_OUTLINE) || !self->comparison.frame.features.keypoints;

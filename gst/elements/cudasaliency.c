@@ -305,6 +305,8 @@ gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job
   if (settings->crop_meta && state->draw == GST_CUDA_VISION_DRAW_AUTO)
     state->draw = GST_CUDA_VISION_DRAW_NOW;
   state->ends_chain |= settings->crop_meta;
+  if (settings->roi_meta)
+    gst_cuda_vision_job_announce_regions (job, "saliency");
   /* Regions are found on the host. */
   state->draws_late |= (job->overlay & OVERLAY_REGIONS) != 0;
   add_layers (job, &self->result, NULL);

@@ -15,7 +15,6 @@
 #include "gst/base/analyser.h"
 #include "gst/elements/elements.h"
 #include "gst/memory/mapping.h"
-#include "gst/reference/still.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -28,9 +27,6 @@
 typedef struct
 {
   GcvSiftParams params;
-  gchar *mask_location;
-  /* Each write has the file read again, even under the same name. */
-  guint mask_writes;
   gboolean orient_provided;
   /* Once set by the user, these no longer follow the profile. */
   gboolean max_features_written, descriptor_kind_written;
@@ -49,8 +45,6 @@ struct _GstCudaSift
   /* From submitting to collecting. */
   GcvSiftFeatures features;
   GstCudaSiftOffer offer;
-  GstCudaVisionStill *mask;
-  guint mask_writes;
   gboolean warned_of_depth;
 };
 
@@ -67,22 +61,6 @@ GST_CUDA_VISION_DEFINE_FLAGS (GstCudaSiftOverlay, gst_cuda_sift_overlay, { 0, "N
 
 G_DEFINE_TYPE (GstCudaSift, gst_cuda_sift, GST_TYPE_CUDA_VISION_ANALYSER)
 GST_ELEMENT_REGISTER_DEFINE (cudasift, "cudasift", GST_RANK_NONE, GST_TYPE_CUDA_SIFT)
-
-static gboolean
-load_mask (GstCudaSift *self, GcvStream *stream, const Settings *settings, GError **error)
-{
-  const gchar *location = settings->mask_location;
-
-  if (self->mask_writes != settings->mask_writes)
-    g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
-  self->mask_writes = settings->mask_writes;
-  if (self->mask || !location || !*location)
-    return TRUE;
-
-  self->mask = gst_cuda_vision_still_load (
-      location, GST_CUDA_VISION_STILL_MASK, stream, GST_BASE_TRANSFORM_SINK_PAD (self), error);
-  return self->mask != NULL;
-}
 
 static gboolean
 configure (GstCudaSift *self, const GstCudaVisionJob *job, GError **error)
@@ -103,7 +81,7 @@ configure (GstCudaSift *self, const GstCudaVisionJob *job, GError **error)
 
   g_autoptr (GBytes) earlier = self->params;
   self->params = g_bytes_new (params, sizeof *params);
-  return load_mask (self, job->stream, settings, error);
+  return TRUE;
 }
 
 static gboolean
@@ -129,7 +107,8 @@ describe_provided (GstCudaSift *self, const GstCudaVisionJob *job, GBytes *provi
 static gboolean
 find_features (GstCudaSift *self, GstCudaVisionJob *job, GcvSiftFeatures *features, GError **error)
 {
-  GcvSiftMasks masks = { self->mask ? gst_cuda_vision_still_get_frame (self->mask) : NULL, NULL };
+  GcvSiftMasks masks = { 0 };
+  const GcvMask *mask;
   g_autoptr (GBytes) provided = NULL;
 
   g_signal_emit (self, provide_keypoints_signal, 0, GST_BUFFER_PTS (job->buffer), &provided);
@@ -151,6 +130,11 @@ find_features (GstCudaSift *self, GstCudaVisionJob *job, GcvSiftFeatures *featur
       return FALSE;
     gst_structure_set (job->result, "depth-pts", GST_TYPE_CLOCK_TIME, job->paired->pts, NULL);
   }
+  if (!gst_cuda_vision_job_get_mask (job,
+          (GcvMaskParams){ job->frame.width, job->frame.height, .aligns_corners = TRUE }, &mask,
+          error))
+    return FALSE;
+  masks.mask = mask ? &mask->frame : NULL;
   return gcv_sift_submit (self->sift, &job->frame, &masks, features, error);
 }
 
@@ -216,7 +200,6 @@ gst_cuda_sift_release (GstCudaVisionAnalyser *analyser)
 
   gcv_sift_features_clear (&self->features);
   g_clear_pointer (&self->sift, gcv_sift_free);
-  g_clear_pointer (&self->mask, gst_cuda_vision_still_free);
   self->warned_of_depth = FALSE;
 }
 
@@ -233,7 +216,6 @@ gst_cuda_sift_setting_written (GstCudaVisionAnalyser *analyser, gpointer data, G
   Settings *settings = data;
   GcvSiftParams defaults;
 
-  settings->mask_writes += g_str_equal (pspec->name, "mask-location");
   settings->max_features_written |= g_str_equal (pspec->name, "max-features");
   settings->descriptor_kind_written |= g_str_equal (pspec->name, "descriptor-kind");
 
@@ -275,11 +257,6 @@ add_settings (GstCudaVisionAnalyserClass *klass)
   ADD_SETTING (params.upright,
       g_param_spec_boolean (
           "upright", "Upright", "Give every keypoint the angle 0", defaults.upright, 0));
-  ADD_SETTING (mask_location,
-      g_param_spec_string ("mask-location", "Mask location",
-          "An image file, stretched over the frame. Keypoints are dropped where it is black or "
-          "transparent",
-          NULL, 0));
   ADD_SETTING (params.depth_scale,
       g_param_spec_double ("depth-scale", "Depth scale", "Metres for each unit on the depth pad",
           1e-9, 1e6, defaults.depth_scale, 0));
@@ -304,6 +281,7 @@ gst_cuda_sift_class_init (GstCudaSiftClass *klass)
   gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "sift",
       gst_cuda_sift_overlay_get_type (), OVERLAY_KEYPOINTS, sizeof (Settings));
   add_settings (analyser_class);
+  gst_cuda_vision_analyser_class_add_mask (analyser_class);
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cuda_sift_stop;
   analyser_class->submit = gst_cuda_sift_submit;
   analyser_class->collect = gst_cuda_sift_collect;

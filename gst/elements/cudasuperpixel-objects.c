@@ -7,6 +7,7 @@
 
 /* How far the picture's aspect ratio may be from the frame's. */
 #define MAX_STRETCH 0.02
+#define REGION_TYPE "object"
 
 G_STATIC_ASSERT (GCV_MAX_OBJECTS <= 64);
 
@@ -62,7 +63,8 @@ make_seed (const GstCudaVisionObjectsPicture *picture, const GstCudaVisionJob *j
 
 gboolean
 gst_cuda_superpixel_objects_submit (GstCudaSuperpixelObjects *self, GstCudaVisionJob *job,
-    const GcvMotion *motion, const gchar *location, guint location_writes, GError **error)
+    const GcvMotion *motion, const GcvMask *mask, const gchar *location, guint location_writes,
+    GError **error)
 {
   const GstClockTime pts = GST_BUFFER_PTS (job->buffer);
   g_autofree guint8 *seed = NULL;
@@ -90,8 +92,11 @@ gst_cuda_superpixel_objects_submit (GstCudaSuperpixelObjects *self, GstCudaVisio
     self->follower = gcv_objects_new (job->stream, motion, self->picture->count, error);
   gcv_objects_result_clear (&self->result);
   self->motion = motion;
-  return self->follower &&
-      gcv_objects_submit (self->follower, &job->frame, motion, seed, &self->result, error);
+  if (!self->follower)
+    return FALSE;
+  gst_cuda_vision_job_announce_regions (job, REGION_TYPE);
+  gcv_objects_set_mask (self->follower, mask);
+  return gcv_objects_submit (self->follower, &job->frame, motion, seed, &self->result, error);
 }
 
 gboolean
@@ -112,7 +117,7 @@ gst_cuda_superpixel_objects_get_labels (
 static void
 add_region (const GstCudaVisionJob *job, gint number, const GcvObjectBox *box)
 {
-  GstVideoRegionOfInterestMeta *region = gst_cuda_vision_job_add_region (job, "object", number,
+  GstVideoRegionOfInterestMeta *region = gst_cuda_vision_job_add_region (job, REGION_TYPE, number,
       (GstVideoRectangle){ box->x, box->y, box->width, box->height },
       gst_cuda_vision_job_get_placement (job), 1);
 
@@ -137,9 +142,10 @@ gst_cuda_superpixel_objects_collect (GstCudaSuperpixelObjects *self, GstCudaVisi
   self->started = TRUE;
   self->present = 0;
   for (gint i = 0; i < self->picture->count; i++) {
-    if (self->result.report[i].area > 0) {
-      self->present |= G_GUINT64_CONSTANT (1) << i;
+    if (self->result.report[i].area > 0)
       add_region (job, i + 1, &self->result.report[i]);
+    if (self->result.followed[i]) {
+      self->present |= G_GUINT64_CONSTANT (1) << i;
     } else if (before >> i & 1) {
       gst_cuda_vision_job_post (job,
           gst_structure_new ("cudasuperpixel-object-lost", "object", G_TYPE_INT, i + 1, "reason",

@@ -29,7 +29,8 @@ typedef struct
 /* Starts again from this frame if @location_writes has changed. The job's stream is left free for
  * other work until gst_cuda_superpixel_objects_join(). */
 gboolean gst_cuda_superpixel_objects_submit (GstCudaSuperpixelObjects *self, GstCudaVisionJob *job,
-    const GcvMotion *motion, const gchar *location, guint location_writes, GError **error);
+    const GcvMotion *motion, const GcvMask *mask, const gchar *location, guint location_writes,
+    GError **error);
 gboolean gst_cuda_superpixel_objects_join (
     GstCudaSuperpixelObjects *self, GstCudaVisionJob *job, GError **error);
 /* Returns: (transfer none) (nullable): those of the job's frame */

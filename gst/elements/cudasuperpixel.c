@@ -57,6 +57,8 @@ struct _GstCudaSuperpixel
   GcvSuperpixelResult result;
   /* Outlives @superpixel, so that a stream never uses an id twice. 0 before the first frame. */
   gint64 next_id;
+  /* Of the frame in hand and the one before: the area of its mask, or -1 without one. */
+  gint mask_area, last_mask_area;
   gboolean warned_of_count;
   GstCudaSuperpixelObjects objects;
 };
@@ -93,11 +95,15 @@ cut_reason (GstCudaSuperpixel *self, const GstCudaVisionJob *job, GcvSuperpixelS
 {
   const Settings *settings = job->settings;
 
-  if (start == GCV_SUPERPIXEL_WARM_START || !settings->params.temporal || self->next_id == 0)
+  if (start == GCV_SUPERPIXEL_WARM_START || !settings->params.temporal || self->next_id == 0 ||
+      self->mask_area == 0)
     return NULL;
   if (start == GCV_SUPERPIXEL_SCENE_CUT)
     return "content";
-  return job->restart ? "stream" : "count";
+  if (job->restart)
+    return "stream";
+  return self->last_mask_area == 0 || (self->last_mask_area < 0) != (self->mask_area < 0) ? "mask"
+                                                                                          : "count";
 }
 
 static void
@@ -138,7 +144,13 @@ gst_cuda_superpixel_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *j
   GstCudaSuperpixel *self = GST_CUDA_SUPERPIXEL (analyser);
   const Settings *settings = job->settings;
   const GcvMotion *motion = NULL;
+  /* Each piece takes a superpixel, so specks would use up the count. */
+  const GcvMaskParams mask_params = { job->frame.width, job->frame.height,
+    .min_piece = GCV_SUPERPIXEL_MIN_AREA };
+  const GcvMask *mask;
 
+  if (!gst_cuda_vision_job_get_mask (job, mask_params, &mask, error))
+    return FALSE;
   if ((settings->params.temporal || settings->objects_location) &&
       !(motion = gst_cuda_vision_job_get_motion (job, error)))
     return FALSE;
@@ -148,9 +160,11 @@ gst_cuda_superpixel_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *j
     self->superpixel = gcv_superpixel_new (job->stream, self->next_id);
   if (job->restart)
     gcv_superpixel_restart (self->superpixel);
+  gcv_superpixel_set_mask (self->superpixel, mask);
+  self->mask_area = mask ? mask->area : -1;
   check_count (self, &job->frame, settings->params.count);
-  if (!gst_cuda_superpixel_objects_submit (&self->objects, job, motion, settings->objects_location,
-          settings->location_writes, error) ||
+  if (!gst_cuda_superpixel_objects_submit (&self->objects, job, motion, mask,
+          settings->objects_location, settings->location_writes, error) ||
       !gcv_superpixel_submit (
           self->superpixel, &job->frame, motion, &settings->params, &self->result, error) ||
       !gst_cuda_superpixel_objects_join (&self->objects, job, error))
@@ -180,6 +194,7 @@ gst_cuda_superpixel_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *
         job, gst_structure_new ("cudasuperpixel-scene-cut", "reason", G_TYPE_STRING, reason, NULL));
   }
   self->next_id = result->next_id;
+  self->last_mask_area = self->mask_area;
 
   gst_structure_set (job->result, "count", G_TYPE_INT, result->count, "scene-cut", G_TYPE_BOOLEAN,
       reason != NULL, NULL);
@@ -280,6 +295,7 @@ gst_cuda_superpixel_class_init (GstCudaSuperpixelClass *klass)
   gst_cuda_vision_analyser_class_set_algorithm (analyser_class, "superpixel",
       gst_cuda_superpixel_overlay_get_type (), OVERLAY_BORDERS, sizeof (Settings));
   add_settings (analyser_class);
+  gst_cuda_vision_analyser_class_add_mask (analyser_class);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA superpixels",
       "Filter/Analyzer/Video", "Divides frames into superpixels that follow the things they cover",
       GST_CUDA_VISION_AUTHOR);

@@ -142,13 +142,16 @@ gst_cuda_vision_png_save_labels (const gchar *path, GcvArray *labels, GError **e
   if (!encoder.labels)
     return FALSE;
   if (labels->type == GCV_TYPE_I32) {
-    gint32 bits = 0;
+    gint32 highest = 0;
 
     for (gint i = 0; i < labels->rows * labels->columns; i++)
-      bits |= ((const gint32 *) encoder.labels)[i];
-    encoder.colour_type = bits > G_MAXUINT16 ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY;
-    encoder.depth = bits > G_MAXUINT16 ? 8 : 16;
-    encoder.pixel_size = bits > G_MAXUINT16 ? 3 : 2;
+      highest = MAX (highest, ((const gint32 *) encoder.labels)[i]);
+
+    /* White is kept for -1. */
+    const gboolean fits_grey = highest < G_MAXUINT16;
+    encoder.colour_type = fits_grey ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB;
+    encoder.depth = fits_grey ? 16 : 8;
+    encoder.pixel_size = fits_grey ? 2 : 3;
   }
   return save (path, encoder, error);
 }

@@ -12,7 +12,7 @@ gboolean gst_cuda_vision_png_save (const gchar *path, const GcvFrame *frame, GEr
 
 /* @labels has one for each pixel. Those of u8 become indices into the palette of PASCAL VOC and
  * DAVIS. Those of i32 become grey of 16 bits or, if one needs more, RGB with the lowest byte in
- * red, as in COCO. */
+ * red, as in COCO; -1 becomes white. */
 gboolean gst_cuda_vision_png_save_labels (const gchar *path, GcvArray *labels, GError **error);
 
 G_END_DECLS

@@ -82,7 +82,8 @@ gconstpointer cudavision_result_get_device_array (
 
 /* cudasuperpixel */
 
-/* Returns: (transfer none): for each pixel, an index into the superpixels and their ids */
+/* Returns: (transfer none): for each pixel, an index into the superpixels and their ids, or -1 if
+ * it is outside the mask or the regions */
 const gint32 *cudavision_result_get_labels (CudaVisionResult *result, gint *width, gint *height);
 /* Returns: (transfer none): the `regions` array */
 const CudaVisionSuperpixel *cudavision_result_get_superpixels (

@@ -117,6 +117,8 @@ test_same_as_one_by_one (const gchar *backend)
     FIVE ("crop-meta=true draw=later", "", "", ""),
     "cudasift @ profile=opencv ! cudamatch @ ! cudamatch @ result-name=second model=affine",
     "cudasift @ ! cudamatch backend=cpu ! cudasuperpixel @",
+    FIVE ("", "roi-type=saliency", "roi-type=saliency",
+        "") " ! cudaflip @ result-name=found roi-type=match",
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (lines); i++) {

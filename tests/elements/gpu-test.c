@@ -135,6 +135,24 @@ test_waits (void)
   }
 }
 
+/* Only an element that needs the regions of one before it in the chain starts another. */
+static void
+test_waits_for_regions (void)
+{
+  if (!test_require_gpu () || !require_upload_element ())
+    return;
+
+  for (gint waits = 1; waits <= 2; waits++) {
+    const gchar *setting = waits == 1 ? "roi-type=face" : "roi-type=saliency";
+    g_autoptr (GstHarness) harness =
+        test_harness_new ("cudaupload ! video/x-raw(memory:CUDAMemory) ! cudasaliency model=itti ! "
+                          "cudasuperpixel %s ! cudasift %s ! cudaflip %s",
+            setting, setting, setting);
+
+    g_assert_cmpint (measure (harness, 6, FALSE).waits, ==, (gint64) 6 * waits);
+  }
+}
+
 static GstBuffer *
 run_pair (const gchar *line)
 {
@@ -356,6 +374,7 @@ main (int argc, char **argv)
   g_test_add_func ("/gpu/transfers", test_transfers);
   g_test_add_func ("/gpu/cuda-memory-stays", test_cuda_memory_stays);
   g_test_add_func ("/gpu/waits", test_waits);
+  g_test_add_func ("/gpu/waits-for-regions", test_waits_for_regions);
   g_test_add_func ("/gpu/write-invalidates", test_write_invalidates);
   test_add_for_elements ("/gpu/side-by-side", test_pipelines_side_by_side);
   g_test_add_func ("/gpu/shared-context", test_pipelines_share_a_context);

@@ -7,6 +7,7 @@ check_PROGRAMS += \
   tests/elements/geometry-test \
   tests/elements/gpu-test \
   tests/elements/picture-test \
+  tests/elements/regions-test \
   tests/elements/lifetime-test
 
 tests_libtesting_la_SOURCES += tests/elements/table.c tests/elements/table.h

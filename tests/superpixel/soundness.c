@@ -49,7 +49,7 @@ assert_one_component_each (const gint *labels, gint width, gint height, gint cou
   g_autofree gint *components = g_new0 (gint, count);
 
   for (gint pixel = 0; pixel < width * height; pixel++) {
-    if (reached[pixel])
+    if (reached[pixel] || labels[pixel] == -1)
       continue;
     g_assert_cmpuint (labels[pixel], <, count);
     components[labels[pixel]]++;
@@ -72,7 +72,7 @@ assert_regions (const GcvSuperpixelResult *result, const gint *labels, const Tes
       const guint8 *rgb = test_image_pixel (image, x, y);
       const gint values[] = { x, y, 1, rgb[0], rgb[1], rgb[2] };
 
-      for (gint i = 0; i < 6; i++)
+      for (gint i = 0; i < 6 && labels[y * image->width + x] >= 0; i++)
         sums[6 * labels[y * image->width + x] + i] += values[i];
     }
   }
@@ -90,9 +90,10 @@ compare_numbers (gconstpointer a, gconstpointer b)
 static void
 add_pair (GArray *pairs, gint first, gint second)
 {
-  const gint64 pair = (gint64) MIN (first, second) << 32 | MAX (first, second);
+  const gint64 pair =
+      (gint64) MIN (first, second) * (G_GINT64_CONSTANT (1) << 32) + MAX (first, second);
 
-  if (first != second)
+  if (first != second && MIN (first, second) >= 0)
     g_array_append_val (pairs, pair);
 }
 
@@ -128,15 +129,31 @@ assert_ids (const GcvSuperpixelResult *result)
       g_memdup2 (gcv_array_read (result->ids, NULL), gcv_array_get_size (result->ids));
 
   g_assert_cmpint (result->ids->rows, ==, result->count);
+  if (result->count == 0)
+    return;
   qsort (ids, result->count, sizeof *ids, compare_numbers);
   for (gint i = 0; i < result->count; i++)
     g_assert_cmpint (ids[i], >, i > 0 ? ids[i - 1] : -1);
   g_assert_cmpint (ids[result->count - 1], <, result->next_id);
 }
 
+static void
+assert_covers (GcvStream *stream, const gint *labels, const TestImage *image, const GcvMask *mask)
+{
+  const GcvMaskView view = gcv_mask_get_view (mask);
+  g_autofree guint8 *included =
+      mask ? test_download (stream, view.data, (gsize) view.stride * image->height) : NULL;
+
+  for (gint y = 0; y < image->height; y++) {
+    for (gint x = 0; x < image->width; x++)
+      g_assert_cmpint (
+          labels[y * image->width + x] >= 0, ==, !mask || included[y * view.stride + x]);
+  }
+}
+
 GcvSuperpixelResult
-segment_video_soundly (GcvStream *stream, GcvSuperpixel *superpixel, GcvMotionEstimator *estimator,
-    const TestImage *image, const GcvSuperpixelParams *params)
+segment_masked_soundly (GcvStream *stream, GcvSuperpixel *superpixel, GcvMotionEstimator *estimator,
+    const TestImage *image, const GcvMask *mask, const GcvSuperpixelParams *params)
 {
   g_autoptr (GcvArena) arena = gcv_arena_new (stream);
   g_autoptr (GError) error = NULL;
@@ -145,12 +162,14 @@ segment_video_soundly (GcvStream *stream, GcvSuperpixel *superpixel, GcvMotionEs
       estimator ? gcv_motion_estimator_process (estimator, &frame, NULL, NULL) : NULL;
   GcvSuperpixelResult result;
 
+  gcv_superpixel_set_mask (superpixel, mask);
   gcv_superpixel_process (superpixel, &frame, motion, params, &result, &error);
   g_assert_no_error (error);
   g_assert_cmpint (result.labels->rows, ==, image->height);
   g_assert_cmpint (result.labels->columns, ==, image->width);
 
   const gint *labels = gcv_array_read (result.labels, NULL);
+  assert_covers (stream, labels, image, mask);
   assert_one_component_each (labels, image->width, image->height, result.count);
   assert_regions (&result, labels, image);
   assert_neighbours (&result, labels, image->width, image->height);

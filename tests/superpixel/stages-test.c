@@ -81,6 +81,14 @@ claim (GcvStream *stream, const GcvSpWork *work, gboolean moving)
 }
 
 static void
+exclude (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds, gboolean moving)
+{
+  GCV_STAGES (stream, gcv_sp_stages)->exclude (stream, work, seeds, moving);
+  NOTE_PLANE (work->claims);
+  NOTE_RECORDS (work->past, GcvSpHistory, foreground);
+}
+
+static void
 connect (GcvStream *stream, const GcvSpWork *work, const GcvSpSeedGrid *seeds)
 {
   GCV_STAGES (stream, gcv_sp_stages)->connect (stream, work, seeds);
@@ -131,6 +139,7 @@ typedef struct
 {
   gint width, height, count;
   GcvFormat format;
+  gboolean masked;
 } Case;
 
 /* A scene that pans, with a quarter of it moving another way. */
@@ -149,10 +158,31 @@ new_picture (const Case *test, gint index)
   return image;
 }
 
+/* Two boxes, which move, shrink to one and grow again, on slanting stripes with holes in them. */
+static void
+update_mask (GcvMask *mask, gint index)
+{
+  const gint width = mask->frame.width, height = mask->frame.height;
+  const GcvMaskBox boxes[] = { { index, index / 2, width / 2 + index, height * 3 / 4 },
+    { width * 5 / 8, height / 8, width, height } };
+
+  if (index == 0) {
+    g_autofree guint8 *pixels = g_malloc ((gsize) width * height);
+    GcvFrame picture;
+
+    for (gint i = 0; i < width * height; i++)
+      pixels[i] = (i % width + i / width) % 50 < 44 && i % 37 ? G_MAXUINT8 : 0;
+    gcv_frame_init (
+        &picture, GCV_FORMAT_GRAY8, width, height, &pixels, &width, &(GcvColorimetry){ 0 });
+    gcv_mask_set_picture (mask, &picture);
+  }
+  g_assert_true (gcv_mask_update (mask, boxes, index == 2 ? 1 : 2, NULL));
+}
+
 /* The halves of the inset are two objects. */
 static void
-trace_objects (
-    GcvStream *stream, GcvObjects **objects, const GcvFrame *frame, const GcvMotion *motion)
+trace_objects (GcvStream *stream, GcvObjects **objects, const GcvFrame *frame,
+    const GcvMotion *motion, const GcvMask *mask)
 {
   const gint width = frame->width, height = frame->height;
   g_autofree guint8 *seed = *objects ? NULL : g_malloc0 ((gsize) width * height);
@@ -162,6 +192,7 @@ trace_objects (
     memset (seed + (gsize) y * width + width / 4, 1 + 2 * y / height, width / 2);
   if (seed)
     *objects = gcv_objects_new (stream, motion, 2, NULL);
+  gcv_objects_set_mask (*objects, mask);
   g_assert_true (gcv_objects_submit (*objects, frame, motion, seed, &result, NULL));
   g_assert_true (gcv_stream_follow (stream, result.stream, NULL));
   note_array (stream, "objects", result.labels);
@@ -176,6 +207,10 @@ trace_video (GcvStream *stream, const GcvSpStages *stages, const Case *test)
   g_autoptr (GcvMotionEstimator) estimator =
       gcv_motion_estimator_new (stream, test->width, test->height, NULL);
   g_autoptr (GcvObjects) objects = NULL;
+  g_autoptr (GcvMask) mask = test->masked
+      ? gcv_mask_new (
+            stream, &(GcvMaskParams){ .width = test->width, .height = test->height }, NULL)
+      : NULL;
   GcvSuperpixelParams params = GCV_SUPERPIXEL_PARAMS_DEFAULT;
 
   trace = g_ptr_array_new_with_free_func (g_free);
@@ -187,13 +222,16 @@ trace_video (GcvStream *stream, const GcvSpStages *stages, const Case *test)
     const GcvMotion *motion = gcv_motion_estimator_process (estimator, &frame, NULL, NULL);
     g_auto (GcvSuperpixelResult) result = { 0 };
 
+    if (mask)
+      update_mask (mask, i);
+    gcv_superpixel_set_mask (superpixel, mask);
     g_assert_true (gcv_superpixel_process (superpixel, &frame, motion, &params, &result, NULL));
     note_array (stream, "labels", result.labels);
     note_array (stream, "regions", result.regions);
     note_array (stream, "ids", result.ids);
     note_array (stream, "parents", result.parents);
     note_array (stream, "motion", result.motion);
-    trace_objects (stream, &objects, &frame, motion);
+    trace_objects (stream, &objects, &frame, motion, mask);
     note_array (stream, "neighbours", result.neighbours);
   }
   return trace;
@@ -212,11 +250,13 @@ assert_same_traces (GPtrArray *cpu, GPtrArray *cuda)
 static void
 test_stages (GcvStream *cpu, GcvStream *cuda)
 {
-  static const GcvSpStages noting = { convert, track, propose, plan, claim, connect, estimate,
-    sweep, find_adjacency, publish };
-  static const Case cases[] = { { 200, 140, 60, GCV_FORMAT_NV12 }, { 131, 67, 500, GCV_FORMAT_RGB },
-    { 128, 128, 1, GCV_FORMAT_BGRX }, { 1100, 9, 30, GCV_FORMAT_GRAY8 },
-    { 1, 70, 3, GCV_FORMAT_Y444 }, { 1, 1, 1, GCV_FORMAT_RGBA } };
+  static const GcvSpStages noting = { convert, track, propose, plan, claim, exclude, connect,
+    estimate, sweep, find_adjacency, publish };
+  static const Case cases[] = { { 200, 140, 60, GCV_FORMAT_NV12, FALSE },
+    { 131, 67, 500, GCV_FORMAT_RGB, FALSE }, { 128, 128, 1, GCV_FORMAT_BGRX, FALSE },
+    { 1100, 9, 30, GCV_FORMAT_GRAY8, FALSE }, { 1, 70, 3, GCV_FORMAT_Y444, FALSE },
+    { 1, 1, 1, GCV_FORMAT_RGBA, FALSE }, { 200, 140, 60, GCV_FORMAT_NV12, TRUE },
+    { 131, 67, 500, GCV_FORMAT_RGB, TRUE }, { 1100, 9, 2, GCV_FORMAT_GRAY8, TRUE } };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
     GPtrArray *expected = trace_video (cpu, &noting, &cases[i]);
@@ -228,8 +268,9 @@ test_stages (GcvStream *cpu, GcvStream *cuda)
 static void
 test_large_frames (GcvStream *cpu, GcvStream *cuda)
 {
-  static const Case cases[] = { { 1920, 1080, 2000, GCV_FORMAT_NV12 },
-    { 641, 479, 19000, GCV_FORMAT_I420 }, { 8192, 40, 7, GCV_FORMAT_RGBA } };
+  static const Case cases[] = { { 1920, 1080, 2000, GCV_FORMAT_NV12, FALSE },
+    { 641, 479, 19000, GCV_FORMAT_I420, FALSE }, { 8192, 40, 7, GCV_FORMAT_RGBA, FALSE },
+    { 1920, 1080, 2000, GCV_FORMAT_NV12, TRUE } };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
     GPtrArray *expected = trace_video (cpu, GCV_STAGES (cpu, gcv_sp_stages), &cases[i]);

@@ -86,6 +86,20 @@ def test_two_objects(follow, backend, temporal):
             assert list(box) == [x.min(), y.min(), np.ptp(x) + 1, np.ptp(y) + 1, len(x)]
 
 
+def test_an_object_is_followed_behind_a_mask(follow, backend, tmp_path):
+    frames, truths = two_movers(18)
+    shown = np.ones((HEIGHT, WIDTH), bool)
+    shown[:60, 50:100] = False
+    Image.fromarray(shown).save(tmp_path / "shown.png")
+    results, printed = follow(frames, truths[0], f"backend={backend} mask-location=shown.png")
+    assert "object-lost" not in printed
+    for result in results:
+        assert result["object-count"] == 2 and not result["objects"][~shown].any()
+        assert result["object-boxes"][0, 4] == (result["objects"] == 1).sum()
+    assert not results[7]["object-boxes"][0].any()
+    assert overlap(results[-1]["objects"] == 1, truths[-1] == 1) > 0.93
+
+
 @pytest.mark.parametrize(("gain", "lift"), [(0.5, 127), (0.6, 0), (0.15, 0)])
 def test_a_flash_or_a_dip_loses_nothing(follow, gain, lift):
     frames, truths = two_movers(8)

@@ -64,6 +64,8 @@ gcv_obj_learn (const GcvObjWork *work, gint object, const GcvObjWindow *window, 
 GCV_INLINE gint
 gcv_obj_label_pixel (const GcvObjWork *work, const GcvFrame *frame, gint x, gint y)
 {
+  if (work->mask.data && gcv_mask_excludes (&work->mask, x, y))
+    return 0;
   if (work->seed)
     return work->seed[y * work->width + x];
 
@@ -117,8 +119,10 @@ gcv_obj_publish (const GcvObjWork *work, gint object)
   const GcvObjectBox box = { x, y, pixels[GCV_OBJ_RIGHT] - x, pixels[GCV_OBJ_BOTTOM] - y,
     pixels[GCV_OBJ_AREA] };
   const gfloat carried = (gfloat) MAX (counts->carried.of[GCV_OBJ_AREA], 1);
+  const gboolean followed = box.area || (work->mask.data && counts->cells);
   GcvObjModel *model = &work->models[object];
 
+  work->followed[object] = followed;
   work->report[object] = work->boxes[object] = box.area ? box : none;
   model->expected_area = work->seed
       ? carried
@@ -126,5 +130,5 @@ gcv_obj_publish (const GcvObjWork *work, gint object)
   model->recent_speed = work->seed
       ? 0
       : MAX (gcv_obj_window (work, object).speed, GCV_OBJ_SPEED_DECAY * model->recent_speed);
-  model->area = (gfloat) (box.area ? counts->cells : 0);
+  model->area = (gfloat) (followed ? counts->cells : 0);
 }

@@ -47,6 +47,7 @@ take_memory (GcvObjWork *work, GcvArena *arena)
   work->models = gcv_arena_array (arena, GcvObjModel, work->count);
   work->counts = gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, counts_size (work));
   work->report = gcv_arena_pinned (arena, GcvObjectBox, work->count);
+  work->followed = gcv_arena_pinned (arena, gboolean, work->count);
 }
 
 GcvObjects *
@@ -89,6 +90,12 @@ gcv_objects_free (GcvObjects *self)
 }
 
 void
+gcv_objects_set_mask (GcvObjects *self, const GcvMask *mask)
+{
+  self->work.mask = gcv_mask_get_view (mask);
+}
+
+void
 gcv_objects_result_clear (GcvObjectsResult *result)
 {
   gcv_array_clear (&result->labels);
@@ -121,7 +128,8 @@ gcv_objects_submit (GcvObjects *self, const GcvFrame *frame, const GcvMotion *mo
   GcvObjColour *spare = work->last_colours;
   GcvStream *stream = self->stream;
 
-  *result = (GcvObjectsResult){ .stream = stream, .report = work->report };
+  *result =
+      (GcvObjectsResult){ .stream = stream, .report = work->report, .followed = work->followed };
   if (!take_arrays (self, seed, result, error) || !gcv_stream_submit (self->user, error) ||
       !gcv_stream_follow (stream, self->user, error) ||
       !gcv_stream_follow (stream, motion->stream, error))

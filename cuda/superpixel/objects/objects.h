@@ -19,6 +19,8 @@ typedef struct
   GcvArray *boxes;
   /* The same on the host, from after that wait until the next frame. */
   const GcvObjectBox *report;
+  /* Likewise for each object, whether it is not lost. */
+  const gboolean *followed;
 } GcvObjectsResult;
 
 typedef struct _GcvObjects GcvObjects;
@@ -28,6 +30,9 @@ typedef struct _GcvObjects GcvObjects;
 GcvObjects *gcv_objects_new (
     GcvStream *stream, const GcvMotion *motion, gint count, GError **error);
 void gcv_objects_free (GcvObjects *self);
+
+/* From the next frame on, the result shows only what @mask includes. May be NULL. */
+void gcv_objects_set_mask (GcvObjects *self, const GcvMask *mask);
 
 /* A @seed, which is like the result's labels and in host memory, says where the objects are in this
  * frame. Without one they are followed from the last. The caller clears @result. */

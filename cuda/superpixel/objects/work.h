@@ -2,6 +2,7 @@
 /* The data that passes between the stages. A cell is a pixel of the flow. */
 #pragma once
 
+#include "cuda/image/mask.h"
 #include "cuda/motion/fields.h"
 
 #define GCV_MAX_OBJECTS 64
@@ -75,7 +76,7 @@ typedef struct
   gfloat odds[GCV_OBJ_COLOUR_BINS];
 } GcvObjModel;
 
-/* A row of the result, in pixels. All zeros for an object that is lost. */
+/* A row of the result, in pixels. All zeros for an object that is lost or masked. */
 typedef struct
 {
   gint x, y, width, height, area;
@@ -109,11 +110,14 @@ typedef struct
   gint *light_votes;
   /* For the host. */
   GcvObjectBox *report;
+  gboolean *followed;
 
   /* Of this frame. With a @seed, the objects are those that it shows. */
   GcvFlow flow;
   const GcvCamera *camera;
   const guint8 *seed;
+  /* It hides objects in the result, and they are still followed behind it. */
+  GcvMaskView mask;
   guint8 *labels;
   GcvObjectBox *boxes;
 } GcvObjWork;

@@ -25,9 +25,12 @@ def _load_png(path: Path, name: str) -> NDArray[Any]:
         pixels: NDArray[Any] = np.array(image)
     if name != "labels":
         return pixels
+    white = 0xFFFF
     if pixels.ndim == 3:
-        pixels = pixels @ (1, 1 << 8, 1 << 16)
-    return pixels.astype(np.int32)
+        pixels, white = pixels @ (1, 1 << 8, 1 << 16), 0xFFFFFF
+    labels = pixels.astype(np.int32)
+    labels[labels == white] = -1
+    return labels
 
 
 class _Arrays:
