@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One pixel of a warp, by the Catmull-Rom filter. Samples are filtered as they are coded. */
+/* One pixel of a warp, by a cubic filter: three parts Catmull-Rom and one part linear, which rings
+ * less and leaves whole shifts and ramps exact. Samples are filtered as they are coded. */
 #pragma once
 
 #include "cuda/image/pixel.h"
@@ -8,13 +9,13 @@
 GCV_INLINE gfloat
 gcv_cubic_inner (gfloat distance)
 {
-  return fmaf (fmaf (1.5f, distance, -2.5f), distance * distance, 1);
+  return fmaf (fmaf (fmaf (1.125f, distance, -1.875f), distance, -0.25f), distance, 1);
 }
 
 GCV_INLINE gfloat
 gcv_cubic_outer (gfloat distance)
 {
-  return fmaf (fmaf (fmaf (-0.5f, distance, 2.5f), distance, -4), distance, 2);
+  return fmaf (fmaf (fmaf (-0.375f, distance, 1.875f), distance, -3), distance, 1.5f);
 }
 
 GCV_INLINE gfloat

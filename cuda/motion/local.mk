@@ -8,6 +8,8 @@ cuda_libgcv_la_SOURCES += \
   cuda/motion/motion.h \
   cuda/motion/path.c \
   cuda/motion/path.h \
+  cuda/motion/predictor.c \
+  cuda/motion/predictor.h \
   cuda/motion/pyramid-cpu.c \
   cuda/motion/pyramid.h \
   cuda/motion/search-cpu.c \

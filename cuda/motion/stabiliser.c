@@ -15,7 +15,8 @@ enum
   SIDEWAYS,
 };
 
-/* The channels of a shape. Aspect and shear undo a rolling shutter's wobble. */
+/* The channels of a shape. A rolling shutter's wobble shears, and stretches the short side alone.
+ */
 enum
 {
   ZOOM,
@@ -29,7 +30,7 @@ enum
   RIGHT,
 };
 
-#define PREDICTED_FRAMES 20
+#define PREDICTED_FRAMES 15
 /* Of aspect and of shear. Together they stretch the picture by at most 4%. */
 #define MAX_DISTORTION 0.028
 /* A tripod takes a new view once the first has moved by half of the frame. */
@@ -43,6 +44,8 @@ typedef struct
   gdouble aspect;
   /* The view's size, which leaves it 1 - size of room on each side. */
   gdouble size;
+  /* Of that room, for zooming. A view that follows a walk stays at this limit, and loses area. */
+  gdouble zoom_share;
 } Geometry;
 
 typedef struct
@@ -55,10 +58,11 @@ geometry_of (const GcvShakyFrame *frame)
 {
   const gdouble x = frame->width / 2.0, y = frame->height / 2.0;
   const gdouble size = 1 - 2 * frame->params.margin;
+  const gdouble zoom_share = frame->params.tripod ? 0.1 : 0.03;
 
   if (x < y)
-    return (Geometry){ { { 0, x, x - 0.5, y, 0, y - 0.5, 0, 0, 1 } }, y / x, size };
-  return (Geometry){ { { x, 0, x - 0.5, 0, y, y - 0.5, 0, 0, 1 } }, x / y, size };
+    return (Geometry){ { { 0, x, x - 0.5, y, 0, y - 0.5, 0, 0, 1 } }, y / x, size, zoom_share };
+  return (Geometry){ { { x, 0, x - 0.5, 0, y, y - 0.5, 0, 0, 1 } }, x / y, size, zoom_share };
 }
 
 static Pose
@@ -67,7 +71,7 @@ split_pose (const Geometry *geometry, GcvMatrix map)
   const gdouble *m = map.m, roll = geometry->size * m[3];
 
   return (Pose){ {
-      [SHAPE] = { { m[4] - 1, m[0] - m[4], m[1] * geometry->aspect + m[3] / geometry->aspect } },
+      [SHAPE] = { { m[0] - 1, m[4] - m[0], m[1] * geometry->aspect + m[3] / geometry->aspect } },
       [EDGES] = { { m[5] - roll, m[5] + roll } },
       [SIDEWAYS] = { { m[2] } },
   } };
@@ -79,9 +83,9 @@ join_pose (const Geometry *geometry, const Pose *pose)
   const gdouble *shape = pose->parts[SHAPE].v, *edges = pose->parts[EDGES].v;
   const gdouble slope = (edges[RIGHT] - edges[LEFT]) / (2 * geometry->size);
 
-  return (GcvMatrix){ { 1 + shape[ZOOM] + shape[ASPECT],
+  return (GcvMatrix){ { 1 + shape[ZOOM],
       (shape[SHEAR] - slope / geometry->aspect) / geometry->aspect, pose->parts[SIDEWAYS].v[0],
-      slope, 1 + shape[ZOOM], (edges[LEFT] + edges[RIGHT]) / 2, 0, 0, 1 } };
+      slope, 1 + shape[ZOOM] + shape[ASPECT], (edges[LEFT] + edges[RIGHT]) / 2, 0, 0, 1 } };
 }
 
 /* How far @part of a view may be from the frame's, when the parts before it are at @offset. */
@@ -96,24 +100,12 @@ reach_of (const Geometry *geometry, const Pose *offset, gint part)
   const gdouble up = MIN (1 - size * map.m[4], spare * geometry->aspect * geometry->aspect);
 
   if (part == SHAPE) {
-    return (GcvPathValues){ { 0.1 * room, MIN (0.25 * room, MAX_DISTORTION),
+    return (GcvPathValues){ { geometry->zoom_share * room, MIN (0.22 * room, MAX_DISTORTION),
         MIN (0.15 * room, MAX_DISTORTION) } };
   }
   if (part == EDGES)
     return (GcvPathValues){ { up, up } };
   return (GcvPathValues){ { MAX (1 - size * (map.m[0] + fabs (map.m[1])), 0) } };
-}
-
-/* Shake dies down within a few frames, and a pan slowly. */
-static void
-coast (GcvCameraTrend *trend)
-{
-  for (gint c = 0; c < GCV_PATH_CHANNELS; c++) {
-    const gdouble shake = trend->velocity.v[c] - trend->pan.v[c];
-
-    trend->pan.v[c] *= 1 - 0.016;
-    trend->velocity.v[c] = trend->pan.v[c] + 0.53 * shake;
-  }
 }
 
 /* Returns the map from @frame to the one before, and brings @trends up to date. Through a frame
@@ -125,8 +117,8 @@ step_back (const Geometry *geometry, const GcvShakyFrame *frame, GcvCameraTrend 
 
   if (!frame->found) {
     for (gint part = 0; part < GCV_POSE_PARTS; part++) {
-      coast (&trends[part]);
-      step.parts[part] = trends[part].pan;
+      for (gint c = 0; c < GCV_PATH_CHANNELS; c++)
+        step.parts[part].v[c] = gcv_predictor_skip (&trends[part].camera[c]);
     }
     return join_pose (geometry, &step);
   }
@@ -136,13 +128,8 @@ step_back (const Geometry *geometry, const GcvShakyFrame *frame, GcvCameraTrend 
       geometry->to_pixels);
   step = split_pose (geometry, back);
   for (gint part = 0; part < GCV_POSE_PARTS; part++) {
-    GcvCameraTrend *trend = &trends[part];
-
-    trend->velocity = step.parts[part];
-    for (gint c = 0; c < GCV_PATH_CHANNELS; c++) {
-      trend->pan.v[c] += 0.16 * (trend->velocity.v[c] - trend->pan.v[c]);
-      trend->drift.v[c] += 0.052 * (trend->velocity.v[c] - trend->drift.v[c]);
-    }
+    for (gint c = 0; c < GCV_PATH_CHANNELS; c++)
+      gcv_predictor_add (&trends[part].camera[c], step.parts[part].v[c]);
   }
   return back;
 }
@@ -155,40 +142,42 @@ typedef struct
 } Horizon;
 
 /* A view that cannot see far ahead follows the sooner, the more room it has needed lately, because
- * it would hit a limit with a jolt. It also shuns speed, which it might not lose in time. */
+ * it would hit a limit with a jolt. It also shuns speed beyond most of the pan's and its own, which
+ * it might not lose in time. */
 static GcvPathCosts
-choose_costs (const Horizon *horizon, const GcvPathValues *strain)
+choose_costs (const Horizon *horizon, const GcvCameraTrend *trend)
 {
   const gint ahead = horizon->known - 1;
-  GcvPathCosts costs = { .barrier = 1.9 };
+  GcvPathCosts costs = { .barrier = 0.3 };
 
   for (gint c = 0; c < GCV_PATH_CHANNELS; c++) {
-    const gdouble safe = 1.6 / (0.041 + sqrt (strain->v[c])) + 0.55 * ahead;
+    const gdouble safe = 1.6 / (0.05 + sqrt (trend->strain.v[c])) + 0.55 * ahead;
     const gdouble frames = MIN (horizon->smoothing, safe);
 
-    costs.stiffness[0].v[c] = pow (11.0 * frames / (1 + 0.42 * ahead), 2);
-    costs.stiffness[1].v[c] = pow (0.82 * frames, 4);
-    costs.stiffness[2].v[c] = pow (0.14 * frames, 6);
+    costs.stiffness[0].v[c] = pow (7 * frames / (1 + 0.25 * ahead), 2);
+    costs.stiffness[1].v[c] = pow (0.8 * frames, 4);
+    costs.velocity.v[c] = 0.5 * trend->camera[c].pan + trend->velocity.v[c] / 3;
   }
   return costs;
 }
 
-/* @trend is that of the last known frame. Brings @strain up to date. */
+/* @latest is the trend at the last known frame. Brings @trend up to date. */
 static void
-plan_part (
-    GcvPathPoint *points, const Horizon *horizon, GcvCameraTrend trend, GcvPathValues *strain)
+plan_part (GcvPathPoint *points, const Horizon *horizon, const GcvCameraTrend *latest,
+    GcvCameraTrend *trend)
 {
-  GcvPathCosts costs = choose_costs (horizon, strain);
+  const GcvPathCosts costs = choose_costs (horizon, latest);
   const GcvPathPoint *now = &points[horizon->first];
-  const gint last = horizon->first + horizon->known - 1;
+  GcvPathPoint *last = &points[horizon->first + horizon->known - 1];
+  const gint predicted = horizon->length - horizon->first - horizon->known;
 
-  for (gint c = 0; c < GCV_PATH_CHANNELS; c++)
-    costs.velocity.v[c] = 0.8 * trend.drift.v[c];
-  for (gint i = last + 1; i < horizon->length; i++) {
-    coast (&trend);
-    for (gint c = 0; c < GCV_PATH_CHANNELS; c++) {
-      points[i].middle.v[c] = points[i - 1].middle.v[c] + trend.velocity.v[c];
-      points[i].reach.v[c] = points[last].reach.v[c] * (1 + 0.053 * (i - last));
+  for (gint c = 0; c < GCV_PATH_CHANNELS; c++) {
+    gdouble velocities[PREDICTED_FRAMES];
+
+    gcv_predictor_predict (&latest->camera[c], velocities, predicted);
+    for (gint i = 1; i <= predicted; i++) {
+      last[i].middle.v[c] = last[i - 1].middle.v[c] + velocities[i - 1];
+      last[i].reach.v[c] = last->reach.v[c] * (1 + 0.02 * i);
     }
   }
   for (gint i = horizon->first; i < horizon->length; i++)
@@ -197,8 +186,10 @@ plan_part (
 
   for (gint c = 0; c < GCV_PATH_CHANNELS; c++) {
     const gdouble used = (now->position.v[c] - now->middle.v[c]) / MAX (now->reach.v[c], 1e-6);
+    const gdouble velocity = horizon->first ? now->position.v[c] - now[-1].position.v[c] : 0;
 
-    strain->v[c] += 0.043 * (used * used - strain->v[c]);
+    trend->strain.v[c] += (used * used - trend->strain.v[c]) / 16;
+    trend->velocity.v[c] += (velocity - trend->velocity.v[c]) / 3;
   }
 }
 
@@ -233,7 +224,7 @@ plan_view (GcvStabiliser *self, const Geometry *geometry, const GcvShakyFrame *f
       ahead[i].middle = poses[i].parts[part];
       ahead[i].reach = reach_of (geometry, &offsets[i], part);
     }
-    plan_part (points, &horizon, trends[part], &self->trends[part].strain);
+    plan_part (points, &horizon, &trends[part], &self->trends[part]);
     for (gint i = 0; i < known; i++) {
       for (gint c = 0; c < GCV_PATH_CHANNELS; c++)
         offsets[i].parts[part].v[c] = ahead[i].position.v[c] - ahead[i].middle.v[c];

@@ -4,6 +4,7 @@
 
 #include "cuda/image/matrix.h"
 #include "cuda/motion/path.h"
+#include "cuda/motion/predictor.h"
 
 G_BEGIN_DECLS
 
@@ -30,13 +31,13 @@ typedef struct
 
 #define GCV_POSE_PARTS 3
 
-/* What the next frames are predicted from. */
+/* What the next frames of one part of the pose are planned from. */
 typedef struct
 {
-  /* The camera's motion in the last frame, and its mean over a few frames and over many. */
-  GcvPathValues velocity, pan, drift;
-  /* The recent mean square of the share of its room that the view has used. */
-  GcvPathValues strain;
+  GcvPredictor camera[GCV_PATH_CHANNELS];
+  /* The view's recent velocity, and the recent mean square of the share of its room that it used.
+   */
+  GcvPathValues velocity, strain;
 } GcvCameraTrend;
 
 /* All zeros is a new one. Its maps are between frames whose sides run from -1 to 1. */

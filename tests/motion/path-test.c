@@ -29,6 +29,23 @@ test_known_plans (void)
   }
 }
 
+/* A walk's sway on a pan. To repeat the last velocity would be wrong by up to 2.5 for each frame.
+ */
+static void
+test_predictor_learns_a_sway (void)
+{
+  GcvPredictor predictor = { 0 };
+  gdouble velocities[3];
+
+  for (gint i = 0; i < 600; i++) {
+    gcv_predictor_add (&predictor, 2 + 5 * sin (0.5 * i));
+    gcv_predictor_predict (&predictor, velocities, G_N_ELEMENTS (velocities));
+    for (gint k = 0; k < 3 && i > 500; k++)
+      g_assert_cmpfloat_with_epsilon (
+          velocities[k], 2 + 5 * sin (0.5 * (i + k + 1)), 0.6 * (k + 1));
+  }
+}
+
 typedef struct
 {
   GcvStabiliserParams params;
@@ -123,6 +140,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/path/known-plans", test_known_plans);
+  g_test_add_func ("/predictor/learns-a-sway", test_predictor_learns_a_sway);
   g_test_add_func (
       "/stabiliser/follows-a-pan-without-the-shake", test_follows_a_pan_without_the_shake);
   g_test_add_func ("/stabiliser/tripod", test_tripod);
