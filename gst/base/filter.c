@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/base/filter.h"
 #include "gst/base/chain.h"
+#include "gst/base/deadline.h"
 #include "gst/memory/interop.h"
 #include "gst/memory/mirror.h"
 #include "gst/meta/overlay.h"
@@ -23,6 +24,7 @@ typedef struct
   gboolean failed;
   /* A writer downstream saves the results of a source that can wait. */
   gint keeps_frames;
+  GstCudaVisionDeadline deadline;
   /* Under the object lock. */
   GstClockTime processing_time;
 } GstCudaVisionFilterPrivate;
@@ -172,14 +174,30 @@ member_abandon (GstCudaVisionMember *member)
     CLASS (member)->abandon (FILTER (member));
 }
 
+/* Through the base class's QoS, which obeys the property and posts the message. */
+static void
+drop_if_overdue (GstBaseTransform *transform, GstBuffer *buffer)
+{
+  GstCudaVisionFilterPrivate *priv = PRIVATE (transform);
+  const GstClockTime running_time =
+      priv->member.live && transform->segment.format == GST_FORMAT_TIME
+      ? gst_segment_to_running_time (&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
+      : GST_CLOCK_TIME_NONE;
+
+  if (gst_cuda_vision_deadline_skips (&priv->deadline, GST_ELEMENT (transform), running_time))
+    gst_base_transform_update_qos (transform, 1, 0, running_time);
+}
+
 static GstFlowReturn
 gst_cuda_vision_filter_submit_input_buffer (
     GstBaseTransform *transform, gboolean is_discont, GstBuffer *buffer)
 {
   GstCudaVisionMember *member = &PRIVATE (transform)->member;
 
-  if (!gst_cuda_vision_member_has_done (member, buffer))
+  if (!gst_cuda_vision_member_has_done (member, buffer)) {
+    drop_if_overdue (transform, buffer);
     return PARENT_CLASS->submit_input_buffer (transform, is_discont, buffer);
+  }
 
   /* It was admitted, or not, when the chain ran. */
   if (member->flow == GST_BASE_TRANSFORM_FLOW_DROPPED) {
@@ -203,9 +221,13 @@ gst_cuda_vision_filter_generate_output (GstBaseTransform *transform, GstBuffer *
     *output = buffer;
     return GST_FLOW_OK;
   }
-  if (!gst_cuda_vision_member_has_done (member, buffer))
+
+  const gboolean runs_chain = !gst_cuda_vision_member_has_done (member, buffer);
+  if (runs_chain)
     ask_neighbours (GST_CUDA_VISION_FILTER (transform));
   buffer = gst_cuda_vision_member_process (member, buffer);
+  if (runs_chain)
+    gst_cuda_vision_deadline_finish (&priv->deadline, GST_ELEMENT (transform));
 
   GST_OBJECT_LOCK (transform);
   priv->processing_time = member->processing_time;
@@ -296,6 +318,8 @@ gst_cuda_vision_filter_src_event (GstBaseTransform *transform, GstEvent *event)
     gst_event_unref (event);
     return TRUE;
   }
+  gst_cuda_vision_deadline_see_event (
+      &PRIVATE (transform)->deadline, GST_ELEMENT (transform), event);
   if (GST_EVENT_TYPE (event) == GST_EVENT_LATENCY)
     g_atomic_int_set (&PRIVATE (transform)->ask_upstream, TRUE);
   if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE)
@@ -322,6 +346,9 @@ gst_cuda_vision_filter_stop (GstBaseTransform *transform)
   PRIVATE (transform)->failed = FALSE;
   g_atomic_int_set (&PRIVATE (transform)->keeps_frames, FALSE);
   gst_cuda_vision_member_stop (&PRIVATE (transform)->member);
+  GST_OBJECT_LOCK (transform);
+  gst_cuda_vision_deadline_reset (&PRIVATE (transform)->deadline);
+  GST_OBJECT_UNLOCK (transform);
   return TRUE;
 }
 
@@ -372,5 +399,6 @@ gst_cuda_vision_filter_init (GstCudaVisionFilter *self)
     member_submit, member_collect, member_abandon };
 
   gst_cuda_vision_member_init (&PRIVATE (self)->member, &member_class, GST_BASE_TRANSFORM (self));
+  gst_cuda_vision_deadline_reset (&PRIVATE (self)->deadline);
   gst_base_transform_set_gap_aware (GST_BASE_TRANSFORM (self), TRUE);
 }

@@ -7,6 +7,8 @@ gst_libelements_la_SOURCES += \
   gst/base/backend.h \
   gst/base/chain.c \
   gst/base/chain.h \
+  gst/base/deadline.c \
+  gst/base/deadline.h \
   gst/base/drawer.c \
   gst/base/drawer.h \
   gst/base/filter.c \

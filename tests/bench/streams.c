@@ -87,7 +87,7 @@ new_pipeline (
         "appsrc name=source%d is-live=true format=time min-latency=0 ! nvh264dec ! "
         "video/x-raw(memory:CUDAMemory) ! %s "
         "! queue name=queue%d max-size-bytes=0 ! fakesink name=sink%d async=false sync=true "
-        "max-lateness=0 signal-handoffs=true ",
+        "qos=true max-lateness=0 signal-handoffs=true ",
         i, elements, i, i);
   }
   GstElement *pipeline =

@@ -6,6 +6,7 @@ check_PROGRAMS += \
   tests/elements/drawing-test \
   tests/elements/geometry-test \
   tests/elements/gpu-test \
+  tests/elements/overload-test \
   tests/elements/picture-test \
   tests/elements/regions-test \
   tests/elements/lifetime-test
