@@ -139,7 +139,7 @@ def main() -> None:
     parser.add_argument("--dump-cues", type=Path, default=Path("build/training/dump-cues"))
     arguments = parser.parse_args()
 
-    arrays = gather_teacher(arguments.teacher) | gather_stills(arguments.stills)
+    arrays: dict[str, Any] = gather_teacher(arguments.teacher) | gather_stills(arguments.stills)
     arrays |= gather_video(arguments.video, arguments.dump_cues)
     np.savez_compressed(arguments.output, **arrays)
 
