@@ -21,6 +21,8 @@ tools_libinput_la_SOURCES = \
   tools/launch/images.h \
   tools/launch/input.c \
   tools/launch/input.h \
+  tools/launch/mp4.c \
+  tools/launch/mp4.h \
   tools/launch/source.c \
   tools/launch/source.h \
   tools/launch/terminal.c \

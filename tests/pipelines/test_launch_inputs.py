@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from media import PICTURE, difference, ffmpeg, shown, streams
+from media import PICTURE, difference, ffmpeg, heard, shown, streams
 from PIL import Image
 
 
@@ -132,6 +132,19 @@ def test_repeated_timestamps(job):
     ffmpeg("-fflags +genpts -i in.avi -c copy in.mp4")
     job("-i in.mp4 -o out.mp4")
     assert streams("out.mp4", "video")[0]["nb_frames"] == "10"
+
+
+@pytest.mark.parametrize(("name", "piped"), [("cut.mp4", False), ("cut.mov", True)])
+def test_a_file_that_was_trimmed_without_encoding(job, name, piped):
+    ffmpeg("-f lavfi -i testsrc2=s=160x96:r=25:d=4.2 -f lavfi -i sine=d=4.2 -g 50 whole.mp4")
+    ffmpeg(f"-ss 1.6 -i whole.mp4 -c copy -movflags faststart {name}")
+    if piped:
+        with subprocess.Popen(["cat", name], stdout=subprocess.PIPE) as writer:
+            job("-i /dev/stdin -o out.mp4", stdin=writer.stdout)
+    else:
+        assert "/ 2 seconds" in job(f"-i {name} -o out.mp4").stderr
+    assert difference(shown("out.mp4"), shown("whole.mp4")[40:]) < 3
+    assert len(heard("out.mp4")) / 8000 == pytest.approx(2.6, abs=0.05)
 
 
 def test_the_sharpest_frames(job, read_lines):

@@ -400,7 +400,11 @@ launch_input_get_progress (LaunchInput *self)
         (gdouble) (progress.position - self->start);
   g_mutex_unlock (&self->lock);
 
-  if (progress.frames > 0 && gst_element_query_duration (self->queue, GST_FORMAT_TIME, &duration))
+  if (progress.frames == 0)
+    return progress;
+  if (self->source.duration)
+    progress.duration = self->source.duration;
+  else if (gst_element_query_duration (self->queue, GST_FORMAT_TIME, &duration))
     progress.duration = MAX (duration, 0);
   return progress;
 }

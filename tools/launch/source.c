@@ -2,6 +2,7 @@
 #include "tools/launch/source.h"
 
 #include "tools/launch/images.h"
+#include "tools/launch/mp4.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -187,5 +188,6 @@ launch_source_open (
     g_object_set (self->demuxer, "uri", name, NULL);
   }
   g_signal_connect (self->demuxer, "autoplug-select", G_CALLBACK (stop_at_decoder), NULL);
+  launch_mp4_read_to_end (self->demuxer, &self->duration);
   return TRUE;
 }

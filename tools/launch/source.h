@@ -14,6 +14,8 @@ typedef struct
   /* What it delivers cannot be had a second time. */
   gboolean is_transient;
   gboolean is_camera, is_folder;
+  /* Unless 0, it stands in for the answer to a query. */
+  GstClockTime duration;
 } LaunchSource;
 
 /* Adds the elements to @bin. */
