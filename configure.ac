@@ -21,7 +21,7 @@ AC_DEFINE([GETTEXT_PACKAGE], [PACKAGE], [The gettext domain])
 PKG_CHECK_MODULES([BASE], [glib-2.0 >= 2.72 gmodule-no-export-2.0 jansson >= 2.11 libpng >= 1.6 zlib])
 PKG_CHECK_MODULES([GST], [gstreamer-1.0 >= 1.22 gstreamer-base-1.0 gstreamer-video-1.0])
 PKG_CHECK_EXISTS([gstreamer-1.0 >= 1.24], [PKG_CHECK_MODULES([ANALYTICS], [gstreamer-analytics-1.0])])
-PKG_CHECK_MODULES([LAUNCH], [gstreamer-codecparsers-1.0 gstreamer-pbutils-1.0])
+PKG_CHECK_MODULES([LAUNCH], [gstreamer-audio-1.0 gstreamer-codecparsers-1.0 gstreamer-pbutils-1.0])
 PKG_CHECK_MODULES([GST_CHECK], [gio-2.0 gstreamer-check-1.0 gstreamer-app-1.0 gstreamer-controller-1.0])
 PKG_CHECK_VAR([GST_PLUGINS_DIR], [gstreamer-1.0], [pluginsdir])
 

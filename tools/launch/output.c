@@ -4,6 +4,7 @@
 #include "tools/launch/fit.h"
 #include "tools/launch/source.h"
 
+#include <gst/audio/audio.h>
 #include <gst/video/video.h>
 
 #define TCP_SCHEME "tcp://"
@@ -16,6 +17,29 @@ launch_has_extension (const gchar *name, const gchar *extension)
   const gchar *dot = strrchr (name, '.');
 
   return dot && g_ascii_strcasecmp (dot, extension) == 0;
+}
+
+/* A professional camera's channels have no positions, and audioconvert then refuses to mix them. */
+static GstPadProbeReturn
+position_channels (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  GstAudioInfo sound;
+  GstCaps *caps;
+
+  if (GST_EVENT_TYPE (info->data) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  gst_event_parse_caps (info->data, &caps);
+  if (!gst_audio_info_from_caps (&sound, caps) || !GST_AUDIO_INFO_IS_UNPOSITIONED (&sound) ||
+      sound.channels < 2 || sound.channels > GST_AUDIO_CHANNEL_POSITION_SURROUND_RIGHT)
+    return GST_PAD_PROBE_OK;
+
+  const guint64 usual = gst_audio_channel_get_fallback_mask (sound.channels);
+  g_autoptr (GstCaps) positioned = gst_caps_copy (caps);
+  gst_caps_set_simple (positioned, "channel-mask", GST_TYPE_BITMASK,
+      usual ? usual : (G_GUINT64_CONSTANT (1) << sound.channels) - 1, NULL);
+  gst_event_unref (info->data);
+  info->data = gst_event_new_caps (positioned);
+  return GST_PAD_PROBE_OK;
 }
 
 static void
@@ -32,8 +56,11 @@ launch_add_sound_decoder (GstElement *bin, GstElement *next, GError **error)
 {
   GstElement *decoder = launch_add (bin, "decodebin", error);
 
-  if (decoder)
-    g_signal_connect (decoder, "pad-added", G_CALLBACK (on_decoded_sound), next);
+  if (!decoder)
+    return NULL;
+  g_signal_connect (decoder, "pad-added", G_CALLBACK (on_decoded_sound), next);
+  gst_pad_add_probe (
+      next->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, position_channels, NULL, NULL);
   return decoder;
 }
 
