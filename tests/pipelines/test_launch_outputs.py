@@ -53,6 +53,21 @@ def test_sound_is_kept_in_sync(job, source, codec, output, result):
     assert len(shown(output)) == 25
 
 
+@pytest.mark.parametrize(("channels", "output"), [(4, "out.webm"), (8, "out.mp4"), (16, "out.mp4")])
+def test_sound_channels_without_positions(job, channels, output):
+    ffmpeg(f"{FLASH} {BEEP} -af pan={channels}c|c0=c0 -c:a pcm_s24le in.mov")
+    job(f"-i in.mov -o {output}")
+    assert np.argmax(np.abs(heard(output)) > 200) / 8000 == pytest.approx(0.6, abs=0.05)
+
+
+@pytest.mark.parametrize("output", ["out.mp4", "out.mov", "out.mkv"])
+@pytest.mark.parametrize("times", ["N*N*N", "1000-pow(10-N\\,3)"])
+def test_frames_at_uneven_times(job, times, output):
+    ffmpeg(f"{PICTURE} -vf 'setpts={times}' -vsync vfr -c:v ffv1 in.mkv")
+    job(f"-i in.mkv -o {output}")
+    assert difference(shown(output), shown("in.mkv")) < 3
+
+
 def test_every_track_is_copied(job):
     ffmpeg(f"{PICTURE} -f lavfi -i sine=d=1 -f lavfi -i anoisesrc=d=1 -map 0 -map 1 -map 2 in.mkv")
     job("-i in.mkv -o out.mkv --plain plain.mkv cudasift")

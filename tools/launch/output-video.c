@@ -40,6 +40,12 @@ typedef struct
   /* Owned by the bin. The queue's first pair of pads is the video's. */
   GstElement *queue, *muxer;
   gboolean has_sound;
+  /* Of the coded frames so far: how much later the first is shown than decoded, and the end of the
+   * last one shown. */
+  GstClockTimeDiff reorder_delay;
+  GstClockTime shown_end;
+  /* What the muxer gets for the frame that is in the parser. */
+  GstClockTime duration;
 } VideoFile;
 
 /* AVI has no timestamps: a frame's place gives its time. */
@@ -47,6 +53,12 @@ static gboolean
 is_avi (const VideoFile *self)
 {
   return g_str_equal (self->container->muxer, "avimux");
+}
+
+static gboolean
+is_mp4 (const VideoFile *self)
+{
+  return launch_is_element (self->muxer, "mp4mux") || launch_is_element (self->muxer, "qtmux");
 }
 
 static GstCaps *
@@ -117,6 +129,37 @@ make_encoder (const VideoFile *self, gboolean deep, GError **error)
   return NULL;
 }
 
+static GstPadProbeReturn
+note_times (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  VideoFile *self = data;
+  const GstBuffer *frame = info->data;
+
+  self->duration = frame->duration;
+  if (!GST_BUFFER_PTS_IS_VALID (frame) || !GST_BUFFER_DTS_IS_VALID (frame) ||
+      !GST_BUFFER_DURATION_IS_VALID (frame) || !is_mp4 (self))
+    return GST_PAD_PROBE_OK;
+  if (self->shown_end == 0)
+    self->reorder_delay = GST_CLOCK_DIFF (frame->dts, frame->pts);
+  self->shown_end = MAX (self->shown_end, frame->pts + frame->duration);
+
+  /* MP4's muxer ends the track with the last frame decoded. If frames are reordered and come at
+   * uneven times, as in a screen recording, that would hide the last ones shown. */
+  const GstClockTimeDiff rest = GST_CLOCK_DIFF (frame->dts, self->shown_end) - self->reorder_delay;
+  if (rest > 0)
+    self->duration = (GstClockTime) rest;
+  return GST_PAD_PROBE_OK;
+}
+
+/* After the parser, which gives a frame a nanosecond if the rate is variable. */
+static GstPadProbeReturn
+set_duration (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  info->data = gst_buffer_make_writable (info->data);
+  GST_BUFFER_DURATION (info->data) = ((VideoFile *) data)->duration;
+  return GST_PAD_PROBE_OK;
+}
+
 static gboolean
 link_encoder (VideoFile *self, GstElement *encoder, GError **error)
 {
@@ -134,10 +177,13 @@ link_encoder (VideoFile *self, GstElement *encoder, GError **error)
             error)
       : NULL;
 
+  if (!queue)
+    return FALSE;
+  gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_BUFFER, note_times, self, NULL);
+  gst_pad_add_probe (parser->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, set_duration, self, NULL);
   gst_element_sync_state_with_parent (encoder);
-  return queue &&
-      gst_element_link_pads_full (
-          parser, "src", self->queue, "sink_0", GST_PAD_LINK_CHECK_NOTHING) &&
+  return gst_element_link_pads_full (
+             parser, "src", self->queue, "sink_0", GST_PAD_LINK_CHECK_NOTHING) &&
       launch_link (encoder, parser, error) && launch_link (queue, encoder, error) &&
       launch_link (self->parent.first, queue, error);
 }
