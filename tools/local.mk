@@ -17,12 +17,12 @@ tools_libinput_la_SOURCES = \
   tools/launch/files.h \
   tools/launch/fit.c \
   tools/launch/fit.h \
+  tools/launch/headers.c \
+  tools/launch/headers.h \
   tools/launch/images.c \
   tools/launch/images.h \
   tools/launch/input.c \
   tools/launch/input.h \
-  tools/launch/mp4.c \
-  tools/launch/mp4.h \
   tools/launch/source.c \
   tools/launch/source.h \
   tools/launch/terminal.c \

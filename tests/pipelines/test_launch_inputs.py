@@ -120,9 +120,19 @@ def test_no_frame_is_an_error(job, kind):
     assert not list(Path().glob("out*"))
 
 
-def test_a_stream_without_timestamps(job):
-    ffmpeg(f"{PICTURE} in.h264")
-    job("-i in.h264 -o out.mp4")
+@pytest.mark.parametrize(
+    "layout", ["bgr24", "bgra", "bgr24 -vf setsar=0", "bgr24 -flipped_raw_rgb 1"]
+)
+def test_uncompressed_rgb_is_upright(job, layout):
+    ffmpeg(f"{PICTURE} -c:v rawvideo -pix_fmt {layout} in.avi")
+    job("-i in.avi -o %d.png")
+    assert difference(shown("%d.png"), shown("in.avi")) == 0
+
+
+@pytest.mark.parametrize("name", ["in.h264", "in.mjpeg"])
+def test_a_stream_without_timestamps(job, name):
+    ffmpeg(f"{PICTURE} {name}")
+    job(f"-i {name} -o out.mp4")
     assert float(streams("out.mp4", "video")[0]["duration"]) == pytest.approx(0.4, abs=0.01)
 
 

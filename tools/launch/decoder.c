@@ -141,7 +141,8 @@ on_element_added (GstBin *decoder, GstElement *element, gpointer data)
 }
 
 GstElement *
-launch_decoder_add (GstBin *bin, GstPad *pad, GstBuffer *first, GstElement *next, GError **error)
+launch_decoder_add (GstBin *bin, GstPad *pad, GstBuffer *first, gboolean is_upside_down,
+    GstElement *next, GError **error)
 {
   GstElement *decoder = launch_add (bin, "decodebin", error);
 
@@ -149,7 +150,7 @@ launch_decoder_add (GstBin *bin, GstPad *pad, GstBuffer *first, GstElement *next
     return NULL;
 
   Target *target = g_new (Target, 1);
-  *target = (Target){ next, read_orientation (pad) };
+  *target = (Target){ next, is_upside_down ? GST_VIDEO_ORIENTATION_VERT : read_orientation (pad) };
   g_object_set_data_full (G_OBJECT (decoder), "launch-target", target, g_free);
   g_signal_connect (decoder, "pad-added", G_CALLBACK (on_decoded_pad), target);
   g_signal_connect (decoder, "element-added", G_CALLBACK (on_element_added), NULL);

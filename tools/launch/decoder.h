@@ -10,8 +10,8 @@ void launch_prefer_nvdec (void);
 
 /* Adds a decoder to @bin, for the stream on @pad that starts with @first, which may be NULL. It
  * links itself to @next. Returns the element that takes the stream. */
-GstElement *launch_decoder_add (
-    GstBin *bin, GstPad *pad, GstBuffer *first, GstElement *next, GError **error);
+GstElement *launch_decoder_add (GstBin *bin, GstPad *pad, GstBuffer *first, gboolean is_upside_down,
+    GstElement *next, GError **error);
 
 /* The best parser for @caps, or "identity". */
 const gchar *launch_find_parser (const GstCaps *caps);

@@ -111,8 +111,8 @@ add_video_consumer (LaunchInput *self, GstCaps *caps, GError **error)
   if (!gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw"))
     gst_pad_add_probe (self->video->pad, GST_PAD_PROBE_TYPE_BUFFER, count_bytes, self, NULL);
   if (!self->params.stays_coded)
-    return launch_decoder_add (
-        GST_BIN (self->bin), self->video->pad, self->first_buffer, self->queue, error);
+    return launch_decoder_add (GST_BIN (self->bin), self->video->pad, self->first_buffer,
+        self->source.header.is_upside_down, self->queue, error);
 
   /* The first parser has framed the stream for a decoder, and not for a muxer. */
   GstElement *parser = launch_add (self->bin, launch_find_parser (caps), error);
@@ -402,8 +402,8 @@ launch_input_get_progress (LaunchInput *self)
 
   if (progress.frames == 0)
     return progress;
-  if (self->source.duration)
-    progress.duration = self->source.duration;
+  if (self->source.header.duration)
+    progress.duration = self->source.header.duration;
   else if (gst_element_query_duration (self->queue, GST_FORMAT_TIME, &duration))
     progress.duration = MAX (duration, 0);
   return progress;

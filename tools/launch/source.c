@@ -2,7 +2,6 @@
 #include "tools/launch/source.h"
 
 #include "tools/launch/images.h"
-#include "tools/launch/mp4.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -188,6 +187,6 @@ launch_source_open (
     g_object_set (self->demuxer, "uri", name, NULL);
   }
   g_signal_connect (self->demuxer, "autoplug-select", G_CALLBACK (stop_at_decoder), NULL);
-  launch_mp4_read_to_end (self->demuxer, &self->duration);
+  launch_header_watch (&self->header, self->demuxer);
   return TRUE;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/launch/files.h"
+#include "tools/launch/headers.h"
 
 typedef struct
 {
@@ -14,8 +15,7 @@ typedef struct
   /* What it delivers cannot be had a second time. */
   gboolean is_transient;
   gboolean is_camera, is_folder;
-  /* Unless 0, it stands in for the answer to a query. */
-  GstClockTime duration;
+  LaunchHeader header;
 } LaunchSource;
 
 /* Adds the elements to @bin. */
