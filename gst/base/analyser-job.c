@@ -140,6 +140,19 @@ find_paired_frame (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **
   return GST_FLOW_OK;
 }
 
+/* A new segment need not be a seek. Matroska's demuxer sends one when it finds that the sound
+ * starts before the video, and after a pause in a recording. */
+static void
+detect_seek (GstCudaVisionAnalyserPrivate *priv, const GstBuffer *buffer)
+{
+  const gboolean follows_on = !GST_BUFFER_IS_DISCONT (buffer) && GST_BUFFER_PTS_IS_VALID (buffer) &&
+      GST_BUFFER_PTS (buffer) > priv->last_pts;
+
+  priv->restart |= priv->new_segment && !follows_on;
+  priv->new_segment = FALSE;
+  priv->last_pts = GST_BUFFER_PTS (buffer);
+}
+
 static gboolean
 begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError **error)
 {
@@ -167,6 +180,7 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError *
     priv->height = mapping.frame.height;
   }
 
+  detect_seek (priv, state->buffer);
   priv->job = (GstCudaVisionJob){
     .element = GST_ELEMENT (self),
     .state = state,

@@ -32,6 +32,9 @@ typedef struct
   GstCudaVisionJob job;
   gint width, height;
   gboolean restart;
+  /* The times have been redefined since the frame with last_pts. */
+  gboolean new_segment;
+  GstClockTime last_pts;
   gboolean warned_of_drawing;
   gboolean warned_of_name;
 } GstCudaVisionAnalyserPrivate;

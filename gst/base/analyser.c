@@ -55,8 +55,9 @@ gst_cuda_vision_analyser_sink_event (GstBaseTransform *transform, GstEvent *even
       break;
     case GST_EVENT_SEGMENT:
       gst_event_parse_segment (event, &segment);
-      PRIVATE (self)->restart |= segment->start != transform->segment.start ||
-          segment->base != transform->segment.base || segment->rate != transform->segment.rate;
+      PRIVATE (self)->restart |= segment->rate != transform->segment.rate;
+      PRIVATE (self)->new_segment |=
+          segment->start != transform->segment.start || segment->base != transform->segment.base;
       break;
     case GST_EVENT_EOS:
       gst_cuda_vision_mask_conclude (&PRIVATE (self)->mask, GST_ELEMENT (self));

@@ -67,6 +67,30 @@ test_flush (const TableCase *tested)
   g_assert_cmpfloat (distance (tested, expected, actual), <, 1e-6);
 }
 
+/* It is a seek only if the frames do not follow on. */
+static void
+test_new_segment (const TableCase *tested)
+{
+  const GstVideoInfo info = test_video_info (GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT);
+  g_autoptr (GstBuffer) expected = fresh_pair (tested, &info);
+  g_autoptr (GstHarness) harness = table_harness_new (tested, "");
+  g_autoptr (TestImage) first = table_scene (WIDTH, HEIGHT, 0);
+  g_autoptr (TestImage) second = table_scene (WIDTH, HEIGHT, 1);
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_buffer_unref (test_harness_process (harness, first, &info, 0));
+  segment.base = 1;
+  g_assert_true (gst_harness_push_event (harness, gst_event_new_segment (&segment)));
+  g_autoptr (GstBuffer) followed = test_harness_process (harness, second, &info, 1);
+  g_assert_cmpfloat (distance (tested, expected, followed), <, 1e-6);
+
+  segment.base = GST_SECOND;
+  g_assert_true (gst_harness_push_event (harness, gst_event_new_segment (&segment)));
+  g_autoptr (GstBuffer) looped = table_process_pair (harness, &info);
+  g_assert_cmpfloat (distance (tested, expected, looped), <, 1e-6);
+}
+
 static void
 test_gaps_and_no_timestamps (const TableCase *tested)
 {
@@ -301,6 +325,7 @@ main (int argc, char **argv)
   test_init_elements (&argc, &argv);
   table_add ("/change/size-and-format", test_size_and_format);
   table_add ("/change/flush", test_flush);
+  table_add ("/change/new-segment", test_new_segment);
   table_add ("/change/gaps-and-no-timestamps", test_gaps_and_no_timestamps);
   table_add ("/change/properties-from-another-thread", test_properties_from_another_thread);
   table_add_in_place ("/change/added-and-removed", test_added_and_removed);
