@@ -23,6 +23,8 @@ tools_libinput_la_SOURCES = \
   tools/launch/images.h \
   tools/launch/input.c \
   tools/launch/input.h \
+  tools/launch/reference.c \
+  tools/launch/reference.h \
   tools/launch/source.c \
   tools/launch/source.h \
   tools/launch/terminal.c \

@@ -4,7 +4,7 @@
 #include "lib/python/primary.h"
 #include "tools/launch/analysis.h"
 #include "tools/launch/decoder.h"
-#include "tools/launch/input.h"
+#include "tools/launch/reference.h"
 #include "tools/launch/y4m.h"
 
 #include <gst/pbutils/pbutils.h>
@@ -50,13 +50,8 @@ add_reference (CudaVisionReader *self, const gchar *name, GError **error)
 {
   g_autoptr (GstPad) sink = launch_analysis_request_reference (self->analysis, error);
 
-  if (!sink || !(self->reference = add_input (self, name, error)))
-    return FALSE;
-
-  g_autoptr (GstPad) src =
-      gst_element_get_static_pad (launch_input_get_element (self->reference), "src");
-  return gst_pad_link_maybe_ghosting_full (src, sink, GST_PAD_LINK_CHECK_NOTHING) ||
-      launch_fail (error, LAUNCH_FAILED, _ ("cannot link %s to %s"), name, GST_OBJECT_NAME (sink));
+  return sink && (self->reference = add_input (self, name, error)) &&
+      launch_reference_link (self->reference, sink, self->input, error);
 }
 
 static gboolean
@@ -70,8 +65,8 @@ build (CudaVisionReader *self, const gchar *source, const LaunchOptions *options
       (self->sink = launch_add (self->analysis->pipeline,
            "appsink sync=false max-buffers=2 enable-last-sample=false", error)) &&
       launch_link (self->analysis->last, self->sink, error) &&
-      (!options->reference || add_reference (self, options->reference, error)) &&
       (self->input = add_input (self, source, error)) &&
+      (!options->reference || add_reference (self, options->reference, error)) &&
       launch_link (launch_input_get_element (self->input), self->analysis->first, error);
 }
 

@@ -157,6 +157,22 @@ def test_a_file_that_was_trimmed_without_encoding(job, name, piped):
     assert len(heard("out.mp4")) / 8000 == pytest.approx(2.6, abs=0.05)
 
 
+@pytest.mark.parametrize("files", ["-i in.mkv -r in.y4m", "-i in.y4m -r in.flv"])
+def test_the_delay_of_a_container_does_not_shift_pairs(job, read_lines, files):
+    ffmpeg(f"{PICTURE} -f lavfi -i sine=d=0.4 -c:v libx264 -c:a aac in.mkv")
+    ffmpeg("-i in.mkv -c copy in.flv")
+    ffmpeg("-i in.mkv -vsync 0 in.y4m")
+    job(f"{files} --results a.jsonl cudaflip")
+    assert [line["flip"]["mean"] for line in read_lines("a.jsonl")] == [0] * 10
+
+
+def test_frames_that_are_missing_at_the_start_do_not_shift_pairs(job, read_lines):
+    ffmpeg(f"{PICTURE} in.y4m")
+    ffmpeg("-i in.y4m -vf trim=start_frame=2 -vsync 0 -qp 0 in.mp4")
+    job("-i in.mp4 -r in.y4m --results a.jsonl cudaflip")
+    assert [line["flip"]["mean"] for line in read_lines("a.jsonl")] == [0] * 8
+
+
 def test_the_sharpest_frames(job, read_lines):
     """Only frames 1, 6, 11 and so on are not blurred, along one axis."""
     blur = "avgblur=6:sizeY=1:enable='mod(n+4,5)'"

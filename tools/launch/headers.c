@@ -90,6 +90,31 @@ take_avi_direction (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return replace_header (info, offset, stream, sizeof stream);
 }
 
+/* matroskademux takes the first block for the start of the file. If the sound then starts earlier
+ * it corrects itself, which leaves the first frame out of step with the rest. */
+static GstPadProbeReturn
+start_matroska_at_zero (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  GstSegment segment;
+
+  if (GST_EVENT_TYPE (info->data) != GST_EVENT_SEGMENT)
+    return GST_PAD_PROBE_OK;
+  gst_event_copy_segment (info->data, &segment);
+  if (GST_PAD_PARENT (pad)->numsrcpads > 1 && segment.time == 0 && segment.base == 0 &&
+      segment.start < LAUNCH_MAX_CONTAINER_DELAY) {
+    segment.start = 0;
+    gst_event_unref (info->data);
+    info->data = gst_event_new_segment (&segment);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+on_matroska_track (GstElement *demuxer, GstPad *pad, gpointer data)
+{
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, start_matroska_at_zero, NULL, NULL);
+}
+
 static void
 on_element_added (GstBin *demuxer, GstBin *parent, GstElement *element, gpointer header)
 {
@@ -98,6 +123,8 @@ on_element_added (GstBin *demuxer, GstBin *parent, GstElement *element, gpointer
   if (is_mp4 || launch_is_element (element, "avidemux"))
     gst_pad_add_probe (element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
         is_mp4 ? take_mp4_duration : take_avi_direction, header, NULL);
+  else if (launch_is_element (element, "matroskademux"))
+    g_signal_connect (element, "pad-added", G_CALLBACK (on_matroska_track), NULL);
 }
 
 void

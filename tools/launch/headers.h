@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Takes over the fields of a file's header that GStreamer's demuxers get wrong. */
+/* Corrects what GStreamer's demuxers misread at the start of a file. */
 #pragma once
 
 #include "tools/launch/common.h"
+
+/* Of the video, behind the priming of the sound's encoder. */
+#define LAUNCH_MAX_CONTAINER_DELAY (GST_SECOND / 2)
 
 /* Complete before the first frame. */
 typedef struct

@@ -5,6 +5,7 @@
 #include "tools/launch/input.h"
 #include "tools/launch/messages.h"
 #include "tools/launch/output.h"
+#include "tools/launch/reference.h"
 #include "tools/launch/sharpest.h"
 #include "tools/launch/stats.h"
 
@@ -66,14 +67,10 @@ add_reference (LaunchJob *self, LaunchFiles *files, GError **error)
     .image_rate = self->options->image_rate };
   g_autoptr (GstPad) sink = launch_analysis_request_reference (self->analysis, error);
 
-  if (!sink ||
-      !(self->reference = launch_input_new (
-            self->options->reference, &params, GST_BIN (self->analysis->pipeline), files, error)))
-    return FALSE;
-
-  GstElement *element = launch_input_get_element (self->reference);
-  g_autoptr (GstPad) src = gst_element_get_static_pad (element, "src");
-  return gst_pad_link_maybe_ghosting_full (src, sink, GST_PAD_LINK_CHECK_NOTHING);
+  return sink &&
+      (self->reference = launch_input_new (
+           self->options->reference, &params, GST_BIN (self->analysis->pipeline), files, error)) &&
+      launch_reference_link (self->reference, sink, self->input, error);
 }
 
 static gboolean
@@ -152,9 +149,9 @@ build (LaunchJob *self, guint index, LaunchFiles *files, GError **error)
   const LaunchInputParams params = { output->takes_coded_video, options->max_frames,
     options->image_rate, wants_sound ? take_sound : NULL, self };
   if (((options->table || options->report) && !add_comparison (self, error)) ||
-      (options->reference && !add_reference (self, files, error)) ||
       !(self->input = launch_input_new (
-            self->name, &params, GST_BIN (self->analysis->pipeline), files, error)))
+            self->name, &params, GST_BIN (self->analysis->pipeline), files, error)) ||
+      (options->reference && !add_reference (self, files, error)))
     return FALSE;
 
   g_autoptr (GstPad) last = gst_element_get_static_pad (self->analysis->last, "src");
