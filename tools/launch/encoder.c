@@ -176,13 +176,15 @@ choose_format (GstElementFactory *factory, const GstVideoInfo *info)
   const GstVideoFormat own = GST_VIDEO_INFO_FORMAT (info);
   const guint depth = GST_VIDEO_INFO_COMP_DEPTH (info, 0);
   const gboolean is_semiplanar = own == GST_VIDEO_FORMAT_NV12 || own == GST_VIDEO_FORMAT_P010_10LE;
+  const gboolean is_420 = info->finfo->h_sub[1] && info->width % 2 == 0 && info->height % 2 == 0;
   const struct
   {
     GstVideoFormat format;
     gboolean wanted;
   } choices[] = {
-    /* JPEG is full-range BT.601, whatever the caps say. From RGB, libjpeg sees to that. */
-    { GST_VIDEO_FORMAT_RGB, g_str_equal (GST_OBJECT_NAME (factory), "jpegenc") },
+    /* From RGB it would write a rare kind of JPEG, three times the size. */
+    { is_420 ? GST_VIDEO_FORMAT_I420 : GST_VIDEO_FORMAT_Y444,
+        g_str_equal (GST_OBJECT_NAME (factory), "jpegenc") },
     { own, is_semiplanar || !find_preset (GST_OBJECT_NAME (factory)) },
     { GST_VIDEO_FORMAT_I420_12LE, depth == 12 },
     { GST_VIDEO_FORMAT_I420_10LE, depth > 8 },
@@ -222,8 +224,9 @@ launch_encoder_choose_caps (GstElement *encoder, const GstCaps *picture, GError 
   const gint width = chosen->w_sub[1] ? MAX (GST_ROUND_DOWN_2 (info.width), 2) : info.width;
   const gint height = chosen->h_sub[1] ? MAX (GST_ROUND_DOWN_2 (info.height), 2) : info.height;
 
-  /* VP8 knows no other matrix, and decoders do not ask the container. */
-  const gboolean needs_bt601 = launch_is_element (encoder, "vp8enc");
+  /* These know no other matrix, and decoders do not ask the container. */
+  const gboolean is_jpeg = launch_is_element (encoder, "jpegenc");
+  const gboolean needs_bt601 = is_jpeg || launch_is_element (encoder, "vp8enc");
 
   if (launch_is_element (encoder, "vp9enc") &&
       info.colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_BT2020)
@@ -238,6 +241,7 @@ launch_encoder_choose_caps (GstElement *encoder, const GstCaps *picture, GError 
   gst_caps_set_simple (caps, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
   if (needs_bt601 && gst_video_info_from_caps (&info, caps)) {
     info.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
+    info.colorimetry.range = is_jpeg ? GST_VIDEO_COLOR_RANGE_0_255 : info.colorimetry.range;
     set_colorimetry (caps, &info.colorimetry);
   }
   if (depth > 8 && chosen->depth[0] <= 8)
