@@ -36,7 +36,9 @@ def flash_time(path):
         ("in.ts", "ac3", "out.mkv", "ac3"),
         ("in.mov", "pcm_s16le", "out.mp4", "aac"),
         ("in.mkv", "libvorbis", "out.webm", "vorbis"),
-        ("in.mkv", "libopus", "out.mp4", "opus"),
+        ("in.mkv", "libopus", "out.mp4", "aac"),
+        ("in.mkv", "libopus", "out.webm", "opus"),
+        ("in.mkv", "ac3 -ac 6 -af volume=4", "out.avi", "pcm_s16le"),
         ("in.mkv", "flac", "out.mkv", "flac"),
         ("in.avi", "libmp3lame", "out.mp4", "mp3"),
     ],
@@ -51,6 +53,22 @@ def test_sound_is_kept_in_sync(job, source, codec, output, result):
 
     assert lag(output) == pytest.approx(lag(source), abs=0.03)
     assert len(shown(output)) == 25
+
+
+@pytest.mark.parametrize("output", ["out.avi", "out.mp4"])
+def test_video_that_starts_after_its_sound(job, output):
+    ffmpeg(f"-itsoffset 0.2 {FLASH} {BEEP} -vsync 0 in.mp4")
+    job(f"-i in.mp4 -o {output}")
+    beep = np.argmax(np.abs(heard(output)) > 1000) / 8000
+    assert flash_time(output) - beep == pytest.approx(0.2, abs=0.03)
+
+
+@pytest.mark.parametrize(("size", "layout"), [("160:96", "yuvj420p"), ("161:97", "yuvj444p")])
+def test_jpeg_is_of_the_usual_kind(job, size, layout):
+    ffmpeg(f"{PICTURE} -vf scale={size} -frames:v 1 -c:v ffv1 in.mkv")
+    job("-i in.mkv -o out.jpg")
+    stream = streams("out.jpg", "video")[0]
+    assert (f"{stream['width']}:{stream['height']}", stream["pix_fmt"]) == (size, layout)
 
 
 @pytest.mark.parametrize(("channels", "output"), [(4, "out.webm"), (8, "out.mp4"), (16, "out.mp4")])

@@ -28,7 +28,7 @@ static const Container containers[] = {
   { ".ts", "mpegtsmux", "sink_%d", "sink_%d", H264_ENCODERS, DEEP_ENCODERS, AAC_ENCODER },
   { ".webm", "webmmux", "video_%u", "audio_%u", "vp8enc vp9enc", "vp9enc vp8enc", OPUS_ENCODER },
   { ".avi", "avimux", "video_%u", "audio_%u", "jpegenc", "jpegenc",
-      "capsfilter caps=audio/x-raw,format=S16LE" },
+      "capsfilter caps=audio/x-raw,format=S16LE,channels=[1,2]" },
 };
 
 typedef struct
@@ -84,6 +84,10 @@ can_copy_sound (const VideoFile *self, const GstCaps *caps)
   g_autoptr (GstCaps) allowed = get_muxer_caps (self, self->container->sound_pad);
   g_autoptr (GstCaps) codec = gst_caps_copy (caps);
 
+  /* GStreamer 1.22 writes the header of Opus in MP4 in the wrong byte order, so that players skip
+   * the start. */
+  if (is_mp4 (self) && gst_structure_has_name (gst_caps_get_structure (caps, 0), "audio/x-opus"))
+    return FALSE;
   /* The parser converts between AAC's framings. */
   gst_structure_remove_field (gst_caps_get_structure (codec, 0), "stream-format");
   return !is_avi (self) && gst_caps_can_intersect (codec, allowed);
@@ -99,8 +103,8 @@ video_file_add_sound (LaunchOutput *output, GstCaps *caps, GError **error)
   g_autofree gchar *description = copies
       ? g_strdup (is_framed ? launch_find_parser (caps) : "identity")
       : g_strconcat ("audioconvert ! audioresample ! ",
-            is_avi (self) ? "audiorate tolerance=40000000 ! " : "", self->container->sound_encoder,
-            NULL);
+            is_avi (self) ? "identity single-segment=true ! audiorate tolerance=40000000 ! " : "",
+            self->container->sound_encoder, NULL);
   GstElement *last = launch_add (output->bin, description, error);
 
   if (!last)
@@ -172,8 +176,9 @@ link_encoder (VideoFile *self, GstElement *encoder, GError **error)
       launch_add (bin, needs_parser ? launch_find_parser (coded) : "identity", error);
   GstElement *queue = parser
       ? launch_add (bin,
-            is_avi (self) && self->has_sound ? "queue max-size-buffers=2 ! videorate"
-                                             : "queue max-size-buffers=2 max-size-bytes=0",
+            is_avi (self) && self->has_sound
+                ? "queue max-size-buffers=2 ! identity single-segment=true ! videorate"
+                : "queue max-size-buffers=2 max-size-bytes=0",
             error)
       : NULL;
 
