@@ -5,31 +5,29 @@
 GCV_VECTORISED void
 gcv_motion_fit_camera_cpu (GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid)
 {
-  GcvCameraSample samples[GCV_CAMERA_MAX_SAMPLES];
-  const gint count = gcv_camera_sample_count (grid);
-  const gfloat sharpness = gcv_camera_sharpness (work);
+  GcvCameraSample samples[GCV_CAMERA_SAMPLES];
   gint sums[GCV_CAMERA_SUMS];
   guint best = 0;
 
-  for (gint i = 0; i < count; i++)
+  for (gint i = 0; i < GCV_CAMERA_SAMPLES; i++)
     samples[i] = gcv_camera_sample (work, grid, i);
   for (gint index = 0; index < GCV_CAMERA_HYPOTHESES; index++) {
-    const GcvAffineFlow hypothesis = gcv_camera_hypothesis (samples, count, index);
+    const GcvAffineFlow hypothesis = gcv_camera_hypothesis (samples, index);
     guint votes = 0;
 
-    for (gint i = 0; i < count; i += GCV_CAMERA_SCORING_STEP)
-      votes += gcv_camera_vote (&hypothesis, &samples[i], sharpness);
+    for (gint region = 0; region < GCV_CAMERA_REGIONS; region++)
+      votes += gcv_camera_vote (work, &hypothesis, samples, region);
     best = MAX (best, gcv_camera_key (votes, index));
   }
 
-  GcvAffineFlow affine = gcv_camera_hypothesis (samples, count, gcv_camera_winner (best));
+  GcvAffineFlow affine = gcv_camera_hypothesis (samples, gcv_camera_winner (best));
   for (gint round = 0; round < GCV_CAMERA_ROUNDS; round++) {
     memset (sums, 0, sizeof sums);
-    for (gint i = 0; i < count; i++)
+    for (gint i = 0; i < GCV_CAMERA_SAMPLES; i++)
       gcv_camera_add (work, &affine, &samples[i], sums);
     affine = gcv_camera_refine (work, affine, sums);
   }
-  gcv_camera_publish (work, &affine, sums[0], count);
+  gcv_camera_publish (work, &affine, sums);
 }
 
 void

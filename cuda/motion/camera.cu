@@ -5,8 +5,9 @@
 #include "cuda/motion/stages.h"
 
 #define THREADS 512
-/* This many neighbouring lanes score one hypothesis. */
-#define SCORERS (THREADS / GCV_CAMERA_HYPOTHESES)
+/* This many neighbouring lanes score one hypothesis, each in one region. */
+#define SCORERS GCV_CAMERA_REGIONS
+G_STATIC_ASSERT (THREADS / GCV_CAMERA_HYPOTHESES == SCORERS);
 
 static __device__ __forceinline__ void
 add_over_block (gint value, gint *total)
@@ -19,27 +20,22 @@ add_over_block (gint value, gint *total)
 static __global__ void
 __launch_bounds__ (THREADS) fit_camera (const GcvMotionWork work, const GcvPatchGrid grid)
 {
-  __shared__ GcvCameraSample samples[GCV_CAMERA_MAX_SAMPLES];
+  __shared__ GcvCameraSample samples[GCV_CAMERA_SAMPLES];
   __shared__ gint totals[GCV_CAMERA_ROUNDS][GCV_CAMERA_SUMS];
   __shared__ guint best;
-  const gint count = gcv_camera_sample_count (&grid), thread = threadIdx.x;
+  const gint thread = threadIdx.x;
 
   GCV_UNROLL
-  for (gint i = thread; i < thread + GCV_CAMERA_MAX_SAMPLES; i += THREADS)
-    samples[i] = gcv_camera_sample (&work, &grid, min (i, count - 1));
+  for (gint i = thread; i < thread + GCV_CAMERA_SAMPLES; i += THREADS)
+    samples[i] = gcv_camera_sample (&work, &grid, i);
   if (thread < GCV_CAMERA_ROUNDS * GCV_CAMERA_SUMS)
     totals[thread / GCV_CAMERA_SUMS][thread % GCV_CAMERA_SUMS] = 0;
   if (thread == 0)
     best = 0;
   __syncthreads ();
 
-  GcvAffineFlow affine = gcv_camera_hypothesis (samples, count, thread / SCORERS);
-  const gfloat sharpness = gcv_camera_sharpness (&work);
-  guint votes = 0;
-#pragma unroll 4
-  for (gint i = thread % SCORERS * GCV_CAMERA_SCORING_STEP; i < count;
-       i += SCORERS * GCV_CAMERA_SCORING_STEP)
-    votes += gcv_camera_vote (&affine, &samples[i], sharpness);
+  GcvAffineFlow affine = gcv_camera_hypothesis (samples, thread / SCORERS);
+  guint votes = gcv_camera_vote (&work, &affine, samples, thread % SCORERS);
   GCV_UNROLL
   for (gint distance = SCORERS / 2; distance > 0; distance /= 2)
     votes += __shfl_xor_sync (GCV_ALL_LANES, votes, distance);
@@ -48,11 +44,11 @@ __launch_bounds__ (THREADS) fit_camera (const GcvMotionWork work, const GcvPatch
     atomicMax (&best, key);
   __syncthreads ();
 
-  affine = gcv_camera_hypothesis (samples, count, gcv_camera_winner (best));
+  affine = gcv_camera_hypothesis (samples, gcv_camera_winner (best));
   for (gint round = 0; round < GCV_CAMERA_ROUNDS; round++) {
     gint sums[GCV_CAMERA_SUMS] = {}, own = 0;
 
-    for (gint i = thread; i < count; i += THREADS)
+    for (gint i = thread; i < GCV_CAMERA_SAMPLES; i += THREADS)
       gcv_camera_add (&work, &affine, &samples[i], sums);
     GCV_UNROLL
     for (gint i = 0; i < GCV_CAMERA_SUMS; i++) {
@@ -66,7 +62,7 @@ __launch_bounds__ (THREADS) fit_camera (const GcvMotionWork work, const GcvPatch
     affine = gcv_camera_refine (&work, affine, totals[round]);
   }
   if (thread == 0)
-    gcv_camera_publish (&work, &affine, totals[GCV_CAMERA_ROUNDS - 1][0], count);
+    gcv_camera_publish (&work, &affine, totals[GCV_CAMERA_ROUNDS - 1]);
 }
 
 void

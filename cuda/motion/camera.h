@@ -3,12 +3,16 @@
  *
  * RANSAC picks the similarity that most of the frame's area agrees with, and reweighted least
  * squares makes an affine map of it. A patch with a little detail counts as much as one with a lot,
- * so that sharp text or a patterned coat does not outvote a soft scene. */
+ * and so nearly does a region with few such patches, so that sharp text or a patterned coat does
+ * not outvote a soft scene. */
 #pragma once
 
 #include "cuda/motion/shift.h"
 
-#define GCV_CAMERA_MAX_SAMPLES 1024
+#define GCV_CAMERA_SAMPLES 1024
+/* The frame is 4 by 2 regions, which take turns to give a sample. */
+#define GCV_CAMERA_REGIONS 8
+#define GCV_REGION_SAMPLES (GCV_CAMERA_SAMPLES / GCV_CAMERA_REGIONS)
 #define GCV_CAMERA_HYPOTHESES 64
 /* Hypotheses are scored on every so many samples. */
 #define GCV_CAMERA_SCORING_STEP 3
@@ -25,14 +29,8 @@ typedef struct __attribute__ ((aligned (16)))
 } GcvCameraSample;
 
 /* The normal equations: the weighted sums of 1, x, y, xx, xy, yy, and of each part of the residual
- * times 1, x, y. */
-#define GCV_CAMERA_SUMS 12
-
-GCV_INLINE gint
-gcv_camera_sample_count (const GcvPatchGrid *grid)
-{
-  return MIN (grid->columns * grid->rows, GCV_CAMERA_MAX_SAMPLES);
-}
+ * times 1, x, y. The last is that of the squared residual. */
+#define GCV_CAMERA_SUMS 13
 
 /* How far flow may be from the camera's, and still count half: a pixel in 640. */
 GCV_INLINE gfloat
@@ -58,16 +56,32 @@ gcv_patch_place (const GcvMotionWork *work, GcvVector centre, gint level)
       ((centre.y + 0.5f) * scale - 0.5f - work->middle.y) * inverse);
 }
 
+/* From 0 to 1. Text that is fixed to the screen has a high contrast and stands still, yet does not
+ * quite match, because the scene moves behind it. */
+GCV_INLINE gfloat
+gcv_patch_likeness_to_text (const GcvPatch *patch)
+{
+  const gfloat variance = patch->contrast * patch->contrast;
+  const gfloat evidence = MIN (0.001f * variance * variance * patch->mismatch, 30);
+
+  return evidence / (evidence + 1 + 70 * gcv_vector_distance2 (patch->flow, gcv_vector (0, 0)));
+}
+
+/* A region's samples form a Fibonacci lattice. */
 GCV_INLINE GcvCameraSample
 gcv_camera_sample (const GcvMotionWork *work, const GcvPatchGrid *grid, gint index)
 {
-  const GcvPatch patch =
-      grid->patches[index * grid->columns * grid->rows / gcv_camera_sample_count (grid)];
+  const gint region = index % GCV_CAMERA_REGIONS, step = index / GCV_CAMERA_REGIONS;
+  const gint x = region % 4 * GCV_REGION_SAMPLES + step;
+  const gint y = region / 4 * GCV_REGION_SAMPLES + 79 * step % GCV_REGION_SAMPLES;
+  const GcvPatch patch = *gcv_patch_at (grid, x * grid->columns / (4 * GCV_REGION_SAMPLES),
+      y * grid->rows / (2 * GCV_REGION_SAMPLES));
   const gfloat scale = (gfloat) (1 << grid->level);
   const gfloat certainty = gcv_patch_certainty (&patch);
   const GcvCameraSample sample = { gcv_patch_place (work, patch.centre, grid->level),
     gcv_vector (patch.flow.x * scale, patch.flow.y * scale),
-    certainty / (certainty + 1) * gcv_clampf (1.5f - 5 * patch.mismatch, 0, 1) };
+    certainty / (certainty + 1) * gcv_clampf (1.5f - 5 * patch.mismatch, 0, 1) *
+        (1 - 0.95f * gcv_patch_likeness_to_text (&patch)) };
 
   return sample;
 }
@@ -82,7 +96,7 @@ gcv_affine_flow_at (const GcvAffineFlow *affine, GcvVector place)
 
 /* The first is no motion. The others pass through two samples, each the surer of a random two. */
 GCV_INLINE GcvAffineFlow
-gcv_camera_hypothesis (const GcvCameraSample *samples, gint count, gint index)
+gcv_camera_hypothesis (const GcvCameraSample *samples, gint index)
 {
   GcvAffineFlow affine = { { 0, 0 }, { 0, 0 }, { 0, 0 } };
   const GcvCameraSample *pair[2];
@@ -93,8 +107,8 @@ gcv_camera_hypothesis (const GcvCameraSample *samples, gint count, gint index)
   GCV_UNROLL
   for (gint i = 0; i < 2; i++) {
     random = (random ^ random >> 15) * 0x2c1b3c6du;
-    const GcvCameraSample *first = &samples[(random >> 16) * (guint) count >> 16];
-    const GcvCameraSample *second = &samples[(random & 0xffff) * (guint) count >> 16];
+    const GcvCameraSample *first = &samples[(random >> 16) * GCV_CAMERA_SAMPLES >> 16];
+    const GcvCameraSample *second = &samples[(random & 0xffff) * GCV_CAMERA_SAMPLES >> 16];
 
     pair[i] = first->weight >= second->weight ? first : second;
   }
@@ -113,22 +127,23 @@ gcv_camera_hypothesis (const GcvCameraSample *samples, gint count, gint index)
   return affine;
 }
 
-/* From 0 to 1023. @sharpness is one over the squared distance at which a sample has no vote. */
+/* From 0 to 65535, by the share of the region's detail that is within two tolerances of @affine. */
 GCV_INLINE guint
-gcv_camera_vote (const GcvAffineFlow *affine, const GcvCameraSample *sample, gfloat sharpness)
+gcv_camera_vote (const GcvMotionWork *work, const GcvAffineFlow *affine,
+    const GcvCameraSample *samples, gint region)
 {
-  const gfloat error =
-      gcv_vector_distance2 (sample->flow, gcv_affine_flow_at (affine, sample->place));
+  const gfloat reach = 2 * gcv_camera_tolerance (work), sharpness = 1 / (reach * reach);
+  gfloat agreed = 0, total = 0.25f * GCV_REGION_SAMPLES / GCV_CAMERA_SCORING_STEP;
 
-  return (guint) (1023 * sample->weight * gcv_clampf (fmaf (-error, sharpness, 1), 0, 1));
-}
+  for (gint i = 0; i < GCV_REGION_SAMPLES; i += GCV_CAMERA_SCORING_STEP) {
+    const GcvCameraSample *sample = &samples[i * GCV_CAMERA_REGIONS + region];
+    const gfloat error =
+        gcv_vector_distance2 (sample->flow, gcv_affine_flow_at (affine, sample->place));
 
-GCV_INLINE gfloat
-gcv_camera_sharpness (const GcvMotionWork *work)
-{
-  const gfloat reach = 2 * gcv_camera_tolerance (work);
-
-  return 1 / (reach * reach);
+    agreed = fmaf (sample->weight, gcv_clampf (fmaf (-error, sharpness, 1), 0, 1), agreed);
+    total += sample->weight;
+  }
+  return (guint) (65535 * agreed / total);
 }
 
 /* The highest wins, and of equals the first. */
@@ -144,7 +159,8 @@ gcv_camera_winner (guint key)
   return GCV_CAMERA_HYPOTHESES - 1 - (gint) (key % GCV_CAMERA_HYPOTHESES);
 }
 
-/* Cauchy's weights, which blend near and far things smoothly, tapered to nothing. */
+/* Cauchy's weights, which blend near and far things smoothly, tapered to nothing. A sample that
+ * is nearer to standing still than to @affine counts less, or text would drag on a slow camera. */
 GCV_INLINE void
 gcv_camera_add (const GcvMotionWork *work, const GcvAffineFlow *affine,
     const GcvCameraSample *sample, gint sums[GCV_CAMERA_SUMS])
@@ -154,10 +170,12 @@ gcv_camera_add (const GcvMotionWork *work, const GcvAffineFlow *affine,
   const gfloat u = (sample->flow.x - expected.x) * inverse;
   const gfloat v = (sample->flow.y - expected.y) * inverse;
   const gfloat error = u * u + v * v, x = sample->place.x, y = sample->place.y;
-  const gfloat weight =
-      GCV_CAMERA_UNIT * sample->weight * gcv_clampf (1 - error / 16, 0, 1) / (1 + error);
+  const gfloat motion =
+      fmaf (gcv_vector_distance2 (sample->flow, gcv_vector (0, 0)), inverse * inverse, 0.05f);
+  const gfloat weight = GCV_CAMERA_UNIT * sample->weight * gcv_clampf (1 - 0.04f * error, 0, 1) *
+      motion / ((1 + error) * fmaf (0.5f, error, motion));
   const gfloat terms[GCV_CAMERA_SUMS] = { 1, x, y, x * x, x * y, y * y, u, u * x, u * y, v, v * x,
-    v * y };
+    v * y, error };
 
   GCV_UNROLL
   for (gint i = 0; i < GCV_CAMERA_SUMS; i++)
@@ -195,10 +213,8 @@ gcv_camera_store_map (GcvCamera *camera, const gfloat map[2][3], gboolean found)
   camera->found = found;
 }
 
-/* @support is the first of the sums, over @count samples. */
 GCV_INLINE void
-gcv_camera_publish (
-    const GcvMotionWork *work, const GcvAffineFlow *affine, gint support, gint count)
+gcv_camera_publish (const GcvMotionWork *work, const GcvAffineFlow *affine, const gint *sums)
 {
   const GcvAffineFlow none = { { 0, 0 }, { 0, 0 }, { 0, 0 } };
   /* The flow gives the map from this frame to the last, which is inverted. */
@@ -208,10 +224,13 @@ gcv_camera_publish (
   const gfloat x = work->middle.x - affine->middle.x, y = work->middle.y - affine->middle.y;
   const gfloat map[2][3] = { { d / area, -b / area, work->middle.x - (d * x - b * y) / area },
     { -c / area, a / area, work->middle.y - (a * y - c * x) / area } };
+  const gfloat support = (gfloat) sums[0];
+  const gfloat misfit = (gfloat) sums[GCV_CAMERA_SUMS - 1] / (support + 1);
   const gboolean found =
-      (gfloat) support > 0.02f * GCV_CAMERA_UNIT * (gfloat) count && area > 0.5f && area < 2;
+      support > 0.02f * GCV_CAMERA_UNIT * GCV_CAMERA_SAMPLES && area > 0.5f && area < 2;
 
   work->state->affine = found ? *affine : none;
+  work->state->rigidity = found ? 1 / (1 + 200 * misfit * misfit) : 0;
   gcv_camera_store_map (&work->state->camera, map, found);
   gcv_camera_store_map (work->report, map, found);
 }

@@ -5,6 +5,7 @@
 
 typedef struct
 {
+  const GcvMotionWork *work;
   const GcvPatchGrid *grid;
   const GcvFlow *flow;
   GcvAffineFlow camera;
@@ -27,7 +28,7 @@ densify_tiles (gpointer data, gint begin, gint end, gint worker)
     for (gint i = 0; i < GCV_TILE_LOCALS * GCV_TILE_LOCALS; i++)
       gcv_tile_load (&tile, &grid, &camera, left, top, i);
     for (gint i = 0; i < GCV_TILE_POOLED * GCV_TILE_POOLED; i++)
-      gcv_tile_pool (&tile, left, top, i);
+      gcv_tile_pool (&tile, job->work, left, top, i);
     for (gint y = top; y < MIN (top + GCV_TILE_SIDE, flow.height); y++) {
       for (gint x = left; x < MIN (left + GCV_TILE_SIDE, flow.width); x++)
         gcv_tile_store (&tile, &grid, &camera, &flow, x, y);
@@ -40,7 +41,7 @@ gcv_motion_densify_cpu (
     GcvStream *stream, const GcvMotionWork *work, const GcvPatchGrid *grid, const GcvFlow *flow)
 {
   const GcvPatchGrid bound = gcv_grid_bind (work, grid);
-  Job job = { &bound, flow, gcv_affine_flow_on_level (work, grid->level),
+  Job job = { work, &bound, flow, gcv_affine_flow_on_level (work, grid->level),
     gcv_div_up (flow->width, GCV_TILE_SIDE) };
 
   gcv_parallel_for (job.columns * gcv_div_up (flow->height, GCV_TILE_SIDE), 4, densify_tiles, &job);

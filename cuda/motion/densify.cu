@@ -19,7 +19,7 @@ __launch_bounds__ (GCV_TILE_SIDE *ROWS, 2)
     gcv_tile_load (&tile, &grid, &camera, left, top, thread);
   __syncthreads ();
   if (thread < GCV_TILE_POOLED * GCV_TILE_POOLED)
-    gcv_tile_pool (&tile, left, top, thread);
+    gcv_tile_pool (&tile, &work, left, top, thread);
   __syncthreads ();
 
   GCV_UNROLL

@@ -16,7 +16,7 @@
 typedef struct __attribute__ ((aligned (16)))
 {
   GcvVector flow, centre;
-  /* Its certainty, and that as one number from 0 to 1. */
+  /* Its certainty as far as it is trusted, and that as one number from 0 to 1. */
   gfloat xx, xy, yy, weight;
   gfloat gain, offset;
 } GcvLocalFlow;
@@ -48,8 +48,11 @@ gcv_local_flow (const GcvPatchGrid *grid, const GcvAffineFlow *camera, gint colu
   const GcvPatch patch = *gcv_patch_at (grid, column, row);
   const GcvVector expected = gcv_affine_flow_at (camera, patch.centre);
   const gfloat certainty = gcv_patch_certainty (&patch);
+  const gfloat weight = certainty / (certainty + 10);
+  /* An edge's place is less sure than it seems, and aliasing limits even the best patch. */
+  const gfloat trust = (weight + 0.15f) / (1 + 0.3f * (patch.xx + patch.yy));
   const GcvLocalFlow local = { gcv_vector (patch.flow.x - expected.x, patch.flow.y - expected.y),
-    patch.centre, patch.xx, patch.xy, patch.yy, certainty / (certainty + 3.0f), patch.gain,
+    patch.centre, trust * patch.xx, trust * patch.xy, trust * patch.yy, weight, patch.gain,
     patch.offset };
 
   return local;
@@ -92,7 +95,7 @@ gcv_pool_slope (const GcvLocalFlow *own, gint stride)
     sums.down = gcv_vector (fmaf (weight_y, u, sums.down.x), fmaf (weight_y, v, sums.down.y));
   }
 
-  const gfloat damping = 13.0f, inverse = 1 / (total + 1e-6f);
+  const gfloat damping = 5, inverse = 1 / (total + 1e-6f);
   const gfloat mean_x = x * inverse, mean_y = y * inverse;
   xx += damping - mean_x * x;
   xy -= mean_x * y;
@@ -107,9 +110,9 @@ gcv_pool_slope (const GcvLocalFlow *own, gint stride)
 }
 
 /* Returns @own's flow at @wanted. It lies in a table with @stride, which reaches far enough around.
- */
+ * @rigidity is that of GcvMotionState. */
 GCV_INLINE GcvPooledFlow
-gcv_pool (const GcvLocalFlow *own, gint stride, GcvVector wanted)
+gcv_pool (const GcvLocalFlow *own, gint stride, GcvVector wanted, gfloat rigidity)
 {
   const GcvAffineFlow slope = gcv_pool_slope (own, stride);
   const GcvLocalFlow self = *own;
@@ -119,7 +122,7 @@ gcv_pool (const GcvLocalFlow *own, gint stride, GcvVector wanted)
       gcv_clampf (wanted.y, self.centre.y - GCV_PATCH_SIDE, self.centre.y + GCV_PATCH_SIDE));
   const GcvVector expected = gcv_moved_flow (&self, &slope, place);
   /* Where nothing is certain, the camera's motion holds. */
-  const gfloat prior = 0.1f;
+  const gfloat prior = 0.01f;
   gfloat xx = prior, xy = 0, yy = prior, x = 0, y = 0;
 
   GCV_UNROLL
@@ -131,7 +134,7 @@ gcv_pool (const GcvLocalFlow *own, gint stride, GcvVector wanted)
     const gfloat u = flow.x - expected.x, v = flow.y - expected.y;
     /* By the patch's own certainty, so that a sure one keeps to its side of an edge. */
     const gfloat distance = fmaf (u, fmaf (self.xx, u, 2 * self.xy * v), self.yy * v * v);
-    const gfloat weight = gcv_clampf (fmaf (-0.013f, distance, 1), 0, 1) *
+    const gfloat weight = gcv_clampf (fmaf (-0.4f, distance, 1), 0, 1) *
         (1 / (1 + 0.11f * (gfloat) (row * row + column * column)));
 
     xx = fmaf (weight, other.xx, xx);
@@ -141,7 +144,11 @@ gcv_pool (const GcvLocalFlow *own, gint stride, GcvVector wanted)
     y = fmaf (weight, fmaf (other.xy, flow.x, other.yy * flow.y), y);
   }
 
-  const GcvPooledFlow pooled = { gcv_solve2 (xx, xy, yy, x, y), self.gain, self.offset };
+  /* In a scene that moves as one, what is left of a weak patch's flow is mostly noise. */
+  const GcvVector beyond = gcv_solve2 (xx, xy, yy, x, y);
+  const gfloat pull = 1.5f * rigidity / (0.003f + fmaf (beyond.x, beyond.x, beyond.y * beyond.y));
+  const GcvPooledFlow pooled = { gcv_solve2 (xx + pull, xy, yy + pull, x, y), self.gain,
+    self.offset };
   return pooled;
 }
 
@@ -168,7 +175,7 @@ gcv_densify_pixel (const GcvPatchGrid *grid, const GcvAffineFlow *camera,
   const gfloat down = ((gfloat) (y % GCV_PATCH_STRIDE) + 0.5f) / GCV_PATCH_STRIDE;
   const gboolean differ = gcv_vector_distance2 (first[0].flow, first[stride + 1].flow) +
           gcv_vector_distance2 (first[1].flow, first[stride].flow) >
-      0.25f;
+      1;
   gfloat total = 0, u = 0, v = 0;
 
   GCV_UNROLL
@@ -214,14 +221,15 @@ gcv_tile_load (GcvFlowTile *tile, const GcvPatchGrid *grid, const GcvAffineFlow 
 }
 
 GCV_INLINE void
-gcv_tile_pool (GcvFlowTile *tile, gint left, gint top, gint index)
+gcv_tile_pool (GcvFlowTile *tile, const GcvMotionWork *work, gint left, gint top, gint index)
 {
   const gint column = index % GCV_TILE_POOLED + GCV_POOL_REACH;
   const gint row = index / GCV_TILE_POOLED + GCV_POOL_REACH;
 
   tile->pooled[index] = gcv_pool (&tile->locals[row * GCV_TILE_LOCALS + column], GCV_TILE_LOCALS,
       gcv_vector ((gfloat) (left + (column - GCV_POOL_REACH) * GCV_PATCH_STRIDE) - 0.5f,
-          (gfloat) (top + (row - GCV_POOL_REACH) * GCV_PATCH_STRIDE) - 0.5f));
+          (gfloat) (top + (row - GCV_POOL_REACH) * GCV_PATCH_STRIDE) - 0.5f),
+      work->state->rigidity);
 }
 
 GCV_INLINE void

@@ -16,7 +16,7 @@
 /* Noise of one grey level, in the units of gcv_covariance(). */
 #define GCV_PATCH_NOISE ((gfloat) (GCV_PATCH_AREA * GCV_PATCH_AREA * GCV_GREY_UNIT * GCV_GREY_UNIT))
 #define GCV_MOMENT_UNIT 8
-#define GCV_MAX_GAIN 8.0f
+#define GCV_MAX_GAIN 32.0f
 #define GCV_BURNT_OUT (245 * GCV_GREY_UNIT * GCV_PATCH_AREA)
 
 /* Of this frame's values t, and their central differences x and y. */
@@ -160,7 +160,7 @@ gcv_parents_add (GcvParentSums *sums, const GcvPatchGrid *above, gint column, gi
   const gfloat u = gcv_clampf (2 * parent->flow.x - nearest.x, -32, 32);
   const gfloat v = gcv_clampf (2 * parent->flow.y - nearest.y, -32, 32);
   const gfloat weight = GCV_PARENTS_UNIT /
-      ((1 + 0.03f * (across * across + down * down)) * (40.0f + parent->xx + parent->yy));
+      ((1 + 0.03f * (across * across + down * down)) * (10.0f + parent->xx + parent->yy));
 
   sums->xx += (gint) (weight * parent->xx);
   sums->xy += (gint) (weight * parent->xy);
@@ -197,7 +197,7 @@ gcv_search_guess (const GcvMotionWork *work, const GcvPatchGrid *above, gint col
   guesses[5] = gcv_inherited_flow (above, x, y + 2);
 
   const GcvParentSums sums = gcv_parents_sum (above, column, row, guesses[1]);
-  const gfloat prior = 0.001f * GCV_PARENTS_UNIT;
+  const gfloat prior = 0.005f * GCV_PARENTS_UNIT;
   const GcvVector pooled = gcv_solve2 ((gfloat) sums.xx + prior, (gfloat) sums.xy,
       (gfloat) sums.yy + prior, (gfloat) sums.x, (gfloat) sums.y);
   guesses[0] = gcv_vector (guesses[1].x + pooled.x, guesses[1].y + pooled.y);
@@ -222,7 +222,7 @@ gcv_search_descend (const GcvSearch *search, GcvTrial best, gfloat xx, gfloat xy
   const gfloat ty = gcv_covariance (GCV_PATCH_AREA, own->ty, own->t, own->y);
   const GcvVector start = best.flow;
   /* Holds a patch to its guess along edges, and where it is flat. */
-  const gfloat damping = 0.083f * GCV_PATCH_NOISE + 0.33f * MAX (best.residual, 0);
+  const gfloat damping = 0.083f * GCV_PATCH_NOISE + 0.18f * MAX (best.residual, 0);
 
   for (gint i = 0; i < GCV_SEARCH_STEPS; i++) {
     const gfloat px = gcv_covariance (GCV_PATCH_AREA, best.sums.px, best.sums.p, own->x);
@@ -234,7 +234,7 @@ gcv_search_descend (const GcvSearch *search, GcvTrial best, gfloat xx, gfloat xy
     const GcvVector flow = gcv_vector (best.flow.x + gcv_clampf (step.x, -1.5f, 1.5f),
         best.flow.y + gcv_clampf (step.y, -1.5f, 1.5f));
 
-    if (gcv_vector_distance2 (flow, best.flow) < 0.00083f) {
+    if (gcv_vector_distance2 (flow, best.flow) < 0.002f) {
       best.flow = flow;
       break;
     }
@@ -266,7 +266,7 @@ gcv_search_patch (GcvTemplate *pixels, const GcvMotionWork *work, const GcvPatch
   GcvTrial best = gcv_search_try (&search, guesses[0]);
   GCV_UNROLL
   for (gint i = 1; i < GCV_GUESSES; i++) {
-    if (best.residual > 0.05f * search.variance)
+    if (best.residual > 0.1f * search.variance)
       gcv_search_consider (&search, guesses[i], &best);
   }
 

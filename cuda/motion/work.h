@@ -53,6 +53,8 @@ typedef struct
   /* The best shift of the whole top level: see gcv_shift_key(). 0 between frames. */
   guint32 shift_key;
   GcvAffineFlow affine;
+  /* From 0 to 1: how closely the scene keeps to it. */
+  gfloat rigidity;
   GcvCamera camera;
 } GcvMotionState;
 

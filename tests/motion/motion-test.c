@@ -104,7 +104,7 @@ test_known_warps (GcvStream *stream)
     }
     g_free (flow.vectors);
     g_test_message ("mean endpoint error %.3f", error);
-    g_assert_cmpfloat (error, <, 0.1);
+    g_assert_cmpfloat (error, <, 0.06);
     assert_camera (motion->camera, views[i], 0.15);
   }
 }
@@ -166,10 +166,56 @@ test_fixed_captions (GcvStream *stream)
       0.5);
 }
 
+/* @lines of white strokes, across the middle of the frame. */
+static TestImage *
+with_credits (TestImage *image, gint lines)
+{
+  g_autoptr (TestImage) letters = view_render ((View){ .seed = 7 }, 2 * WIDTH, 2 * HEIGHT);
+
+  for (gint y = HEIGHT / 2 - 12 * lines; y < HEIGHT / 2 + 12 * lines; y++) {
+    for (gint x = 30; x < WIDTH - 30; x++) {
+      if (y % 24 < 14 && *test_image_pixel (letters, 2 * x, 2 * y) % 32 < 10)
+        memset (test_image_pixel (image, x, y), 255, 3);
+    }
+  }
+  return image;
+}
+
+static void
+test_fixed_credits (GcvStream *stream)
+{
+  static const View views[] = { { .x = 0.8, 0.3 }, { .x = 6, -2 } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (views); i++) {
+    assert_camera (camera_between (stream, with_credits (with_light (render (origin), 0.5, 0), 5),
+                       with_credits (with_light (render (views[i]), 0.5, 0), 5)),
+        views[i], 0.5);
+  }
+}
+
+/* Leaves a band of detail along the top and the bottom. */
+static TestImage *
+with_plain_wall (TestImage *image)
+{
+  g_autoptr (TestImage) wall = with_light (test_image_new (WIDTH, HEIGHT - 70), 0, 128);
+
+  image_paste (image, wall, 0, 35);
+  return image;
+}
+
+static void
+test_person_before_a_wall (GcvStream *stream)
+{
+  assert_camera (
+      camera_between (stream, with_object (with_plain_wall (render (origin)), 105, 0, 100, HEIGHT),
+          with_object (with_plain_wall (render (origin)), 111, 0, 100, HEIGHT)),
+      origin, 0.25);
+}
+
 static void
 test_light_is_no_cut (GcvStream *stream)
 {
-  static const gdouble lights[][2] = { { 1, 90 }, { 1.6, 0 }, { 0.2, 0 } };
+  static const gdouble lights[][2] = { { 1, 90 }, { 1.6, 0 }, { 0.2, 0 }, { 0.05, 0 } };
   const View view = { .x = 4, 2 };
 
   for (gsize i = 0; i < G_N_ELEMENTS (lights); i++) {
@@ -229,7 +275,7 @@ test_following_is_no_cut (GcvStream *stream)
   gfloat last_change = 0, rise = 0;
 
   for (gint i = 0; i < 7; i++) {
-    TestImage *scene = with_light (render ((View){ .x = 6.0 * i * i }), 0.5, 0);
+    TestImage *scene = with_light (render ((View){ .x = 7.0 * i * i }), 0.7, -40);
     const GcvCamera camera =
         show (stream, estimator, with_object (scene, 110, 40, 100, 110))->camera;
 
@@ -325,6 +371,8 @@ main (int argc, char **argv)
   test_add_for_backends ("/motion/known-warps", test_known_warps);
   test_add_for_backends ("/motion/object", test_object);
   test_add_for_backends ("/motion/fixed-captions", test_fixed_captions);
+  test_add_for_backends ("/motion/fixed-credits", test_fixed_credits);
+  test_add_for_backends ("/motion/person-before-a-wall", test_person_before_a_wall);
   test_add_for_backends ("/motion/light-is-no-cut", test_light_is_no_cut);
   test_add_for_backends ("/motion/cuts", test_cuts);
   test_add_for_backends ("/motion/cuts-between-bars", test_cuts_between_bars);
