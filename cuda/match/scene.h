@@ -4,9 +4,8 @@
 
 #include "cuda/match/work.h"
 
-/* A match stands still if it has moved by less than these pixels, or this share of the scene. */
+/* What has moved by less than these pixels stands still. */
 #define GCV_STILL_PIXELS 0.35f
-#define GCV_STILL_SHARE 0.15f
 /* The scene has surely moved once that is by these pixels, and this share of the camera's path. */
 #define GCV_MOVED_PIXELS 0.7f
 #define GCV_MOVED_SHARE 0.05f
@@ -43,7 +42,9 @@ gcv_camera_view_get_map (const GcvCameraView *view)
   return map;
 }
 
-/* Whether the match stays where it is while the scene moves, as a caption or a clock does. */
+/* Whether the match stays where it is while the scene moves, as a caption or a clock does. The
+ * scene behind the letters shifts their keypoints a little, so it need only be nearer to its old
+ * place than to where the scene went, and within @threshold. */
 GCV_INLINE gboolean
 gcv_scene_is_fixed_to_screen (const GcvSceneMotion *scene, GcvPointPair pair, gfloat threshold)
 {
@@ -55,7 +56,9 @@ gcv_scene_is_fixed_to_screen (const GcvSceneMotion *scene, GcvPointPair pair, gf
   const GcvVector to = gcv_affine_map (&map, gcv_affine_map (&scene->earlier, from, 1), 1);
   const gfloat moved =
       sqrtf ((to.x - from.x) * (to.x - from.x) + (to.y - from.y) * (to.y - from.y));
-  const gfloat still = MAX (MIN (GCV_STILL_SHARE * moved, threshold), GCV_STILL_PIXELS);
+  const gfloat missed =
+      sqrtf ((to.x - pair.x) * (to.x - pair.x) + (to.y - pair.y) * (to.y - pair.y));
+  const gfloat still = MAX (MIN (missed, threshold), GCV_STILL_PIXELS);
 
   return moved > GCV_MOVED_PIXELS + GCV_MOVED_SHARE * scene->path &&
       (pair.x - from.x) * (pair.x - from.x) + (pair.y - from.y) * (pair.y - from.y) < still * still;

@@ -83,3 +83,18 @@ def test_fixed_text_does_not_outvote_the_scene(match, play, texture, backend, ag
         x, _, w = np.reshape(results[n][1]["homography"], (3, 3)) @ (240, 135, 1)
         expected = shifts[n - 1 if against == "previous" else 0] - shifts[n]
         assert x / w - 240 == pytest.approx(expected, abs=0.3)
+
+
+def test_fixed_text_does_not_drag_a_slow_pan(match, play, texture, backend):
+    """The scene behind the letters moves their keypoints a little."""
+    scene = texture(1, WIDTH + 10, HEIGHT) // 2
+    frames = [scene[:, 2 * n : 2 * n + WIDTH].copy() for n in range(5)]
+    for frame in frames:
+        for text, y in ("GATE 7  23:59:41", 30), ("ISO 800  F2.8  1/50", HEIGHT - 12):
+            cv2.putText(frame, text, (8, y), 0, 0.9, 255, 2, cv2.LINE_AA)
+    corners = np.array([(0, 0), (WIDTH, 0), (WIDTH, HEIGHT), (0, HEIGHT)], float)
+    moves = [
+        cv2.perspectiveTransform(corners[None], np.reshape(result["homography"], (3, 3))) - corners
+        for _, result in match(play(frames), backend, "tracking=false")[1:]
+    ]
+    assert np.linalg.norm(np.subtract(moves, (-2, 0)), axis=-1).mean() < 0.08
