@@ -173,6 +173,21 @@ def test_frames_that_are_missing_at_the_start_do_not_shift_pairs(job, read_lines
     assert [line["flip"]["mean"] for line in read_lines("a.jsonl")] == [0] * 8
 
 
+@pytest.mark.parametrize("name", ["in.mp4", "in.mkv"])
+def test_a_file_that_is_cut_short_is_named(job, name):
+    sources = "-f lavfi -i testsrc2=s=64x48:r=25:d=4 -f lavfi -i sine=d=6"
+    ffmpeg(f"{sources} -movflags faststart {name}")
+    assert job(f"-i {name} -n -q").stderr == ""
+    os.truncate(name, os.path.getsize(name) // 2)
+    assert f"{name} is cut short or damaged" in job(f"-i {name} -n -q").stderr
+
+
+def test_a_recording_that_was_not_finished(job):
+    ffmpeg(f"{PICTURE} in.mp4")
+    os.truncate("in.mp4", os.path.getsize("in.mp4") // 2)
+    assert "lacks its index" in job("-i in.mp4 -n", status=2).stderr
+
+
 def test_the_sharpest_frames(job, read_lines):
     """Only frames 1, 6, 11 and so on are not blurred, along one axis."""
     blur = "avgblur=6:sizeY=1:enable='mod(n+4,5)'"

@@ -65,6 +65,7 @@ take_mp4_duration (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 
   if (rate > 0 && ticks != (width == 8 ? G_MAXUINT64 : G_MAXUINT32))
     header->duration = gst_util_uint64_scale (ticks, GST_SECOND, rate);
+  header->lacks_index = FALSE;
   memset (field, 0, width);
   return replace_header (info, offset, movie, sizeof movie);
 }
@@ -109,22 +110,39 @@ start_matroska_at_zero (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
-static void
-on_matroska_track (GstElement *demuxer, GstPad *pad, gpointer data)
+/* Asked further downstream, a parser might answer with an estimate. */
+static GstPadProbeReturn
+ask_duration (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
-  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, start_matroska_at_zero, NULL, NULL);
+  LaunchHeader *header = data;
+  gint64 duration;
+
+  if (gst_pad_query_duration (pad, GST_FORMAT_TIME, &duration) && duration > 0)
+    header->duration = (GstClockTime) duration;
+  return GST_PAD_PROBE_REMOVE;
 }
 
 static void
-on_element_added (GstBin *demuxer, GstBin *parent, GstElement *element, gpointer header)
+on_matroska_track (GstElement *demuxer, GstPad *pad, gpointer header)
 {
-  const gboolean is_mp4 = launch_is_element (element, "qtdemux");
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, start_matroska_at_zero, NULL, NULL);
+  if (g_str_equal (GST_PAD_NAME (pad), "video_0"))
+    gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, ask_duration, header, NULL);
+}
 
-  if (is_mp4 || launch_is_element (element, "avidemux"))
-    gst_pad_add_probe (element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
-        is_mp4 ? take_mp4_duration : take_avi_direction, header, NULL);
-  else if (launch_is_element (element, "matroskademux"))
-    g_signal_connect (element, "pad-added", G_CALLBACK (on_matroska_track), NULL);
+static void
+on_element_added (GstBin *demuxer, GstBin *parent, GstElement *element, LaunchHeader *header)
+{
+  if (launch_is_element (element, "qtdemux")) {
+    header->lacks_index = TRUE;
+    gst_pad_add_probe (
+        element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, take_mp4_duration, header, NULL);
+  } else if (launch_is_element (element, "avidemux")) {
+    gst_pad_add_probe (
+        element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, take_avi_direction, header, NULL);
+  } else if (launch_is_element (element, "matroskademux")) {
+    g_signal_connect (element, "pad-added", G_CALLBACK (on_matroska_track), header);
+  }
 }
 
 void

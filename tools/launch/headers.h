@@ -10,9 +10,11 @@
 /* Complete before the first frame. */
 typedef struct
 {
-  /* Unless 0, it stands in for the answer to a query. */
+  /* Of the longest track, as the file states it. 0 if it does not. */
   GstClockTime duration;
   gboolean is_upside_down;
+  /* An MP4 file's, which a recorder writes last. */
+  gboolean lacks_index;
 } LaunchHeader;
 
 /* @demuxer is a decodebin or uridecodebin that has not started. */

@@ -2,12 +2,15 @@
 #include "tools/launch/input.h"
 
 #include "tools/launch/decoder.h"
+#include "tools/launch/terminal.h"
 
 #include <gst/pbutils/pbutils.h>
 
 /* How long the video waits for a track that was announced, and may never start. */
 #define LATE_TRACK_MS 2000
 #define DEFAULT_IMAGE_RATE 25
+/* By how much an intact file's tracks may fall short of its header. */
+#define END_TOLERANCE GST_SECOND
 
 typedef enum
 {
@@ -42,6 +45,8 @@ struct _LaunchInput
   LaunchInputProgress progress;
   guint64 coded_bytes;
   GstClockTime start;
+  /* Of all that has been read, on any track. */
+  GstClockTime end;
 };
 
 static void
@@ -68,6 +73,11 @@ classify (const GstCaps *caps)
 static gboolean
 fail_without_video (const LaunchInput *self, GError **error)
 {
+  if (self->source.header.lacks_index)
+    return launch_fail (error, LAUNCH_BAD_ARGUMENT,
+        _ ("%s has no video that can be read: it lacks its index, as when a recording or a copy "
+           "was not finished"),
+        self->name);
   return launch_fail (
       error, LAUNCH_BAD_ARGUMENT, _ ("%s has no video that GStreamer can decode"), self->name);
 }
@@ -105,6 +115,24 @@ count_bytes (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
+static GstPadProbeReturn
+note_end (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  LaunchInput *self = data;
+  const GstBuffer *buffer = info->data;
+  const GstClockTime stamp = GST_BUFFER_PTS_IS_VALID (buffer) ? buffer->pts : buffer->dts;
+  const GstClockTime length = GST_BUFFER_DURATION_IS_VALID (buffer) ? buffer->duration : 0;
+  /* Headers count from either. */
+  const GstClockTime times[] = { stamp, launch_running_time (pad, stamp) };
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (times); i++) {
+    if (GST_CLOCK_TIME_IS_VALID (times[i]))
+      self->end = MAX (self->end, times[i] + length);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
 static GstElement *
 add_video_consumer (LaunchInput *self, GstCaps *caps, GError **error)
 {
@@ -125,6 +153,7 @@ link_stream (LaunchInput *self, Stream *stream, GError **error)
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (stream->pad);
   GstElement *consumer = NULL;
 
+  gst_pad_add_probe (stream->pad, GST_PAD_PROBE_TYPE_BUFFER, note_end, self, NULL);
   if (caps && stream == self->video)
     consumer = add_video_consumer (self, caps, error);
   else if (caps && stream->kind == STREAM_SOUND && self->params.take_sound)
@@ -407,6 +436,21 @@ launch_input_get_progress (LaunchInput *self)
   else if (gst_element_query_duration (self->queue, GST_FORMAT_TIME, &duration))
     progress.duration = MAX (duration, 0);
   return progress;
+}
+
+void
+launch_input_warn_if_incomplete (LaunchInput *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  const GstClockTime stated = self->source.header.duration;
+
+  if (self->stopped || self->end + END_TOLERANCE >= stated)
+    return;
+
+  g_autofree gchar *text = g_strdup_printf (
+      _ ("%s is cut short or damaged: only %.1f of its %.1f seconds could be read"), self->name,
+      (gdouble) self->end / GST_SECOND, (gdouble) stated / GST_SECOND);
+  launch_warn (text);
 }
 
 gboolean

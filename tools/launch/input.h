@@ -43,6 +43,9 @@ GstElement *launch_input_get_element (LaunchInput *self);
 const LaunchSource *launch_input_get_source (const LaunchInput *self);
 LaunchInputProgress launch_input_get_progress (LaunchInput *self);
 
+/* Call it when the input has ended by itself. */
+void launch_input_warn_if_incomplete (LaunchInput *self);
+
 /* Ends the streams as if the input were over. */
 void launch_input_stop (LaunchInput *self);
 /* Whether @origin is within this input, which has been stopped. A pipe may then end in mid-frame.

@@ -266,6 +266,8 @@ finish (gpointer data)
 
   self->progress = launch_input_get_progress (self->input);
   self->is_done = TRUE;
+  if (self->has_ended && !self->error)
+    launch_input_warn_if_incomplete (self->input);
   halt (self);
   check_closing (self);
   if (self->comparison) {
