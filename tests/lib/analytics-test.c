@@ -288,8 +288,9 @@ test_warping_elements (const gchar *backend)
       g_assert_cmpuint (gst_buffer_extract (mask, 0, values, size), ==, size);
       for (gsize i = 0; i < size; i++) {
         white += values[i] == 7;
-        /* Pixels in between lie on the square's blurred edge. */
-        wrong += values[i] ? image->rgb[3 * i] < 80 : image->rgb[3 * i] > 200;
+        /* The scene is under 64. A pixel of the mask has at least a quarter of white, as at a
+         * corner, and any other at most half. */
+        wrong += values[i] ? image->rgb[3 * i] < 64 : image->rgb[3 * i] > 160;
       }
       g_assert_cmpint (white, >, 1000);
       g_assert_cmpint (wrong, ==, 0);
