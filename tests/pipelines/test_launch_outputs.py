@@ -86,6 +86,13 @@ def test_frames_at_uneven_times(job, times, output):
     assert difference(shown(output), shown("in.mkv")) < 3
 
 
+@pytest.mark.parametrize(("layout", "channels"), [("5.1", 6), ("5.1(side)", 6), ("6.1", 2)])
+def test_surround_sound_is_encoded(job, layout, channels):
+    ffmpeg(f"{FLASH} {BEEP} -af aformat=channel_layouts={layout} -c:a flac in.mkv")
+    job("-i in.mkv -o out.mp4")
+    assert streams("out.mp4", "audio")[0]["channels"] == channels
+
+
 def test_every_track_is_copied(job):
     ffmpeg(f"{PICTURE} -f lavfi -i sine=d=1 -f lavfi -i anoisesrc=d=1 -map 0 -map 1 -map 2 in.mkv")
     job("-i in.mkv -o out.mkv --plain plain.mkv cudasift")

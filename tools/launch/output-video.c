@@ -8,7 +8,12 @@
 #define H264_ENCODERS "x264enc nvh264enc openh264enc"
 /* Few players take H.264 of more than 8 bits, and x264enc leaves out HDR's metadata. */
 #define DEEP_ENCODERS "x265enc " H264_ENCODERS
-#define AAC_ENCODER "avenc_aac bitrate=192000"
+/* Mono, stereo, 5.1 in two forms, and 7.1. The encoder offers other layouts, and then fails. */
+#define AAC_LAYOUTS \
+  "audio/x-raw,channels=[1,2];audio/x-raw,channels=6,channel-mask=(bitmask)0x3f;" \
+  "audio/x-raw,channels=6,channel-mask=(bitmask)0xc0f;" \
+  "audio/x-raw,channels=8,channel-mask=(bitmask)0xc3f"
+#define AAC_ENCODER "capsfilter caps=\"" AAC_LAYOUTS "\" ! avenc_aac bitrate=192000"
 #define OPUS_ENCODER "opusenc bitrate=160000"
 
 typedef struct
@@ -174,13 +179,10 @@ link_encoder (VideoFile *self, GstElement *encoder, GError **error)
       g_str_has_prefix (gst_structure_get_name (gst_caps_get_structure (coded, 0)), "video/x-h26");
   GstElement *parser =
       launch_add (bin, needs_parser ? launch_find_parser (coded) : "identity", error);
-  GstElement *queue = parser
-      ? launch_add (bin,
-            is_avi (self) && self->has_sound
-                ? "queue max-size-buffers=2 ! identity single-segment=true ! videorate"
-                : "queue max-size-buffers=2 max-size-bytes=0",
-            error)
-      : NULL;
+  const gchar *before = is_avi (self) && self->has_sound
+      ? "queue max-size-buffers=2 ! identity single-segment=true ! videorate"
+      : "queue max-size-buffers=2 max-size-bytes=0";
+  GstElement *queue = parser ? launch_add (bin, before, error) : NULL;
 
   if (!queue)
     return FALSE;
