@@ -15,6 +15,8 @@ tools_libinput_la_SOURCES = \
   tools/launch/decoder.h \
   tools/launch/files.c \
   tools/launch/files.h \
+  tools/launch/first-frames.c \
+  tools/launch/first-frames.h \
   tools/launch/fit.c \
   tools/launch/fit.h \
   tools/launch/headers.c \

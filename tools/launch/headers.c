@@ -91,25 +91,6 @@ take_avi_direction (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return replace_header (info, offset, stream, sizeof stream);
 }
 
-/* matroskademux takes the first block for the start of the file. If the sound then starts earlier
- * it corrects itself, which leaves the first frame out of step with the rest. */
-static GstPadProbeReturn
-start_matroska_at_zero (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  GstSegment segment;
-
-  if (GST_EVENT_TYPE (info->data) != GST_EVENT_SEGMENT)
-    return GST_PAD_PROBE_OK;
-  gst_event_copy_segment (info->data, &segment);
-  if (GST_PAD_PARENT (pad)->numsrcpads > 1 && segment.time == 0 && segment.base == 0 &&
-      segment.start < LAUNCH_MAX_CONTAINER_DELAY) {
-    segment.start = 0;
-    gst_event_unref (info->data);
-    info->data = gst_event_new_segment (&segment);
-  }
-  return GST_PAD_PROBE_OK;
-}
-
 /* Asked further downstream, a parser might answer with an estimate. */
 static GstPadProbeReturn
 ask_duration (GstPad *pad, GstPadProbeInfo *info, gpointer data)
@@ -125,7 +106,6 @@ ask_duration (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 static void
 on_matroska_track (GstElement *demuxer, GstPad *pad, gpointer header)
 {
-  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, start_matroska_at_zero, NULL, NULL);
   if (g_str_equal (GST_PAD_NAME (pad), "video_0"))
     gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, ask_duration, header, NULL);
 }
@@ -141,7 +121,10 @@ on_element_added (GstBin *demuxer, GstBin *parent, GstElement *element, LaunchHe
     gst_pad_add_probe (
         element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, take_avi_direction, header, NULL);
   } else if (launch_is_element (element, "matroskademux")) {
+    header->start_may_move = TRUE;
     g_signal_connect (element, "pad-added", G_CALLBACK (on_matroska_track), header);
+  } else if (launch_is_element (element, "flvdemux")) {
+    header->start_may_move = TRUE;
   }
 }
 

@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Corrects what GStreamer's demuxers misread at the start of a file. */
+/* Reads the fields of a file's header that GStreamer's demuxers get wrong or keep to themselves. */
 #pragma once
 
 #include "tools/launch/common.h"
-
-/* Of the video, behind the priming of the sound's encoder. */
-#define LAUNCH_MAX_CONTAINER_DELAY (GST_SECOND / 2)
 
 /* Complete before the first frame. */
 typedef struct
@@ -13,6 +10,8 @@ typedef struct
   /* Of the longest track, as the file states it. 0 if it does not. */
   GstClockTime duration;
   gboolean is_upside_down;
+  /* See first-frames.c. */
+  gboolean start_may_move;
   /* An MP4 file's, which a recorder writes last. */
   gboolean lacks_index;
 } LaunchHeader;

@@ -2,6 +2,7 @@
 #include "tools/launch/input.h"
 
 #include "tools/launch/decoder.h"
+#include "tools/launch/first-frames.h"
 #include "tools/launch/terminal.h"
 
 #include <gst/pbutils/pbutils.h>
@@ -164,6 +165,8 @@ link_stream (LaunchInput *self, Stream *stream, GError **error)
   }
 
   g_autoptr (GstPad) sink = gst_element_get_static_pad (consumer, "sink");
+  if (stream == self->video && self->streams->len > 1 && self->source.header.start_may_move)
+    launch_hold_first_frames (sink);
   if (!gst_pad_link_maybe_ghosting_full (stream->pad, sink, GST_PAD_LINK_CHECK_NOTHING))
     return launch_fail (error, LAUNCH_FAILED, _ ("cannot link %s to %s"),
         GST_OBJECT_NAME (stream->pad), GST_OBJECT_NAME (consumer));

@@ -3,6 +3,7 @@
  * frame. Paired by time, each frame would then meet its neighbour. */
 #include "tools/launch/reference.h"
 
+#define MAX_DELAY (GST_SECOND / 2)
 /* Of Matroska's timestamps. */
 #define ROUNDING GST_MSECOND
 
@@ -29,8 +30,8 @@ typedef struct
 static gboolean
 is_container_delay (GstClockTime distance, GstClockTime frame_duration)
 {
-  return distance < LAUNCH_MAX_CONTAINER_DELAY && GST_CLOCK_TIME_IS_VALID (frame_duration) &&
-      frame_duration > 0 && (distance + ROUNDING) % frame_duration > 2 * ROUNDING;
+  return distance < MAX_DELAY && GST_CLOCK_TIME_IS_VALID (frame_duration) && frame_duration > 0 &&
+      (distance + ROUNDING) % frame_duration > 2 * ROUNDING;
 }
 
 static void
