@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # PyTorch may not be installed where this file is checked.
 # mypy: allow-subclassing-any, allow-untyped-decorators
-"""The data that prepare_gaze.py gathered, and random views of it, all on the GPU."""
+"""The data that prepare_gaze.py gathered, and random views of it."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,6 @@ STILL_SIZE = (192, 256)
 FRAME_SIZE = VIDEO_SIZE[::-1]
 # Larger than a view, so that turning and zooming blur it little.
 STORED_STILL_SIZE = (288, 384)
-# In pixels of the network's input.
-FIXATION_SIGMA = 4.0
 
 
 @dataclass(frozen=True)
@@ -71,23 +69,13 @@ def load(arrays: Mapping[str, Any], kind: str, device: torch.device) -> Fixation
     )
 
 
-def fixation_density(counts: Tensor) -> Tensor:
+def fixation_density(counts: Tensor, sigma: float) -> Tensor:
     def blur_matrix(size: int) -> Tensor:
         positions = torch.arange(size, device=counts.device)
-        return torch.exp(-((positions[:, None] - positions) ** 2) / (2 * FIXATION_SIGMA**2))
+        return torch.exp(-((positions[:, None] - positions) ** 2) / (2 * sigma**2))
 
     density = blur_matrix(counts.shape[2]) @ counts @ blur_matrix(counts.shape[3])
     return density / density.mean((2, 3), keepdim=True)
-
-
-def anticipate(video: Fixations) -> Fixations:
-    """Add to each frame's fixations those of the next ones, as the plugin's smoothing will add its
-    map to theirs. Eyes, too, are late."""
-    counts = video.counts.clone()
-    for ahead, weight in enumerate((0.8, 0.5, 0.3), 1):
-        same_clip = (video.groups[ahead:] == video.groups[:-ahead])[:, None, None, None]
-        counts[:-ahead] += weight * same_clip * video.counts[ahead:]
-    return replace(video, counts=counts)
 
 
 def cell_centres(size: Size, stride: int, device: torch.device) -> Tensor:
@@ -135,11 +123,12 @@ class Batch:
 
 
 class Viewer:
-    """Zooms, shifts, turns and mirrors. `reach` scales all but the last."""
+    """Zooms, shifts, turns and mirrors. `reach` scales all but the last. Fixations are blurred by
+    `sigma` pixels."""
 
-    def __init__(self, data: Fixations, size: Size, reach: float = 1) -> None:
+    def __init__(self, data: Fixations, size: Size, reach: float = 1, sigma: float = 4) -> None:
         self.data, self.reach = data, reach
-        self.densities = fixation_density(data.counts)
+        self.densities = fixation_density(data.counts, sigma)
         self.grids = [cell_centres(size, stride, data.pictures.device) for stride in (1, 4, 8)]
         self.aspect = size[1] / size[0]
         wider = (self.aspect * data.pictures.shape[2] / data.pictures.shape[3]) ** 0.5

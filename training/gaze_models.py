@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -33,7 +33,13 @@ TRUNK_LAYERS = (
     (96, 1, 2),
     (32 - CUES, 1, 1),
 )
-FUSION_CHANNELS = 32
+FUSION_CHANNELS = 16
+# A longer time constant would trail what moves. The map marks where the eyes rest, such as a nose,
+# so regions take in about a degree more.
+SETTINGS = {"smoothing": 0.2, "region-margin": 2}
+
+# A convolution's weight and bias.
+Layer = tuple[Tensor, Tensor]
 
 
 def half_precision(like: Tensor) -> Any:
@@ -155,7 +161,7 @@ class Block(nn.Module):
         result = self.norm(self.convolution(features))
         return functional.relu(result + features if self.has_shortcut else result)
 
-    def fold(self) -> tuple[Tensor, Tensor]:
+    def fold(self) -> Layer:
         norm = self.norm
         gain = norm.weight / torch.sqrt(norm.running_var + norm.eps)
         weight = self.convolution.weight * gain[:, None, None, None]
@@ -176,92 +182,92 @@ class Trunk(nn.Module):
         self.imitator = nn.Conv2d(widths[-2], Teacher.WIDTH, 1)
         self.centre = CentreBias()
 
-    def features(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the outputs of the last two layers."""
+    def forward(self, pictures: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
         centred = (pictures * 2 - 1).contiguous(memory_format=torch.channels_last)
         with half_precision(pictures):
             wide = self.blocks[:-1](centred)
-            return wide, self.blocks[-1](wide)
+            return self.centre(self.head(self.blocks[-1](wide)), positions), self.imitator(wide)
 
-    def forward(self, pictures: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
-        wide, last = self.features(pictures)
-        with half_precision(pictures):
-            return self.centre(self.head(last), positions), self.imitator(wide)
+    def fold(self) -> list[Layer]:
+        """Return the layers as a file holds them, with room in the last for the cues."""
+        *layers, (weight, bias) = (block.fold() for block in self.blocks)
+        layers.append((functional.pad(weight, (0,) * 7 + (CUES,)), functional.pad(bias, (0, CUES))))
+        return [(weight.half().float(), bias.half().float()) for weight, bias in layers]
+
+
+def load_trunk(path: Path, device: torch.device) -> list[Layer]:
+    tensors = {name: values.to(device).float() for name, values in load_file(path).items()}
+    count = len(TRUNK_LAYERS)
+    return [(tensors[f"conv{i}.weight"], tensors[f"conv{i}.bias"]) for i in range(count)]
+
+
+def run_trunk(trunk: list[Layer], pictures: Tensor) -> Tensor:
+    features = (pictures * 2 - 1).contiguous(memory_format=torch.channels_last)
+    for (weight, bias), (_, stride, dilation) in zip(trunk, TRUNK_LAYERS, strict=True):
+        features = functional.conv2d(features, weight, bias, stride, dilation, dilation).relu()
+    return features[:, :-CUES]
 
 
 class Fusion(nn.Module):
-    """Corrects the trunk's logits for video. A few clips must not be enough to learn by heart, so
-    its hidden layers see only the mean of those logits, and the cues."""
+    """A linear read-out of the trunk. Video adds a pull towards the middle, and one towards motion
+    that soon levels off. Hidden layers would learn a few clips by heart."""
 
-    HIDDEN = FUSION_CHANNELS - 2 * SUBCELLS
-    # In training, motion also tells video from stills, so the layers learn to flatten what moves.
-    # This times the change is added afterwards: the speed would also favour noise on a bare wall.
-    # It was chosen on the training clips.
-    ATTRACTION = 1.4
+    # Speed (0) or change (1), and the value beyond which more draws no more attention.
+    KNEES = ((0, 0.5), (1, 0.07), (1, 0.15), (1, 0.4))
+    # The viewers' fixations are blurred in training, and the plugin's map again over time.
+    SHARPNESS = 1.05
 
-    def __init__(self, trunk: Trunk, dilations: tuple[int, ...]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("still_head", trunk.head.weight.detach().clone())
-        self.gain = nn.Parameter(torch.ones(()))
-        self.reweighting = nn.Parameter(torch.zeros_like(self.still_head[:1]))
-        self.layers = nn.ModuleList(
-            nn.Conv2d(self.HIDDEN if i else 1 + CUES, self.HIDDEN, 3, 1, dilation, dilation)
-            for i, dilation in enumerate(dilations)
-        )
-        self.head = nn.Conv2d(self.HIDDEN, SUBCELLS, 1, bias=False)
-        nn.init.zeros_(self.head.weight)
+        # The 3x3 filters are a correction to the 1x1 ones, and are held nearer to zero.
+        self.point = nn.Parameter(torch.zeros(SUBCELLS, TRUNK_LAYERS[-1][0], 1, 1))
+        self.surround = nn.Parameter(torch.zeros(SUBCELLS, TRUNK_LAYERS[-1][0], 3, 3))
+        self.video_centre = nn.Parameter(torch.zeros(1, 2, 1, 1))
+        self.attractions = nn.Parameter(torch.full((len(self.KNEES),), 0.1))
         self.centre = CentreBias()
 
-    def projections(self) -> tuple[Tensor, Tensor]:
-        """Return 1x1 filters from the trunk's features: to logits, and to the hidden layers."""
-        return self.gain * self.still_head + self.reweighting, self.still_head.mean(0, True) / 3
+    def filters(self) -> Tensor:
+        return self.surround + functional.pad(self.point, (1,) * 4)
 
-    def forward(self, features: Tensor, cues: Tensor, positions: Tensor) -> Tensor:
-        logits, summary = (functional.conv2d(features, weight) for weight in self.projections())
-        places = functional.avg_pool2d(positions, 2).square().expand_as(cues)
-        hidden = functional.relu(self.layers[0](torch.cat([summary, places, cues], 1)))
-        for layer in self.layers[1:]:
-            hidden = functional.relu(hidden + layer(hidden))
-        if not self.training:
-            logits = logits + self.ATTRACTION * functional.avg_pool2d(cues[:, 1:], 3, 1, 1)
-        return self.centre(logits + self.head(hidden), positions)
+    def forward(self, features: Tensor, cues: Tensor | None, positions: Tensor) -> Tensor:
+        """A still has no cues."""
+        logits = functional.conv2d(features, self.filters(), padding=1)
+        if cues is not None:
+            places = functional.avg_pool2d(positions, 2).square()
+            logits = logits + (self.video_centre * places).sum(1, keepdim=True)
+            motion = functional.avg_pool2d(cues, 3, 1, 1)
+            for (cue, knee), attraction in zip(self.KNEES, self.attractions.abs(), strict=True):
+                logits = logits - attraction * (1 - motion[:, cue, None] / knee).relu()
+        return self.centre(logits, positions) * (1 if self.training else self.SHARPNESS)
 
-    def fold(self) -> tuple[list[tuple[Tensor, Tensor]], Tensor]:
-        """Return plain convolutions and a head. To pass ReLU, logits travel as +x and as -x."""
-        carried = 2 * SUBCELLS
-        logits, summary = (weight[:, :, 0, 0] for weight in self.projections())
-        folded = []
-        for index, layer in enumerate(self.layers):
-            weight = logits.new_zeros(FUSION_CHANNELS, FUSION_CHANNELS, 3, 3)
-            if index == 0:
-                weight[:carried, :-CUES, 1, 1] = torch.cat([logits, -logits])
-                weight[:SUBCELLS, -1] = self.ATTRACTION / 9
-                weight[SUBCELLS:carried, -1] = -self.ATTRACTION / 9
-                weight[carried:, :-CUES] = layer.weight[:, :1] * summary[..., None, None]
-                weight[carried:, -CUES:] = layer.weight[:, 1:]
-            else:
-                weight[carried:, carried:] = layer.weight
-                weight[:, :, 1, 1] += torch.eye(FUSION_CHANNELS, device=weight.device)
-            folded.append((weight, functional.pad(layer.bias, (carried, 0))))
-        same = torch.eye(SUBCELLS, device=logits.device)[..., None, None]
-        return folded, torch.cat([same, -same, self.head.weight], 1)
+    def fold(self) -> tuple[Layer, Tensor, Tensor]:
+        """Return a convolution, the head and the centre bias. Logits pass ReLU as +x and -x."""
+        filters = functional.pad(self.filters(), (0,) * 5 + (CUES,))
+        filters[:, -CUES:-2, 1, 1] = self.video_centre.flatten()
+        weight = filters.new_zeros(FUSION_CHANNELS, *filters.shape[1:])
+        bias, head = weight.new_zeros(FUSION_CHANNELS), weight.new_zeros(SUBCELLS, FUSION_CHANNELS)
+        same, carried = torch.eye(SUBCELLS, device=weight.device), 2 * SUBCELLS
+        weight[:carried] = torch.cat([filters, -filters])
+        head[:, :carried] = torch.cat([same, -same], 1)
+        for index, (cue, knee) in enumerate(self.KNEES):
+            weight[carried + index, cue - 2] = -1 / (9 * knee)
+            bias[carried + index] = 1
+            head[:, carried + index] = -self.attractions[index].abs()
+        head = self.SHARPNESS * head[..., None, None]
+        return (weight, bias), head, self.SHARPNESS * self.centre.factors
 
 
 @torch.no_grad()
-def save(trunk: Trunk, fusion: Fusion, path: Path) -> None:
+def save(trunk: list[Layer], fusion: Fusion, path: Path) -> None:
     """Write the file that docs/cudasaliency.md describes."""
-    layers = [block.fold() for block in trunk.blocks]
-    weight, bias = layers.pop()
-    layers.append((functional.pad(weight, (0,) * 7 + (CUES,)), functional.pad(bias, (0, CUES))))
-    fused, head = fusion.fold()
-    convolutions = [*(block.convolution for block in trunk.blocks), *fusion.layers]
-    tensors = {"head.weight": head, "centre_bias": fusion.centre.factors}
-    for index, (weight, bias) in enumerate(layers + fused):
+    last, head, centre_bias = fusion.fold()
+    tensors, table = {"head.weight": head, "centre_bias": centre_bias}, []
+    shapes = (*TRUNK_LAYERS, (FUSION_CHANNELS, 1, 1))
+    for index, (weight, bias) in enumerate([*trunk, last]):
         tensors[f"conv{index}.weight"], tensors[f"conv{index}.bias"] = weight, bias
-    table = [
-        {"outputs": len(bias), "stride": each.stride[0], "dilation": each.dilation[0]}
-        for each, (_, bias) in zip(convolutions, layers + fused, strict=True)
-    ]
-    network = {"version": 1, "layers": table, "motion-layer": len(TRUNK_LAYERS)}
+        table.append(
+            {"outputs": len(bias), "stride": shapes[index][1], "dilation": shapes[index][2]}
+        )
+    network = {"version": 1, "layers": table, "motion-layer": len(trunk), **SETTINGS}
     halves = {name: values.half().contiguous().cpu() for name, values in tensors.items()}
     save_file(halves, path, {"network": json.dumps(network)})

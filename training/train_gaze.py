@@ -5,8 +5,8 @@
 """Train the network of `cudasaliency model=gaze` and save it as safetensors.
 
 DATA comes from prepare_gaze.py. A pretrained teacher is fitted to the stills' fixations, the trunk
-learns from the teacher, and the fusion layers learn from the video's fixations. Needs PyTorch,
-safetensors, NumPy, Pillow and a GPU.
+learns from the teacher, and the fusion layer learns from the fixations on video and stills. Needs
+PyTorch, safetensors, NumPy and Pillow. The first two stages take hours without a GPU.
 """
 
 from __future__ import annotations
@@ -24,12 +24,11 @@ from gaze_data import (
     Batch,
     Fixations,
     Viewer,
-    anticipate,
     cell_centres,
     load,
     recolour,
 )
-from gaze_models import Fusion, Teacher, Trunk, save
+from gaze_models import Fusion, Layer, Teacher, Trunk, load_trunk, run_trunk, save
 from torch import Tensor
 from torch.nn import functional
 
@@ -45,12 +44,12 @@ class Recipe:
     # The share of the trunk's target that is the viewers' own fixations, and not the teacher's map.
     truth: float = 0.2
     imitation: float = 1.0
-    fusion_steps: int = 300
-    fusion_views: int = 6
-    fusion_rate: float = 4e-4
-    dilations: tuple[int, ...] = (1, 2, 4)
-    reweighting_cost: float = 1.0
-    correlation: float = 2.0
+    fusion_steps: int = 600
+    fusion_views: int = 3
+    # What the stills count for beside the video, and what the fusion layer's squared weights cost.
+    stills: float = 0.25
+    surround_cost: float = 0.1
+    point_cost: float = 0.03
 
 
 class Optimiser:
@@ -145,8 +144,10 @@ def train_teacher(teacher: Teacher, stills: Fixations, recipe: Recipe) -> None:
     teacher.requires_grad_(False)
 
 
-def train_trunk(teacher: Teacher, stills: Fixations, video: Fixations, recipe: Recipe) -> Trunk:
-    """The video's fixations are kept from it, or the fusion layers would find nothing to add."""
+def train_trunk(
+    teacher: Teacher, stills: Fixations, video: Fixations, recipe: Recipe
+) -> list[Layer]:
+    """The video's fixations are kept from it, or the fusion layer would find nothing to add."""
     device = stills.pictures.device
     trunk = Trunk()
     trunk.to(device, memory_format=torch.channels_last)
@@ -174,96 +175,111 @@ def train_trunk(teacher: Teacher, stills: Fixations, video: Fixations, recipe: R
         return cross_entropy(logits, batch.densities) + recipe.imitation * imitation
 
     Optimiser(recipe.trunk_steps, {5e-3: others}, filters).minimise(loss)
-    trunk.eval().requires_grad_(False)
-    return trunk
+    trunk.requires_grad_(False)
+    return trunk.fold()
 
 
-def view_features(trunk: Trunk, data: Fixations, views: int, reach: float = 0.5) -> Batch:
+def view_features(trunk: list[Layer], data: Fixations, views: int) -> Batch:
     """Return `views` views of all of `data` in turn, with the trunk's features for pictures."""
-    viewer, batches = Viewer(data, FRAME_SIZE, reach), []
-    for chosen in torch.arange(len(data), device=data.groups.device).repeat(views).split(256):
+    viewer, batches = Viewer(data, FRAME_SIZE, reach=0.5, sigma=2), []
+    for chosen in torch.arange(len(data), device=data.groups.device).repeat(views).split(8):
         batch = viewer.view(chosen)
-        features = trunk.features(recolour(batch.pictures, reach / 3))[1].float()
-        batches.append(replace(batch, pictures=features))
+        features = run_trunk(trunk, recolour(batch.pictures, 0.15))
+        batches.append(replace(batch, pictures=features.contiguous()))
     return Batch.join(*batches)
 
 
-def train_fusion(
-    trunk: Trunk, stills: Batch, video: Batch, clips: Tensor, recipe: Recipe
-) -> Fusion:
-    """Each clip counts the same. Stills keep it right where nothing moves."""
+def train_fusion(trunk: list[Layer], stills: Fixations, video: Fixations, recipe: Recipe) -> Fusion:
+    """Each clip counts the same. Its own seed makes it independent of where the trunk came from."""
     torch.manual_seed(recipe.seed)
-    fusion = Fusion(trunk, recipe.dilations)
-    fusion.to(clips.device)
+    still_views = view_features(trunk, stills, 1)
+    video_views = view_features(trunk, video, recipe.fusion_views)
+    clips = video.groups.repeat(recipe.fusion_views)
     draws = torch.multinomial(1 / clips.bincount()[clips], 1 << 16, replacement=True)
-    slow = [p for p in fusion.parameters() if p is not fusion.centre.factors]
+    fusion = Fusion()
+    fusion.to(clips.device)
+
+    def misfit(batch: Batch, cues: Tensor | None) -> Tensor:
+        """Cross-entropy less NSS."""
+        logits = fusion(batch.pictures, cues, batch.positions)
+        densities = batch.densities / batch.densities.mean((2, 3), keepdim=True).clamp(min=1e-3)
+        nss = (standardise(to_density(logits)) * densities).mean()
+        return cross_entropy(logits, densities) - nss
+
+    def pick(limit: int, count: int) -> Tensor:
+        return torch.randint(limit, (count,), device=clips.device)
 
     def loss() -> Tensor:
-        frames = draws[torch.randint(len(draws), (3 * recipe.batch,), device=clips.device)]
-        pictures = torch.randint(len(stills.cues), (recipe.batch,), device=clips.device)
-        batch = Batch.join(video.select(frames), stills.select(pictures))
-        logits = fusion(batch.pictures, batch.cues, batch.positions)
-        correlation = (standardise(to_density(logits)) * standardise(batch.densities)).mean()
-        cost = recipe.reweighting_cost * fusion.reweighting.square().sum()
-        return cross_entropy(logits, batch.densities) - recipe.correlation * correlation + cost
+        frames = video_views.select(draws[pick(len(draws), recipe.batch)])
+        pictures = still_views.select(pick(len(stills), recipe.batch // 2))
+        return (
+            misfit(frames, frames.cues)
+            + recipe.stills * misfit(pictures, None)
+            + recipe.surround_cost * fusion.surround.square().sum()
+            + recipe.point_cost * fusion.point.square().sum()
+        )
 
-    rates = {recipe.fusion_rate: slow, 3e-2: [fusion.centre.factors]}
+    factors = [fusion.centre.factors, fusion.video_centre, fusion.attractions]
+    rates = {6e-3: [fusion.surround], 2e-2: [fusion.point], 3e-2: factors}
     Optimiser(recipe.fusion_steps, rates).minimise(loss)
     fusion.eval().requires_grad_(False)
     return fusion
 
 
-@torch.no_grad()
-def score(predict: Callable[[Tensor, Tensor, Tensor], Tensor], data: Fixations) -> Tensor:
-    """Return the NSS of each picture. `predict` takes pictures, cues and positions."""
-    size = data.counts.shape[2:]
+def score(trunk: list[Layer], fusion: Fusion, data: Fixations, is_video: bool) -> Tensor:
+    """Return the NSS of each picture, without the plugin's smoothing."""
+    size = (data.counts.shape[2], data.counts.shape[3])
     pictures = functional.interpolate(data.pictures, size, mode="bilinear", antialias=True)
-    logits = predict(pictures, data.cues, cell_centres(size, 4, pictures.device))
+    features = torch.cat([run_trunk(trunk, some) for some in pictures.split(8)])
+    positions = cell_centres(size, 4, pictures.device)
+    logits = fusion(features, data.cues if is_video else None, positions)
     maps = standardise(functional.interpolate(to_density(logits), size, mode="bilinear"))
     return (maps * data.counts).sum((1, 2, 3)) / data.counts.sum((1, 2, 3))
 
 
-def score_network(trunk: Trunk, fusion: Fusion, data: Fixations) -> Tensor:
-    return score(lambda x, cues, at: fusion(trunk.features(x)[1].float(), cues, at), data)
-
-
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("weights", type=Path, metavar="WEIGHTS", help="the file to write")
-    parser.add_argument("--seed", type=int, default=Recipe.seed)
+    parser.add_argument("--trunk", type=Path, help="take the trunk from these weights")
     parser.add_argument("--held-out", type=int, default=0, help="stills kept for validation")
     parser.add_argument("--held-out-clips", nargs="+", default=[], help="clips kept likewise")
-    arguments = parser.parse_args()
+    for name, value in vars(Recipe()).items():
+        option = "--" + name.replace("_", "-")
+        parser.add_argument(option, type=type(value), default=value, help="default: %(default)s")
+    return parser.parse_args()
 
-    recipe, device = Recipe(seed=arguments.seed), torch.device("cuda")
+
+def main() -> None:
+    arguments = parse_arguments()
+    recipe = Recipe(**{name: getattr(arguments, name) for name in vars(Recipe())})
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     arrays = dict(np.load(arguments.data))
-    stills, video = load(arrays, "stills", device), load(arrays, "video", device)
-    order = torch.randperm(len(stills), generator=torch.Generator().manual_seed(0))
-    kept = np.isin(arrays["video.names"], arguments.held_out_clips)[arrays["video.groups"]]
-    validation = {
-        "stills": stills.select(order[: arguments.held_out]),
-        "video": video.select(torch.from_numpy(kept)),
-    }
-    stills, video = (
-        stills.select(order[arguments.held_out :]),
-        video.select(torch.from_numpy(~kept)),
-    )
+    if unknown := set(arguments.held_out_clips) - set(arrays["video.names"]):
+        raise SystemExit(f"{arguments.data} has no clip {min(unknown)}")
 
-    torch.manual_seed(recipe.seed)
-    teacher = Teacher(arrays).to(device)
-    train_teacher(teacher, stills, recipe)
-    trunk = train_trunk(teacher, stills, video, recipe)
-    still_views = view_features(trunk, stills, 2)
-    video_views = view_features(trunk, anticipate(video), recipe.fusion_views)
-    clips = video.groups.repeat(recipe.fusion_views)
-    fusion = train_fusion(trunk, still_views, video_views, clips, recipe)
+    stills, video = load(arrays, "stills", device), load(arrays, "video", device)
+    ranks = torch.randperm(len(stills), generator=torch.Generator().manual_seed(0))
+    kept_stills = ranks < arguments.held_out
+    kept_clips = np.isin(arrays["video.names"], arguments.held_out_clips)
+    kept_frames = torch.from_numpy(kept_clips[arrays["video.groups"]])
+    validation = {"stills": stills.select(kept_stills), "video": video.select(kept_frames)}
+    stills, video = stills.select(~kept_stills), video.select(~kept_frames)
+
+    if arguments.trunk:
+        trunk = load_trunk(arguments.trunk, device)
+    else:
+        torch.manual_seed(recipe.seed)
+        teacher = Teacher(arrays).to(device)
+        train_teacher(teacher, stills, recipe)
+        trunk = train_trunk(teacher, stills, video, recipe)
+    fusion = train_fusion(trunk, stills, video, recipe)
     save(trunk, fusion, arguments.weights)
     for name, data in validation.items():
         if len(data):
-            print(f"NSS on {name}: {score_network(trunk, fusion, data).mean():.3f}")
+            print(f"NSS on {name}: {score(trunk, fusion, data, name == 'video').mean():.3f}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ const GcvSaliencyParams gcv_saliency_defaults = {
       [GCV_CHANNEL_FLICKER] = 1.0f / 6,
     },
   },
-  .smoothing = 0.4,
+  .smoothing = -1,
   .detect_cuts = TRUE,
   .flicker_threshold = 4,
   .regions = 3,

@@ -10,6 +10,8 @@ G_BEGIN_DECLS
 #define GCV_SALIENCY_MAX_REGIONS 32
 #define GCV_SALIENCY_MAX_WINNERS 32
 #define GCV_LONG_RANGE_MAX_SIDE 15
+/* In seconds: that of itti, and of weights that name none. */
+#define GCV_SALIENCY_USUAL_SMOOTHING 0.4
 
 typedef enum
 {
@@ -52,9 +54,12 @@ typedef struct
 {
   GcvIttiParams itti;
 
-  /* The time constant of the map and the boxes, in seconds. 0 takes each frame as it is. */
+  /* The time constant of the map and the boxes, in seconds. 0 takes each frame as it is, and a
+   * negative one is the model's own. */
   gdouble smoothing;
   gboolean detect_cuts;
+  /* Even a frame with no motion to measure, such as a shot's first, is video and not a still. */
+  gboolean is_video;
   /* Flicker and motion are left out of a frame in which no place changes by this many grey levels,
    * since normalising them would turn noise into peaks. */
   gfloat flicker_threshold;

@@ -21,6 +21,7 @@ struct _GcvSaliency
   /* One of the two. */
   GcvItti *itti;
   GcvGaze *gaze;
+  gdouble model_smoothing;
   /* FALSE until a frame has succeeded, and after one has failed. */
   gboolean running;
   /* Of the frame that was submitted. */
@@ -94,6 +95,8 @@ gcv_saliency_new (
     return NULL;
 
   set_up_results (self, width, height);
+  self->model_smoothing = weights ? weights->smoothing : GCV_SALIENCY_USUAL_SMOOTHING;
+  self->host_map.region_margin = weights ? (gfloat) weights->region_margin : 0;
   return gcv_arena_check (self->arena, error) ? g_steal_pointer (&self) : NULL;
 }
 
@@ -107,6 +110,12 @@ gcv_saliency_free (GcvSaliency *self)
   g_free (self->itti);
   gcv_arena_free (self->arena);
   g_free (self);
+}
+
+static gdouble
+get_smoothing (const GcvSaliency *self, const GcvSaliencyParams *params)
+{
+  return params->smoothing < 0 ? self->model_smoothing : params->smoothing;
 }
 
 gboolean
@@ -164,7 +173,7 @@ record_map (GcvSaliency *self, const GcvFrame *frame, const GcvMotion *motion, g
     return FALSE;
   }
   if (!follow_motion (self, motion, error) ||
-      (self->gaze && !gcv_gaze_predict (self->gaze, motion, interval, error)))
+      (self->gaze && !gcv_gaze_predict (self->gaze, motion, interval, params->is_video, error)))
     return FALSE;
 
   gcv_stream_fork (self->stream, SCENE_BRANCH);
@@ -175,7 +184,7 @@ record_map (GcvSaliency *self, const GcvFrame *frame, const GcvMotion *motion, g
   else
     gcv_stream_join (self->stream, SCENE_BRANCH);
 
-  self->smoothing.share = advance_history (self, interval, params->smoothing);
+  self->smoothing.share = advance_history (self, interval, get_smoothing (self, params));
   self->smoothing.result = map->data;
   self->stages->smooth (self->stream, &self->smoothing);
   gcv_stream_resume (self->stream, BARS_BRANCH);
@@ -235,6 +244,7 @@ analyse_map (
   }
 
   map->interval = result->scene_cut ? GCV_SALIENCY_RESTART : interval;
+  map->smoothing = get_smoothing (self, params);
   if (map->interval < 0)
     self->history_weight = 0;
   result->region_count =

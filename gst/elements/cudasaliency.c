@@ -176,6 +176,7 @@ configure (GstCudaSaliency *self, const GstCudaVisionJob *job, GError **error)
 
   self->params = settings->params;
   self->params.foveate = (job->overlay & OVERLAY_FOVEATE) != 0;
+  self->params.is_video = job->info->fps_n > 0 && self->params.smoothing != 0;
   if (settings->long_range &&
       !gcv_long_range_kernel_parse (
           &self->params.itti.long_range, settings->long_range_kernel, error))
@@ -428,7 +429,9 @@ static void
 add_result_settings (GstCudaVisionAnalyserClass *klass)
 {
   ADD_NUMBER (double, smoothing, "smoothing", "Smoothing",
-      "The time constant of the map and the regions, in seconds (0: each frame as it is)", 0, 60);
+      "The time constant of the map and the regions, in seconds (0: each frame as it is, -1: the "
+      "model's own)",
+      -1, 60);
   ADD_SETTING (params.detect_cuts,
       g_param_spec_boolean ("detect-cuts", "Detect cuts", "Start afresh when the scene changes",
           gcv_saliency_defaults.detect_cuts, 0));

@@ -143,8 +143,8 @@ static gint
 see_rows (GcvProfile *profile, gint before, gint after, gint in_bars, gint between)
 {
   const gfloat value = 1;
-  const GcvAttentionMap map = { &value, { 1, WIDTH, 0, WIDTH }, { 1, HEIGHT, 0, HEIGHT }, value,
-    -1 };
+  const GcvAttentionMap map = { &value, { 1, WIDTH, 0, WIDTH }, { 1, HEIGHT, 0, HEIGHT },
+    .peak = value, .interval = -1 };
   guint8 lit[WIDTH + HEIGHT];
 
   memset (lit, between, sizeof lit);

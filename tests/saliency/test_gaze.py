@@ -43,7 +43,7 @@ def serialise(tensors, network=None):
     return len(text).to_bytes(8, "little") + text + data
 
 
-def forward(tensors, picture, layers=LAYERS, motion_layer=None):
+def forward(tensors, picture, layers=LAYERS, motion_layer=None, is_video=False):
     features = picture / 127.5 - 1
     for i, (stride, dilation) in enumerate(layers):
         height, width, _ = features.shape
@@ -51,7 +51,7 @@ def forward(tensors, picture, layers=LAYERS, motion_layer=None):
             y, x = np.meshgrid(
                 *((2 * np.arange(n) + 1) / n - 1 for n in (height, width)), indexing="ij"
             )
-            features[..., -4:] = np.dstack([x**2, y**2, 0 * x, 0 * y])
+            features[..., -4:] = np.dstack([x**2, y**2, 0 * x, 0 * y]) * is_video
         padded = np.pad(features, [(dilation, dilation)] * 2 + [(0, 0)])
         filters = tensors[f"conv{i}.weight"].astype(float)
         total = sum(
@@ -99,9 +99,39 @@ def other_network(changes=(), layers=OTHER_LAYERS):
 def test_a_file_describes_its_network(analyse, backend, tmp_path):
     (tmp_path / "other.safetensors").write_bytes(other_network())
     frame = np.rint(blotches(4, 256, 192))
-    expected = forward(random_weights(OTHER_CHANNELS), frame, OTHER_LAYERS, 3)
-    actual = analyse([frame], "model-location=other.safetensors")[0].map
-    assert abs(actual - expected).max() <= (1e-4 if backend == "cpu" else 2e-2) * expected.max()
+    results = analyse([frame, frame], "model-location=other.safetensors smoothing=0")
+    for is_video, result in enumerate(results):
+        expected = forward(random_weights(OTHER_CHANNELS), frame, OTHER_LAYERS, 3, is_video)
+        error = abs(result.map - expected).max()
+        assert error <= (1e-4 if backend == "cpu" else 2e-2) * expected.max()
+
+
+def test_a_file_widens_its_regions(analyse, tmp_path):
+    corners = []
+    for margin in 0, 2:
+        (tmp_path / "other.safetensors").write_bytes(other_network({"region-margin": margin}))
+        regions = analyse([blotches(4, 256, 192)], "model-location=other.safetensors")[0].regions
+        corners.append(np.c_[regions[:, :2], regions[:, :2] + regions[:, 2:4]])
+    assert np.array_equal(corners[1], np.clip(corners[0] + [-8, -8, 8, 8], 0, [256, 192] * 2))
+    assert not np.array_equal(*corners)
+
+
+def test_a_shot_is_video_from_its_first_frame(analyse):
+    first, second = analyse([blotches(4)] * 2, "model=gaze")
+    still = analyse([blotches(4)], "model=gaze smoothing=0")[0]
+    assert abs(first.map - second.map).max() < 1e-3 * first.map.max()
+    assert first.map[:, :8].sum() < 0.5 * still.map[:, :8].sum()
+
+
+@pytest.mark.parametrize(
+    ("model", "seconds"),
+    [("model=gaze", 0.2), ("model=itti", 0.4), ("model-location=still.safetensors", 0.4)],
+)
+def test_each_model_has_its_own_smoothing(analyse, tmp_path, model, seconds):
+    (tmp_path / "still.safetensors").write_bytes(serialise(random_weights()))
+    frames = [blotches(3, 336, 240)[:, x : x + 320] for x in (0, 8, 16)]
+    own, asked = (analyse(frames, f"{model} {p}")[-1] for p in ("", f"smoothing={seconds}"))
+    assert np.array_equal(own.map, asked.map) and np.array_equal(own.regions, asked.regions)
 
 
 @pytest.mark.parametrize("pan", [0, 4])
@@ -115,7 +145,7 @@ def test_sees_motion_relative_to_the_camera(analyse, pan):
         return frame[:, pan * step : pan * step + 320]
 
     moving = analyse([view(0), view(1)], "model=gaze smoothing=0")[1].map
-    still = analyse([view(1)], "model=gaze")[0].map
+    still = analyse([view(1), view(1)], "model=gaze smoothing=0")[1].map
     gain = moving / still
     assert gain[20:28, 44:52].mean() > 1.15 * gain[20:28, 16:24].mean()
 
@@ -200,6 +230,8 @@ FAULTS = {
     "layer 4 must have": lambda: other_network(layers=[*OTHER_LAYERS[:4], (3, 1)]),
     "strides do not multiply to 8": lambda: other_network(layers=[(2, 1)] * 5),
     "is not 1 to 4": lambda: other_network({"motion-layer": 5}),
+    '"smoothing" is not a number from 0': lambda: other_network({"smoothing": "short"}),
+    '"region-margin" is not a number from 0': lambda: other_network({"region-margin": -1}),
     "too large": lambda: bytes(9 << 20),
     "No such file": None,
 }

@@ -15,6 +15,10 @@ typedef struct
   gfloat peak;
   /* Seconds since the last map, or negative if this one has nothing to do with it. */
   gdouble interval;
+  /* The time constant with which it was smoothed. */
+  gdouble smoothing;
+  /* In cells: how far what is seen reaches beyond the places that are looked at. */
+  gfloat region_margin;
 } GcvAttentionMap;
 
 /* These three are in pixels of the frame. The first two are rows of result arrays. */

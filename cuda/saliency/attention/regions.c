@@ -217,13 +217,14 @@ insert_by_rank (GcvRegions *self, const Box *box)
   self->boxes[place] = *box;
 }
 
-/* The whole pixels that the cells from @edges[0] to @edges[1] cover. */
+/* The whole pixels that the cells from @edges[0] to @edges[1] cover, with @margin more. */
 static void
-cover_pixels (const GcvMapAxis *axis, const gfloat edges[2], gfloat *start, gfloat *length)
+cover_pixels (
+    const GcvMapAxis *axis, const gfloat edges[2], gfloat margin, gfloat *start, gfloat *length)
 {
   const gfloat last_pixel = (gfloat) (axis->pixels - 1);
-  const gfloat first = ceilf (gcv_map_axis_to_pixel (axis, edges[0] - 0.5f));
-  const gfloat last = floorf (gcv_map_axis_to_pixel (axis, edges[1] + 0.5f));
+  const gfloat first = ceilf (gcv_map_axis_to_pixel (axis, edges[0] - 0.5f - margin));
+  const gfloat last = floorf (gcv_map_axis_to_pixel (axis, edges[1] + 0.5f + margin));
 
   *start = gcv_clampf (first, 0, last_pixel);
   *length = gcv_clampf (last, *start, last_pixel) - *start + 1;
@@ -233,7 +234,7 @@ gint
 gcv_regions_update (GcvRegions *self, const GcvAttentionMap *map, const GcvSaliencyParams *params,
     GcvRegion *out, gint *ids)
 {
-  const gboolean steady = map->interval >= 0 && params->smoothing > 0;
+  const gboolean steady = map->interval >= 0 && map->smoothing > 0;
   const gfloat threshold = (gfloat) params->region_threshold;
   Box candidates[MAX_CANDIDATES];
   const gint count = find_candidates (self, map,
@@ -242,7 +243,7 @@ gcv_regions_update (GcvRegions *self, const GcvAttentionMap *map, const GcvSalie
   /* The map already lags, so the edges must be quicker. */
   if (steady)
     match_candidates (self, map->values, candidates, count,
-        gcv_smoothing_share (map->interval, params->smoothing / 4));
+        gcv_smoothing_share (map->interval, map->smoothing / 4));
   self->count = 0;
   for (gint i = 0; i < count; i++) {
     if (candidates[i].rank >= threshold)
@@ -258,8 +259,8 @@ gcv_regions_update (GcvRegions *self, const GcvAttentionMap *map, const GcvSalie
       self->next_id = self->next_id == G_MAXINT ? 0 : self->next_id + 1;
     }
     ids[i] = box->id;
-    cover_pixels (&map->x, box->edges[0], &out[i].x, &out[i].width);
-    cover_pixels (&map->y, box->edges[1], &out[i].y, &out[i].height);
+    cover_pixels (&map->x, box->edges[0], map->region_margin, &out[i].x, &out[i].width);
+    cover_pixels (&map->y, box->edges[1], map->region_margin, &out[i].y, &out[i].height);
     out[i].score = i > 0 ? MIN (box->score, out[i - 1].score) : box->score;
   }
   return self->count;

@@ -18,7 +18,8 @@ typedef struct
   gfloat speed, change;
 } GcvCuePair;
 
-/* With its place, the network can favour the middle more in some scenes than in others. */
+/* Viewers favour the middle of video more than that of a still, so only in video does a cell have
+ * its place. */
 typedef struct
 {
   gfloat x_squared, y_squared;
@@ -93,7 +94,8 @@ gcv_cues_finish (const GcvCues *cues, gint column, gint row, GcvCuePair sum)
   const gfloat slow = 0.01f, fastest = 2;
   const gfloat x = (gfloat) (2 * column + 1) / (gfloat) cues->features.width - 1;
   const gfloat y = (gfloat) (2 * row + 1) / (gfloat) cues->features.height - 1;
-  const GcvCueCell cell = { x * x, y * y,
+  const gfloat is_video = cues->is_video || gcv_cues_exist (cues) ? 1 : 0;
+  const GcvCueCell cell = { is_video * x * x, is_video * y * y,
     { log1pf (gcv_clampf (sum.speed / GCV_CUE_SAMPLES, 0, fastest) / slow) / 3,
         log1pf (sum.change / GCV_CUE_SAMPLES) / 3 } };
 

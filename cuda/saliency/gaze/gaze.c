@@ -92,16 +92,18 @@ gcv_gaze_describe_cues (const GcvMotion *motion, gdouble interval, GcvFeatures f
     return (GcvCues){ .features = features };
   return (GcvCues){ motion->flow, motion->pyramid.levels[motion->flow.level],
     motion->previous.levels[motion->flow.level], motion->pending_camera, (gfloat) interval,
-    features };
+    features, FALSE };
 }
 
 gboolean
-gcv_gaze_predict (GcvGaze *self, const GcvMotion *motion, gdouble interval, GError **error)
+gcv_gaze_predict (
+    GcvGaze *self, const GcvMotion *motion, gdouble interval, gboolean is_video, GError **error)
 {
   if (gcv_gaze_sees_motion (self)) {
-    const GcvCues cues = gcv_gaze_describe_cues (
+    GcvCues cues = gcv_gaze_describe_cues (
         motion, interval, gcv_network_get_output (self->network, self->motion_layer - 1));
 
+    cues.is_video = is_video;
     self->stages->cues (self->stream, &cues);
     if (!gcv_network_run (self->network, self->motion_layer, self->layers, error))
       return FALSE;

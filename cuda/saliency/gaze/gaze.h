@@ -23,7 +23,7 @@ gboolean gcv_gaze_start (GcvGaze *gaze, const GcvFrame *frame, GError **error);
 /* The rest, once the stream follows @motion. Nothing moves without that, or an @interval above 0.
  */
 gboolean gcv_gaze_predict (
-    GcvGaze *gaze, const GcvMotion *motion, gdouble interval, GError **error);
+    GcvGaze *gaze, const GcvMotion *motion, gdouble interval, gboolean is_video, GError **error);
 
 /* What the network is told of @motion. It is written into @features. */
 GcvCues gcv_gaze_describe_cues (const GcvMotion *motion, gdouble interval, GcvFeatures features);

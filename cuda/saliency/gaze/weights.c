@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/core/error.h"
 #include "cuda/saliency/gaze/weights.h"
+#include "cuda/saliency/params.h"
 
 #include <errno.h>
 #include <glib/gi18n-lib.h>
@@ -9,6 +10,7 @@
 /* Several times the built-in weights. A path may name a video, or a device. */
 #define LARGEST_FILE (8 << 20)
 #define FORMAT_VERSION 1
+#define LARGEST_SETTING 60
 
 #define LAYER(outputs, stride, dilation) \
   "{\"outputs\":" #outputs ",\"stride\":" #stride ",\"dilation\":" #dilation "}"
@@ -24,6 +26,19 @@ static const gchar default_network[] = "{\"version\":1,\"layers\":["
 static const guint8 built_in[] = {
 #include "cuda/saliency/gaze/gaze.inc"
 };
+
+/* Leaves @value as it is if the key is missing. */
+static gboolean
+read_setting (const json_t *network, const gchar *key, gdouble *value, GError **error)
+{
+  const json_t *found = json_object_get (network, key);
+
+  if (!found)
+    return TRUE;
+  *value = json_number_value (found);
+  return (json_is_number (found) && *value >= 0 && *value <= LARGEST_SETTING) ||
+      gcv_refuse (error, _ ("its \"%s\" is not a number from 0 to %d"), key, LARGEST_SETTING);
+}
 
 static gboolean
 read_network (GcvGazeWeights *weights, const GcvSafetensors *file, GError **error)
@@ -43,7 +58,9 @@ read_network (GcvGazeWeights *weights, const GcvSafetensors *file, GError **erro
   if (motion && (motion_layer < 1 || motion_layer >= weights->model.count))
     return gcv_refuse (error, _ ("its \"motion-layer\" is not 1 to %d"), weights->model.count - 1);
   weights->motion_layer = (gint) motion_layer;
-  return TRUE;
+  weights->smoothing = GCV_SALIENCY_USUAL_SMOOTHING;
+  return read_setting (network, "smoothing", &weights->smoothing, error) &&
+      read_setting (network, "region-margin", &weights->region_margin, error);
 }
 
 GcvGazeWeights *

@@ -20,6 +20,8 @@ typedef struct
   gfloat *head;
   /* Of x squared and y squared, which are 1 at the picture's edges. */
   gfloat *centre_bias;
+  /* What suits its maps: a time constant in seconds, and cells to add around each region. */
+  gdouble smoothing, region_margin;
 } GcvGazeWeights;
 
 /* From the safetensors file at @path, or with NULL the built-in ones. Errors name the file. */

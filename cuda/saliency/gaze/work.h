@@ -19,6 +19,8 @@ typedef struct
   gfloat interval;
   /* The cues go into its last channels. */
   GcvFeatures features;
+  /* As in GcvSaliencyParams. */
+  gboolean is_video;
 } GcvCues;
 
 /* The last step: from features to the probability of a fixation in each cell. */
