@@ -218,8 +218,8 @@ place_crop (GcvSaliency *self, const GcvSaliencyParams *params)
 {
   const GcvWindowParams wanted = { { self->host_map.x.pixels, self->host_map.y.pixels },
     params->crop_aspect, TRUE, params->crop_dead_zone, params->crop_smoothing };
-  const GcvWindowGoal goal = gcv_cropper_aim (&self->cropper, &self->profile, &wanted);
-  const GcvWindow window = gcv_cropper_place (&self->cropper, &goal, 1);
+  const GcvScoredFrame frame = gcv_cropper_score (&self->cropper, &self->profile, &wanted);
+  const GcvWindow window = gcv_cropper_place (&self->cropper, &frame, 1);
 
   return (GcvCrop){ (gint) lround (window.origin[0]) & ~1, (gint) lround (window.origin[1]) & ~1,
     (gint) window.size[0], (gint) window.size[1] };

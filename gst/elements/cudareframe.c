@@ -210,8 +210,8 @@ gst_cuda_reframe_collect (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job
   if (!read_profile (job, &profile, error))
     return FALSE;
 
-  const GcvWindowGoal goal = gcv_cropper_aim (&self->cropper, &profile, &params);
-  gst_cuda_vision_warper_leave_note (GST_CUDA_VISION_WARPER (self), job, &goal);
+  const GcvScoredFrame frame = gcv_cropper_score (&self->cropper, &profile, &params);
+  gst_cuda_vision_warper_leave_note (GST_CUDA_VISION_WARPER (self), job, &frame);
   return TRUE;
 }
 
@@ -235,7 +235,7 @@ gst_cuda_reframe_class_init (GstCudaReframeClass *klass)
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
   gst_cuda_vision_warper_class_set_algorithm (GST_CUDA_VISION_WARPER_CLASS (klass), "reframe",
-      sizeof (Settings), offsetof (Settings, lookahead), sizeof (GcvWindowGoal));
+      sizeof (Settings), offsetof (Settings, lookahead), sizeof (GcvScoredFrame));
   gst_cuda_vision_analyser_class_add_setting (analyser_class, offsetof (Settings, aspect),
       gst_param_spec_fraction ("aspect-ratio", "Aspect ratio",
           "The output's width over its height, as displayed, unless downstream asks for both", 1,

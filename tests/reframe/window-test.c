@@ -12,38 +12,76 @@
 
 static const GcvWindowParams params = { { WIDTH, HEIGHT }, 9.0 / 16, FALSE, 0.15, 0.5 };
 
-/* Faces at @first and @second, which draw the same attention. */
-static GcvProfile
-faces_at (gdouble first, gdouble second, gboolean cut)
+/* Adds a face at @x that draws @share of the attention. */
+static void
+add_face (GcvProfile *profile, gdouble x, gdouble share)
 {
-  GcvProfile profile = { .picture = { { 0, 1 }, { 0, 1 } }, .interval = cut ? -1 : 1.0 / RATE };
+  const gdouble bin = (gdouble) WIDTH / GCV_PROFILE_BINS, spread = 16;
 
   for (gint i = 0; i < GCV_PROFILE_BINS; i++) {
-    const gdouble x = (i + 0.5) * WIDTH / GCV_PROFILE_BINS;
-
-    profile.attention[0][i] =
-        (gfloat) (exp (-pow ((x - first) / 16, 2)) + exp (-pow ((x - second) / 16, 2)));
+    profile->attention[0][i] += (gfloat) (share * bin / (spread * sqrt (G_PI)) *
+        exp (-pow (((i + 0.5) * bin - x) / spread, 2)));
   }
-  return profile;
+}
+
+/* One shot, with no attention yet. */
+static GcvProfile *
+shot_new (void)
+{
+  GcvProfile *profiles = g_new (GcvProfile, FRAMES);
+
+  for (gint i = 0; i < FRAMES; i++)
+    profiles[i] =
+        (GcvProfile){ .picture = { { 0, 1 }, { 0, 1 } }, .interval = i ? 1.0 / RATE : -1 };
+  return profiles;
+}
+
+static void
+find_middles (const GcvProfile *profiles, gint count, gint lookahead, gdouble *middles)
+{
+  g_autofree GcvScoredFrame *frames = g_new (GcvScoredFrame, count);
+  GcvCropper cropper = { 0 };
+
+  for (gint i = 0; i < count; i++)
+    frames[i] = gcv_cropper_score (&cropper, &profiles[i], &params);
+  for (gint i = 0; i < count; i++) {
+    middles[i] =
+        gcv_cropper_place (&cropper, &frames[i], MIN (lookahead + 1, count - i)).origin[0] +
+        LENGTH / 2;
+  }
 }
 
 /* Gives the window's middle for a face that follows @path, with a cut at frame @cut. */
 static void
 follow (const gdouble path[FRAMES], gint cut, gint lookahead, gdouble middles[FRAMES])
 {
-  GcvCropper cropper = { 0 };
-  GcvWindowGoal goals[FRAMES];
+  g_autofree GcvProfile *profiles = shot_new ();
+
+  profiles[cut].interval = -1;
+  for (gint i = 0; i < FRAMES; i++)
+    add_face (&profiles[i], path[i], 1);
+  find_middles (profiles, FRAMES, lookahead, middles);
+}
+
+/* For faces at 130 and 510, of which the second draws @shares of the attention. */
+static void
+choose_face (const gdouble shares[FRAMES], gint lookahead, gdouble middles[FRAMES])
+{
+  g_autofree GcvProfile *profiles = shot_new ();
 
   for (gint i = 0; i < FRAMES; i++) {
-    const GcvProfile profile = faces_at (path[i], path[i], i == 0 || i == cut);
+    add_face (&profiles[i], 130, 1 - shares[i]);
+    add_face (&profiles[i], 510, shares[i]);
+  }
+  find_middles (profiles, FRAMES, lookahead, middles);
+}
 
-    goals[i] = gcv_cropper_aim (&cropper, &profile, &params);
-  }
-  for (gint i = 0; i < FRAMES; i++) {
-    middles[i] =
-        gcv_cropper_place (&cropper, &goals[i], MIN (lookahead + 1, FRAMES - i)).origin[0] +
-        LENGTH / 2;
-  }
+static void
+assert_rests_at (const gdouble *middles, gint count, gdouble x)
+{
+  g_assert_cmpfloat_with_epsilon (middles[0], x, 4);
+  for (gint i = 1; i < count; i++)
+    g_assert_cmpfloat (middles[i], ==, middles[0]);
 }
 
 static void
@@ -55,9 +93,7 @@ test_holds_still (void)
     path[i] = 200 + 14 * sin (i / 7.0);
   for (gint lookahead = 0; lookahead <= 30; lookahead += 30) {
     follow (path, 0, lookahead, middles);
-    g_assert_cmpfloat_with_epsilon (middles[0], 200, 4);
-    for (gint i = 1; i < FRAMES; i++)
-      g_assert_cmpfloat (middles[i], ==, middles[0]);
+    assert_rests_at (middles, FRAMES, 200);
   }
 }
 
@@ -105,36 +141,80 @@ test_keeps_a_whole_face (void)
 {
   for (gint apart = 0; apart < 400; apart += 10) {
     const gdouble first = (WIDTH - apart) / 2.0, second = first + apart;
-    const GcvProfile profile = faces_at (first, second, TRUE);
-    GcvCropper cropper = { 0 };
-    const GcvWindowGoal goal = gcv_cropper_aim (&cropper, &profile, &params);
-    const gdouble middle = gcv_cropper_place (&cropper, &goal, 1).origin[0] + LENGTH / 2;
-    const gdouble a = fabs (first - middle), b = fabs (second - middle);
+    g_autofree GcvProfile *profile = shot_new ();
+    gdouble middle;
 
+    add_face (profile, first, 0.5);
+    add_face (profile, second, 0.5);
+    find_middles (profile, 1, 0, &middle);
+
+    const gdouble a = fabs (first - middle), b = fabs (second - middle);
     g_assert_cmpfloat (MIN (a, b), <=, LENGTH / 2 - FACE);
     g_assert_cmpfloat (fabs (MAX (a, b) - LENGTH / 2), >=, FACE);
   }
 }
 
 static void
+test_holds_the_most_attention (void)
+{
+  g_autofree GcvProfile *profile = shot_new ();
+  gdouble middle;
+
+  add_face (profile, 130, 0.4);
+  add_face (profile, 440, 0.3);
+  add_face (profile, 520, 0.3);
+  find_middles (profile, 1, 0, &middle);
+  g_assert_cmpfloat_with_epsilon (middle, 480, 4);
+}
+
+static void
 test_stays_with_its_subject (void)
 {
-  const GcvProfile first = faces_at (130, 130, TRUE), rival = faces_at (510, 510, FALSE);
-  GcvCropper cropper = { 0 };
-  const gfloat start = gcv_cropper_aim (&cropper, &first, &params).middle[0];
-  GcvProfile both = rival;
+  gdouble turns[FRAMES], glance[FRAMES], middles[FRAMES];
 
-  for (gint frame = 0; frame < 60; frame++) {
-    for (gint i = 0; i < GCV_PROFILE_BINS; i++)
-      both.attention[0][i] =
-          first.attention[0][i] + (frame < 30 ? 1.4f : 2) * rival.attention[0][i];
-
-    const gfloat middle = gcv_cropper_aim (&cropper, &both, &params).middle[0];
-    if (frame < 30)
-      g_assert_cmpfloat (middle, ==, start);
-    else if (frame == 59)
-      g_assert_cmpfloat_with_epsilon (middle * WIDTH, 510, 4);
+  for (gint i = 0; i < FRAMES; i++) {
+    turns[i] = 0.5 - 0.1 * cos (i / 7.0);
+    glance[i] = i >= 60 && i < 70 ? 1 : 0.3;
   }
+  for (gint lookahead = 0; lookahead <= 30; lookahead += 30) {
+    choose_face (turns, lookahead, middles);
+    assert_rests_at (middles, FRAMES, middles[0] < WIDTH / 2.0 ? 130 : 510);
+    choose_face (glance, lookahead, middles);
+    assert_rests_at (middles, FRAMES, 130);
+  }
+}
+
+static void
+test_changes_for_a_lasting_lead (void)
+{
+  gdouble shares[FRAMES], middles[FRAMES];
+
+  for (gint i = 0; i < FRAMES; i++)
+    shares[i] = i < 3 ? 0.3 : 0.65;
+  choose_face (shares, 0, middles);
+  assert_rests_at (middles, 15, 130);
+  g_assert_cmpfloat_with_epsilon (middles[FRAMES - 1], 510, 4);
+
+  /* Seen in time, that face has the whole shot, even if it is longer than a plan. */
+  for (gint lookahead = 30; lookahead <= FRAMES; lookahead += FRAMES - 30) {
+    choose_face (shares, lookahead, middles);
+    assert_rests_at (middles, FRAMES, 510);
+  }
+}
+
+static void
+test_waits_without_attention (void)
+{
+  g_autofree GcvProfile *profiles = shot_new ();
+  gdouble middles[FRAMES];
+
+  find_middles (profiles, FRAMES, 30, middles);
+  assert_rests_at (middles, FRAMES, WIDTH / 2.0);
+  add_face (profiles, 200, 1);
+  find_middles (profiles, FRAMES, 0, middles);
+  assert_rests_at (middles, FRAMES, 200);
+  find_middles (profiles, FRAMES, 30, middles);
+  assert_rests_at (middles, FRAMES, 200);
 }
 
 /* The rows between bars, after a frame whose rows are lit so much: in @before and @after rows at
@@ -178,6 +258,9 @@ main (int argc, char **argv)
   g_test_add_func ("/reframe/jumps-only-at-cuts", test_jumps_only_at_cuts);
   g_test_add_func ("/reframe/keeps-a-whole-face", test_keeps_a_whole_face);
   g_test_add_func ("/reframe/stays-with-its-subject", test_stays_with_its_subject);
+  g_test_add_func ("/reframe/holds-the-most-attention", test_holds_the_most_attention);
+  g_test_add_func ("/reframe/changes-for-a-lasting-lead", test_changes_for_a_lasting_lead);
+  g_test_add_func ("/reframe/waits-without-attention", test_waits_without_attention);
   g_test_add_func ("/reframe/bars", test_bars);
   return g_test_run ();
 }

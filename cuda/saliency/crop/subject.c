@@ -2,43 +2,104 @@
 #include "cuda/saliency/crop/subject.h"
 
 #define BINS GCV_PROFILE_BINS
-/* In seconds: the time constant of attention, and how long a subject rests before the window does.
- */
-#define MEMORY 0.15
+/* To cross the whole frame, a path must gain so many seconds of full attention. */
+#define TRAVEL_COST 0.5f
+/* The share of that cost by which a path must also beat the one last taken. Without it, two equal
+ * subjects would take the window from each other on every frame. */
+#define HYSTERESIS 0.5f
+/* In seconds: what a shot's first frame counts for, and how long a subject rests before the window
+ * does. */
+#define FIRST_FRAME 0.2
 #define REST 0.5
-/* Another subject must score this much more before the window leaves the present one. Scores go
- * with the square of attention. */
-#define INCUMBENCY 2.5f
-/* Attention at the frame's edges counts for exp(-this). A miss costs least near the middle. */
-#define CENTRE_BIAS 0.2f
-/* What attention costs on the window's edge, where a face would be cut in two, and how far to
- * either side, in half windows. */
-#define EDGE_COST 0.3f
-#define EDGE_REACH 0.3f
+/* A window at rest does not move for less than this share of attention. */
+#define LEAST_GAIN 0.02f
+/* Attention counts from this share of its peak, or an empty scene would draw the window off a lone
+ * subject. */
+#define FLOOR 0.075f
+/* What a peak of attention loses from the window's middle to its edge, so that it is centred. */
+#define OFF_CENTRE_COST 0.5f
+/* What more it costs on that edge, where a face would be cut in two, and how far to either side, in
+ * half windows. */
+#define EDGE_COST 0.7f
+#define EDGE_REACH 0.4f
 
-/* What a window is worth with its middle on each bin. Peaks count for more than the thin attention
- * around them, which would pull a lone subject off the middle. */
 GCV_VECTORISED static void
 score_windows (const gfloat attention[BINS], gfloat length, gfloat scores[BINS])
 {
   const gfloat half = MAX (length * BINS / 2, 2);
   const gint reach = MIN ((gint) (half * (1 + EDGE_REACH)), BINS);
-  gfloat padded[3 * BINS] = { 0 };
+  const gfloat highest = attention[gcv_find_highest (attention, BINS)];
+  /* Thin attention is no subject, so it may lie anywhere in the window or on its edge. */
+  gfloat all[3 * BINS] = { 0 }, peaks[3 * BINS] = { 0 };
 
-  for (gint i = 0; i < BINS; i++) {
-    const gfloat x = (gfloat) (2 * i + 1) / BINS - 1;
-
-    padded[BINS + i] = attention[i] * attention[i] * expf (-CENTRE_BIAS * x * x);
-    scores[i] = 0;
+  memset (scores, 0, sizeof *scores * BINS);
+  for (gint i = 0; highest > 0 && i < BINS; i++) {
+    all[BINS + i] = MAX (attention[i] - FLOOR * highest, 0);
+    peaks[BINS + i] = attention[i] * (attention[i] / highest);
   }
   for (gint offset = -reach; offset <= reach; offset++) {
     const gfloat x = fabsf ((gfloat) offset) / half;
-    const gfloat weight =
-        MAX (1 - x * x * x * x, 0) - EDGE_COST * MAX (1 - fabsf (x - 1) / EDGE_REACH, 0);
+    const gfloat inside = gcv_clampf (0.5f + (1 - x) / EDGE_REACH, 0, 1);
+    const gfloat cost =
+        OFF_CENTRE_COST * x * x * inside + EDGE_COST * MAX (1 - fabsf (x - 1) / EDGE_REACH, 0);
 
     for (gint i = 0; i < BINS; i++)
-      scores[i] += weight * padded[BINS + i + offset];
+      scores[i] += inside * all[BINS + i + offset] - cost * peaks[BINS + i + offset];
   }
+}
+
+/* Lets each path come from any bin. With a cost in proportion to distance, two sweeps find it. */
+static void
+choose_origins (gfloat deficits[BINS], guint8 origins[BINS])
+{
+  for (gint i = 0; i < BINS; i++)
+    origins[i] = (guint8) i;
+  for (gint direction = 1; direction >= -1; direction -= 2) {
+    for (gint i = direction > 0 ? 1 : BINS - 2; i >= 0 && i < BINS; i += direction) {
+      const gfloat moved = deficits[i - direction] + TRAVEL_COST / BINS;
+
+      if (moved < deficits[i]) {
+        deficits[i] = moved;
+        origins[i] = origins[i - direction];
+      }
+    }
+  }
+}
+
+void
+gcv_trellis_advance (
+    GcvTrellisStep *step, const gfloat attention[BINS], gdouble interval, gfloat length)
+{
+  gfloat least = G_MAXFLOAT;
+
+  if (interval < 0)
+    memset (step->deficits, 0, sizeof step->deficits);
+  score_windows (attention, length, step->scores);
+  choose_origins (step->deficits, step->origins);
+  for (gint i = 0; i < BINS; i++) {
+    step->deficits[i] -= step->scores[i] * (gfloat) (interval < 0 ? FIRST_FRAME : interval);
+    least = MIN (least, step->deficits[i]);
+  }
+  for (gint i = 0; i < BINS; i++)
+    step->deficits[i] -= least;
+}
+
+gint
+gcv_trellis_choose_end (const GcvTrellisStep *step, gint incumbent)
+{
+  const gfloat per_bin = incumbent < 0 ? 0 : HYSTERESIS * TRAVEL_COST / BINS;
+  gfloat least = G_MAXFLOAT;
+  gint best = 0;
+
+  for (gint i = 0; i < BINS; i++) {
+    const gfloat cost = step->deficits[i] + per_bin * (gfloat) ABS (i - incumbent);
+
+    if (cost < least) {
+      least = cost;
+      best = i;
+    }
+  }
+  return best;
 }
 
 static gint
@@ -51,57 +112,39 @@ climb (const gfloat scores[BINS], gint at)
   return at;
 }
 
-/* The best middle near @place, or the best of all if that is over @incumbency times as good. */
 static gfloat
-find_place (const gfloat scores[BINS], gfloat place, gfloat incumbency)
+locate_peak (const gfloat scores[BINS], gint peak)
 {
-  gint best = climb (scores, gcv_clamp ((gint) (place * BINS), 0, BINS - 1));
-  gfloat to_beat = incumbency * MAX (scores[best], 0);
+  const gfloat left = scores[MAX (peak - 1, 0)], right = scores[MIN (peak + 1, BINS - 1)];
+  const gfloat bend = 2 * scores[peak] - left - right;
 
-  for (gint i = 0; i < BINS; i++) {
-    if (scores[i] > to_beat) {
-      best = i;
-      to_beat = scores[i];
-    }
-  }
-  if (scores[best] <= 0)
-    return place;
-
-  const gfloat left = scores[MAX (best - 1, 0)], right = scores[MIN (best + 1, BINS - 1)];
-  const gfloat bend = 2 * scores[best] - left - right;
-  return ((gfloat) best + 0.5f + (bend > 0 ? (right - left) / (2 * bend) : 0)) / BINS;
+  return ((gfloat) peak + 0.5f + (bend > 0 ? (right - left) / (2 * bend) : 0)) / BINS;
 }
 
 gfloat
-gcv_subject_update (GcvSubject *self, const gfloat attention[BINS], gdouble interval, gfloat length,
-    gdouble dead_zone)
+gcv_follower_update (
+    GcvFollower *self, const GcvTrellisStep *step, gint bin, gdouble interval, gfloat dead_zone)
 {
-  const gfloat slack = (gfloat) dead_zone * length;
-  gfloat scores[BINS];
+  const gint peak = climb (step->scores, bin);
 
-  if (interval < 0) {
-    *self = (GcvSubject){ 0 };
-    score_windows (attention, length, scores);
-    self->place = find_place (scores, 0.5f, 1);
-    return self->goal = self->place;
-  }
+  if (interval < 0)
+    *self = (GcvFollower){ .goal = 0.5f };
 
-  const gfloat share = gcv_smoothing_share (interval, MEMORY);
-  self->history_weight = gcv_lerp (self->history_weight, 1, share);
-  for (gint i = 0; share > 0 && i < BINS; i++)
-    self->attention[i] = gcv_lerp (self->attention[i], attention[i], share / self->history_weight);
-  score_windows (self->attention, length, scores);
-  self->place = find_place (scores, self->place, INCUMBENCY);
+  const gfloat place = step->scores[peak] > 0 ? locate_peak (step->scores, peak) : self->goal;
+  if (interval < 0)
+    return self->goal = place;
 
+  const gfloat gain =
+      step->scores[peak] - step->scores[gcv_clamp ((gint) (self->goal * BINS), 0, BINS - 1)];
   self->time_at_anchor += interval;
-  if (fabsf (self->place - (self->following ? self->anchor : self->goal)) >
-      (self->following ? slack / 4 : slack)) {
+  if (self->following ? fabsf (place - self->anchor) > dead_zone / 4
+                      : fabsf (place - self->goal) > dead_zone && gain > LEAST_GAIN) {
     self->following = TRUE;
-    self->anchor = self->place;
+    self->anchor = place;
     self->time_at_anchor = 0;
   }
   if (self->following)
-    self->goal = self->place;
+    self->goal = place;
   self->following &= self->time_at_anchor < REST;
   return self->goal;
 }

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/saliency/crop/window.h"
 
-/* A goal is found about this many seconds late, which looking ahead makes up for. */
-#define LEAD 0.35
-/* The path is critically damped, with three time constants of this share of the smoothing. */
-#define POLE 0.35
+/* The smoothed map is about this many seconds late, which looking ahead makes up for. */
+#define LEAD 0.2
+/* The path has three time constants of this share of the smoothing. */
+#define POLE 0.45
+/* What its speed costs. 3 would damp an endless plan critically, but makes a short one creep. */
+#define DAMPING 2.3
+/* A window that starts early can move more gently: by this share for a look ahead of a second. */
+#define EASE 0.35
 /* A plan ends this many time constants after the last known goal, but has no more points than so.
  */
 #define TAIL 2
@@ -39,60 +43,85 @@ keep_inside (gdouble origin, gdouble length, GcvExtent picture, gint size)
                        : CLAMP ((least + most) / 2, 0, MAX (size - length, 0));
 }
 
-GcvWindowGoal
-gcv_cropper_aim (GcvCropper *self, const GcvProfile *profile, const GcvWindowParams *params)
+GcvScoredFrame
+gcv_cropper_score (GcvCropper *self, const GcvProfile *profile, const GcvWindowParams *params)
 {
-  const gboolean reshaped = params->aspect != self->params.aspect ||
-      params->size[0] != self->params.size[0] || params->size[1] != self->params.size[1];
-  GcvWindowGoal goal = { *params, { profile->picture[0], profile->picture[1] },
-    .interval = reshaped ? -1 : profile->interval };
-  gdouble size[2];
+  GcvScoredFrame *frame = &self->scored;
+  const gboolean reshaped = params->aspect != frame->params.aspect ||
+      params->size[0] != frame->params.size[0] || params->size[1] != frame->params.size[1];
 
-  self->params = *params;
-  fit_window (params, profile->picture, size);
+  frame->params = *params;
+  frame->interval = reshaped ? -1 : profile->interval;
+  fit_window (params, profile->picture, frame->size);
   for (gint axis = 0; axis < 2; axis++) {
     const gint side = params->size[axis];
-    const gboolean slid = self->slides[axis];
-    gfloat middle = 0.5f;
+    const GcvExtent picture = frame->picture[axis] = profile->picture[axis];
+    const gboolean slid = frame->slides[axis];
 
-    self->slides[axis] =
-        size[axis] + 1 < (goal.picture[axis].end - goal.picture[axis].begin) * (gfloat) side;
-    if (self->slides[axis]) {
-      middle = gcv_subject_update (&self->subjects[axis], profile->attention[axis],
-          slid ? goal.interval : -1, (gfloat) (size[axis] / side), params->dead_zone);
+    frame->slides[axis] = frame->size[axis] + 1 < (picture.end - picture.begin) * (gfloat) side;
+    if (frame->slides[axis]) {
+      gcv_trellis_advance (&frame->steps[axis], profile->attention[axis],
+          slid ? frame->interval : -1, (gfloat) (frame->size[axis] / side));
     }
+  }
+  return *frame;
+}
+
+/* Gives the window's middle along @axis a goal for each of the @count frames of one shot, up to
+ * MAX_POINTS. Only the first is final: later frames may yet change the best path. */
+static void
+find_goals (
+    GcvCropper *self, const GcvScoredFrame *frames, gint count, gint axis, GcvPathValues *goals)
+{
+  GcvFollower follower = self->followers[axis];
+  guint8 path[MAX_POINTS] = { 0 };
+
+  if (frames->interval < 0 || !frames->slides[axis])
+    self->ends[axis] = -1;
+  for (gint i = count - 1, bin = -1; i >= 0; i--) {
+    if (!frames[i].slides[axis])
+      continue;
+    if (bin < 0)
+      bin = self->ends[axis] = gcv_trellis_choose_end (&frames[i].steps[axis], self->ends[axis]);
+    if (i < MAX_POINTS)
+      path[i] = (guint8) bin;
+    bin = frames[i].steps[axis].origins[bin];
+  }
+  for (gint i = 0; i < MIN (count, MAX_POINTS); i++) {
+    const GcvScoredFrame *frame = &frames[i];
+    const gint side = frame->params.size[axis];
+    const gdouble length = frame->size[axis];
+
+    if (frame->slides[axis]) {
+      gcv_follower_update (&follower, &frame->steps[axis], path[i], frame->interval,
+          (gfloat) (frame->params.dead_zone * length / side));
+    } else {
+      follower = (GcvFollower){ .goal = 0.5f };
+    }
+    if (i == 0)
+      self->followers[axis] = follower;
 
     /* A window that rests on whole chroma samples is copied without any blur. */
-    const gdouble origin = 2 * round (((gdouble) middle * side - size[axis] / 2) / 2);
+    const gdouble origin = 2 * round (((gdouble) follower.goal * side - length / 2) / 2);
 
-    goal.middle[axis] =
-        (gfloat) ((keep_inside (origin, size[axis], goal.picture[axis], side) + size[axis] / 2) /
-            side);
+    goals[i].v[axis] =
+        (keep_inside (origin, length, frame->picture[axis], side) + length / 2) / side;
   }
-  return goal;
 }
 
 static gboolean
-is_at (const GcvCropper *self, const GcvWindowGoal *goal)
+is_at (const GcvCropper *self, const GcvPathValues *goal, const gint size[2])
 {
   for (gint i = 0; i < 2 * GCV_PATH_ORDER; i++) {
-    if (fabs (self->past[i / 2].v[i % 2] - goal->middle[i % 2]) * goal->params.size[i % 2] >
-        ARRIVED)
+    if (fabs (self->past[i / 2].v[i % 2] - goal->v[i % 2]) * size[i % 2] > ARRIVED)
       return FALSE;
   }
   return TRUE;
 }
 
-static void
-stand_at (GcvCropper *self, const GcvWindowGoal *goal)
-{
-  for (gint i = 0; i < GCV_PATH_ORDER; i++)
-    self->past[i] = (GcvPathValues){ { goal->middle[0], goal->middle[1] } };
-}
-
 /* One step towards @goals, with time constants of @pole frames. */
 static void
-move (GcvCropper *self, const GcvWindowGoal *goals, gint count, gdouble pole)
+move (GcvCropper *self, const GcvPathValues *goals, gint count, gdouble pole)
 {
   const gint total = (gint) MIN (GCV_PATH_ORDER + count + ceil (TAIL * pole), MAX_POINTS);
   const gdouble square = pole * pole;
@@ -100,17 +129,16 @@ move (GcvCropper *self, const GcvWindowGoal *goals, gint count, gdouble pole)
   GcvPathCosts costs = { .barrier = 1e-9 };
 
   for (gint axis = 0; axis < 2; axis++) {
-    costs.stiffness[0].v[axis] = 3 * square;
+    costs.stiffness[0].v[axis] = DAMPING * square;
     costs.stiffness[1].v[axis] = 3 * square * square;
     costs.stiffness[2].v[axis] = square * square * square;
   }
   /* The goals lie within the picture, so the limits are left wide. */
   for (gint i = 0; i < total; i++) {
-    const GcvWindowGoal *goal = &goals[gcv_clamp (i - GCV_PATH_ORDER, 0, count - 1)];
+    const GcvPathValues goal = goals[gcv_clamp (i - GCV_PATH_ORDER, 0, count - 1)];
     const GcvPathValues past = self->past[MIN (i, GCV_PATH_ORDER - 1)];
 
-    points[i] =
-        (GcvPathPoint){ { { goal->middle[0], goal->middle[1] } }, past, { { 2, 2, 2, 2 } }, past };
+    points[i] = (GcvPathPoint){ goal, past, { { 2, 2, 2, 2 } }, past };
   }
   gcv_path_plan (points, GCV_PATH_ORDER, total, &costs);
   for (gint i = 0; i < GCV_PATH_ORDER; i++)
@@ -119,45 +147,49 @@ move (GcvCropper *self, const GcvWindowGoal *goals, gint count, gdouble pole)
 
 /* Bars that appear within a shot, as after a fade from black, are eased out of view. */
 static void
-approach_picture (GcvCropper *self, const GcvWindowGoal *goal, gfloat share)
+approach_picture (GcvCropper *self, const GcvScoredFrame *frame, gfloat share)
 {
   for (gint axis = 0; axis < 2; axis++) {
-    const GcvExtent to = goal->picture[axis];
+    const GcvExtent to = frame->picture[axis];
     GcvExtent *range = &self->picture[axis];
 
     *range = (GcvExtent){ gcv_lerp (range->begin, to.begin, share),
       gcv_lerp (range->end, to.end, share) };
     if ((fabsf (range->begin - to.begin) + fabsf (range->end - to.end)) *
-            (gfloat) goal->params.size[axis] <
+            (gfloat) frame->params.size[axis] <
         ARRIVED)
       *range = to;
   }
 }
 
 GcvWindow
-gcv_cropper_place (GcvCropper *self, const GcvWindowGoal *goals, gint count)
+gcv_cropper_place (GcvCropper *self, const GcvScoredFrame *frames, gint count)
 {
-  const GcvWindowParams *params = &goals->params;
-  const gboolean jumps = goals->interval < 0 || params->smoothing <= 0;
+  const GcvWindowParams *params = &frames->params;
+  const gboolean jumps = frames->interval < 0 || params->smoothing <= 0;
+  GcvPathValues goals[MAX_POINTS] = { 0 };
   gint shot = 1, lead = 0;
   gdouble ahead = 0;
   GcvWindow window;
 
-  while (shot < count && goals[shot].interval >= 0)
-    shot++;
-  while (lead + 1 < shot && ahead < LEAD)
-    ahead += goals[++lead].interval;
+  for (; shot < count && frames[shot].interval >= 0; shot++) {
+    lead += ahead < LEAD && shot < MAX_POINTS;
+    ahead += frames[shot].interval;
+  }
+  for (gint axis = 0; axis < 2; axis++)
+    find_goals (self, frames, shot, axis, goals);
 
+  const gint known = MIN (shot, MAX_POINTS);
+  const gdouble pole = POLE * params->smoothing * (1 + EASE * MIN (ahead, 1));
   gboolean rests = TRUE;
-  for (gint i = lead; i < shot && rests; i++)
-    rests = is_at (self, &goals[i]);
-  if (jumps || rests)
-    stand_at (self, &goals[lead]);
-  else
-    move (self, goals + lead, shot - lead,
-        MIN (POLE * params->smoothing / goals->interval, MAX_POINTS));
+  for (gint i = lead; i < known && rests; i++)
+    rests = is_at (self, &goals[i], params->size);
+  for (gint i = 0; (jumps || rests) && i < GCV_PATH_ORDER; i++)
+    self->past[i] = goals[lead];
+  if (!jumps && !rests)
+    move (self, goals + lead, known - lead, MIN (pole / frames->interval, MAX_POINTS));
   approach_picture (
-      self, &goals[lead], gcv_smoothing_share (goals->interval, POLE * params->smoothing));
+      self, &frames[lead], gcv_smoothing_share (frames->interval, POLE * params->smoothing));
 
   fit_window (params, self->picture, window.size);
   for (gint axis = 0; axis < 2; axis++) {

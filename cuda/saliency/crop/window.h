@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A crop window that follows attention, on the host. Each frame is first given a goal. The window
- * is placed on it later, when the goals of the frames after it may be known too. */
+/* A crop window that follows attention, on the host. Each frame is first scored. The window is
+ * placed on it later, when the scores of the frames after it may be known too. */
 #pragma once
 
 #include "cuda/motion/path.h"
@@ -25,10 +25,14 @@ typedef struct
 {
   GcvWindowParams params;
   GcvExtent picture[2];
-  gfloat middle[2];
+  /* The window's, in pixels. */
+  gdouble size[2];
+  /* Whether the window has room to move along each axis, and if so what it would hold. */
+  gboolean slides[2];
+  GcvTrellisStep steps[2];
   /* Negative if the frame starts a shot. */
   gdouble interval;
-} GcvWindowGoal;
+} GcvScoredFrame;
 
 /* In pixels, from the frame's top left corner. */
 typedef struct
@@ -39,19 +43,19 @@ typedef struct
 /* All zeros is a new one. */
 typedef struct
 {
-  /* Of the last frame that was given a goal. */
-  GcvWindowParams params;
-  GcvSubject subjects[2];
-  gboolean slides[2];
+  GcvScoredFrame scored;
+  /* Where the last plan ended, and how its first frame was followed. */
+  gint ends[2];
+  GcvFollower followers[2];
   /* Of the last frames that were placed, the latest last. */
   GcvPathValues past[GCV_PATH_ORDER];
   GcvExtent picture[2];
 } GcvCropper;
 
-GcvWindowGoal gcv_cropper_aim (
+GcvScoredFrame gcv_cropper_score (
     GcvCropper *cropper, const GcvProfile *profile, const GcvWindowParams *params);
 /* The window for the first of @count frames. */
-GcvWindow gcv_cropper_place (GcvCropper *cropper, const GcvWindowGoal *goals, gint count);
+GcvWindow gcv_cropper_place (GcvCropper *cropper, const GcvScoredFrame *frames, gint count);
 
 /* The nearest even length, so that subsampled chroma stays aligned. */
 static inline gint
