@@ -9,7 +9,7 @@ gcv_saliency_foveate_cpu (
   gfloat pooled[GCV_FOCUS_CELLS], across[GCV_FOCUS_CELLS], peak = 0;
 
   for (gint cell = 0; cell < GCV_FOCUS_CELLS; cell++) {
-    pooled[cell] = gcv_focus_pool (map, cell);
+    pooled[cell] = gcv_focus_pool (foveation, map, cell);
     peak = MAX (peak, pooled[cell]);
   }
   for (gint cell = 0; cell < GCV_FOCUS_CELLS; cell++)

@@ -11,7 +11,7 @@ __launch_bounds__ (GCV_FOCUS_CELLS) find_focus (const GcvFoveation foveation, co
   const gint cell = threadIdx.x;
 
   static_assert (GCV_FOCUS_SIDE == GCV_WARP, "a warp for each row");
-  pooled[cell] = gcv_focus_pool (&map, cell);
+  pooled[cell] = gcv_focus_pool (&foveation, &map, cell);
   const guint row_peak = gcv_warp_max (__float_as_uint (pooled[cell]));
   if (cell % GCV_WARP == 0)
     row_peaks[cell / GCV_WARP] = row_peak;

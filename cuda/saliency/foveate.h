@@ -4,9 +4,10 @@
 
 #include "cuda/saliency/work.h"
 
-/* The greatest value of @map under a focus cell. */
+/* The greatest value of @map under a focus cell. Probabilities are so peaked that a second face
+ * would be blurred, so they count by their cube root. */
 GCV_INLINE gfloat
-gcv_focus_pool (const GcvPlane *map, gint cell)
+gcv_focus_pool (const GcvFoveation *foveation, const GcvPlane *map, gint cell)
 {
   const GcvSpan columns = gcv_span_of_part (cell % GCV_FOCUS_SIDE, GCV_FOCUS_SIDE, map->width);
   const GcvSpan rows = gcv_span_of_part (cell / GCV_FOCUS_SIDE, GCV_FOCUS_SIDE, map->height);
@@ -16,7 +17,7 @@ gcv_focus_pool (const GcvPlane *map, gint cell)
     for (gint x = columns.begin; x < columns.end; x++)
       highest = MAX (highest, map->values[y * map->stride + x]);
   }
-  return highest;
+  return foveation->map_is_probability ? cbrtf (highest) : highest;
 }
 
 /* Widens every value to a Gaussian along @axis, and takes the highest of them at @cell. */

@@ -12,7 +12,8 @@ struct _GcvFoveator
 };
 
 GcvFoveator *
-gcv_foveator_new (GcvStream *stream, gint width, gint height, gdouble blur, GError **error)
+gcv_foveator_new (GcvStream *stream, gint width, gint height, gdouble blur,
+    gboolean map_is_probability, GError **error)
 {
   GcvFoveator *self = g_new0 (GcvFoveator, 1);
   const gdouble pixel_size = MAX (blur * MAX (width, height), 1);
@@ -21,6 +22,7 @@ gcv_foveator_new (GcvStream *stream, gint width, gint height, gdouble blur, GErr
   self->arena = gcv_arena_new (stream);
   self->width = width;
   self->height = height;
+  self->foveation.map_is_probability = map_is_probability;
   self->foveation.picture = gcv_downscaler_new (stream, self->arena, width, height,
       (gint) ceil (width / pixel_size), (gint) ceil (height / pixel_size));
   self->foveation.focus = (GcvPlane){ gcv_arena_array (self->arena, gfloat, GCV_FOCUS_CELLS),

@@ -11,8 +11,8 @@ G_BEGIN_DECLS
 typedef struct _GcvFoveator GcvFoveator;
 
 /* @blur is the size of the picture's pixels, as a share of the frame's longer side. */
-GcvFoveator *gcv_foveator_new (
-    GcvStream *stream, gint width, gint height, gdouble blur, GError **error);
+GcvFoveator *gcv_foveator_new (GcvStream *stream, gint width, gint height, gdouble blur,
+    gboolean map_is_probability, GError **error);
 void gcv_foveator_free (GcvFoveator *foveator);
 
 /* Records the reading of @frame. */

@@ -27,7 +27,7 @@ const GcvSaliencyParams gcv_saliency_defaults = {
   .crop_aspect = 9.0 / 16,
   .crop_dead_zone = 0.15,
   .crop_smoothing = 0.5,
-  .foveate_radius = 0.15,
+  .foveate_radius = 0.1,
   .foveate_blur = 0.002,
 };
 

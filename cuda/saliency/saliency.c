@@ -132,8 +132,8 @@ prepare_foveator (GcvSaliency *self, gdouble blur, GError **error)
 
   g_clear_pointer (&self->foveator, gcv_foveator_free);
   self->foveator_blur = blur;
-  self->foveator = gcv_foveator_new (
-      self->stream, self->host_map.x.pixels, self->host_map.y.pixels, blur, error);
+  self->foveator = gcv_foveator_new (self->stream, self->host_map.x.pixels, self->host_map.y.pixels,
+      blur, self->gaze != NULL, error);
   return self->foveator != NULL;
 }
 

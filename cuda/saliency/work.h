@@ -46,6 +46,7 @@ typedef struct
   GcvPlane focus;
   /* Minus the square of a focus cell's width and height, in units of the radius. */
   gfloat falloff[2];
+  gboolean map_is_probability;
 } GcvFoveation;
 
 G_END_DECLS

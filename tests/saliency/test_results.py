@@ -129,3 +129,14 @@ def test_foveation_keeps_the_peak_and_blurs_the_rest(analyse):
     assert distance(result, place) <= 16
     assert np.array_equal(result.picture[near], display[near])
     assert result.picture[far].std() < 1.5 and abs(result.picture[far].mean() - 100) < 1
+
+
+def test_foveation_keeps_a_weaker_subject_sharp(analyse):
+    display = with_noise(plain(100), 1, sigma=8)[0]
+    draw(draw(display, (200, 240), RED, (40, 40)), (200, 240), size=(12, 12))
+    display = np.rint(draw(display, (520, 240), (130, 130, 130), (16, 16)))
+    result = analyse([display], "model=gaze overlay=foveate")[0]
+    weaker, corner = np.s_[232:248, 512:528], np.s_[-40:, -40:]
+    assert 0.07 < result.map[:, 44:].max() / result.map.max() < 0.25
+    assert np.array_equal(result.picture[weaker], display[weaker])
+    assert result.picture[corner].std() < display[corner].std() / 2
