@@ -324,12 +324,13 @@ main (int argc, char **argv)
 {
   test_init_elements (&argc, &argv);
   table_add ("/change/size-and-format", test_size_and_format);
-  table_add ("/change/flush", test_flush);
-  table_add ("/change/new-segment", test_new_segment);
-  table_add ("/change/gaps-and-no-timestamps", test_gaps_and_no_timestamps);
-  table_add ("/change/properties-from-another-thread", test_properties_from_another_thread);
+  table_add_resizing ("/change/flush", test_flush);
+  table_add_resizing ("/change/new-segment", test_new_segment);
+  table_add_resizing ("/change/gaps-and-no-timestamps", test_gaps_and_no_timestamps);
+  table_add_resizing (
+      "/change/properties-from-another-thread", test_properties_from_another_thread);
   table_add_in_place ("/change/added-and-removed", test_added_and_removed);
-  table_add ("/change/lateness", test_lateness);
+  table_add_resizing ("/change/lateness", test_lateness);
   test_add_for_elements ("/change/controller", test_controller);
   test_add_for_elements ("/change/ranges", test_ranges);
   return g_test_run ();

@@ -118,7 +118,7 @@ int
 main (int argc, char **argv)
 {
   test_init_elements (&argc, &argv);
-  table_add ("/colour/any-coding", test_any_coding);
+  table_add_resizing ("/colour/any-coding", test_any_coding);
   table_add_in_place ("/colour/alpha", test_alpha);
   test_add_for_elements ("/colour/overlay", test_overlay_colour);
   return g_test_run ();

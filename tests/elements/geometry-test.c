@@ -339,7 +339,7 @@ int
 main (int argc, char **argv)
 {
   test_init_elements (&argc, &argv);
-  table_add ("/geometry/formats-and-sizes", test_formats_and_sizes);
+  table_add_resizing ("/geometry/formats-and-sizes", test_formats_and_sizes);
   table_add ("/geometry/layouts", test_layouts);
   table_add ("/geometry/random", test_random);
   table_add ("/geometry/interlaced-and-anamorphic", test_interlaced_and_anamorphic);

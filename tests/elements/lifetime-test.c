@@ -161,8 +161,8 @@ int
 main (int argc, char **argv)
 {
   test_init_elements (&argc, &argv);
-  table_add ("/lifetime/cycles", test_cycles);
-  table_add ("/lifetime/held-results", test_held_results);
-  table_add ("/lifetime/many-frames", test_many_frames);
+  table_add_resizing ("/lifetime/cycles", test_cycles);
+  table_add_resizing ("/lifetime/held-results", test_held_results);
+  table_add_resizing ("/lifetime/many-frames", test_many_frames);
   return g_test_run ();
 }

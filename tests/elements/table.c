@@ -101,14 +101,23 @@ stabilize_distance (const GstStructure *a, const GstStructure *b)
   return shift_distance (a, b, "transform");
 }
 
+/* The windows agree within a twentieth of their width. */
+static gdouble
+reframe_distance (const GstStructure *a, const GstStructure *b)
+{
+  return fabs (get_number (a, "crop-x") - get_number (b, "crop-x")) / get_number (a, "crop-width") /
+      0.05;
+}
+
 static const TableRow rows[] = {
-  { "superpixel", NULL, superpixel_distance, FALSE, NULL },
-  { "sift", NULL, sift_distance, FALSE, NULL },
-  { "match", "cudasift overlay=none", match_distance, FALSE, NULL },
-  { "flip", NULL, flip_distance, FALSE, NULL },
+  { "superpixel", NULL, superpixel_distance, TABLE_DRAWS, NULL },
+  { "sift", NULL, sift_distance, TABLE_DRAWS, NULL },
+  { "match", "cudasift overlay=none", match_distance, TABLE_DRAWS, NULL },
+  { "flip", NULL, flip_distance, TABLE_DRAWS, NULL },
   /* The network costs as much on the smallest frame as on any. tests/saliency covers it. */
-  { "saliency", NULL, saliency_distance, FALSE, "model=itti" },
-  { "stabilize", NULL, stabilize_distance, TRUE, NULL },
+  { "saliency", NULL, saliency_distance, TABLE_DRAWS, "model=itti" },
+  { "stabilize", NULL, stabilize_distance, TABLE_WARPS, NULL },
+  { "reframe", "cudasaliency model=itti overlay=none", reframe_distance, TABLE_RESIZES, NULL },
 };
 
 typedef struct
@@ -128,10 +137,10 @@ run_entry (gconstpointer data)
 
 static void
 add_for_backend (const gchar *path, void (*func) (const TableCase *tested), const gchar *backend,
-    gboolean with_warps)
+    TableEffect most)
 {
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
-    if (rows[i].warps && !with_warps)
+    if (rows[i].effect > most)
       continue;
 
     g_autofree gchar *full_path = g_strjoin ("/", path, rows[i].name, backend, NULL);
@@ -144,21 +153,28 @@ add_for_backend (const gchar *path, void (*func) (const TableCase *tested), cons
 void
 table_add (const gchar *path, void (*func) (const TableCase *tested))
 {
-  add_for_backend (path, func, "cpu", TRUE);
-  add_for_backend (path, func, "cuda", TRUE);
+  add_for_backend (path, func, "cpu", TABLE_WARPS);
+  add_for_backend (path, func, "cuda", TABLE_WARPS);
+}
+
+void
+table_add_resizing (const gchar *path, void (*func) (const TableCase *tested))
+{
+  add_for_backend (path, func, "cpu", TABLE_RESIZES);
+  add_for_backend (path, func, "cuda", TABLE_RESIZES);
 }
 
 void
 table_add_in_place (const gchar *path, void (*func) (const TableCase *tested))
 {
-  add_for_backend (path, func, "cpu", FALSE);
-  add_for_backend (path, func, "cuda", FALSE);
+  add_for_backend (path, func, "cpu", TABLE_DRAWS);
+  add_for_backend (path, func, "cuda", TABLE_DRAWS);
 }
 
 void
 table_add_for_cuda (const gchar *path, void (*func) (const TableCase *tested))
 {
-  add_for_backend (path, func, "cuda", TRUE);
+  add_for_backend (path, func, "cuda", TABLE_WARPS);
 }
 
 gchar *

@@ -4,6 +4,14 @@
 
 #include "tests/support/element.h"
 
+/* What an element does to the picture. Each takes in those before it. */
+typedef enum
+{
+  TABLE_DRAWS,
+  TABLE_WARPS,
+  TABLE_RESIZES,
+} TableEffect;
+
 typedef struct
 {
   /* Also the key of its result. */
@@ -13,8 +21,7 @@ typedef struct
   /* How far apart two results are, on a scale where up to 1 is what coding a picture in another
    * format may cause. */
   gdouble (*distance) (const GstStructure *a, const GstStructure *b);
-  /* It puts out a new picture. */
-  gboolean warps;
+  TableEffect effect;
   /* What it always gets, or NULL. */
   const gchar *properties;
 } TableRow;
@@ -25,8 +32,10 @@ typedef struct
   const gchar *backend;
 } TableCase;
 
-/* As @path/NAME/cpu and @path/NAME/cuda. */
+/* As @path/NAME/cpu and @path/NAME/cuda, for the elements that keep the frame's size. */
 void table_add (const gchar *path, void (*func) (const TableCase *tested));
+/* Takes in those that do not. */
+void table_add_resizing (const gchar *path, void (*func) (const TableCase *tested));
 /* Leaves out the elements that warp. */
 void table_add_in_place (const gchar *path, void (*func) (const TableCase *tested));
 void table_add_for_cuda (const gchar *path, void (*func) (const TableCase *tested));
