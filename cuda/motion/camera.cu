@@ -88,6 +88,7 @@ __launch_bounds__ (THREADS)
   add_over_block (sums.changed, &totals.changed);
   add_over_block (sums.moved, &totals.moved);
   add_over_block (sums.active, &totals.active);
+  add_over_block (sums.lost, &totals.lost);
   __syncthreads ();
   if (threadIdx.x == 0)
     gcv_cut_publish (&work, totals, count, last_activity);

@@ -250,6 +250,8 @@ typedef struct
   gint changed;
   /* Those, and all that do not stand still; those, and all that move fast. */
   gint moved, active;
+  /* Of those that moved, as far as the flow does not follow them. */
+  gint lost;
 } GcvCutSums;
 
 /* A chance match is told by its flow, which differs from its neighbours'. */
@@ -273,6 +275,8 @@ gcv_cut_add (const GcvPatchGrid *grid, gint index, GcvCutSums *sums)
   sums->all += (gint) weight;
   sums->changed += (gint) (weight * change);
   sums->moved += (gint) (still ? weight * change : weight);
+  /* In a soft picture every patch finds some match, so roughness counts more here. */
+  sums->lost += (gint) (weight * (still ? change : gcv_clampf (0.25f * roughness, change, 1)));
   sums->active += (gint) (weight * gcv_clampf (2 * speed / GCV_CUT_FAST_SPEED - 1, change, 1));
 }
 
@@ -289,5 +293,5 @@ gcv_cut_publish (const GcvMotionWork *work, GcvCutSums sums, gint count, gfloat 
   work->report->change = work->state->camera.change = change;
   work->report->activity = work->state->camera.activity = (gfloat) sums.active / all;
   work->report->cut = work->state->camera.cut = change > 0.85f ||
-      (change > 0.35f + last_activity && (gfloat) sums.changed > 0.75f * (gfloat) sums.moved);
+      (change > 0.35f + last_activity && (gfloat) sums.lost > 0.81f * (gfloat) sums.moved);
 }
