@@ -31,7 +31,7 @@ typedef struct
 } GcvSampler;
 
 GCV_INLINE gfloat
-gcv_warp_get_area (const GcvWarp *warp)
+gcv_warp_get_area (const GcvTrackWarp *warp)
 {
   return warp->across.x * warp->down.y - warp->across.y * warp->down.x;
 }
@@ -44,7 +44,7 @@ gcv_to_fixed (gfloat value, gfloat limit)
 
 /* Its origin is the first sample of the ring. */
 GCV_INLINE GcvSampler
-gcv_sampler_new (const GcvTracking *work, const GcvWarp *warp)
+gcv_sampler_new (const GcvTracking *work, const GcvTrackWarp *warp)
 {
   const gfloat middle = 0.5f * (GCV_TEMPLATE_STRIDE - 1), max_step = 256;
   GcvVector scale = work->view.scale;
@@ -95,7 +95,8 @@ gcv_sampler_read (const GcvSampler *s, gint column, gint row)
 }
 
 GCV_INLINE void
-gcv_template_take (GcvTemplate *__restrict__ patch, const GcvTracking *work, const GcvWarp *warp)
+gcv_template_take (
+    GcvTrackTemplate *__restrict__ patch, const GcvTracking *work, const GcvTrackWarp *warp)
 {
   const GcvSampler sampler = gcv_sampler_new (work, warp);
 
@@ -130,7 +131,7 @@ typedef struct
 } GcvAlignBasis;
 
 GCV_INLINE void
-gcv_align_make_basis (GcvAlignBasis *__restrict__ basis, const GcvTemplate *__restrict__ patch,
+gcv_align_make_basis (GcvAlignBasis *__restrict__ basis, const GcvTrackTemplate *__restrict__ patch,
     const GcvSampler *sampler)
 {
   /* A CPU takes a row at a time, and a warp two. */
@@ -216,7 +217,7 @@ gcv_align_solve (gfloat m[GCV_ALIGN_TERMS][GCV_ALIGN_TERMS], gfloat *terms)
 }
 
 GCV_INLINE GcvVector
-gcv_warp_step (const GcvWarp *warp, gfloat across, gfloat down)
+gcv_warp_step (const GcvTrackWarp *warp, gfloat across, gfloat down)
 {
   const GcvVector step = { fmaf (across, warp->across.x, down * warp->down.x),
     fmaf (across, warp->across.y, down * warp->down.y) };
@@ -226,12 +227,12 @@ gcv_warp_step (const GcvWarp *warp, gfloat across, gfloat down)
 
 /* Undoes the change that @terms stand for. Returns the square of its shift, in samples. */
 GCV_INLINE gfloat
-gcv_align_update (GcvWarp *warp, const gfloat *terms)
+gcv_align_update (GcvTrackWarp *warp, const gfloat *terms)
 {
   /* Gradients and coordinates are both doubled. */
   const gfloat unit = -2 / terms[1], x = unit * terms[2], y = unit * terms[3];
   const GcvVector shift = gcv_warp_step (warp, x, y);
-  const GcvWarp next = { { warp->centre.x + shift.x, warp->centre.y + shift.y },
+  const GcvTrackWarp next = { { warp->centre.x + shift.x, warp->centre.y + shift.y },
     gcv_warp_step (warp, 1 + 2 * unit * terms[4], 2 * unit * terms[6]),
     gcv_warp_step (warp, 2 * unit * terms[5], 1 + 2 * unit * terms[7]) };
 
@@ -242,7 +243,8 @@ gcv_align_update (GcvWarp *warp, const gfloat *terms)
 /* Moves @warp to where the frame looks most like @patch, and returns their correlation there, or 0
  * if it does not settle. @shape_damping holds back all but its shift. */
 GCV_INLINE gfloat
-gcv_align (const GcvTracking *work, const GcvTemplate *patch, gfloat shape_damping, GcvWarp *warp)
+gcv_align (const GcvTracking *work, const GcvTrackTemplate *patch, gfloat shape_damping,
+    GcvTrackWarp *warp)
 {
   GcvSampler sampler = gcv_sampler_new (work, warp);
   gfloat m[GCV_ALIGN_TERMS][GCV_ALIGN_TERMS];

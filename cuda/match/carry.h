@@ -68,11 +68,11 @@ gcv_tracking_has_new_scene (const GcvTracking *work)
   return camera->cut && (!camera->found || camera->change > GCV_FOLLOW_MAX_CHANGE);
 }
 
-GCV_INLINE GcvWarp
-gcv_follow_camera (const GcvTracking *work, const GcvWarp *warp)
+GCV_INLINE GcvTrackWarp
+gcv_follow_camera (const GcvTracking *work, const GcvTrackWarp *warp)
 {
   const GcvAffine map = gcv_camera_view_get_map (&work->view);
-  const GcvWarp moved = { gcv_affine_map (&map, warp->centre, 1),
+  const GcvTrackWarp moved = { gcv_affine_map (&map, warp->centre, 1),
     gcv_affine_map (&map, warp->across, 0), gcv_affine_map (&map, warp->down, 0) };
 
   return moved;
@@ -95,7 +95,7 @@ gcv_follow_flow (const GcvTracking *work, GcvVector from, GcvVector guess)
 }
 
 /* The track's warp, scaled and turned as @point is from its last keypoint. */
-GCV_INLINE GcvWarp
+GCV_INLINE GcvTrackWarp
 gcv_follow_keypoint (const GcvTrack *track, const GcvSiftKeypoint *point)
 {
   const gfloat scale = point->size / track->size;
@@ -105,14 +105,15 @@ gcv_follow_keypoint (const GcvTrack *track, const GcvSiftKeypoint *point)
 
   const GcvAffine turn = { { { scale * cosine, -scale * sine, 0 },
       { scale * sine, scale * cosine, 0 } } };
-  const GcvWarp warp = { { point->x, point->y }, gcv_affine_map (&turn, track->detected_across, 0),
+  const GcvTrackWarp warp = { { point->x, point->y },
+    gcv_affine_map (&turn, track->detected_across, 0),
     gcv_affine_map (&turn, track->detected_down, 0) };
   return warp;
 }
 
 /* Whether its samples are squeezed together, or so far apart that they miss the point's detail. */
 GCV_INLINE gboolean
-gcv_warp_is_distorted (const GcvWarp *warp)
+gcv_warp_is_distorted (const GcvTrackWarp *warp)
 {
   const gfloat area = gcv_warp_get_area (warp);
   const gfloat squares = warp->across.x * warp->across.x + warp->across.y * warp->across.y +
@@ -127,7 +128,7 @@ gcv_follow_patch (
     const GcvTracking *work, gint index, const GcvTrack *track, const GcvSiftKeypoint *match)
 {
   const GcvTemplates *templates = &work->before.templates[index];
-  const GcvWarp coasted = gcv_follow_camera (work, &track->warp);
+  const GcvTrackWarp coasted = gcv_follow_camera (work, &track->warp);
   const GcvVector expected =
       track->unseen ? coasted.centre : gcv_follow_flow (work, track->warp.centre, coasted.centre);
   const gfloat reach = GCV_FOLLOW_REACH * sqrtf (gcv_warp_get_area (&coasted));
@@ -140,7 +141,7 @@ gcv_follow_patch (
 
   for (gint attempt = track->unseen ? GCV_ATTEMPT_CAMERA : 0; attempt < GCV_ATTEMPTS; attempt++) {
     const gboolean latest = attempt == GCV_ATTEMPT_LATEST;
-    GcvWarp warp = coasted;
+    GcvTrackWarp warp = coasted;
 
     if (attempt < GCV_ATTEMPT_CAMERA)
       warp.centre = expected;
@@ -217,7 +218,7 @@ gcv_follow_find_keypoint (const GcvTracking *work, const GcvTrack *track, GcvVec
 GCV_INLINE GcvSighting
 gcv_follow_descriptor (const GcvTrack *track, const GcvSiftKeypoint *match)
 {
-  const GcvWarp warp = match ? gcv_follow_keypoint (track, match) : track->warp;
+  const GcvTrackWarp warp = match ? gcv_follow_keypoint (track, match) : track->warp;
   const GcvSighting sighting = { warp, warp, -1, match != NULL, FALSE, TRUE };
 
   return sighting;

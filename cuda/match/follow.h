@@ -227,15 +227,15 @@ gcv_track_write (const GcvTracking *work, gint index)
   const GcvTrackPoint point = { track.warp.centre.x, track.warp.centre.y, (gfloat) track.age };
 
   if (track.unseen)
-    gcv_lanes_copy (
-        &templates->latest, &work->before.templates[origin.source].latest, sizeof (GcvTemplate));
+    gcv_lanes_copy (&templates->latest, &work->before.templates[origin.source].latest,
+        sizeof (GcvTrackTemplate));
   else
     gcv_template_take (&templates->latest, work, &track.warp);
   if (renewed)
     gcv_template_take (&templates->first, work, &track.warp);
   else
     gcv_lanes_copy (
-        &templates->first, &work->before.templates[origin.source].first, sizeof (GcvTemplate));
+        &templates->first, &work->before.templates[origin.source].first, sizeof (GcvTrackTemplate));
   gcv_lanes_copy (work->after.descriptors + (gsize) index * GCV_SIFT_DESCRIPTOR_SIZE,
       keypoint >= 0 ? work->descriptors + (gsize) keypoint * GCV_SIFT_DESCRIPTOR_SIZE
                     : work->before.descriptors + (gsize) origin.source * GCV_SIFT_DESCRIPTOR_SIZE,

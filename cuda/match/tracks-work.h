@@ -16,24 +16,24 @@ G_BEGIN_DECLS
 typedef struct
 {
   guint8 at[GCV_TEMPLATE_SIZE];
-} GcvTemplate;
+} GcvTrackTemplate;
 
 /* As the point looked at first, which holds it against drift, and when it was last seen. */
 typedef struct
 {
-  GcvTemplate first, latest;
+  GcvTrackTemplate first, latest;
 } GcvTemplates;
 
 /* Where a patch lies: its centre, and the steps to the next sample of a row and of a column. */
 typedef struct
 {
   GcvVector centre, across, down;
-} GcvWarp;
+} GcvTrackWarp;
 
 typedef struct
 {
   gint64 id;
-  GcvWarp warp;
+  GcvTrackWarp warp;
   /* Of its last keypoint, and its warp's steps at the time. */
   gfloat size, angle;
   GcvVector detected_across, detected_down;
@@ -64,7 +64,7 @@ typedef struct
 typedef struct
 {
   /* Where it was found, and where the camera's motion alone puts it. */
-  GcvWarp warp, coasted;
+  GcvTrackWarp warp, coasted;
   /* The keypoint that it lays claim to, or -1. After judging, only if it has won. */
   gint keypoint;
   gboolean seen;
