@@ -32,15 +32,22 @@ take_planes (GcvSpMemory *self, GcvBackend backend)
     work->tiles = gcv_arena_array (self->arena, GcvSpTileRuns, tiles);
 }
 
-static void
-take_tables (GcvSpMemory *self)
+const gfloat *
+gcv_sp_upload_linear_light (GcvArena *arena)
 {
-  GcvSpWork *work = &self->work;
   gfloat linear_light[256];
 
   for (gint level = 0; level < 256; level++)
     linear_light[level] = (gfloat) gcv_srgb_decode (level / 255.0);
-  work->linear_light = gcv_arena_upload (self->arena, linear_light, sizeof linear_light);
+  return gcv_arena_upload (arena, linear_light, sizeof linear_light);
+}
+
+static void
+take_tables (GcvSpMemory *self)
+{
+  GcvSpWork *work = &self->work;
+
+  work->linear_light = gcv_sp_upload_linear_light (self->arena);
   work->state = gcv_arena_array (self->arena, GcvSpState, 1);
   work->report = gcv_arena_pinned (self->arena, GcvSpReport, 1);
   work->edges = gcv_arena_array (self->arena, GcvSpEdge, gcv_sp_max_edges (work->capacity));

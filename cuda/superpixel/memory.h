@@ -17,6 +17,9 @@ GcvSpMemory *gcv_sp_memory_new (
     GcvStream *stream, gint width, gint height, gint capacity, gint mask_seeds, GError **error);
 void gcv_sp_memory_free (GcvSpMemory *self);
 
+/* The table that gcv_sp_lab() takes, in @arena. */
+const gfloat *gcv_sp_upload_linear_light (GcvArena *arena);
+
 /* Connected regions form a planar graph. */
 static inline gint
 gcv_sp_max_edges (gint regions)

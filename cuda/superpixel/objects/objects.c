@@ -4,7 +4,7 @@
 
 #include "cuda/core/arena.h"
 #include "cuda/core/transfer.h"
-#include "cuda/image/colour.h"
+#include "cuda/superpixel/memory.h"
 #include "cuda/superpixel/objects/stages.h"
 
 #define GOLDEN_ANGLE 2.399963229728653
@@ -33,11 +33,8 @@ take_memory (GcvObjWork *work, GcvArena *arena)
   const gint cells = work->columns * work->rows;
   gfloat **const planes[] = { &work->masks, &work->priors, &work->evidence, &work->beliefs[0],
     &work->beliefs[1] };
-  gfloat linear_light[256];
 
-  for (gint level = 0; level < 256; level++)
-    linear_light[level] = (gfloat) gcv_srgb_decode (level / 255.0);
-  work->linear_light = gcv_arena_upload (arena, linear_light, sizeof linear_light);
+  work->linear_light = gcv_sp_upload_linear_light (arena);
   work->colours = gcv_arena_array (arena, GcvObjColour, cells);
   work->last_colours = gcv_arena_array (arena, GcvObjColour, cells);
   work->motions = gcv_arena_array (arena, GcvVector, cells);
