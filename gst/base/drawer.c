@@ -32,9 +32,7 @@ gst_cuda_vision_drawer_stop (GstCudaVisionDrawer *self)
   g_autoptr (GcvDevice) device =
       self->stream ? gcv_device_ref (gcv_stream_get_device (self->stream)) : NULL;
 
-  if (self->cuda_pool)
-    gst_buffer_pool_set_active (self->cuda_pool, FALSE);
-  gst_clear_object (&self->cuda_pool);
+  gst_cuda_vision_clear_pool (&self->cuda_pool);
   replace_stream (self, NULL);
   /* Other pipelines, or results that an application keeps, may hold the device for long. */
   if (device)

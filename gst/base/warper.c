@@ -3,6 +3,7 @@
 
 #include "gst/base/warped-buffer.h"
 #include "gst/memory/colorimetry.h"
+#include "gst/memory/interop.h"
 #include "gst/memory/mirror.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_debug
@@ -344,21 +345,13 @@ gst_cuda_vision_warper_propose_allocation (
   return TRUE;
 }
 
-static void
-clear_pool (GstBufferPool **pool)
-{
-  if (*pool)
-    gst_buffer_pool_set_active (*pool, FALSE);
-  gst_clear_object (pool);
-}
-
 static gboolean
 gst_cuda_vision_warper_stop (GstBaseTransform *transform)
 {
   forget_frames (GST_CUDA_VISION_WARPER (transform));
   PRIVATE (transform)->drain_flow = GST_FLOW_OK;
-  clear_pool (&PRIVATE (transform)->output_pool);
-  clear_pool (&PRIVATE (transform)->held_pool);
+  gst_cuda_vision_clear_pool (&PRIVATE (transform)->output_pool);
+  gst_cuda_vision_clear_pool (&PRIVATE (transform)->held_pool);
   return PARENT_CLASS->stop (transform);
 }
 

@@ -135,10 +135,8 @@ gst_cuda_vision_interop_acquire (
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (info);
   GstBuffer *buffer = NULL;
 
-  if (*pool && !pool_fits (*pool, cuda_context, caps)) {
-    gst_buffer_pool_set_active (*pool, FALSE);
-    gst_clear_object (pool);
-  }
+  if (*pool && !pool_fits (*pool, cuda_context, caps))
+    gst_cuda_vision_clear_pool (pool);
   if (!*pool) {
     *pool = gst_cuda_buffer_pool_new (cuda_context);
     GstStructure *config = gst_buffer_pool_get_config (*pool);

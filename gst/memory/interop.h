@@ -41,4 +41,12 @@ gboolean gst_cuda_vision_interop_follow (GcvStream *stream, GstBuffer *buffer, G
 GstBuffer *gst_cuda_vision_interop_acquire (
     GstBufferPool **pool, GstCudaContext *cuda_context, const GstVideoInfo *info, GError **error);
 
+static inline void
+gst_cuda_vision_clear_pool (GstBufferPool **pool)
+{
+  if (*pool)
+    gst_buffer_pool_set_active (*pool, FALSE);
+  gst_clear_object (pool);
+}
+
 G_END_DECLS
