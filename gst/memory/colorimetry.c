@@ -65,6 +65,12 @@ get_primaries (GstVideoColorPrimaries primaries)
   }
 }
 
+GstVideoColorMatrix
+gst_cuda_vision_guess_matrix (const GstVideoInfo *info)
+{
+  return info->height > 576 ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601;
+}
+
 GcvColorimetry
 gst_cuda_vision_buffer_get_colorimetry (GstBuffer *buffer, const GstVideoInfo *info)
 {
@@ -83,11 +89,7 @@ gst_cuda_vision_buffer_get_colorimetry (GstBuffer *buffer, const GstVideoInfo *i
   if (light)
     gst_structure_get_int (gst_custom_meta_get_structure (light), "stops", &to.stops);
 
-  /* The guess for an unknown matrix is GStreamer's own. */
-  if (!gst_video_color_matrix_get_Kr_Kb (from->matrix, &to.kr, &to.kb)) {
-    gst_video_color_matrix_get_Kr_Kb (
-        info->height > 576 ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601, &to.kr,
-        &to.kb);
-  }
+  if (!gst_video_color_matrix_get_Kr_Kb (from->matrix, &to.kr, &to.kb))
+    gst_video_color_matrix_get_Kr_Kb (gst_cuda_vision_guess_matrix (info), &to.kr, &to.kb);
   return to;
 }

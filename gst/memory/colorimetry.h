@@ -14,6 +14,9 @@ G_BEGIN_DECLS
 /* As gst_video_info_from_caps(), which drops all colour tags if the matrix is missing. */
 gboolean gst_cuda_vision_video_info_from_caps (GstVideoInfo *info, const GstCaps *caps);
 
+/* GStreamer's own guess for a frame whose matrix is unknown. */
+GstVideoColorMatrix gst_cuda_vision_guess_matrix (const GstVideoInfo *info);
+
 GcvColorimetry gst_cuda_vision_buffer_get_colorimetry (GstBuffer *buffer, const GstVideoInfo *info);
 
 G_END_DECLS

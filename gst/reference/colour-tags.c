@@ -91,10 +91,8 @@ gst_cuda_vision_share_tags (GstVideoInfo *info, GstCudaVisionColourTags guessed,
   if (!GST_VIDEO_INFO_IS_YUV (info) || !GST_VIDEO_INFO_IS_YUV (reference))
     return;
   copy_tags (&reference->colorimetry, &info->colorimetry, reference_guessed & ~guessed);
-  if (!reference->colorimetry.matrix) {
-    reference->colorimetry.matrix =
-        reference->height > 576 ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601;
-  }
+  if (!reference->colorimetry.matrix)
+    reference->colorimetry.matrix = gst_cuda_vision_guess_matrix (reference);
   copy_tags (&info->colorimetry, &reference->colorimetry, guessed);
 }
 
