@@ -124,8 +124,7 @@ gst_cuda_vision_properties_install_mask (GArray *table, GObjectClass *klass)
   gst_cuda_vision_settings_install (table, klass, offsetof (GstCudaVisionProperties, mask.roi_type),
       g_param_spec_string ("roi-type", "ROI type",
           "Analyse only within each frame's regions of interest or detections of this type, such "
-          "as "
-          "\"face\" or \"saliency\"",
+          "as \"face\" or \"saliency\"",
           NULL, 0));
 }
 
