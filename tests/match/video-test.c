@@ -74,13 +74,6 @@ step (Fixture *f, TestImage *image, const GcvView *picture)
   return &f->result.tracks;
 }
 
-static void
-paste (TestImage *to, const TestImage *from, gint x, gint y)
-{
-  for (gint row = 0; row < from->height; row++)
-    memcpy (test_image_pixel (to, x, y + row), test_image_pixel (from, 0, row), 3 * from->width);
-}
-
 /* A noisy pan. In frames 4 to 7, a card covers the middle. */
 static TestImage *
 film (gint frame)
@@ -89,7 +82,7 @@ film (gint frame)
   g_autoptr (TestImage) card = test_image_new_scene (64, HEIGHT, 0, 0, 2);
 
   if (frame >= 4 && frame < 8)
-    paste (image, card, 96, 0);
+    test_image_paste (image, card, 96, 0);
   test_image_add_noise (image, 2, frame);
   return image;
 }
@@ -245,9 +238,9 @@ find_copies (Fixture *f)
       gcv_sift_new (f->stream, 96, 72, &gcv_sift_get_work (f->sift)->search.params, NULL);
   TestImage *image = film (0);
 
-  paste (image, logo, 4, 4);
-  paste (image, logo, 130, 10);
-  paste (image, half, 60, 84);
+  test_image_paste (image, logo, 4, 4);
+  test_image_paste (image, logo, 130, 10);
+  test_image_paste (image, half, 60, 84);
   g_assert_true (gcv_sift_extract (sift, &view.picture.pixels, NULL, &view.features, NULL));
   f->params.reference_kind = GCV_REFERENCE_PICTURE;
   f->params.max_instances = 5;

@@ -114,7 +114,7 @@ with_object (TestImage *image, gint x, gint y, gint width, gint height)
 {
   g_autoptr (TestImage) object = view_render ((View){ .seed = 5 }, width, height);
 
-  image_paste (image, object, x, y);
+  test_image_paste (image, object, x, y);
   return image;
 }
 
@@ -199,7 +199,7 @@ with_plain_wall (TestImage *image)
 {
   g_autoptr (TestImage) wall = with_light (test_image_new (WIDTH, HEIGHT - 70), 0, 128);
 
-  image_paste (image, wall, 0, 35);
+  test_image_paste (image, wall, 0, 35);
   return image;
 }
 
@@ -252,8 +252,8 @@ with_bars (TestImage *image)
 {
   g_autoptr (TestImage) bar = with_light (test_image_new (WIDTH, 23), 0, 0);
 
-  image_paste (image, bar, 0, 0);
-  image_paste (image, bar, 0, HEIGHT - bar->height);
+  test_image_paste (image, bar, 0, 0);
+  test_image_paste (image, bar, 0, HEIGHT - bar->height);
   return image;
 }
 

@@ -104,7 +104,7 @@ test_passer_by (const gchar *backend)
   for (gint i = 0; i < 40; i++) {
     TestImage *image = view_render ((View){ 0 }, WIDTH, HEIGHT);
 
-    image_paste (image, person, 6 * i - 40, 0);
+    test_image_paste (image, person, 6 * i - 40, 0);
     push (harness, image, i);
     g_autoptr (GstBuffer) output = gst_harness_try_pull (harness);
     g_assert_cmpfloat (get_offset (output, (View){ 0 }), <, 0.5);

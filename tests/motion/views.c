@@ -50,14 +50,3 @@ view_locate (View view, View other, gint width, gint height, gdouble point[2])
   point[0] = cos (view.angle) * x + sin (view.angle) * y + (width - 1) / 2.0;
   point[1] = cos (view.angle) * y - sin (view.angle) * x + (height - 1) / 2.0;
 }
-
-void
-image_paste (TestImage *image, const TestImage *from, gint x, gint y)
-{
-  for (gint row = MAX (-y, 0); row < MIN (from->height, image->height - y); row++) {
-    for (gint column = MAX (-x, 0); column < MIN (from->width, image->width - x); column++) {
-      memcpy (
-          test_image_pixel (image, x + column, y + row), test_image_pixel (from, column, row), 3);
-    }
-  }
-}

@@ -14,5 +14,3 @@ typedef struct
 TestImage *view_render (View view, gint width, gint height);
 /* Where @view shows what @other shows at @point. */
 void view_locate (View view, View other, gint width, gint height, gdouble point[2]);
-/* Copies a rectangle of @from, at its top left corner, to (@x, @y). */
-void image_paste (TestImage *image, const TestImage *from, gint x, gint y);

@@ -193,6 +193,17 @@ test_image_new_window (const TestImage *image, gint width, gint height, gint lef
 }
 
 void
+test_image_paste (TestImage *image, const TestImage *from, gint x, gint y)
+{
+  for (gint row = MAX (-y, 0); row < MIN (from->height, image->height - y); row++) {
+    for (gint column = MAX (-x, 0); column < MIN (from->width, image->width - x); column++) {
+      memcpy (
+          test_image_pixel (image, x + column, y + row), test_image_pixel (from, column, row), 3);
+    }
+  }
+}
+
+void
 test_image_add_noise (TestImage *image, gdouble sigma, guint32 seed)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (seed);

@@ -22,6 +22,8 @@ TestImage *test_image_load (const gchar *path);
 TestImage *test_image_new_scene (gint width, gint height, gint x, gint y, guint32 seed);
 /* A window at (@x, @y) on @image mirrored endlessly. */
 TestImage *test_image_new_window (const TestImage *image, gint width, gint height, gint x, gint y);
+/* Copies a rectangle of @from, at its top left corner, to (@x, @y). */
+void test_image_paste (TestImage *image, const TestImage *from, gint x, gint y);
 void test_image_add_noise (TestImage *image, gdouble sigma, guint32 seed);
 
 static inline guint8 *
