@@ -29,6 +29,13 @@ G_BEGIN_DECLS
 #define GCV_UNROLL _Pragma ("GCC unroll 32")
 #endif
 
+/* For a long loop, to keep several of a GPU thread's loads in flight. */
+#ifdef __CUDA_ARCH__
+#define GCV_UNROLL_LOADS _Pragma ("unroll 8")
+#else
+#define GCV_UNROLL_LOADS
+#endif
+
 /* A hot CPU loop: also compiled for AVX2 and FMA, and picked at load time. ThreadSanitizer is not
  * ready yet when the loader picks. */
 #if defined(HAVE_TARGET_CLONES) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)

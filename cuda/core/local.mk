@@ -29,6 +29,7 @@ cuda_libgcv_la_SOURCES += \
   cuda/core/kernel-probe.cu \
   cuda/core/kernel-probe.h \
   cuda/core/launch.cuh \
+  cuda/core/mma.cuh \
   cuda/core/recording.c \
   cuda/core/recording.h \
   cuda/core/reduce.cuh \

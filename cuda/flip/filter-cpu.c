@@ -277,10 +277,10 @@ finish_row (const Tile *tile, gint y)
     gfloat *kept =
         task->features + (gsize) (y * GCV_FLIP_FEATURES + feature) * task->width + tile->left;
 
-    if (mode == GCV_FLIP_KEEP_FEATURES)
-      memcpy (kept, tile->scratch->features[0][feature], size);
-    else
+    if (mode != GCV_FLIP_KEEP_FEATURES)
       memcpy (tile->scratch->features[1][feature], kept, size);
+    if (mode != GCV_FLIP_COMPARE_WITH_FEATURES)
+      memcpy (kept, tile->scratch->features[0][feature], size);
   }
   if (mode != GCV_FLIP_KEEP_FEATURES)
     compare_row (tile, y);

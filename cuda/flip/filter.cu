@@ -13,16 +13,26 @@
 
 /* Of a strip with its halo. */
 #define COLUMNS 128
-/* As many as have room for their sums in registers. */
-#define WARPS 12
-#define THREADS (WARPS * GCV_WARP)
-/* Filters of more than NEAR_BLOCKS blocks would need too many sums. They start afresh after this
+/* Filters of more than MIDDLE_BLOCKS blocks would need too many sums. They start afresh after this
  * many steps of results. */
 #define FAR_STEPS 3
 /* One warp of each group is on each of a multiprocessor's four schedulers. */
 #define GROUP_WARPS (COLUMNS / GCV_WARP)
 
 static_assert (STEP == SIDE, "a step is one block of rows");
+
+/* As many as have room for their sums in registers. */
+static __host__ __device__ constexpr gint
+warps_for (gint blocks)
+{
+  return blocks == MIDDLE_BLOCKS ? 8 : 12;
+}
+
+static __host__ __device__ constexpr gint
+threads_for (gint blocks)
+{
+  return warps_for (blocks) * GCV_WARP;
+}
 
 enum Source
 {
@@ -94,7 +104,7 @@ picture_top (const Work &work, gint picture)
   return SOURCE == ONE_FRAME ? picture * work.layout.strip_steps * SIDE : 0;
 }
 
-/* Converts the rows from row @top. The first two groups have a picture each. The third fetches the
+/* Converts the rows from row @top. The first two groups have a picture each. A third fetches the
  * rows that they will need next. */
 template <Source SOURCE>
 static __device__ __forceinline__ void
@@ -124,9 +134,9 @@ convert_step (const Work &work, gint halo, gint top, Rows &rows)
   for (gint i = 0; i < STEP / 2; i++) {
     const GcvFlipOpponent &upper = colours[2 * i], &lower = colours[2 * i + 1];
 
-    split (upper.y, lower.y, quads[0][HIGH].words[i], quads[0][LOW].words[i]);
-    split (upper.cx, lower.cx, quads[1][HIGH].words[i], quads[1][LOW].words[i]);
-    split (upper.cz, lower.cz, quads[2][HIGH].words[i], quads[2][LOW].words[i]);
+    gcv_mma_split (upper.y, lower.y, quads[0][HIGH].words[i], quads[0][LOW].words[i]);
+    gcv_mma_split (upper.cx, lower.cx, quads[1][HIGH].words[i], quads[1][LOW].words[i]);
+    gcv_mma_split (upper.cz, lower.cz, quads[2][HIGH].words[i], quads[2][LOW].words[i]);
   }
   GCV_UNROLL
   for (gint i = 0; i < 3 * PARTS; i++)
@@ -134,16 +144,17 @@ convert_step (const Work &work, gint halo, gint top, Rows &rows)
 }
 
 /* Filters @rows into the @STEPS sums. They are block @block of the window of the first. */
-template <bool FAR, gint STEPS>
+template <gint BLOCKS, gint STEPS>
 static __device__ __forceinline__ void
 filter_step (const Work &work, const Rows &rows, gint block, Responses (&sums)[STEPS])
 {
-  const gint blocks = FAR ? work.layout.blocks : NEAR_BLOCKS;
+  const gint blocks = BLOCKS == ANY_BLOCKS ? work.layout.blocks : BLOCKS;
   const gint lane = threadIdx.x % GCV_WARP;
   Plane planes[2 * FILTER_PAIRS];
 
   const auto across = [&] (gint filter) {
-    const PairTaps<FAR> taps (FAR ? work.matrices : work.shared.near_matrices, filter / 2);
+    const PairTaps<BLOCKS> taps (
+        BLOCKS == NEAR_BLOCKS ? work.shared.near_matrices : work.matrices, filter / 2);
     const Quad *first =
         &rows[gcv_flip_filter_channel (filter)][0][lane / 16][work.warp * SIDE + lane % 16];
     const Quad *const columns[2] = { first, first + PARTS * COLUMNS };
@@ -151,7 +162,7 @@ filter_step (const Work &work, const Rows &rows, gint block, Responses (&sums)[S
     convolve_across (taps, blocks, columns, planes + filter / 2 * 2);
     return taps;
   };
-  const auto down = [&] (const PairTaps<FAR> &taps, gint filter, gint plane, Response response) {
+  const auto down = [&] (const PairTaps<BLOCKS> &taps, gint filter, gint plane, Response response) {
     GCV_UNROLL
     for (gint step = 0; step < STEPS; step++) {
       if (step <= block)
@@ -237,10 +248,7 @@ finish_step (Work &work, gint step, const Responses &sums)
 
   GCV_UNROLL
   for (gint feature = 0; feature < GCV_FLIP_FEATURES; feature++) {
-    if (MODE == GCV_FLIP_KEEP_FEATURES) {
-      *kept_features (work, step, feature) = make_float4 (
-          features[0][feature], features[1][feature], features[2][feature], features[3][feature]);
-    } else if (MODE == GCV_FLIP_COMPARE_WITH_FEATURES) {
+    if (MODE == GCV_FLIP_COMPARE_WITH_FEATURES) {
       const float4 four = *kept_features (work, step, feature);
 
       prefetch (kept_features (work, min (step + 1, work.layout.strip_steps - 1), feature));
@@ -248,6 +256,13 @@ finish_step (Work &work, gint step, const Responses &sums)
       kept[1][feature] = four.y;
       kept[2][feature] = four.z;
       kept[3][feature] = four.w;
+    }
+  }
+  if (MODE != GCV_FLIP_COMPARE_PAIR && work.task.mode != GCV_FLIP_COMPARE_WITH_FEATURES) {
+    GCV_UNROLL
+    for (gint feature = 0; feature < GCV_FLIP_FEATURES; feature++) {
+      *kept_features (work, step, feature) = make_float4 (
+          features[0][feature], features[1][feature], features[2][feature], features[3][feature]);
     }
   }
 
@@ -286,11 +301,12 @@ shift_sums (Responses (&sums)[STEPS])
 }
 
 /* A barrier that warps may reach from different places, which bar.sync does not allow. */
+template <gint BLOCKS>
 static __device__ __forceinline__ void
 barrier_if (bool condition)
 {
   if (condition)
-    asm volatile("barrier.sync 1, %0;" : : "n"(THREADS) : "memory");
+    asm volatile("barrier.sync 1, %0;" : : "n"(threads_for (BLOCKS)) : "memory");
 }
 
 /* Does @steps steps of results, from step @first of the strip.
@@ -303,7 +319,7 @@ barrier_if (bool condition)
  *                 barrier                   barrier
  *     group 0       | F(n)    E(n)    C(n+1)  |     converts the first picture
  *     group 1       | C(n+1)  F(n)    E(n)    |     converts the second
- *     group 2       | E(n-1)  C(n+1)  F(n)    |     only prefetches
+ *     group 2       | E(n-1)  C(n+1)  F(n)    |     only prefetches, and may be absent
  *
  * Between two barriers everyone filters rows[n % 2] and writes rows[(n + 1) % 2], so the barrier
  * both publishes the new rows and frees the old. Groups 1 and 2 convert just after it, which in
@@ -311,17 +327,18 @@ barrier_if (bool condition)
  *
  * With shared memory for only one set of rows, all groups keep in step, with a barrier after
  * filtering and another after converting. */
-template <Source SOURCE, bool FAR>
+template <Source SOURCE, gint BLOCKS>
 static __device__ __forceinline__ void
 loop_over_rows (Work &work, gint first, gint steps)
 {
   const Layout &layout = work.layout;
-  const gint blocks = FAR ? layout.blocks : NEAR_BLOCKS, halo = halo_of (blocks);
+  constexpr bool FAR = BLOCKS == ANY_BLOCKS;
+  const gint blocks = FAR ? layout.blocks : BLOCKS, halo = halo_of (blocks);
   const gint inputs = steps + blocks - 1;
   const gint group = work.warp / GROUP_WARPS;
   const gint lead = layout.overlaps && group > 0 ? 2 : 1;
   const bool filters = !FAR || work.warp * SIDE < layout.strip_width;
-  Responses sums[FAR ? FAR_STEPS : NEAR_BLOCKS] = {};
+  Responses sums[FAR ? FAR_STEPS : BLOCKS] = {};
 
 #pragma unroll 1
   for (gint input = -2; input < inputs; input++) {
@@ -330,22 +347,22 @@ loop_over_rows (Work &work, gint first, gint steps)
     if (input >= 0 && filters) {
       if (!FAR || complete > 0)
         shift_sums (sums);
-      filter_step<FAR> (work, work.shared.rows[input & layout.overlaps],
+      filter_step<BLOCKS> (work, work.shared.rows[input & layout.overlaps],
           FAR ? min (input, blocks - 1) : blocks - 1, sums);
     }
-    barrier_if (!layout.overlaps || group == 2);
+    barrier_if<BLOCKS> (!layout.overlaps || group == 2);
     if (complete >= 0 && filters)
       finish_in_mode<SOURCE> (work, first + complete, sums[0]);
-    barrier_if (layout.overlaps && group == 1);
+    barrier_if<BLOCKS> (layout.overlaps && group == 1);
     if (next >= 0 && next < inputs) {
       convert_step<SOURCE> (
           work, halo, (first + next) * SIDE - halo, work.shared.rows[next & layout.overlaps]);
     }
-    barrier_if (!layout.overlaps || group == 0);
+    barrier_if<BLOCKS> (!layout.overlaps || group == 0);
   }
 }
 
-template <Source SOURCE, bool FAR>
+template <Source SOURCE, gint BLOCKS>
 static __device__ __forceinline__ void
 do_slots (Work &work)
 {
@@ -354,21 +371,23 @@ do_slots (Work &work)
 
   for (gint slot = blockIdx.x * layout.block_slots; slot < end;) {
     const gint step = slot % layout.strip_slots;
-    const gint steps = min (min (end - slot, layout.strip_steps - step), FAR ? FAR_STEPS : end);
+    const gint steps =
+        min (min (end - slot, layout.strip_steps - step), BLOCKS == ANY_BLOCKS ? FAR_STEPS : end);
 
     work.strip = slot / layout.strip_slots;
     if (steps > 0)
-      loop_over_rows<SOURCE, FAR> (work, step, steps);
+      loop_over_rows<SOURCE, BLOCKS> (work, step, steps);
     slot += max (steps, 1);
   }
 }
 
-template <Source SOURCE, bool FAR>
+template <Source SOURCE, gint BLOCKS>
 static __global__ void
-__launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask task,
+__launch_bounds__ (threads_for (BLOCKS), 1) flip_filter (const __grid_constant__ GcvFlipTask task,
     const __grid_constant__ Layout layout, const BandMatrices *matrices)
 {
   extern __shared__ uint4 memory[];
+  constexpr gint THREADS = threads_for (BLOCKS);
   const gint warp = __shfl_sync (GCV_ALL_LANES, threadIdx.x / GCV_WARP, 0);
   Work work = { task, layout, matrices, *(Shared *) memory, warp, 0, 1, 0, true, true, {} };
   const bool is_hdr = SOURCE == LIGHT || (SOURCE == COMPOSITE && task.exposures);
@@ -376,7 +395,7 @@ __launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask 
   const gint passes = backgrounds * (is_hdr ? task.exposures->count : 1);
 
   clear_histogram (work.shared.histogram);
-  if (!FAR && warp / GROUP_WARPS == 2) {
+  if (BLOCKS == NEAR_BLOCKS && warp / GROUP_WARPS == 2) {
     GCV_UNROLL
     for (guint first = 0; first < sizeof work.shared.near_matrices / sizeof (Quad);
          first += COLUMNS) {
@@ -391,7 +410,7 @@ __launch_bounds__ (THREADS, 1) flip_filter (const __grid_constant__ GcvFlipTask 
     work.background = (gfloat) (pass % backgrounds);
     work.first_pass = pass == 0;
     work.last_pass = pass == passes - 1;
-    do_slots<SOURCE, FAR> (work);
+    do_slots<SOURCE, BLOCKS> (work);
   }
 
   __syncthreads ();
@@ -410,7 +429,7 @@ flip_build_matrices (const __grid_constant__ GcvFlipTaps taps, BandMatrices *mat
   const gint word = block % 2 * 2 + filter % 2;
   auto &quads = matrices[block / 2].quads[filter / 2];
 
-  split (TAP_SCALE * weights[0], TAP_SCALE * weights[1], quads[HIGH][lane].words[word],
+  gcv_mma_split (TAP_SCALE * weights[0], TAP_SCALE * weights[1], quads[HIGH][lane].words[word],
       quads[LOW][lane].words[word]);
 }
 
@@ -432,18 +451,21 @@ choose_layout (
   Layout layout;
 
   layout.blocks = count_blocks (taps);
-  layout.strip_width = MIN (WARPS * SIDE, COLUMNS - 2 * halo_of (layout.blocks));
+  layout.strip_width =
+      MIN (warps_for (layout.blocks) * SIDE, COLUMNS - 2 * halo_of (layout.blocks));
   layout.strip_steps = gcv_div_up (height, mode == GCV_FLIP_COMPARE_PAIR ? SIDE : 2 * SIDE);
   layout.overlaps = shared_limit > sizeof (Shared) + 1024;
 
-  const gboolean far = layout.blocks > NEAR_BLOCKS;
+  const gboolean far = layout.blocks > MIDDLE_BLOCKS;
   const gint grain = far ? FAR_STEPS : 1;
-  layout.strip_slots = gcv_div_up (layout.strip_steps, grain) * grain + (far ? 0 : NEAR_BLOCKS - 1);
+  layout.strip_slots =
+      gcv_div_up (layout.strip_steps, grain) * grain + (far ? 0 : layout.blocks - 1);
   layout.all_slots =
       (gcv_div_up (width, layout.strip_width) - 1) * layout.strip_slots + layout.strip_steps;
 
   const gint even_share = gcv_div_up (layout.all_slots, gcv_resident_blocks (stream, 1) * grain);
-  layout.block_slots = MIN (even_share * grain, BLOCK_HISTOGRAM_PIXELS / (2 * SIDE * WARPS * SIDE));
+  layout.block_slots =
+      MIN (even_share * grain, BLOCK_HISTOGRAM_PIXELS / (2 * SIDE * layout.strip_width));
   return layout;
 }
 
@@ -476,8 +498,10 @@ launch_filter (GcvStream *stream, const GcvFlipFilterState *state, const GcvFlip
   const Layout layout = choose_layout (stream, &state->taps, task->width, task->height, task->mode);
 
   gcv_launch (stream,
-      layout.blocks > NEAR_BLOCKS ? flip_filter<SOURCE, true> : flip_filter<SOURCE, false>,
-      gcv_div_up (layout.all_slots, layout.block_slots), THREADS,
+      layout.blocks == NEAR_BLOCKS         ? flip_filter<SOURCE, NEAR_BLOCKS>
+          : layout.blocks == MIDDLE_BLOCKS ? flip_filter<SOURCE, MIDDLE_BLOCKS>
+                                           : flip_filter<SOURCE, ANY_BLOCKS>,
+      gcv_div_up (layout.all_slots, layout.block_slots), threads_for (layout.blocks),
       sizeof (Shared) - (layout.overlaps ? 0 : sizeof (Rows)), *task, layout,
       (const BandMatrices *) state->scratch);
 }

@@ -51,7 +51,8 @@ struct _GcvFlip
   GcvArray *light[2];
   GcvArray *curves;
 
-  guint64 reference_serial;
+  /* Of the picture whose work is kept, and of the next test picture or 0. */
+  guint64 reference_serial, test_serial;
   Kept kept;
   /* Of the comparison that was submitted. */
   gboolean is_hdr;
@@ -158,6 +159,12 @@ gcv_flip_set_mask (GcvFlip *self, const GcvFrame *mask)
 }
 
 void
+gcv_flip_name_test (GcvFlip *self, guint64 serial)
+{
+  self->test_serial = serial;
+}
+
+void
 gcv_flip_result_clear (GcvFlipResult *result)
 {
   gcv_array_clear (&result->map);
@@ -224,10 +231,10 @@ set_hdr_frames (GcvFlip *self, GcvFlipTask *task, const GcvFrame *reference, con
   return TRUE;
 }
 
-/* Keeping features costs more than comparing once, so it waits for a reference to come back.
+/* Keeping features costs more than comparing once, so it waits until a picture comes back.
  * Without the memory for them, the result is the same and takes longer. */
 static void
-use_kept_features (GcvFlip *self, GcvFlipTask *task)
+use_kept_features (GcvFlip *self, GcvFlipTask *task, guint64 test_serial)
 {
   if (!self->features) {
     const gsize count =
@@ -244,7 +251,9 @@ use_kept_features (GcvFlip *self, GcvFlipTask *task)
     self->stages->filter (self->stream, &self->filter, task);
     self->kept = KEPT_FEATURES;
   }
-  task->mode = GCV_FLIP_COMPARE_WITH_FEATURES;
+  if (test_serial != 0)
+    self->reference_serial = test_serial;
+  task->mode = test_serial != 0 ? GCV_FLIP_COMPARE_AND_KEEP : GCV_FLIP_COMPARE_WITH_FEATURES;
   task->frames[0] = task->frames[1];
 }
 
@@ -345,6 +354,7 @@ gcv_flip_submit (GcvFlip *self, const GcvFrame *reference, guint64 reference_ser
     const GcvFrame *test, GcvFlipResult *result, GError **error)
 {
   const gboolean repeated = reference_serial != 0 && reference_serial == self->reference_serial;
+  const guint64 test_serial = self->test_serial;
   GcvFlipTask task = { .width = self->width,
     .height = self->height,
     .frames = { *reference, *test },
@@ -354,6 +364,7 @@ gcv_flip_submit (GcvFlip *self, const GcvFrame *reference, guint64 reference_ser
   g_return_val_if_fail (
       reference->width == self->width && reference->height == self->height, FALSE);
 
+  self->test_serial = 0;
   if (!gcv_flip_scaler_fit (&self->scaler, self->stream, &frames[1], reference, error))
     return FALSE;
 
@@ -376,8 +387,8 @@ gcv_flip_submit (GcvFlip *self, const GcvFrame *reference, guint64 reference_ser
             &self->converters[i], self->stream, &frames[i], GCV_FORMAT_ARGB64, error))
       return FALSE;
   }
-  if (repeated && !task.translucent && !task.mask.data)
-    use_kept_features (self, &task);
+  if ((repeated || test_serial != 0) && !task.translucent && !task.mask.data)
+    use_kept_features (self, &task, test_serial);
   return submit_task (self, &task, result, error);
 }
 

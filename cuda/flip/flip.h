@@ -37,6 +37,10 @@ gboolean gcv_flip_set_params (GcvFlip *flip, const GcvFlipParams *params, GError
  * last until another is set. May be NULL. */
 void gcv_flip_set_mask (GcvFlip *flip, const GcvFrame *mask);
 
+/* Says that the next test picture will be the reference after that, under @serial, so that the work
+ * on it is kept. */
+void gcv_flip_name_test (GcvFlip *flip, guint64 serial);
+
 /* HDR-FLIP if either frame is PQ, HLG or linear, else LDR-FLIP. A @test of another size but the
  * same shape is scaled to the reference. If @reference_serial is not 0 and the same
  * as in the last call, the reference must be the same picture, and the work on it is kept.

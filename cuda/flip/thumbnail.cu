@@ -8,10 +8,12 @@
 #define THREADS 256
 
 /* A warp for each cell, with a lane for each column of pixels. */
+template <bool NV12>
 static __global__ void
 __launch_bounds__ (THREADS)
-    flip_make_thumbnail (const __grid_constant__ GcvFrame frame, GcvThumbnail *thumbnail)
+    flip_make_thumbnail (const __grid_constant__ GcvFrame given, GcvThumbnail *thumbnail)
 {
+  const GcvFrame frame = NV12 ? gcv_frame_as_nv12 (given) : given;
   const gint cell = (blockIdx.x * THREADS + threadIdx.x) / GCV_WARP, lane = threadIdx.x % GCV_WARP;
   const gint column = cell % GCV_THUMBNAIL_WIDTH;
   const gint right = gcv_thumbnail_end (frame.width, GCV_THUMBNAIL_WIDTH, column);
@@ -56,8 +58,9 @@ __launch_bounds__ (THREADS)
 void
 gcv_flip_make_thumbnail_cuda (GcvStream *stream, const GcvFrame *frame, GcvThumbnail *thumbnail)
 {
-  gcv_launch (stream, flip_make_thumbnail, GCV_THUMBNAIL_CELLS * GCV_WARP / THREADS, THREADS, 0,
-      *frame, thumbnail);
+  gcv_launch (stream,
+      frame->packing == GCV_PACKING_NV12 ? flip_make_thumbnail<true> : flip_make_thumbnail<false>,
+      GCV_THUMBNAIL_CELLS * GCV_WARP / THREADS, THREADS, 0, *frame, thumbnail);
 }
 
 void

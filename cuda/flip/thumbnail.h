@@ -40,10 +40,11 @@ gcv_thumbnail_weight (gint pixels, gint cells, gint cell, gint pixel)
 GCV_INLINE guint64
 gcv_thumbnail_sum_column (const GcvFrame *frame, gint column, gint row, gint x)
 {
-  const gboolean is_rgb = frame->to_rgb[1][0] == 0;
+  const gboolean is_rgb = frame->packing != GCV_PACKING_NV12 && frame->to_rgb[1][0] == 0;
   const gint end = gcv_thumbnail_end (frame->height, GCV_THUMBNAIL_HEIGHT, row);
   guint32 sum = 0;
 
+  GCV_UNROLL_LOADS
   for (gint y = gcv_thumbnail_first (frame->height, GCV_THUMBNAIL_HEIGHT, row); y < end; y++) {
     sum += gcv_thumbnail_weight (frame->height, GCV_THUMBNAIL_HEIGHT, row, y) *
         gcv_thumbnail_luma (frame, is_rgb, x, y);

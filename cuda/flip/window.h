@@ -30,6 +30,7 @@ gcv_flip_sum_cell_column (const GcvFlipWindows *windows, gint x, gint row)
   const gint top = row * windows->cell, bottom = MIN (top + windows->cell, windows->height);
   guint32 sum = 0;
 
+  GCV_UNROLL_LOADS
   for (gint y = top; y < bottom; y++)
     sum += (guint32) fmaf (windows->map[y * windows->width + x], GCV_FLIP_WINDOW_UNIT, 0.5f);
   return sum;

@@ -73,6 +73,8 @@ typedef enum
   GCV_FLIP_KEEP_FEATURES,
   /* Filters the first picture, and goes on as for a pair with the features as the second. */
   GCV_FLIP_COMPARE_WITH_FEATURES,
+  /* The same, and writes its own features over those. */
+  GCV_FLIP_COMPARE_AND_KEEP,
 } GcvFlipMode;
 
 /* Bytes that are stretched over the picture. 0 leaves a pixel out. */

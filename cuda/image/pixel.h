@@ -102,6 +102,24 @@ gcv_byte_to_float (guint word, gint index)
   return __uint_as_float (__byte_perm (word, 0x4b000000, 0x7440 + index)) - 8388608.0f;
 }
 
+/* @frame, which has GCV_PACKING_NV12, with its layout as constants. Code that is inlined on the
+ * result loses all that other formats need. */
+static __device__ __forceinline__ GcvFrame
+gcv_frame_as_nv12 (const GcvFrame &frame)
+{
+  GcvFrame nv12 = frame;
+  const GcvComponent &luma = frame.components[0], &chroma = frame.components[1];
+
+  nv12.components[0] = { luma.data, 0, luma.stride, 1, 0, 0, 0, 0, 0, 255 };
+  nv12.components[1] = { chroma.data, 1, chroma.stride, 2, 1, 1, 0, 0, 0, 255 };
+  nv12.components[2] = { chroma.data + 1, 1, chroma.stride, 2, 1, 1, 0, 0, 0, 255 };
+  nv12.components[GCV_ALPHA] = {};
+  nv12.component_count = 3;
+  nv12.sample = GCV_SAMPLE_U8;
+  nv12.packing = GCV_PACKING_NV12;
+  return nv12;
+}
+
 /* The samples of pixels @x to @x + 3, where @x is a multiple of 4. Past the right edge, the last
  * pixel repeats. */
 static __device__ __forceinline__ void

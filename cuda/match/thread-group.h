@@ -18,14 +18,11 @@
 #define GCV_THREAD ((gint) threadIdx.x)
 /* A CPU's compiler vectorises the loop over a lane's items only if it is left whole. */
 #define GCV_UNROLL_LANE GCV_UNROLL
-/* For a long loop, to keep several loads in flight. */
-#define GCV_UNROLL_LOADS _Pragma ("unroll 8")
 #else
 #define GCV_LANES 1
 #define GCV_BLOCK 1
 #define GCV_THREAD 0
 #define GCV_UNROLL_LANE
-#define GCV_UNROLL_LOADS
 #endif
 
 #define GCV_LANE (GCV_THREAD % GCV_LANES)

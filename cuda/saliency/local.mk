@@ -50,6 +50,7 @@ cuda_libgcv_la_SOURCES += \
   cuda/saliency/foveate.cu \
   cuda/saliency/gaze/cues.cu \
   cuda/saliency/gaze/head.cu \
+  cuda/saliency/itti/compete-mma.cu \
   cuda/saliency/itti/maps.cu \
   cuda/saliency/itti/pyramids.cu \
   cuda/saliency/itti/ranges.cuh \

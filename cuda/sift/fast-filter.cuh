@@ -8,38 +8,13 @@
  * two by two pixels. The first pass leaves its sums where the second wants them, in registers. */
 #pragma once
 
-#include "cuda/core/launch.cuh"
+#include "cuda/core/mma.cuh"
 #include "cuda/sift/fast-scale.h"
 
 #define GCV_SIFT_STRIP 16
 #define GCV_SIFT_BLOCK_ROWS 8
 
 static_assert (GCV_SIFT_FAST_RADIUS == GCV_SIFT_BLOCK_ROWS, "filters reach one block further");
-
-/* @sums += @a (16 by 8) times @b (8 by 8). */
-static __device__ __forceinline__ void
-gcv_sift_multiply (float4 &sums, uint2 a, guint b)
-{
-  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
-      "{%0,%1,%2,%3};"
-      : "+f"(sums.x), "+f"(sums.y), "+f"(sums.z), "+f"(sums.w)
-      : "r"(a.x), "r"(a.y), "r"(b));
-}
-
-/* Two such products. */
-static __device__ __forceinline__ void
-gcv_sift_multiply (float4 &sums, uint2 a, guint b, uint2 c, guint d)
-{
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
-      " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+f"(sums.x), "+f"(sums.y), "+f"(sums.z), "+f"(sums.w)
-      : "r"(a.x), "r"(a.y), "r"(c.x), "r"(c.y), "r"(b), "r"(d));
-#else
-  gcv_sift_multiply (sums, a, b);
-  gcv_sift_multiply (sums, c, d);
-#endif
-}
 
 /* The low halves of two words. */
 static __device__ __forceinline__ guint
@@ -150,28 +125,28 @@ struct GcvSiftWeights
     GCV_UNROLL
     for (gint i = 0; i < BLOCKS + 2; i++) {
       const uint4 levels = strip.levels[i];
-      float4 sums = {};
+      GcvMmaSums sums = {};
 
-      gcv_sift_multiply (sums, along[0], levels.x, along[1], levels.y);
-      gcv_sift_multiply (sums, along[2], levels.z, along[3], levels.w);
-      between[i] = make_uint2 (gcv_sift_round_pair<GCV_SIFT_TO_LEVELS> (sums.x, sums.y),
-          gcv_sift_round_pair<GCV_SIFT_TO_LEVELS> (sums.z, sums.w));
+      gcv_mma (sums, along[0], levels.x, along[1], levels.y);
+      gcv_mma (sums, along[2], levels.z, along[3], levels.w);
+      between[i] = make_uint2 (gcv_sift_round_pair<GCV_SIFT_TO_LEVELS> (sums[0], sums[1]),
+          gcv_sift_round_pair<GCV_SIFT_TO_LEVELS> (sums[2], sums[3]));
     }
 
     GCV_UNROLL
     for (gint i = 0; i < BLOCKS; i++) {
-      float4 sums = {};
+      GcvMmaSums sums = {};
 
       /* Blocks pair up in registers only one way. */
       if (i % 2 == 0) {
-        gcv_sift_multiply (sums, between[i], above, between[i + 1], beside);
-        gcv_sift_multiply (sums, between[i + 2], below);
+        gcv_mma (sums, between[i], above, between[i + 1], beside);
+        gcv_mma (sums, between[i + 2], below);
       } else {
-        gcv_sift_multiply (sums, between[i], above);
-        gcv_sift_multiply (sums, between[i + 1], beside, between[i + 2], below);
+        gcv_mma (sums, between[i], above);
+        gcv_mma (sums, between[i + 1], beside, between[i + 2], below);
       }
-      use (i, gcv_sift_round_pair<BITS> (sums.x, sums.z),
-          gcv_sift_round_pair<BITS> (sums.y, sums.w));
+      use (i, gcv_sift_round_pair<BITS> (sums[0], sums[2]),
+          gcv_sift_round_pair<BITS> (sums[1], sums[3]));
     }
   }
 };

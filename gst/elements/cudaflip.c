@@ -268,6 +268,7 @@ gst_cuda_flip_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GE
   if (job->paired->source == GST_CUDA_VISION_PAIR_FROM_PAD)
     share_tags (self, job);
 
+  gcv_flip_name_test (self->flip, job->paired->next_serial);
   if (!gcv_flip_submit (self->flip, &self->pictures[1], job->paired->serial, &self->pictures[0],
           &self->scores, error)) {
     /* Another shape is a gate's verdict. */

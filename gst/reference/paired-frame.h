@@ -34,6 +34,8 @@ typedef struct
   GstClockTime pts;
   /* Never 0, and the same for as long as the paired frame is the same picture. */
   guint64 serial;
+  /* The one that the main frame will have as the next frame's reference, or 0. */
+  guint64 next_serial;
   /* The results that it carried, or NULL. */
   const GstStructure *results;
   /* NULL unless it came from the pad, by time or order. */

@@ -153,7 +153,10 @@ gst_cuda_vision_reference_find (GstCudaVisionReference *self, GcvStream *stream,
   paired->source = self->against;
   if (kept->serial)
     use_kept (kept, paired);
-  return (kept->serial && !previous) || keep_frame (self, stream, frame, error);
+  if ((!kept->serial || previous) && !keep_frame (self, stream, frame, error))
+    return FALSE;
+  paired->next_serial = self->next.serial;
+  return TRUE;
 }
 
 void

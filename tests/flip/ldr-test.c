@@ -53,7 +53,7 @@ test_sizes (GcvStream *cpu, GcvStream *cuda)
 static void
 test_viewing_distances (GcvStream *cpu, GcvStream *cuda)
 {
-  static const gdouble ppds[] = { GCV_FLIP_MIN_PPD, 9, 88, 89, 150, 230, GCV_FLIP_MAX_PPD };
+  static const gdouble ppds[] = { GCV_FLIP_MIN_PPD, 9, 88, 89, 148, 150, 230, GCV_FLIP_MAX_PPD };
 
   for (guint i = 0; i < G_N_ELEMENTS (ppds); i++)
     check_backends_agree (cpu, cuda, 131, 51, ppds[i], GCV_FORMAT_I420);
@@ -106,6 +106,16 @@ test_smallest_change (GcvStream *stream)
   g_assert_cmpfloat (map[50 * 200 + 139], ==, 0);
 }
 
+static void
+make_noisy_frames (GcvArena *arena, GcvFrame *frames, guint count)
+{
+  for (guint i = 0; i < count; i++) {
+    g_autoptr (TestImage) image = new_noisy_scene (117, 43, i);
+
+    frames[i] = test_image_to_frame (image, GCV_FORMAT_NV12, arena);
+  }
+}
+
 /* The second call keeps the reference's features, and later ones use them until something changes.
  */
 static void
@@ -121,11 +131,7 @@ test_kept_reference (GcvStream *stream)
   g_autoptr (GcvFlip) keeping = flip_new (stream, 117, 43, NULL);
   GcvFrame frames[4];
 
-  for (guint i = 0; i < G_N_ELEMENTS (frames); i++) {
-    g_autoptr (TestImage) image = new_noisy_scene (117, 43, i);
-
-    frames[i] = test_image_to_frame (image, GCV_FORMAT_NV12, arena);
-  }
+  make_noisy_frames (arena, frames, G_N_ELEMENTS (frames));
   for (guint i = 0; i < G_N_ELEMENTS (calls); i++) {
     const GcvFlipParams params = { .ppd = calls[i].ppd };
     const GcvFrame *reference = &frames[calls[i].reference], *test = &frames[2 + i % 2];
@@ -135,6 +141,27 @@ test_kept_reference (GcvStream *stream)
     g_auto (GcvFlipResult) expected = flip_compare_frames (fresh, reference, 0, test);
     g_auto (GcvFlipResult) result =
         flip_compare_frames (keeping, reference, 1 + calls[i].reference, test);
+    flip_assert_same_bytes (&result, &expected);
+  }
+}
+
+/* Each picture is the next one's reference, but for a skip. */
+static void
+test_kept_test_picture (GcvStream *stream)
+{
+  static const gint order[][2] = { { 0, 1 }, { 1, 2 }, { 2, 3 }, { 1, 0 }, { 0, 2 } };
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  g_autoptr (GcvFlip) keeping = flip_new (stream, 117, 43, NULL);
+  g_autoptr (GcvFlip) fresh = flip_new (stream, 117, 43, NULL);
+  GcvFrame frames[4];
+
+  make_noisy_frames (arena, frames, G_N_ELEMENTS (frames));
+  for (guint i = 0; i < G_N_ELEMENTS (order); i++) {
+    const GcvFrame *reference = &frames[order[i][0]], *test = &frames[order[i][1]];
+
+    gcv_flip_name_test (keeping, 1 + order[i][1]);
+    g_auto (GcvFlipResult) result = flip_compare_frames (keeping, reference, 1 + order[i][0], test);
+    g_auto (GcvFlipResult) expected = flip_compare_frames (fresh, reference, 0, test);
     flip_assert_same_bytes (&result, &expected);
   }
 }
@@ -213,6 +240,7 @@ main (int argc, char **argv)
   test_add_for_backends ("/flip/ldr/identical", test_identical);
   test_add_for_backends ("/flip/ldr/smallest-change", test_smallest_change);
   test_add_for_backends ("/flip/ldr/kept-reference", test_kept_reference);
+  test_add_for_backends ("/flip/ldr/kept-test-picture", test_kept_test_picture);
   test_add_for_backends ("/flip/ldr/pooling-against-a-sort", test_pooling_against_a_sort);
   test_add_for_backends ("/flip/ldr/bad-input", test_bad_input);
   return g_test_run ();

@@ -244,6 +244,9 @@ normalise (GcvItti *self, GcvTier tier, const GcvIttiParams *params)
     step.top = FEATURE_TOP;
   if (steps == 0 && step.top > 0)
     self->stages->rescale (self->stream, &step, maxnorm);
+  if (steps > 0 && params->long_range.width == 0 && self->stages->compete_at_once &&
+      self->stages->compete_at_once (self->stream, &step, &self->competition, steps))
+    return;
 
   for (gint i = 0; i < steps; i++) {
     step.out.values = i + 1 == steps ? result.values : self->spare_maps[i % 2];

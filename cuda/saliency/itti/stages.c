@@ -23,6 +23,7 @@ const GcvIttiStages gcv_itti_stages_cuda = {
   .get_pyramid_scratch = gcv_itti_get_pyramid_scratch_cuda,
   .add = gcv_itti_add_cuda,
   .compete = gcv_itti_compete_cuda,
+  .compete_at_once = gcv_itti_compete_at_once_cuda,
   .excite = gcv_itti_excite_cuda,
   .rescale = gcv_itti_rescale_cuda,
   .get_map_scratch = gcv_itti_get_map_scratch_cuda,

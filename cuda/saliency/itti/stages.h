@@ -26,6 +26,10 @@ typedef void GcvIttiAddFunc (GcvStream *stream, const GcvMaps *maps, const GcvGr
 /* One iteration of the fancy normalization. */
 typedef void GcvIttiCompeteFunc (
     GcvStream *stream, const GcvMapStep *step, const GcvCompetition *competition, gfloat *scratch);
+/* All iterations, and leaves no ranges. Returns FALSE, and does nothing, if the maps are not of a
+ * size that it can do. */
+typedef gboolean GcvIttiCompeteAtOnceFunc (
+    GcvStream *stream, const GcvMapStep *step, const GcvCompetition *competition, gint iterations);
 typedef void GcvIttiExciteFunc (
     GcvStream *stream, const GcvMapStep *step, const GcvLongRange *long_range);
 /* The stretch alone, or with the maxnorm factor. Leaves no ranges. */
@@ -43,6 +47,8 @@ typedef struct
   GcvIttiGetPyramidScratchFunc *get_pyramid_scratch;
   GcvIttiAddFunc *add;
   GcvIttiCompeteFunc *compete;
+  /* May be NULL. */
+  GcvIttiCompeteAtOnceFunc *compete_at_once;
   GcvIttiExciteFunc *excite;
   GcvIttiRescaleFunc *rescale;
   GcvIttiGetMapScratchFunc *get_map_scratch;
@@ -57,6 +63,7 @@ GcvIttiCentreSurroundFunc gcv_itti_centre_surround_cpu, gcv_itti_centre_surround
 GcvIttiGetPyramidScratchFunc gcv_itti_get_pyramid_scratch_cpu, gcv_itti_get_pyramid_scratch_cuda;
 GcvIttiAddFunc gcv_itti_add_cpu, gcv_itti_add_cuda;
 GcvIttiCompeteFunc gcv_itti_compete_cpu, gcv_itti_compete_cuda;
+GcvIttiCompeteAtOnceFunc gcv_itti_compete_at_once_cuda;
 GcvIttiExciteFunc gcv_itti_excite_cpu, gcv_itti_excite_cuda;
 GcvIttiRescaleFunc gcv_itti_rescale_cpu, gcv_itti_rescale_cuda;
 GcvIttiGetMapScratchFunc gcv_itti_get_map_scratch_cpu, gcv_itti_get_map_scratch_cuda;
