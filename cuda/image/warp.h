@@ -57,6 +57,21 @@ gcv_warp_read (const GcvComponent *component, GcvSample sample, gint offset)
       : gcv_read_word (at, sample) >> component->low_bit & component->mask;
 }
 
+/* Along the row that starts at @offset. */
+GCV_INLINE gfloat
+gcv_warp_filter_row (
+    const GcvComponent *component, GcvSample sample, const GcvCubicTaps *across, gint offset)
+{
+  gfloat sum = 0;
+
+  GCV_UNROLL
+  for (gint i = 0; i < 4; i++) {
+    sum = fmaf (across->weights[i],
+        (gfloat) gcv_warp_read (component, sample, offset + across->offsets[i]), sum);
+  }
+  return sum;
+}
+
 GCV_INLINE gfloat
 gcv_warp_interpolate (
     const GcvWarpPlane *plane, const GcvComponent *component, GcvSample sample, gfloat x, gfloat y)
@@ -67,14 +82,8 @@ gcv_warp_interpolate (
 
   GCV_UNROLL
   for (gint row = 0; row < 4; row++) {
-    gfloat sum = 0;
-
-    GCV_UNROLL
-    for (gint i = 0; i < 4; i++) {
-      sum = fmaf (across.weights[i],
-          (gfloat) gcv_warp_read (component, sample, down.offsets[row] + across.offsets[i]), sum);
-    }
-    value = fmaf (down.weights[row], sum, value);
+    value = fmaf (down.weights[row],
+        gcv_warp_filter_row (component, sample, &across, down.offsets[row]), value);
   }
   return value;
 }
@@ -104,6 +113,21 @@ gcv_warp_shrink (
   return value / total;
 }
 
+/* Where the sample at @column and @row comes from, along @axis. */
+GCV_INLINE gfloat
+gcv_warp_locate (const GcvWarpPlane *plane, gint axis, gint column, gint row)
+{
+  const gfloat *map = plane->map[axis];
+
+  return fmaf (map[0], (gfloat) column, fmaf (map[1], (gfloat) row, map[2]));
+}
+
+GCV_INLINE void
+gcv_warp_write_byte (const GcvComponent *to, gint column, gint row, gfloat value)
+{
+  to->data[row * to->stride + column * to->step] = (guint8) gcv_clampf (value + 0.5f, 0, 255);
+}
+
 /* Writes the samples that start at pixel (@x, @y). @is_plain is the warp's, as a constant. */
 GCV_INLINE void
 gcv_warp_pixel (const GcvWarp *warp, gboolean is_plain, gint x, gint y)
@@ -122,16 +146,14 @@ gcv_warp_pixel (const GcvWarp *warp, gboolean is_plain, gint x, gint y)
     if (i >= warp->plane_count || column << to->shift_x != x || row << to->shift_y != y)
       continue;
 
-    const gfloat u = fmaf (
-        plane->map[0][0], (gfloat) column, fmaf (plane->map[0][1], (gfloat) row, plane->map[0][2]));
-    const gfloat v = fmaf (
-        plane->map[1][0], (gfloat) column, fmaf (plane->map[1][1], (gfloat) row, plane->map[1][2]));
+    const gfloat u = gcv_warp_locate (plane, 0, column, row);
+    const gfloat v = gcv_warp_locate (plane, 1, column, row);
     const gfloat value = is_plain || plane->spread[0] * plane->spread[1] == 1
         ? gcv_warp_interpolate (plane, from, sample, u, v)
         : gcv_warp_shrink (plane, from, sample, u, v);
 
     if (is_plain)
-      to->data[row * to->stride + column * to->step] = (guint8) gcv_clampf (value + 0.5f, 0, 255);
+      gcv_warp_write_byte (to, column, row, value);
     else
       gcv_frame_set_sample (&warp->to, i, x, y, value);
   }

@@ -87,13 +87,13 @@ static void
 test_same_bytes (GcvStream *cpu, GcvStream *cuda)
 {
   static const GcvMatrix maps[] = { { { 0.9, 0.05, -2.3, -0.04, 0.91, 4.7, 0, 0, 1 } },
-    { { 1.7, 0, 0.4, 0, 1.3, -1, 0, 0, 1 } } };
+    { { 1.7, 0, 0.4, 0, 1.3, -1, 0, 0, 1 } }, { { 0.67, 0, -0.4, 0, 1.09, -1.3, 0, 0, 1 } } };
   g_autoptr (TestImage) image = test_image_new_scene (WIDTH, HEIGHT, 0, 0, 1);
   const gsize size = sizeof (guint) * 4 * WIDTH * HEIGHT;
 
-  for (gint i = 0; i < 2 * GCV_FORMAT_COUNT; i++) {
-    g_autofree guint *expected = warp (cpu, image, i / 2, maps[i % 2], WIDTH, HEIGHT);
-    g_autofree guint *actual = warp (cuda, image, i / 2, maps[i % 2], WIDTH, HEIGHT);
+  for (gint i = 0; i < 3 * GCV_FORMAT_COUNT; i++) {
+    g_autofree guint *expected = warp (cpu, image, i / 3, maps[i % 3], WIDTH, HEIGHT);
+    g_autofree guint *actual = warp (cuda, image, i / 3, maps[i % 3], WIDTH, HEIGHT);
 
     g_assert_cmpmem (actual, size, expected, size);
   }
