@@ -13,10 +13,12 @@ composite_rows (gpointer data, gint begin, gint end, gint worker)
 
   for (gint row = begin; row < end; row++) {
     for (gint column = 0; column < gcv_cell_columns (&pass.frame); column++) {
+      const GcvDrawCell cell = gcv_draw_cell (&pass.frame, column, row);
+
       if (pass.general)
-        gcv_composite_cell (&pass, column, row, TRUE);
+        gcv_composite_cell (&pass, &pass.frame, pass.fills, pass.fill_count, cell, TRUE);
       else
-        gcv_composite_cell (&pass, column, row, FALSE);
+        gcv_composite_cell (&pass, &pass.frame, pass.fills, pass.fill_count, cell, FALSE);
     }
   }
 }

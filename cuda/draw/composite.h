@@ -187,14 +187,20 @@ gcv_ink_add_mask (GcvInk *ink, const GcvFill *fill, gint x, gint y, gboolean cov
   }
 }
 
+GCV_INLINE gboolean
+gcv_sample_is_light (const GcvFrame *frame, gint c, gint x, gint y)
+{
+  return (gfloat) gcv_frame_sample (frame, c, x, y) >
+      GCV_LIGHT_PIXEL * (gfloat) frame->components[c].mask;
+}
+
 /* By luma or green, which no other cell writes. */
 GCV_INLINE gboolean
 gcv_pixel_is_light (const GcvFrame *frame, gint x, gint y)
 {
-  const gint c = frame->from_rgb[0][1] == 0;
-
-  return (gfloat) gcv_frame_sample (frame, c, x, y) >
-      GCV_LIGHT_PIXEL * (gfloat) frame->components[c].mask;
+  return frame->packing != GCV_PACKING_NV12 && frame->from_rgb[0][1] == 0
+      ? gcv_sample_is_light (frame, 1, x, y)
+      : gcv_sample_is_light (frame, 0, x, y);
 }
 
 GCV_INLINE gboolean
@@ -349,14 +355,30 @@ gcv_apply_alpha_matte (const GcvFill *fill, const GcvFrame *frame, gint x, gint 
     gcv_frame_set_sample (frame, GCV_ALPHA, x, y, 0);
 }
 
-GCV_INLINE void
-gcv_composite_cell (const GcvComposite *pass, gint column, gint row, gboolean general)
+/* A cell's corner, and the columns and rows of its pixels, which repeat at the frame's edges. */
+typedef struct
 {
-  const GcvFrame *frame = &pass->frame;
+  gint x, y;
+  gint xs[2], ys[2];
+} GcvDrawCell;
+
+GCV_INLINE GcvDrawCell
+gcv_draw_cell (const GcvFrame *frame, gint column, gint row)
+{
   const gint x = 2 * column - (frame->components[1].phase_x & 1);
   const gint y = 2 * row - frame->components[1].phase_y;
-  const gint xs[2] = { MAX (x, 0), MIN (x + 1, frame->width - 1) };
-  const gint ys[2] = { MAX (y, 0), MIN (y + 1, frame->height - 1) };
+  const GcvDrawCell cell = { x, y, { MAX (x, 0), MIN (x + 1, frame->width - 1) },
+    { MAX (y, 0), MIN (y + 1, frame->height - 1) } };
+
+  return cell;
+}
+
+/* @frame and @fills are those of @pass, or copies with some fields as constants. */
+GCV_INLINE void
+gcv_composite_cell (const GcvComposite *pass, const GcvFrame *frame, const GcvFill *fills,
+    gint fill_count, GcvDrawCell cell, gboolean general)
+{
+  const gint *xs = cell.xs, *ys = cell.ys;
   GcvInk inks[4] = { { 0, 0, 0, 0 } };
   guint32 lines[4] = { 0 };
 
@@ -364,14 +386,14 @@ gcv_composite_cell (const GcvComposite *pass, gint column, gint row, gboolean ge
   for (gint i = 0; i < 4; i++)
     lines[i] = pass->lines ? pass->lines[ys[i / 2] * frame->width + xs[i % 2]] : 0;
 
-  for (gint f = 0; f < pass->fill_count; f++) {
+  for (gint f = 0; f < fill_count; f++) {
     GCV_UNROLL
     for (gint i = 0; i < 4; i++)
-      gcv_ink_add_fill (&inks[i], &pass->fills[f], frame, xs[i % 2], ys[i / 2], general);
-    if (general && pass->fills[f].kind == GCV_LAYER_ALPHA_MATTE) {
+      gcv_ink_add_fill (&inks[i], &fills[f], frame, xs[i % 2], ys[i / 2], general);
+    if (general && fills[f].kind == GCV_LAYER_ALPHA_MATTE) {
       GCV_UNROLL
       for (gint i = 0; i < 4; i++)
-        gcv_apply_alpha_matte (&pass->fills[f], frame, xs[i % 2], ys[i / 2]);
+        gcv_apply_alpha_matte (&fills[f], frame, xs[i % 2], ys[i / 2]);
     }
   }
 
@@ -393,6 +415,6 @@ gcv_composite_cell (const GcvComposite *pass, gint column, gint row, gboolean ge
   GCV_UNROLL
   for (gint c = 0; c < 3; c++) {
     if (c < frame->component_count)
-      gcv_cell_apply (inks, frame, c, x, y);
+      gcv_cell_apply (inks, frame, c, cell.x, cell.y);
   }
 }

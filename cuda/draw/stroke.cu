@@ -4,17 +4,19 @@
 #include "cuda/core/launch.cuh"
 #include "cuda/draw/stages.h"
 
-#define STROKE_THREADS 128
-
 /* A block for each shape. */
 static __global__ void
 stroke_shapes (const __grid_constant__ GcvStrokes strokes, const __grid_constant__ GcvCanvas canvas)
 {
-  gcv_stroke_shape (&strokes, &canvas, (gint) blockIdx.x, (gint) threadIdx.x, STROKE_THREADS);
+  gcv_stroke_shape (&strokes, &canvas, (gint) blockIdx.x, (gint) threadIdx.x, (gint) blockDim.x);
 }
 
 void
 gcv_draw_stroke_cuda (GcvStream *stream, const GcvStrokes *strokes, const GcvCanvas *canvas)
 {
-  gcv_launch (stream, stroke_shapes, strokes->count, STROKE_THREADS, 0, *strokes, *canvas);
+  /* Every warp works out the whole shape, and only boxes are usually long enough to pay for that.
+   */
+  const gint threads = (strokes->kind == GCV_LAYER_BOXES ? 4 : 1) * GCV_WARP;
+
+  gcv_launch (stream, stroke_shapes, strokes->count, threads, 0, *strokes, *canvas);
 }

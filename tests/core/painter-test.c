@@ -204,10 +204,12 @@ test_back_ends_agree (GcvStream *cpu, GcvStream *cuda)
       .width = WIDTH, .height = HEIGHT };
 
   for (GcvFormat format = 0; format < GCV_FORMAT_COUNT; format++) {
-    g_autoptr (TestImage) expected = draw (cpu, format, layers, 8);
-    g_autoptr (TestImage) actual = draw (cuda, format, layers, 8);
+    for (guint count = 1; count <= 8; count *= 2) {
+      g_autoptr (TestImage) expected = draw (cpu, format, layers, count);
+      g_autoptr (TestImage) actual = draw (cuda, format, layers, count);
 
-    g_assert_cmpmem (actual->rgb, 3 * WIDTH * HEIGHT, expected->rgb, 3 * WIDTH * HEIGHT);
+      g_assert_cmpmem (actual->rgb, 3 * WIDTH * HEIGHT, expected->rgb, 3 * WIDTH * HEIGHT);
+    }
   }
   gcv_array_unref (layers[0].values);
 }
