@@ -25,12 +25,19 @@ typedef struct
   gint peak, id;
 } Box;
 
+typedef struct
+{
+  gint16 x, y;
+  gfloat value;
+} Cell;
+
 struct _GcvRegions
 {
   gint columns, rows;
-  /* The map's cells that no region has taken yet. */
+  /* The map's cells that no region has taken yet. Zeros lie around them, so rows are longer. */
   gfloat *remaining;
-  gint *queue;
+  gint stride;
+  Cell *queue;
 
   Box boxes[MAX_CANDIDATES];
   gint count;
@@ -44,8 +51,9 @@ gcv_regions_new (gint columns, gint rows)
 
   self->columns = columns;
   self->rows = rows;
-  self->remaining = g_new (gfloat, columns * rows);
-  self->queue = g_new (gint, columns * rows);
+  self->stride = columns + 1;
+  self->remaining = g_new0 (gfloat, (rows + 2) * self->stride);
+  self->queue = g_new (Cell, columns * rows);
   return self;
 }
 
@@ -57,33 +65,52 @@ gcv_regions_free (GcvRegions *self)
   g_free (self);
 }
 
+static gfloat *
+remaining_at (const GcvRegions *self, gint x, gint y)
+{
+  return self->remaining + (y + 1) * self->stride + x;
+}
+
+static void
+restore_cells (GcvRegions *self, const gfloat *values)
+{
+  for (gint y = 0; y < self->rows; y++)
+    memcpy (remaining_at (self, 0, y), values + y * self->columns, sizeof *values * self->columns);
+}
+
 /* Takes the cells around @peak that reach @edge_level, and the slopes that fall away from
  * them, down to @lowest. Without the slopes, the next peak would be this one's shoulder. */
 static Box
-flood_fill_peak (
-    GcvRegions *self, const gfloat *values, gint peak, gfloat edge_level, gfloat lowest)
+flood_fill_peak (GcvRegions *self, gint peak, gfloat edge_level, gfloat lowest)
 {
-  const gint columns = self->columns;
-  gint low[2] = { G_MAXINT, G_MAXINT }, high[2] = { 0, 0 }, taken = 1;
+  static const gint steps[4][2] = { { -1, 0 }, { 1, 0 }, { 0, -1 }, { 0, 1 } };
+  const gint stride = self->stride;
+  gfloat *remaining = remaining_at (self, 0, 0);
+  gint low[2] = { peak % self->columns, peak / self->columns }, high[2] = { low[0], low[1] };
+  Cell *end = self->queue;
 
-  self->queue[0] = peak;
-  self->remaining[peak] = 0;
-  for (gint next = 0; next < taken; next++) {
-    const gint cell = self->queue[next], at[2] = { cell % columns, cell / columns };
-    const gint neighbours[] = { at[0] > 0 ? cell - 1 : cell, at[0] + 1 < columns ? cell + 1 : cell,
-      at[1] > 0 ? cell - columns : cell, at[1] + 1 < self->rows ? cell + columns : cell };
-    const gfloat ceiling = values[cell] >= edge_level ? G_MAXFLOAT : values[cell];
+  lowest = MIN (lowest, edge_level);
+  *end++ = (Cell){ (gint16) low[0], (gint16) low[1], remaining[low[1] * stride + low[0]] };
+  remaining[low[1] * stride + low[0]] = 0;
+  for (const Cell *next = self->queue; next < end; next++) {
+    const Cell cell = *next;
+    gfloat ceiling = cell.value;
 
-    for (gint axis = 0; axis < 2 && values[cell] >= edge_level; axis++) {
-      low[axis] = MIN (low[axis], at[axis]);
-      high[axis] = MAX (high[axis], at[axis]);
+    if (cell.value >= edge_level) {
+      ceiling = G_MAXFLOAT;
+      low[0] = MIN (low[0], cell.x);
+      low[1] = MIN (low[1], cell.y);
+      high[0] = MAX (high[0], cell.x);
+      high[1] = MAX (high[1], cell.y);
     }
+    GCV_UNROLL
     for (gint i = 0; i < 4; i++) {
-      const gfloat value = self->remaining[neighbours[i]];
+      const gint x = cell.x + steps[i][0], y = cell.y + steps[i][1];
+      const gfloat value = remaining[y * stride + x];
 
-      if (value > MIN (lowest, edge_level) && value <= ceiling) {
-        self->remaining[neighbours[i]] = 0;
-        self->queue[taken++] = neighbours[i];
+      if (value > lowest && value <= ceiling) {
+        remaining[y * stride + x] = 0;
+        *end++ = (Cell){ (gint16) x, (gint16) y, value };
       }
     }
   }
@@ -94,17 +121,18 @@ static gint
 find_candidates (
     GcvRegions *self, const GcvAttentionMap *map, gint wanted, gfloat threshold, Box *out)
 {
-  const gint cells = self->columns * self->rows;
+  const gfloat *remaining = remaining_at (self, 0, 0);
   const gfloat lowest = threshold * map->peak;
   gint count = 0;
 
-  memcpy (self->remaining, map->values, sizeof (gfloat) * cells);
+  restore_cells (self, map->values);
   for (; count < wanted; count++) {
-    const gint peak = gcv_find_highest (self->remaining, cells);
+    const gint place = gcv_find_highest (remaining, self->stride * self->rows);
+    const gint peak = place - place / self->stride;
 
-    if (self->remaining[peak] <= lowest)
+    if (remaining[place] <= lowest)
       break;
-    out[count] = flood_fill_peak (self, map->values, peak, EDGE_LEVEL * map->values[peak], lowest);
+    out[count] = flood_fill_peak (self, peak, EDGE_LEVEL * map->values[peak], lowest);
     out[count].score = out[count].rank = map->values[peak] / map->peak;
     out[count].id = -1;
   }
@@ -138,8 +166,8 @@ is_within_slack (const Box *candidate, const Box *earlier, gint axis, gint side)
 static Box
 find_contour (GcvRegions *self, const gfloat *values, gint peak, gfloat level)
 {
-  memcpy (self->remaining, values, sizeof (gfloat) * self->columns * self->rows);
-  return flood_fill_peak (self, values, peak, level * values[peak], level * values[peak]);
+  restore_cells (self, values);
+  return flood_fill_peak (self, peak, level * values[peak], level * values[peak]);
 }
 
 /* Gives @candidate those edges of @earlier that lie within its hysteresis band. A contour takes a

@@ -23,34 +23,42 @@ struct _GcvWinners
 };
 
 /* Values that are not negative are in the order of their bits, and integer maxima vectorise. */
+GCV_INLINE gint32
+find_highest_bits (const gfloat *values, gint count)
+{
+  gint32 highest = 0;
+
+  for (gint i = 0; i < count; i++)
+    highest = MAX (highest, (gint32) gcv_float_bits (values[i]));
+  return highest;
+}
+
+/* Narrows the search to the first part that holds the highest, and again within that. */
 GCV_VECTORISED gint
 gcv_find_highest (const gfloat *values, gint count)
 {
   enum
   {
-    CHUNK = 128
+    LARGE_PART = 512,
+    SMALL_PART = 32
   };
   gint32 highest = -1;
   gint index = 0;
 
-  for (gint first = 0; first < count; first += CHUNK) {
-    gint32 chunk_highest = 0;
+  for (gint first = 0; first < count; first += LARGE_PART) {
+    const gint32 of_part = first + LARGE_PART <= count
+        ? find_highest_bits (values + first, LARGE_PART)
+        : find_highest_bits (values + first, count - first);
 
-    for (gint i = first; i < MIN (first + CHUNK, count); i++) {
-      gint32 bits;
-
-      memcpy (&bits, &values[i], sizeof bits);
-      chunk_highest = MAX (chunk_highest, bits);
-    }
-    if (chunk_highest > highest) {
-      highest = chunk_highest;
+    if (of_part > highest) {
+      highest = of_part;
       index = first;
     }
   }
-
-  const gint end = MIN (index + CHUNK, count);
-  for (gint i = index; i < end; i++)
-    index = values[i] > values[index] ? i : index;
+  while (index + SMALL_PART < count && find_highest_bits (values + index, SMALL_PART) < highest)
+    index += SMALL_PART;
+  while (index + 1 < count && MAX ((gint32) gcv_float_bits (values[index]), 0) < highest)
+    index++;
   return index;
 }
 

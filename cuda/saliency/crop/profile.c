@@ -3,26 +3,46 @@
 
 /* Lines in which a bar's edge may be soft. */
 #define EDGE_LINES 3
+#define SUM_LANES 8
 
 /* Adds @mass evenly from @a to @b. What is outside the frame is lost. */
-static void
+GCV_INLINE void
 spread (gfloat bins[GCV_PROFILE_BINS], gfloat a, gfloat b, gfloat mass)
 {
   const gfloat begin = MIN (a, b) * GCV_PROFILE_BINS, end = MAX (a, b) * GCV_PROFILE_BINS;
-  const gfloat last = gcv_clampf (end, 0, GCV_PROFILE_BINS);
+  const gfloat last = gcv_clampf (end, 0, GCV_PROFILE_BINS), density = mass / (end - begin);
+  gfloat from = gcv_clampf (begin, 0, GCV_PROFILE_BINS);
 
-  for (gint i = (gint) gcv_clampf (begin, 0, GCV_PROFILE_BINS); begin < end && (gfloat) i < last;
-       i++)
-    bins[i] += mass * (MIN (end, (gfloat) i + 1) - MAX (begin, (gfloat) i)) / (end - begin);
+  for (gint i = (gint) from; from < last; from = (gfloat) ++i)
+    bins[i] += density * (MIN (last, (gfloat) i + 1) - from);
 }
 
-static void
+GCV_INLINE void
 spread_cell (gfloat bins[GCV_PROFILE_BINS], const GcvMapAxis *axis, gint cell, gfloat mass)
 {
   const gfloat middle = axis->origin + (gfloat) cell * axis->step + 0.5f;
 
   spread (bins, (middle - axis->step / 2) / (gfloat) axis->pixels,
       (middle + axis->step / 2) / (gfloat) axis->pixels, mass);
+}
+
+/* In an order that vectorises, and that is the same on every CPU. */
+GCV_INLINE gfloat
+sum_row (const gfloat *row, gint count)
+{
+  gfloat parts[SUM_LANES] = { 0 }, sum = 0;
+  gint x = 0;
+
+  for (; x + SUM_LANES <= count; x += SUM_LANES) {
+#pragma omp simd
+    for (gint i = 0; i < SUM_LANES; i++)
+      parts[i] += row[x + i];
+  }
+  for (gint i = 0; i < SUM_LANES; i++)
+    sum += parts[i];
+  for (; x < count; x++)
+    sum += row[x];
+  return sum;
 }
 
 GCV_VECTORISED static void
@@ -34,12 +54,10 @@ sum_attention (GcvProfile *profile, const GcvAttentionMap *map)
   memset (profile->attention, 0, sizeof profile->attention);
   for (gint y = 0; y < map->y.cells; y++) {
     const gfloat *row = map->values + y * map->x.cells;
-    gfloat sum = 0;
+    const gfloat sum = sum_row (row, map->x.cells);
 
-    for (gint x = 0; x < map->x.cells; x++) {
+    for (gint x = 0; x < map->x.cells; x++)
       columns[x] += row[x];
-      sum += row[x];
-    }
     spread_cell (profile->attention[1], &map->y, y, sum);
     total += sum;
   }

@@ -30,9 +30,8 @@ score_windows (const gfloat attention[BINS], gfloat length, gfloat scores[BINS])
   const gint reach = MIN ((gint) (half * (1 + EDGE_REACH)), BINS);
   const gfloat highest = attention[gcv_find_highest (attention, BINS)];
   /* Thin attention is no subject, so it may lie anywhere in the window or on its edge. */
-  gfloat all[3 * BINS] = { 0 }, peaks[3 * BINS] = { 0 };
+  gfloat all[3 * BINS] = { 0 }, peaks[3 * BINS] = { 0 }, sums[BINS] = { 0 };
 
-  memset (scores, 0, sizeof *scores * BINS);
   for (gint i = 0; highest > 0 && i < BINS; i++) {
     all[BINS + i] = MAX (attention[i] - FLOOR * highest, 0);
     peaks[BINS + i] = attention[i] * (attention[i] / highest);
@@ -43,9 +42,11 @@ score_windows (const gfloat attention[BINS], gfloat length, gfloat scores[BINS])
     const gfloat cost =
         OFF_CENTRE_COST * x * x * inside + EDGE_COST * MAX (1 - fabsf (x - 1) / EDGE_REACH, 0);
 
+#pragma omp simd
     for (gint i = 0; i < BINS; i++)
-      scores[i] += inside * all[BINS + i + offset] - cost * peaks[BINS + i + offset];
+      sums[i] += inside * all[BINS + i + offset] - cost * peaks[BINS + i + offset];
   }
+  memcpy (scores, sums, sizeof sums);
 }
 
 /* Lets each path come from any bin. With a cost in proportion to distance, two sweeps find it. */
