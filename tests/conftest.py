@@ -6,6 +6,8 @@ import gzip
 import json
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -132,6 +134,19 @@ def h264_decoder(require_elements):
 def h264(require_elements, h264_decoder):
     """Skips the test unless H.264 can be encoded and decoded."""
     require_elements("x264enc", "mp4mux")
+
+
+@pytest.fixture
+def ffmpeg(tmp_path):
+    """ffmpeg("-i a.mp4 ...", data) runs FFmpeg in tmp_path, and returns its standard output."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs FFmpeg")
+
+    def run(arguments, data=b""):
+        command = ["ffmpeg", "-v", "error", "-y", *shlex.split(arguments)]
+        return subprocess.check_output(command, cwd=tmp_path, input=data)
+
+    return run
 
 
 @functools.cache

@@ -16,23 +16,23 @@ BALL = "videotestsrc pattern=ball num-buffers=30 is-live={} ! " + SMALL
 FILE, LIVE = BALL.format("false"), BALL.format("true")
 
 
-def ffmpeg(folder, arguments, **options):
-    command = ["ffmpeg", "-v", "error", "-y", *arguments.split()]
-    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, **options).stdout
+@pytest.fixture
+def encode(ffmpeg):
+    def run(frames, name, options="-qp 0"):
+        raw = f"-f rawvideo -pix_fmt yuv420p -s {WIDTH}x{HEIGHT} -r 25 -i -"
+        ffmpeg(f"{raw} -c:v libx264 -preset veryfast -threads 1 {options} {name}", frames.tobytes())
+
+    return run
 
 
-def encode(folder, frames, name, options="-qp 0"):
-    raw = f"-f rawvideo -pix_fmt yuv420p -s {WIDTH}x{HEIGHT} -r 25 -i -"
-    ffmpeg(
-        folder,
-        f"{raw} -c:v libx264 -preset veryfast -threads 1 {options} {name}",
-        input=frames.tobytes(),
-    )
+@pytest.fixture
+def decode(ffmpeg):
+    def run(video, count):
+        raw = f"-s {WIDTH}x{HEIGHT} -pix_fmt yuv420p -f rawvideo -"
+        data = ffmpeg(f"-i {video} -frames:v {count} {raw}")
+        return np.frombuffer(data, np.uint8).reshape(-1, WIDTH * HEIGHT * 3 // 2)
 
-
-def decode(video, count):
-    arguments = f"-i {video} -frames:v {count} -s {WIDTH}x{HEIGHT} -pix_fmt yuv420p -f rawvideo -"
-    return np.frombuffer(ffmpeg(None, arguments), np.uint8).reshape(-1, WIDTH * HEIGHT * 3 // 2)
+    return run
 
 
 def mean_of(done):
@@ -48,14 +48,14 @@ def disturb(count, seed):
     return [index for index in kept if index < count]
 
 
-def test_true_partners(launcher, footage, h264, tmp_path):
+def test_true_partners(launcher, footage, h264, decode, encode, tmp_path):
     """With GCV_TEST_FOOTAGE and -s, this measures other footage."""
     frames = decode(footage, 60 if "GCV_TEST_QUICK" in os.environ else 200)
-    encode(tmp_path, frames, "source.mp4")
+    encode(frames, "source.mp4")
     right = total = 0
     for quality in [18, 24, 30]:
         kept = disturb(len(frames), quality)
-        encode(tmp_path, frames[kept], "a.mp4", f"-crf {quality}")
+        encode(frames[kept], "a.mp4", f"-crf {quality}")
         elements = "cudaflip pairing=content overlay=none post-messages=true ppd=20"
         command = [launcher, "-qn", "--json", "-i", "a.mp4", "-r", "source.mp4", elements]
         lines = map(json.loads, subprocess.check_output(command, cwd=tmp_path).splitlines())
@@ -69,8 +69,8 @@ def test_true_partners(launcher, footage, h264, tmp_path):
     assert right >= 0.995 * total
 
 
-@pytest.fixture(scope="module")
-def frames(pan):
+@pytest.fixture
+def frames(decode, pan):
     return decode(pan, 8)
 
 
@@ -83,26 +83,26 @@ def frames(pan):
         (range(8), range(3), 1, ["a.mp4 is cut short: it lacks the last 5 frames"]),
     ],
 )  # fmt: skip
-def test_lost_frames(script, h264, frames, tmp_path, source, encoded, status, texts):
-    encode(tmp_path, frames[list(source)], "source.mp4")
-    encode(tmp_path, frames[list(encoded)], "a.mp4")
+def test_lost_frames(script, h264, frames, encode, source, encoded, status, texts):
+    encode(frames[list(source)], "source.mp4")
+    encode(frames[list(encoded)], "a.mp4")
     done = script("compare-encode.sh", "source.mp4", "a.mp4", check=False)
     assert done.returncode == status and mean_of(done) == 0
     assert all(text in done.stdout for text in texts), done.stdout
 
 
-def test_same_bitstream_on_a_later_clock(script, h264, frames, tmp_path):
-    encode(tmp_path, frames, "source.mp4", "-crf 25")
-    ffmpeg(tmp_path, "-i source.mp4 -c copy -movflags frag_keyframe+empty_moov a.mp4")
+def test_same_bitstream_on_a_later_clock(script, ffmpeg, h264, frames, encode):
+    encode(frames, "source.mp4", "-crf 25")
+    ffmpeg("-i source.mp4 -c copy -movflags frag_keyframe+empty_moov a.mp4")
     done = script("compare-encode.sh", "source.mp4", "a.mp4")
     assert mean_of(done) == 0 and "Frames compared: 8. Unpaired: 0." in done.stdout
 
 
-def test_ladder(script, h264, frames, tmp_path):
+def test_ladder(script, h264, frames, encode, tmp_path):
     """A second encode must not be taken for the heat map's file."""
-    encode(tmp_path, frames, "source.mp4")
-    encode(tmp_path, frames, "half.mp4", "-qp 0 -s 160x90")
-    encode(tmp_path, frames, "quarter.mp4", "-qp 0 -s 80x46")
+    encode(frames, "source.mp4")
+    encode(frames, "half.mp4", "-qp 0 -s 160x90")
+    encode(frames, "quarter.mp4", "-qp 0 -s 80x46")
     done = script("compare-encode.sh", "source.mp4", "half.mp4", "quarter.mp4")
     rows = [line.split() for line in done.stdout.split("kbit/s")[1].splitlines()[1:3]]
     assert [row[-1] for row in rows] == ["half.mp4", "quarter.mp4"]
@@ -111,11 +111,11 @@ def test_ladder(script, h264, frames, tmp_path):
     assert float(rows[0][0]) == pytest.approx(whole_file, rel=0.03)
 
 
-def test_tags_are_shared_but_not_the_range(script, h264, frames, tmp_path):
-    encode(tmp_path, frames, "tagged.mp4", f"-qp 0 {BT709}")
-    encode(tmp_path, frames, "bare.mp4")
-    encode(tmp_path, frames, "full.mp4", "-qp 0 -vf scale=out_range=pc -color_range pc")
-    ffmpeg(tmp_path, "-i bare.mp4 bare.y4m")
+def test_tags_are_shared_but_not_the_range(script, ffmpeg, h264, frames, encode):
+    encode(frames, "tagged.mp4", f"-qp 0 {BT709}")
+    encode(frames, "bare.mp4")
+    encode(frames, "full.mp4", "-qp 0 -vf scale=out_range=pc -color_range pc")
+    ffmpeg("-i bare.mp4 bare.y4m")
 
     done = script("compare-encode.sh", "tagged.mp4", "bare.mp4")
     assert mean_of(done) == 0

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What the gate fails and passes, and its margins. -s prints them."""
 
-import subprocess
-
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -27,12 +25,7 @@ def test_lost_button(script, tmp_path):
     script("golden-gate.sh", "golden.png", "render.png", 0.2)
 
 
-def test_margins(launch, read_lines, footage, tmp_path):
-    def ffmpeg(arguments):
-        subprocess.run(
-            ["ffmpeg", "-v", "error", "-y", *arguments.split()], cwd=tmp_path, check=True
-        )
-
+def test_margins(launch, ffmpeg, read_lines, footage, tmp_path):
     def worst(name, picture):
         Image.fromarray(np.uint8(np.clip(picture, 0, 255))).save(
             tmp_path / "a.png", compress_level=1
@@ -44,7 +37,7 @@ def test_margins(launch, read_lines, footage, tmp_path):
 
     ffmpeg(f"-i {footage} -frames:v 8 -c:v libx264 -crf 18 a.mp4")
     for video, name in [(footage, "golden.png"), ("a.mp4", "encode.png")]:
-        ffmpeg(f"-i {video} -vf select=eq(n\\,6) -frames:v 1 {name}")
+        ffmpeg(f"-i {video} -vf select=not(n-6) -frames:v 1 {name}")
     golden = np.asarray(Image.open(tmp_path / "golden.png"), float)
     # Without FFmpeg's colour tags, which pngdec would not apply.
     Image.fromarray(np.uint8(golden)).save(tmp_path / "golden.png", compress_level=1)

@@ -52,23 +52,10 @@ def browse(tmp_path):
     return run
 
 
-def test_encodes(script, browse, h264, pan, tmp_path):
-    for name, options in [
-        ("a.mp4", "-crf 25"),
-        (ODD_NAME, r"-crf 40 -vf select=n-3,setpts=N/30/TB"),
-    ]:
-        command = [
-            "ffmpeg",
-            "-v",
-            "error",
-            "-i",
-            pan,
-            "-c:v",
-            "libx264",
-            *options.split(),
-            f"./{name}",
-        ]
-        subprocess.run(command, cwd=tmp_path, check=True)
+def test_encodes(script, ffmpeg, browse, h264, pan, tmp_path):
+    ffmpeg(f"-i {pan} -c:v libx264 -crf 25 a.mp4")
+    ffmpeg(f"-i {pan} -c:v libx264 -crf 40 -vf select=n-3,setpts=N/30/TB b.mp4")
+    (tmp_path / "b.mp4").rename(tmp_path / ODD_NAME)
     script("compare-encode.sh", pan, "a.mp4", ODD_NAME, "--report", "a.html")
 
     page, screen = browse("a.html")
