@@ -74,6 +74,8 @@ AC_DEFUN([_GCV_CUDA_FLAGS], [
     number=${arch%-ptx}
     AS_IF([test "$number" -ge 75 2>/dev/null], [],
       [AC_MSG_ERROR([--with-cuda-arch: "$arch" is not a compute capability of 75 or more])])
+    dnl 90a runs on the same cards as 90, and has the instruction wgmma.
+    AS_CASE([$arch], [90], [number=90a])
     AS_CASE([$arch], [*-ptx], [code=compute_$number], [code=sm_$number])
     NVCC_ARCH_FLAGS="$NVCC_ARCH_FLAGS -gencode arch=compute_$number,code=$code"
   done

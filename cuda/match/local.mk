@@ -40,5 +40,6 @@ cuda_libgcv_la_SOURCES += \
   cuda/match/instances.cu \
   cuda/match/link.cu \
   cuda/match/ransac.cu \
-  cuda/match/search.cu
+  cuda/match/search.cu \
+  cuda/match/wgmma.cuh
 endif

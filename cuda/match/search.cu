@@ -12,6 +12,11 @@
 #include "cuda/match/search.h"
 #include "cuda/match/stages.h"
 
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#define HAS_WGMMA
+#include "cuda/match/wgmma.cuh"
+#endif
+
 namespace {
 
 constexpr int WARPS = 8;
@@ -29,7 +34,7 @@ constexpr int CHUNK_GROUPS = CHUNK / GROUP, WARP_GROUPS = CHUNK_GROUPS / WARPS;
 constexpr int NO_KEY = G_MAXINT32;
 
 /* A search is split only while its blocks number no more than this, which bounds the scratch. */
-constexpr int MAX_SPLIT_BLOCKS = 1024;
+constexpr int MAX_SPLIT_BLOCKS = 500;
 constexpr int MAX_SPANS = 32;
 /* A block's start and finish cost about as much as this many chunks. */
 constexpr int BLOCK_OVERHEAD = 3;
@@ -42,9 +47,14 @@ struct Scratch
 };
 
 template <int PARTS>
-struct Chunk
+struct alignas (128) Chunk
 {
+#ifdef HAS_WGMMA
+  /* Each of a lane's four words is in a block of its own. */
+  unsigned words[CHUNK_GROUPS][PARTS][4][GCV_WARP];
+#else
   uint4 bytes[CHUNK_GROUPS][PARTS][GCV_WARP];
+#endif
   int keys[CHUNK];
 };
 
@@ -121,6 +131,21 @@ fetch_chunk (Row<PARTS> (&rows)[WARP_GROUPS], const guint8 *candidates, int begi
 
 template <int PARTS>
 __device__ __forceinline__ void
+store_part (Chunk<PARTS> &chunk, int group, int part, uint4 bytes)
+{
+#ifdef HAS_WGMMA
+  const unsigned words[] = { bytes.x, bytes.y, bytes.z, bytes.w };
+
+#pragma unroll
+  for (int i = 0; i < 4; i++)
+    chunk.words[group][part][i][lane ()] = words[i];
+#else
+  chunk.bytes[group][part][lane ()] = bytes;
+#endif
+}
+
+template <int PARTS>
+__device__ __forceinline__ void
 store_chunk (Chunk<PARTS> &chunk, const Row<PARTS> (&rows)[WARP_GROUPS], int count)
 {
 #pragma unroll
@@ -130,11 +155,61 @@ store_chunk (Chunk<PARTS> &chunk, const Row<PARTS> (&rows)[WARP_GROUPS], int cou
 
 #pragma unroll
     for (int p = 0; p < PARTS; p++)
-      chunk.bytes[warp () * WARP_GROUPS + i][p][lane ()] = rows[i].parts[p];
+      store_part (chunk, warp () * WARP_GROUPS + i, p, rows[i].parts[p]);
     if (lane () % QUAD == 0)
       chunk.keys[place] = place < count ? norm * CHUNK + place : NO_KEY;
   }
+#ifdef HAS_WGMMA
+  gcv_wgmma_publish ();
+#endif
 }
+
+/* Takes in a query's products with two candidates. */
+__device__ __forceinline__ void
+rank_pair (Least &least, int2 keys, int2 dots)
+{
+  const int a = keys.x - 2 * CHUNK * dots.x, b = keys.y - 2 * CHUNK * dots.y;
+  const int low = min (a, b);
+
+  least.second = min (min (least.second, max (a, b)), max (least.first, low));
+  least.first = min (least.first, low);
+}
+
+template <int PARTS>
+__device__ __forceinline__ int2
+get_keys (const Chunk<PARTS> &chunk, int group)
+{
+  return ((const int2 *) chunk.keys)[group * QUAD + lane () % QUAD];
+}
+
+#ifdef HAS_WGMMA
+
+template <int PARTS>
+__device__ __forceinline__ void
+rank_chunk (Least (&least)[ROWS], const Row<PARTS> (&queries)[ROWS], const Chunk<PARTS> &chunk)
+{
+#pragma unroll
+  for (int r = 0; r < ROWS; r += 2) {
+    int dots[4 * CHUNK_GROUPS] = {};
+
+    gcv_wgmma_begin ();
+#pragma unroll
+    for (int p = 0; p < PARTS; p++) {
+      const uint4 a = queries[r].parts[p], b = queries[r + 1].parts[p];
+
+      gcv_wgmma (dots, p > 0, { a.x, b.x, a.y, b.y }, chunk.words[0][p][0], sizeof chunk.words[0]);
+      gcv_wgmma (dots, true, { a.z, b.z, a.w, b.w }, chunk.words[0][p][2], sizeof chunk.words[0]);
+    }
+    gcv_wgmma_wait (dots);
+#pragma unroll
+    for (int g = 0; g < CHUNK_GROUPS; g++) {
+      rank_pair (least[r], get_keys (chunk, g), { dots[4 * g], dots[4 * g + 1] });
+      rank_pair (least[r + 1], get_keys (chunk, g), { dots[4 * g + 2], dots[4 * g + 3] });
+    }
+  }
+}
+
+#else
 
 /* Adds 32 terms to the products of two queries, @upper and @lower, with two candidates. */
 __device__ __forceinline__ void
@@ -181,6 +256,24 @@ multiply_group (
 
 template <int PARTS>
 __device__ __forceinline__ void
+rank_chunk (Least (&least)[ROWS], const Row<PARTS> (&queries)[ROWS], const Chunk<PARTS> &chunk)
+{
+#pragma unroll
+  for (int g = 0; g < CHUNK_GROUPS; g++) {
+    const int2 keys = get_keys (chunk, g);
+    int2 dots[ROWS] = {};
+
+    multiply_group (dots, queries, chunk.bytes[g]);
+#pragma unroll
+    for (int r = 0; r < ROWS; r++)
+      rank_pair (least[r], keys, dots[r]);
+  }
+}
+
+#endif
+
+template <int PARTS>
+__device__ __forceinline__ void
 scan_chunk (
     Least (&least)[ROWS], const Row<PARTS> (&queries)[ROWS], const Chunk<PARTS> &chunk, int begin)
 {
@@ -189,21 +282,7 @@ scan_chunk (
 #pragma unroll
   for (int r = 0; r < ROWS; r++)
     before[r] = least[r].first;
-#pragma unroll
-  for (int g = 0; g < CHUNK_GROUPS; g++) {
-    const int2 keys = ((const int2 *) chunk.keys)[g * QUAD + lane () % QUAD];
-    int2 dots[ROWS] = {};
-
-    multiply_group (dots, queries, chunk.bytes[g]);
-#pragma unroll
-    for (int r = 0; r < ROWS; r++) {
-      const int a = keys.x - 2 * CHUNK * dots[r].x, b = keys.y - 2 * CHUNK * dots[r].y;
-      const int low = min (a, b);
-
-      least[r].second = min (min (least[r].second, max (a, b)), max (least[r].first, low));
-      least[r].first = min (least[r].first, low);
-    }
-  }
+  rank_chunk (least, queries, chunk);
 #pragma unroll
   for (int r = 0; r < ROWS; r++)
     least[r].chunk = least[r].first != before[r] ? begin : least[r].chunk;
