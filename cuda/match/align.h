@@ -77,21 +77,56 @@ gcv_sampler_is_inside (const GcvSampler *s, gint column, gint row)
   return (x >= 0) & (y >= 0) & (x >> 16 < s->level.width - 1) & (y >> 16 < s->level.height - 1);
 }
 
-/* Bilinear, in GCV_ALIGN_UNIT. */
+/* Whether all samples of the patch and its ring are. Most patches are, and need no checks. */
+GCV_INLINE gboolean
+gcv_sampler_is_all_inside (const GcvSampler *s)
+{
+  const gint last = GCV_TEMPLATE_STRIDE - 1;
+
+  return gcv_sampler_is_inside (s, 0, 0) & gcv_sampler_is_inside (s, last, 0) &
+      gcv_sampler_is_inside (s, 0, last) & gcv_sampler_is_inside (s, last, last);
+}
+
+/* Bilinear, in GCV_ALIGN_UNIT. @inside is a constant, and TRUE only if the sample is. */
 GCV_INLINE gint
-gcv_sampler_read (const GcvSampler *s, gint column, gint row)
+gcv_sampler_read (const GcvSampler *s, gint column, gint row, gboolean inside)
 {
   const gint right = (s->level.width - 1) << 8, bottom = (s->level.height - 1) << 8;
-  const gint x = gcv_clamp ((s->x + column * s->across_x + row * s->down_x) >> 8, 0, right);
-  const gint y = gcv_clamp ((s->y + column * s->across_y + row * s->down_y) >> 8, 0, bottom);
+  gint x = (s->x + column * s->across_x + row * s->down_x) >> 8;
+  gint y = (s->y + column * s->across_y + row * s->down_y) >> 8;
+
+  if (!inside) {
+    x = gcv_clamp (x, 0, right);
+    y = gcv_clamp (y, 0, bottom);
+  }
+
   const gint at = (y >> 8) * s->level.stride + (x >> 8), a = x & 255, b = y & 255;
-  const gint next = x < right, below = y < bottom ? s->level.stride : 0;
-  const guint16 *values = s->level.values;
-  const gint upper = (256 - a) * values[at] + a * values[at + next];
-  const gint lower = (256 - a) * values[at + below] + a * values[at + below + next];
+  const gint next = inside || x < right, below = inside || y < bottom ? s->level.stride : 0;
+  const guint16 *above = s->level.values + at, *under = s->level.values + (at + below);
+  const gint upper = (256 - a) * above[0] + a * above[next];
+  const gint lower = (256 - a) * under[0] + a * under[next];
 
   return (
       gint) ((guint) ((256 - b) * upper + b * lower) / (65536 * GCV_GREY_UNIT / GCV_ALIGN_UNIT));
+}
+
+GCV_INLINE void
+gcv_template_sample (
+    GcvTrackTemplate *__restrict__ patch, const GcvSampler *sampler, gboolean inside)
+{
+  GCV_UNROLL_LANE
+  for (gint first = 0; first < GCV_TEMPLATE_SIZE; first += GCV_LANES) {
+    const guint i = MIN (first + GCV_LANE, GCV_TEMPLATE_SIZE - 1);
+    const gint column = (gint) (i % GCV_TEMPLATE_STRIDE), row = (gint) (i / GCV_TEMPLATE_STRIDE);
+    const gint level =
+        (gcv_sampler_read (sampler, column, row, inside) + GCV_ALIGN_UNIT / 2) / GCV_ALIGN_UNIT;
+
+    if (first + GCV_LANE < GCV_TEMPLATE_SIZE) {
+      patch->at[first + GCV_LANE] = inside || gcv_sampler_is_inside (sampler, column, row)
+          ? (guint8) gcv_clamp (level, 1, 255)
+          : 0;
+    }
+  }
 }
 
 GCV_INLINE void
@@ -100,17 +135,10 @@ gcv_template_take (
 {
   const GcvSampler sampler = gcv_sampler_new (work, warp);
 
-  GCV_UNROLL_LANE
-  for (gint first = 0; first < GCV_TEMPLATE_SIZE; first += GCV_LANES) {
-    const gint i = first + GCV_LANE, column = i % GCV_TEMPLATE_STRIDE,
-               row = i / GCV_TEMPLATE_STRIDE;
-    const gint level =
-        (gcv_sampler_read (&sampler, column, row) + GCV_ALIGN_UNIT / 2) / GCV_ALIGN_UNIT;
-
-    if (i < GCV_TEMPLATE_SIZE)
-      patch->at[i] =
-          gcv_sampler_is_inside (&sampler, column, row) ? (guint8) gcv_clamp (level, 1, 255) : 0;
-  }
+  if (gcv_sampler_is_all_inside (&sampler))
+    gcv_template_sample (patch, &sampler, TRUE);
+  else
+    gcv_template_sample (patch, &sampler, FALSE);
 }
 
 /* Twice a sample's distance from the centre. */
@@ -120,49 +148,64 @@ gcv_align_coordinate (gint index)
   return 2 * index - (GCV_TEMPLATE_SIDE - 1);
 }
 
+/* Short ones let a CPU multiply more at once. */
+#ifdef __CUDA_ARCH__
+typedef gint GcvAlignValue;
+#else
+typedef gint16 GcvAlignValue;
+#endif
+
 /* What each of a thread's samples gains from each term. All 0 for a sample outside either frame. */
 typedef struct
 {
-#ifdef __CUDA_ARCH__
-  gint at[GCV_ALIGN_TERMS][GCV_ALIGN_OWN];
-#else
-  gint16 at[GCV_ALIGN_TERMS][GCV_ALIGN_OWN];
-#endif
+  GcvAlignValue at[GCV_ALIGN_TERMS][GCV_ALIGN_OWN];
 } GcvAlignBasis;
 
 GCV_INLINE void
 gcv_align_make_basis (GcvAlignBasis *__restrict__ basis, const GcvTrackTemplate *__restrict__ patch,
-    const GcvSampler *sampler)
+    const GcvSampler *sampler, gboolean inside)
 {
   /* A CPU takes a row at a time, and a warp two. */
   const gint run = GCV_LANES == 1 ? GCV_TEMPLATE_SIDE : 1;
+  /* All of a lane's samples lie in one column, so their sums are multiplied by it instead. */
+  const gboolean by_column = GCV_LANES == 1;
 
   GCV_UNROLL_LANE
   for (gint first = 0; first < GCV_ALIGN_OWN; first += run) {
-    const gint i = first * GCV_LANES + GCV_LANE, row = i / GCV_TEMPLATE_SIDE;
+    const gint row = first * GCV_LANES / GCV_TEMPLATE_SIDE + GCV_LANE / GCV_TEMPLATE_SIDE;
 
     for (gint j = 0; j < run; j++) {
-      const gint column = i % GCV_TEMPLATE_SIDE + j, k = first + j;
+      const gint column = GCV_LANE % GCV_TEMPLATE_SIDE + j, k = first + j;
       const guint8 *at = &patch->at[(row + 1) * GCV_TEMPLATE_STRIDE + column + 1];
       const gint left = at[-1], right = at[1], up = at[-GCV_TEMPLATE_STRIDE],
                  down = at[GCV_TEMPLATE_STRIDE];
       const gint used = (left != 0) & (right != 0) & (up != 0) & (down != 0) &
-          gcv_sampler_is_inside (sampler, column + 1, row + 1);
+          (inside || gcv_sampler_is_inside (sampler, column + 1, row + 1));
       const gint x = used * (right - left), y = used * (down - up);
+      const gint across = by_column ? gcv_align_coordinate (column) : 1;
 
       basis->at[0][k] = used;
       basis->at[1][k] = used * at[0];
       basis->at[2][k] = x;
       basis->at[3][k] = y;
-      basis->at[4][k] = x * gcv_align_coordinate (column);
+      basis->at[4][k] = x * across;
       basis->at[5][k] = x * gcv_align_coordinate (row);
-      basis->at[6][k] = y * gcv_align_coordinate (column);
+      basis->at[6][k] = y * across;
       basis->at[7][k] = y * gcv_align_coordinate (row);
     }
   }
 }
 
-#define GCV_ALIGN_DOT(result, a, b) \
+/* What gcv_align_make_basis() has left out of a term. */
+GCV_INLINE gint
+gcv_align_get_factor (gint term)
+{
+  return GCV_LANES > 1 && (term == 4 || term == 6)
+      ? gcv_align_coordinate (GCV_LANE % GCV_TEMPLATE_SIDE)
+      : 1;
+}
+
+#define GCV_ALIGN_DOT(result, a, b, factor) \
   G_STMT_START \
   { \
     gint sum = 0; \
@@ -170,9 +213,23 @@ gcv_align_make_basis (GcvAlignBasis *__restrict__ basis, const GcvTrackTemplate 
     GCV_UNROLL_LANE \
     for (gint k = 0; k < GCV_ALIGN_OWN; k++) \
       sum += (a)[k] * (b)[k]; \
-    (result) = (gfloat) gcv_lanes_sum (sum); \
+    (result) = (gfloat) gcv_lanes_sum (sum * (factor)); \
   } \
   G_STMT_END
+
+GCV_INLINE void
+gcv_align_sample (GcvAlignValue *__restrict__ samples, const GcvAlignBasis *basis,
+    const GcvSampler *sampler, gboolean inside)
+{
+  GCV_UNROLL_LANE
+  for (gint k = 0; k < GCV_ALIGN_OWN; k++) {
+    const gint column = (k * GCV_LANES % GCV_TEMPLATE_SIDE + GCV_LANE) % GCV_TEMPLATE_SIDE;
+    const gint row = k * GCV_LANES / GCV_TEMPLATE_SIDE + GCV_LANE / GCV_TEMPLATE_SIDE;
+
+    samples[k] =
+        (GcvAlignValue) (basis->at[0][k] * gcv_sampler_read (sampler, column + 1, row + 1, inside));
+  }
+}
 
 /* The damped normal equations as L D L', with the inverse of D on the diagonal. */
 GCV_INLINE void
@@ -250,12 +307,13 @@ gcv_align (const GcvTracking *work, const GcvTrackTemplate *patch, gfloat shape_
   gfloat m[GCV_ALIGN_TERMS][GCV_ALIGN_TERMS];
   GcvAlignBasis basis;
 
-  gcv_align_make_basis (&basis, patch, &sampler);
+  gcv_align_make_basis (&basis, patch, &sampler, gcv_sampler_is_all_inside (&sampler));
   GCV_UNROLL
   for (gint i = 0; i < GCV_ALIGN_TERMS; i++) {
     GCV_UNROLL
     for (gint j = 0; j <= i; j++)
-      GCV_ALIGN_DOT (m[i][j], basis.at[i], basis.at[j]);
+      GCV_ALIGN_DOT (
+          m[i][j], basis.at[i], basis.at[j], gcv_align_get_factor (i) * gcv_align_get_factor (j));
   }
 
   const gfloat count = m[0][0], mean = m[1][0] / count, variance = m[1][1] - mean * m[1][0];
@@ -265,19 +323,16 @@ gcv_align (const GcvTracking *work, const GcvTrackTemplate *patch, gfloat shape_
 
   for (gint step = 1;; step++) {
     gfloat terms[GCV_ALIGN_TERMS], squares;
-    gint16 samples[GCV_ALIGN_OWN];
+    GcvAlignValue samples[GCV_ALIGN_OWN];
 
-    GCV_UNROLL_LANE
-    for (gint k = 0; k < GCV_ALIGN_OWN; k++) {
-      const gint i = k * GCV_LANES + GCV_LANE;
-
-      samples[k] = (gint16) (basis.at[0][k] *
-          gcv_sampler_read (&sampler, i % GCV_TEMPLATE_SIDE + 1, i / GCV_TEMPLATE_SIDE + 1));
-    }
-    GCV_ALIGN_DOT (squares, samples, samples);
+    if (gcv_sampler_is_all_inside (&sampler))
+      gcv_align_sample (samples, &basis, &sampler, TRUE);
+    else
+      gcv_align_sample (samples, &basis, &sampler, FALSE);
+    GCV_ALIGN_DOT (squares, samples, samples, 1);
     GCV_UNROLL
     for (gint i = 0; i < GCV_ALIGN_TERMS; i++)
-      GCV_ALIGN_DOT (terms[i], samples, basis.at[i]);
+      GCV_ALIGN_DOT (terms[i], samples, basis.at[i], gcv_align_get_factor (i));
 
     const gfloat spread = MAX (squares - terms[0] * terms[0] / count, count);
     const gfloat correlation = (terms[1] - mean * terms[0]) / sqrtf (variance * spread);

@@ -24,6 +24,7 @@
 /* A change from the latest patch is mostly noise, and would add up. */
 #define GCV_FOLLOW_FIRST_DAMPING 1.0f
 #define GCV_FOLLOW_LATEST_DAMPING 3.0f
+#define GCV_FOLLOW_BATCH 8
 
 /* A claim has its kind in the top byte, then the squared distance between the descriptors if it is
  * of the first kind, and the track's place in the list in the lower half. */
@@ -196,21 +197,27 @@ gcv_follow_find_keypoint (const GcvTracking *work, const GcvTrack *track, GcvVec
 {
   const gint count = gcv_tracking_count_keypoints (work);
   const gfloat distance = MAX (0.25f * track->size, 1.5f);
+  const GcvSiftKeypoint *points =
+      (const GcvSiftKeypoint *) __builtin_assume_aligned (work->keypoints, 8);
   guint first = G_MAXUINT;
 
-  GCV_UNROLL_LOADS
-  for (gint i = GCV_LANE; i < count; i += GCV_LANES) {
-    const GcvSiftKeypoint point =
-        ((const GcvSiftKeypoint *) __builtin_assume_aligned (work->keypoints, 8))[i];
-    const gboolean near = gcv_is_near (place, point.x, point.y, distance);
+  /* In batches, whose loads no branch holds up. */
+  for (gint begin = 0; begin < count; begin += GCV_FOLLOW_BATCH * GCV_LANES) {
+    gboolean near = FALSE;
 
-    /* On a GPU, a branch would hold up the next loads. */
-    if (GCV_LANES == 1 && !near)
-      continue;
+    GCV_UNROLL_LANE
+    for (gint k = 0; k < GCV_FOLLOW_BATCH; k++) {
+      const gint i = MIN (begin + k * GCV_LANES + GCV_LANE, count - 1);
 
-    const gboolean alike = (fabsf (fabsf (point.angle - track->angle) - 180) > 150) &
-        (MAX (point.size, track->size) < 1.6f * MIN (point.size, track->size));
-    first = MIN (first, near & alike ? (guint) i : G_MAXUINT);
+      near |= gcv_is_near (place, points[i].x, points[i].y, distance);
+    }
+    for (gint i = begin + GCV_LANE; near && i < MIN (begin + GCV_FOLLOW_BATCH * GCV_LANES, count);
+         i += GCV_LANES) {
+      if (gcv_is_near (place, points[i].x, points[i].y, distance) &&
+          fabsf (fabsf (points[i].angle - track->angle) - 180) > 150 &&
+          MAX (points[i].size, track->size) < 1.6f * MIN (points[i].size, track->size))
+        first = MIN (first, (guint) i);
+    }
   }
   return (gint) gcv_lanes_min (first);
 }

@@ -5,7 +5,7 @@
 namespace {
 
 /* Tracks take unequal times, and a block holds its place until the slowest is done. */
-constexpr int FOLLOW_WARPS = 2, FOLLOW_BLOCKS_PER_MULTIPROCESSOR = 8;
+constexpr int FOLLOW_WARPS = 2, FOLLOW_BLOCKS_PER_MULTIPROCESSOR = 7;
 constexpr int WRITE_WARPS = 4;
 constexpr int JUDGE_THREADS = 128;
 

@@ -25,7 +25,7 @@
 #define GCV_UNROLL_LANE
 #endif
 
-#define GCV_LANE (GCV_THREAD % GCV_LANES)
+#define GCV_LANE (GCV_THREAD & (GCV_LANES - 1))
 
 GCV_INLINE gint
 gcv_lanes_sum (gint value)
