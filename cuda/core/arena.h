@@ -12,7 +12,14 @@ G_BEGIN_DECLS
 typedef struct _GcvArena GcvArena;
 
 GcvArena *gcv_arena_new (GcvStream *stream);
+/* For scratch memory, in which nothing passes from one submission to the next. With many videos on
+ * a GPU, several arenas of the same @layout get the same memory, so all those must make the same
+ * requests. @stream must outlive it. */
+GcvArena *gcv_arena_new_shared (GcvStream *stream, const gchar *layout, ...) G_GNUC_PRINTF (2, 3);
 void gcv_arena_free (GcvArena *arena);
+
+/* In place of gcv_stream_submit(), for work on a shared arena: it runs after the last user's. */
+gboolean gcv_arena_submit (GcvArena *arena, GError **error);
 
 gpointer gcv_arena_alloc (GcvArena *arena, GcvMemoryKind kind, gsize size);
 /* Device memory that holds a copy of @data. */

@@ -41,6 +41,8 @@ static struct
   CUresult (*push) (CUcontext context);
   CUresult (*pop) (CUcontext *context);
   CUresult (*get_current_device) (CUdevice *device);
+  CUresult (*update_node) (
+      CUgraphExec graph, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *parameters);
 } driver;
 
 static gpointer
@@ -55,7 +57,9 @@ load_driver (gpointer unused)
           module, "cuDevicePrimaryCtxRelease_v2", (gpointer *) &driver.release_primary) &&
       g_module_symbol (module, "cuCtxPushCurrent_v2", (gpointer *) &driver.push) &&
       g_module_symbol (module, "cuCtxPopCurrent_v2", (gpointer *) &driver.pop) &&
-      g_module_symbol (module, "cuCtxGetDevice", (gpointer *) &driver.get_current_device))
+      g_module_symbol (module, "cuCtxGetDevice", (gpointer *) &driver.get_current_device) &&
+      g_module_symbol (
+          module, "cuGraphExecKernelNodeSetParams_v2", (gpointer *) &driver.update_node))
     return module;
   return NULL;
 }
@@ -147,6 +151,18 @@ void
 gcv_device_pop (GcvDevice *device)
 {
   driver.pop (NULL);
+}
+
+gboolean
+gcv_cuda_update_node (cudaGraphExec_t graph, cudaGraphNode_t node, cudaFunction_t function,
+    const struct cudaKernelNodeParams *parameters, GError **error)
+{
+  const dim3 grid = parameters->gridDim, block = parameters->blockDim;
+  const CUDA_KERNEL_NODE_PARAMS launch = { function, grid.x, grid.y, grid.z, block.x, block.y,
+    block.z, parameters->sharedMemBytes, .kernelParams = parameters->kernelParams };
+
+  return gcv_cuda_check ((cudaError_t) driver.update_node (graph, node, &launch),
+      "cuGraphExecKernelNodeSetParams", error);
 }
 
 /* Sleeps on a timer. A blocking event costs more CPU time, since its interrupt wakes a thread of

@@ -27,4 +27,8 @@ gboolean gcv_cuda_check_at (
 #define GCV_CUDA_CALL(error, function, ...) \
   gcv_cuda_check (function (__VA_ARGS__), #function, error)
 
+/* cudaGraphExecKernelNodeSetParams(), which would spend a third of its time finding @function. */
+gboolean gcv_cuda_update_node (cudaGraphExec_t graph, cudaGraphNode_t node, cudaFunction_t function,
+    const struct cudaKernelNodeParams *parameters, GError **error);
+
 G_END_DECLS

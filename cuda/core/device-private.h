@@ -43,8 +43,6 @@ struct _GcvDevice
 /* If memory is short, frees the idle blocks and tries again. */
 gpointer gcv_device_allocate (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error);
 
-gboolean gcv_get_waits_sleep (void);
-
 /* Returns a reference to the device for @handle. If there is none, @create makes it. */
 GcvDevice *gcv_device_intern (gpointer handle,
     GcvDevice *(*create) (gpointer handle, gpointer data, GError **error), gpointer data,

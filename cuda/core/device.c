@@ -6,6 +6,9 @@
  * missing, so many requests must have passed it over too, since frames may be far apart. */
 #define STALE_AFTER_US G_USEC_PER_SEC
 #define STALE_AFTER_REQUESTS 1000
+/* One of a size that is still in use has served a peak, which may well come again. Freeing stalls
+ * the whole GPU, so it is passed over so many times. */
+#define SURPLUS_REPRIEVES 30
 
 typedef struct
 {
@@ -13,6 +16,7 @@ typedef struct
   GcvMemoryKind kind;
   gint64 idle_since;
   guint64 idle_since_request;
+  gint reprieves;
   GList link;
 } CachedBlock;
 
@@ -144,6 +148,35 @@ size_class (gsize size)
   return (MAX (size, 1) + granule - 1) / granule * granule;
 }
 
+static void
+make_idle (GcvDevice *device, CachedBlock *cached)
+{
+  cached->idle_since = g_get_monotonic_time ();
+  cached->idle_since_request = device->requests;
+  g_queue_push_head_link (&device->idle_blocks, &cached->link);
+}
+
+static gboolean
+fits (const CachedBlock *cached, GcvMemoryKind kind, gsize size)
+{
+  return cached->kind == kind && cached->block.size == size;
+}
+
+/* Whether one like @old was just taken, or has come back much later. */
+static gboolean
+is_size_in_use (const GcvDevice *device, const CachedBlock *old, const CachedBlock *taken)
+{
+  gboolean used = taken && fits (taken, old->kind, old->block.size);
+
+  for (const GList *link = device->idle_blocks.head; link && !used; link = link->next) {
+    const CachedBlock *other = link->data;
+
+    used = fits (other, old->kind, old->block.size) && other->reprieves == 0 &&
+        other->idle_since - old->idle_since > STALE_AFTER_US / 2;
+  }
+  return used;
+}
+
 /* Takes the most recently used block that fits, and moves the stale ones to @stale. */
 static CachedBlock *
 take_idle_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GQueue *stale)
@@ -156,19 +189,23 @@ take_idle_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GQueue *stal
   for (GList *link = idle->head; link && !found; link = link->next) {
     CachedBlock *cached = link->data;
 
-    if (cached->kind == kind && cached->block.size == size)
+    if (fits (cached, kind, size))
       found = cached;
   }
   if (found)
     g_queue_unlink (idle, &found->link);
 
   while (idle->tail) {
-    const CachedBlock *oldest = idle->tail->data;
+    CachedBlock *oldest = idle->tail->data;
 
     if ((found && device->requests - oldest->idle_since_request < STALE_AFTER_REQUESTS) ||
         g_get_monotonic_time () - oldest->idle_since < STALE_AFTER_US)
       break;
-    g_queue_push_tail_link (stale, g_queue_pop_tail_link (idle));
+    g_queue_unlink (idle, &oldest->link);
+    if (oldest->reprieves++ < SURPLUS_REPRIEVES && is_size_in_use (device, oldest, found))
+      make_idle (device, oldest);
+    else
+      g_queue_push_tail_link (stale, &oldest->link);
   }
   return found;
 }
@@ -210,9 +247,8 @@ gcv_device_return_block (GcvDevice *device, GcvBlock *block)
   CachedBlock *cached = (CachedBlock *) block;
 
   g_mutex_lock (&device->cache_lock);
-  cached->idle_since = g_get_monotonic_time ();
-  cached->idle_since_request = device->requests;
-  g_queue_push_head_link (&device->idle_blocks, &cached->link);
+  cached->reprieves = 0;
+  make_idle (device, cached);
   g_mutex_unlock (&device->cache_lock);
 }
 

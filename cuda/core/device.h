@@ -59,6 +59,7 @@ gsize gcv_device_get_shared_memory_limit (const GcvDevice *device);
 /* Whether this thread sleeps while it waits for a GPU. That frees its core, but it wakes some 0.1
  * ms later than one that spins, as threads do at first. Returns what held before. */
 gboolean gcv_set_waits_sleep (gboolean sleep);
+gboolean gcv_get_waits_sleep (void);
 
 /* Once a video runs steadily these two allocate and free nothing. */
 GcvBlock *gcv_device_take_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GError **error);

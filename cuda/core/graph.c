@@ -15,6 +15,7 @@ typedef struct
   cudaGraph_t graph;
   cudaGraphExec_t executable;
   cudaGraphNode_t *nodes;
+  cudaFunction_t *functions;
 } Graph;
 
 /* A step as the runtime takes it. */
@@ -70,6 +71,7 @@ graph_free (gpointer data)
     cudaGraphDestroy (graph->graph);
   gcv_recording_clear (&graph->recording);
   g_free (graph->nodes);
+  g_free (graph->functions);
   g_free (graph);
 }
 
@@ -77,11 +79,14 @@ static gboolean
 graph_build (Graph *graph, const GcvDevice *device, const GcvRecording *recording, GError **error)
 {
   graph->nodes = g_new0 (cudaGraphNode_t, recording->steps->len);
+  graph->functions = g_new0 (cudaFunction_t, recording->steps->len);
   if (!GCV_CUDA_CALL (error, cudaGraphCreate, &graph->graph, 0))
     return FALSE;
 
   for (guint i = 0; i < recording->steps->len; i++) {
-    const gint *steps = gcv_recording_get_step (recording, i)->after.steps;
+    const GcvStep *step = gcv_recording_get_step (recording, i);
+    const cudaKernelNodeAttrValue priority = { .priority = -step->urgency };
+    const gint *steps = step->after.steps;
     cudaGraphNode_t after[GCV_BRANCHES];
     gsize count = 0;
     Kernel kernel;
@@ -93,10 +98,14 @@ graph_build (Graph *graph, const GcvDevice *device, const GcvRecording *recordin
     kernel_init (&kernel, recording, i);
     if (!allow_shared_memory (device, &kernel, error) ||
         !GCV_CUDA_CALL (error, cudaGraphAddKernelNode, &graph->nodes[i], graph->graph, after, count,
-            &kernel.parameters))
+            &kernel.parameters) ||
+        !GCV_CUDA_CALL (error, cudaGraphKernelNodeSetAttribute, graph->nodes[i],
+            cudaKernelNodeAttributePriority, &priority) ||
+        !GCV_CUDA_CALL (error, cudaGetFuncBySymbol, &graph->functions[i], kernel.parameters.func))
       return FALSE;
   }
-  return GCV_CUDA_CALL (error, cudaGraphInstantiate, &graph->executable, graph->graph, 0);
+  return GCV_CUDA_CALL (error, cudaGraphInstantiate, &graph->executable, graph->graph,
+      cudaGraphInstantiateFlagUseNodePriority);
 }
 
 static gboolean
@@ -111,8 +120,8 @@ graph_update (Graph *graph, const GcvDevice *device, const GcvRecording *recordi
     kernel_init (&kernel, recording, i);
     if ((kernel.parameters.sharedMemBytes > allowed &&
             !allow_shared_memory (device, &kernel, error)) ||
-        !GCV_CUDA_CALL (error, cudaGraphExecKernelNodeSetParams, graph->executable, graph->nodes[i],
-            &kernel.parameters))
+        !gcv_cuda_update_node (
+            graph->executable, graph->nodes[i], graph->functions[i], &kernel.parameters, error))
       return FALSE;
   }
   return TRUE;
@@ -149,6 +158,7 @@ launch_as_graph (GcvGraphCache *self, GcvRecording *recording, cudaStream_t hand
   const GcvRecording outdated = graph->recording;
   graph->recording = *recording;
   *recording = outdated;
+  recording->urgency = graph->recording.urgency;
   return GCV_CUDA_CALL (error, cudaGraphLaunch, graph->executable, handle);
 }
 

@@ -8,6 +8,7 @@ gcv_recording_init (GcvRecording *self)
 {
   self->steps = g_array_new (FALSE, TRUE, sizeof (GcvStep));
   self->arguments = g_byte_array_new ();
+  self->urgency = 0;
   gcv_recording_reset (self);
 }
 
@@ -61,7 +62,7 @@ gcv_recording_add (GcvRecording *self, const GcvLaunch *launch, const gconstpoin
 {
   static const guint8 padding[ARGUMENT_ALIGNMENT];
   GcvPrerequisites *branch = &self->branches[self->branch];
-  GcvStep step = { *launch, *branch, .argument_count = argument_count };
+  GcvStep step = { *launch, *branch, .argument_count = argument_count, .urgency = self->urgency };
   GByteArray *bytes = self->arguments;
 
   if (launch->grid.x == 0 || launch->grid.y == 0 || launch->grid.z == 0)
@@ -87,7 +88,8 @@ gcv_recording_has_same_shape (const GcvRecording *a, const GcvRecording *b)
   for (guint i = 0; i < a->steps->len; i++) {
     const GcvStep *x = gcv_recording_get_step (a, i), *y = gcv_recording_get_step (b, i);
 
-    if (x->launch.kernel != y->launch.kernel || memcmp (&x->after, &y->after, sizeof x->after) != 0)
+    if (x->launch.kernel != y->launch.kernel || x->urgency != y->urgency ||
+        memcmp (&x->after, &y->after, sizeof x->after) != 0)
       return FALSE;
   }
   return TRUE;

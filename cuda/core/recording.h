@@ -33,6 +33,7 @@ typedef struct
   GcvLaunch launch;
   GcvPrerequisites after;
   gint argument_count;
+  gint urgency;
   /* Into the recording's arguments. The last one marks the end. */
   guint offsets[GCV_MAX_KERNEL_ARGUMENTS + 1];
 } GcvStep;
@@ -45,6 +46,8 @@ typedef struct
   GcvPrerequisites branches[GCV_BRANCHES];
   gint branch;
   gboolean forked;
+  /* Of the steps to come. A reset keeps it. */
+  gint urgency;
 } GcvRecording;
 
 void gcv_recording_init (GcvRecording *recording);

@@ -4,6 +4,9 @@
 #include "cuda/core/graph.h"
 #include "cuda/core/stream-private.h"
 
+/* A query holds a lock that other threads need for launching. */
+#define POLL_INTERVAL_US 8
+
 typedef struct
 {
   GcvStream stream;
@@ -89,10 +92,32 @@ cuda_stream_synchronize (GcvStream *stream, GError **error)
   return ok;
 }
 
+static gboolean
+cuda_stream_poll (GcvStream *stream)
+{
+  cudaError_t status;
+
+  gcv_device_push (stream->device);
+  while ((status = cudaStreamQuery (gcv_stream_get_handle (stream))) == cudaErrorNotReady) {
+    const gint64 next = g_get_monotonic_time () + POLL_INTERVAL_US;
+
+    while (g_get_monotonic_time () < next)
+      continue;
+  }
+  gcv_device_pop (stream->device);
+  return status == cudaSuccess;
+}
+
 static void
 cuda_stream_reset (GcvStream *stream)
 {
   gcv_recording_reset (gcv_stream_get_recording (stream));
+}
+
+static void
+cuda_stream_set_urgency (GcvStream *stream, GcvUrgency urgency)
+{
+  gcv_stream_get_recording (stream)->urgency = (gint) urgency;
 }
 
 static void
@@ -134,8 +159,8 @@ GcvStream *
 gcv_stream_new_cuda (GcvDevice *device, GError **error)
 {
   static const GcvStreamClass klass = { cuda_stream_submit, cuda_stream_follow,
-    cuda_stream_synchronize, cuda_stream_reset, cuda_stream_fork, cuda_stream_resume,
-    cuda_stream_join, cuda_stream_finalize };
+    cuda_stream_synchronize, cuda_stream_poll, cuda_stream_reset, cuda_stream_fork,
+    cuda_stream_resume, cuda_stream_join, cuda_stream_set_urgency, cuda_stream_finalize };
   cudaStream_t handle = NULL;
 
   gcv_device_push (device);

@@ -11,10 +11,12 @@ typedef struct
   gboolean (*submit) (GcvStream *stream, GError **error);
   gboolean (*follow) (GcvStream *stream, GcvStream *other, GError **error);
   gboolean (*synchronize) (GcvStream *stream, GError **error);
+  gboolean (*poll) (GcvStream *stream);
   void (*reset) (GcvStream *stream);
   void (*fork) (GcvStream *stream, gint branch);
   void (*resume) (GcvStream *stream, gint branch);
   void (*join) (GcvStream *stream, gint branch);
+  void (*set_urgency) (GcvStream *stream, GcvUrgency urgency);
   void (*finalize) (GcvStream *stream);
 } GcvStreamClass;
 

@@ -38,6 +38,13 @@ gcv_stream_get_backend (const GcvStream *stream)
   return gcv_device_get_backend (stream->device);
 }
 
+void
+gcv_stream_set_urgency (GcvStream *stream, GcvUrgency urgency)
+{
+  if (stream->klass)
+    stream->klass->set_urgency (stream, urgency);
+}
+
 gboolean
 gcv_stream_submit (GcvStream *stream, GError **error)
 {
@@ -60,6 +67,12 @@ gcv_stream_wait (GcvStream *stream, GError **error)
 
   /* Also after a failure: the caller is about to free what the earlier kernels use. */
   return synchronize (stream, submitted ? error : NULL) && submitted;
+}
+
+gboolean
+gcv_stream_poll (GcvStream *stream)
+{
+  return !stream->klass || stream->klass->poll (stream);
 }
 
 gboolean

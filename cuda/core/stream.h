@@ -20,6 +20,19 @@ void gcv_stream_free (GcvStream *stream);
 GcvDevice *gcv_stream_get_device (const GcvStream *stream);
 GcvBackend gcv_stream_get_backend (const GcvStream *stream);
 
+/* When the GPU is full, kernels of a higher urgency get its room first. That suits a long line of
+ * short kernels, which would otherwise queue behind every large one. */
+typedef enum
+{
+  GCV_URGENCY_NORMAL,
+  GCV_URGENCY_HIGH,
+  GCV_URGENCY_HIGHER,
+  GCV_URGENCY_HIGHEST,
+} GcvUrgency;
+
+/* For all that is recorded from now on. */
+void gcv_stream_set_urgency (GcvStream *stream, GcvUrgency urgency);
+
 /* The back end's table of stages: @table_cpu or @table_cuda. */
 #ifdef HAVE_CUDA
 #define GCV_STAGES(stream, table) \
@@ -32,6 +45,8 @@ GcvBackend gcv_stream_get_backend (const GcvStream *stream);
 gboolean gcv_stream_submit (GcvStream *stream, GError **error);
 /* Submits, and returns when all the stream's work is done. With none, it costs nothing. */
 gboolean gcv_stream_wait (GcvStream *stream, GError **error);
+/* Spins until what is submitted is done. Returns FALSE on a fault, which a wait then reports. */
+gboolean gcv_stream_poll (GcvStream *stream);
 /* What @stream submits from now on runs after what @other has submitted. */
 gboolean gcv_stream_follow (GcvStream *stream, GcvStream *other, GError **error);
 /* The same, and one wait for @stream serves both.

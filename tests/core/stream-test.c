@@ -146,6 +146,21 @@ test_old_sizes_are_freed (GcvStream *stream)
 }
 
 static void
+test_peak_is_kept (GcvStream *stream)
+{
+  GcvDevice *device = gcv_stream_get_device (stream);
+  g_autoptr (GcvArray) held = gcv_array_new (stream, GCV_TYPE_U8, WORDS, 0, NULL);
+
+  gcv_device_trim (device);
+  use_array (stream, WORDS);
+  gcv_array_clear (&held);
+  g_usleep (G_USEC_PER_SEC);
+  for (gint i = 0; i < 2000; i++)
+    use_array (stream, WORDS);
+  g_assert_cmpuint (device->idle_blocks.length, ==, 2);
+}
+
+static void
 test_shortage_frees_the_cache (GcvStream *cpu, GcvStream *cuda)
 {
   g_autoptr (GcvArena) arena = gcv_arena_new (cuda);
@@ -169,6 +184,44 @@ test_cudnn_errors (void)
   g_assert_cmpint (gcv_cudnn_classify (CUDNN_STATUS_NOT_INITIALIZED), ==, GCV_ERROR_CUDA);
 }
 #endif
+
+/* Each user fills the memory and reads back its last word, and none waits before all have
+ * submitted. */
+static void
+test_shared_arenas (GcvStream *stream)
+{
+  enum
+  {
+    USERS = 20,
+    SIZE = 1 << 20
+  };
+  g_autoptr (GcvArena) own = gcv_arena_new (stream);
+  g_autoptr (GHashTable) distinct = g_hash_table_new (NULL, NULL);
+  guint32 *last = gcv_arena_pinned (own, guint32, USERS), *words[USERS];
+  GcvStream *streams[USERS];
+  GcvArena *arenas[USERS];
+
+  for (gint i = 0; i < USERS; i++) {
+    streams[i] = gcv_stream_new (gcv_stream_get_device (stream), NULL);
+    arenas[i] = gcv_arena_new_shared (streams[i], "test");
+    words[i] = gcv_arena_array (arenas[i], guint32, SIZE);
+    g_hash_table_add (distinct, words[i]);
+  }
+  for (gint i = 0; i < USERS; i++) {
+    for (gint round = 0; round < 20; round++)
+      gcv_stream_fill (streams[i], words[i], i, SIZE);
+    gcv_stream_copy (streams[i], last + i, words[i] + SIZE - 1, sizeof *last);
+    g_assert_true (gcv_arena_submit (arenas[i], NULL));
+  }
+  for (gint i = 0; i < USERS; i++) {
+    g_assert_true (gcv_stream_wait (streams[i], NULL));
+    g_assert_cmpuint (last[i], ==, i);
+    gcv_arena_free (arenas[i]);
+    gcv_stream_free (streams[i]);
+  }
+  g_assert_cmpuint (g_hash_table_size (distinct), ==,
+      gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA ? 8 : USERS);
+}
 
 static void
 test_import (GcvStream *cpu, GcvStream *cuda)
@@ -194,7 +247,9 @@ main (int argc, char **argv)
   test_add_for_backends ("/array/recycled", test_arrays_are_recycled);
   test_add_comparison ("/array/import", test_import);
   test_add_for_backends ("/stream/take-over", test_one_wait_for_two_streams);
+  test_add_for_backends ("/arena/shared", test_shared_arenas);
   test_add_for_backends ("/device/old-sizes", test_old_sizes_are_freed);
+  test_add_for_backends ("/device/peak", test_peak_is_kept);
   test_add_comparison ("/device/shortage", test_shortage_frees_the_cache);
 #ifdef HAVE_CUDNN
   g_test_add_func ("/cudnn/errors", test_cudnn_errors);
