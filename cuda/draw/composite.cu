@@ -69,8 +69,15 @@ __launch_bounds__ (WARPS *GCV_WARP) composite_lines (const __grid_constant__ Gcv
     return;
   GCV_UNROLL
   for (gint i = 0; i < WARP_ROWS; i++) {
-    if (found[i])
-      inked[atomicAdd (&count, 1)] = (threadIdx.y * WARP_ROWS + i) * GCV_WARP + threadIdx.x;
+    const gint row = threadIdx.y * WARP_ROWS + i;
+
+    if (found[i]) {
+      const GcvDrawCell cell = gcv_draw_cell (&frame, left + threadIdx.x, top + row);
+
+      gcv_frame_prefetch (&frame, cell.xs[0], cell.ys[0]);
+      gcv_frame_prefetch (&frame, cell.xs[0], cell.ys[1]);
+      inked[atomicAdd (&count, 1)] = row * GCV_WARP + threadIdx.x;
+    }
   }
   __syncthreads ();
 

@@ -222,11 +222,10 @@ gcv_ink_add_fill (
   if (general && !gcv_fill_covers (fill, point))
     return;
   if (fill->kind == GCV_LAYER_BORDERS) {
-    if (!gcv_fill_on_border (fill, x, y, general))
-      return;
+    const gboolean dark = (fill->dark_on_light != 0) & gcv_pixel_is_light (frame, x, y);
 
-    const gboolean dark = fill->dark_on_light && gcv_pixel_is_light (frame, x, y);
-    gcv_ink_cover (ink, gcv_rgb_scale (fill->colour, dark ? 0 : 1), fill->opacity);
+    if (gcv_fill_on_border (fill, x, y, general))
+      gcv_ink_cover (ink, gcv_rgb_scale (fill->colour, dark ? 0 : 1), fill->opacity);
   } else if (general && fill->kind == GCV_LAYER_ID_COLOURS) {
     const gint32 label = gcv_fill_label (fill, x, y, general);
 
@@ -282,13 +281,13 @@ gcv_ink_convert (GcvInk *ink, const GcvComposite *pass)
 
 /* The maps to samples are affine, so ink can be mixed with samples as they are. */
 GCV_INLINE void
-gcv_ink_apply (const GcvInk *ink, gfloat share, const GcvFrame *frame, gint c, gint x, gint y)
+gcv_ink_apply (
+    const GcvInk *ink, gfloat share, gfloat below, const GcvFrame *frame, gint c, gint x, gint y)
 {
   if (ink->alpha == 0)
     return;
 
   const gfloat *map = frame->from_rgb[c];
-  const gfloat below = (gfloat) gcv_frame_sample (frame, c, x, y);
   const gfloat change = fmaf (
       map[0], ink->r, fmaf (map[1], ink->g, fmaf (map[2], ink->b, (map[3] - below) * ink->alpha)));
   gcv_frame_set_sample (frame, c, x, y, fmaf (change, share, below));
@@ -302,9 +301,11 @@ gcv_ink_sum (GcvInk a, GcvInk b)
   return sum;
 }
 
-/* @inks holds the cell by rows. Past the frame's edge it repeats the last pixel. */
+/* @inks and the samples @below hold the cell by rows. Past the frame's edge they repeat the last
+ * pixel. */
 GCV_INLINE void
-gcv_cell_apply (const GcvInk inks[4], const GcvFrame *frame, gint c, gint x, gint y)
+gcv_cell_apply (
+    const GcvInk inks[4], const gfloat below[4], const GcvFrame *frame, gint c, gint x, gint y)
 {
   const GcvComponent *component = &frame->components[c];
   const gboolean has_column[2] = { x >= 0, x + 1 < frame->width };
@@ -314,7 +315,7 @@ gcv_cell_apply (const GcvInk inks[4], const GcvFrame *frame, gint c, gint x, gin
     GCV_UNROLL
     for (gint i = 0; i < 4; i++) {
       if (has_column[i % 2] && has_row[i / 2])
-        gcv_ink_apply (&inks[i], 1, frame, c, x + i % 2, y + i / 2);
+        gcv_ink_apply (&inks[i], 1, below[i], frame, c, x + i % 2, y + i / 2);
     }
     return;
   }
@@ -326,12 +327,12 @@ gcv_cell_apply (const GcvInk inks[4], const GcvFrame *frame, gint c, gint x, gin
   if (component->shift_y > 0) {
     const GcvInk all = gcv_ink_sum (top, bottom);
 
-    gcv_ink_apply (&all, 0.25f, frame, c, x, y);
+    gcv_ink_apply (&all, 0.25f, below[0], frame, c, x, y);
     return;
   }
-  gcv_ink_apply (&top, 0.5f, frame, c, x, y);
+  gcv_ink_apply (&top, 0.5f, below[0], frame, c, x, y);
   if (has_row[1])
-    gcv_ink_apply (&bottom, 0.5f, frame, c, x, y + 1);
+    gcv_ink_apply (&bottom, 0.5f, below[2], frame, c, x, y + 1);
 }
 
 /* After a crop at an odd origin, the first cells begin a pixel outside the frame. */
@@ -412,9 +413,19 @@ gcv_composite_cell (const GcvComposite *pass, const GcvFrame *frame, const GcvFi
     for (gint i = 0; i < 4; i++)
       gcv_ink_convert (&inks[i], pass);
   }
+
+  /* All at once, since a load that came after a store would have to wait for it. */
+  gfloat below[3][4];
+  GCV_UNROLL
+  for (gint i = 0; i < 3 * 4; i++) {
+    const GcvComponent *component = &frame->components[i / 4];
+
+    below[i / 4][i % 4] = (gfloat) gcv_frame_sample (frame, i / 4,
+        component->shift_x ? xs[0] : xs[i % 2], component->shift_y ? ys[0] : ys[i % 4 / 2]);
+  }
   GCV_UNROLL
   for (gint c = 0; c < 3; c++) {
     if (c < frame->component_count)
-      gcv_cell_apply (inks, frame, c, cell.x, cell.y);
+      gcv_cell_apply (inks, below[c], frame, c, cell.x, cell.y);
   }
 }

@@ -52,7 +52,7 @@ fit_canvas (GcvPainter *self, gint width, gint height, GError **error)
     return TRUE;
 
   drop_canvas (self);
-  self->canvas_arena = gcv_arena_new (self->stream);
+  self->canvas_arena = gcv_arena_new_shared (self->stream, "canvas %dx%d", width, height);
   self->canvas =
       (GcvCanvas){ gcv_arena_array (self->canvas_arena, guint32, width * height), width, height };
   return gcv_arena_check (self->canvas_arena, error);
@@ -241,6 +241,13 @@ record (GcvPainter *self, const GcvFrame *frame, const GcvLayer *layers, guint c
 }
 
 static gboolean
+submit (GcvPainter *self, GError **error)
+{
+  return self->canvas_arena ? gcv_arena_submit (self->canvas_arena, error)
+                            : gcv_stream_submit (self->stream, error);
+}
+
+static gboolean
 finish (GcvPainter *self, gboolean ok)
 {
   if (!ok) {
@@ -257,8 +264,7 @@ gcv_painter_submit (GcvPainter *self, const GcvFrame *frame, const GcvLayer *lay
     const GcvVetoes *vetoes, GError **error)
 {
   gcv_trace_begin ("draw");
-  const gboolean ok =
-      record (self, frame, layers, count, vetoes, error) && gcv_stream_submit (self->stream, error);
+  const gboolean ok = record (self, frame, layers, count, vetoes, error) && submit (self, error);
   gcv_trace_end ();
   return ok || finish (self, FALSE);
 }

@@ -14,9 +14,10 @@ stroke_shapes (const __grid_constant__ GcvStrokes strokes, const __grid_constant
 void
 gcv_draw_stroke_cuda (GcvStream *stream, const GcvStrokes *strokes, const GcvCanvas *canvas)
 {
-  /* Every warp works out the whole shape, and only boxes are usually long enough to pay for that.
-   */
-  const gint threads = (strokes->kind == GCV_LAYER_BOXES ? 4 : 1) * GCV_WARP;
+  /* Every warp works out the whole shape, which pays only if that is long. */
+  const gint warps = strokes->kind == GCV_LAYER_BOXES ? 4
+      : strokes->kind == GCV_LAYER_SEGMENTS           ? 1
+                                                      : 2;
 
-  gcv_launch (stream, stroke_shapes, strokes->count, threads, 0, *strokes, *canvas);
+  gcv_launch (stream, stroke_shapes, strokes->count, warps * GCV_WARP, 0, *strokes, *canvas);
 }

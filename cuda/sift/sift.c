@@ -20,7 +20,8 @@ struct _GcvSift
 {
   const GcvSiftStages *stages;
   gint width, height;
-  GcvArena *arena;
+  /* The second is shared. */
+  GcvArena *arena, *scratch;
   GcvSiftWork work;
   /* The greatest limit that the arena holds. */
   gint allocated;
@@ -107,30 +108,34 @@ allocate (GcvSift *self, GcvSiftProfile profile, gint limit, gint capacity, GErr
 {
   GcvSiftWork work = { .stream = self->work.stream };
   g_autoptr (GcvArena) arena = gcv_arena_new (work.stream);
+  g_autoptr (GcvArena) scratch = gcv_arena_new_shared (
+      work.stream, "sift %d %dx%d %d", profile, self->width, self->height, capacity);
   GcvSiftSearch *search = &work.search;
   GcvSiftRanking *ranking = &work.ranking;
 
-  gcv_sift_pyramid_init (&work.pyramid, profile, self->width, self->height, arena);
+  gcv_sift_pyramid_init (&work.pyramid, profile, self->width, self->height, scratch);
   search->capacity = capacity;
-  search->claimed = gcv_arena_array (arena, guint32, gcv_sift_claimed_words (&work.pyramid));
+  search->claimed = gcv_arena_array (scratch, guint32, gcv_sift_claimed_words (&work.pyramid));
   search->counters = gcv_arena_array (arena, GcvSiftCounters, 1);
-  search->candidates = gcv_arena_array (arena, GcvSiftCandidate, search->capacity);
+  search->candidates = gcv_arena_array (scratch, GcvSiftCandidate, search->capacity);
   ranking->ranked = gcv_arena_array (arena, GcvSiftCandidate, limit);
   ranking->angle_counts = gcv_arena_array (arena, guint8, limit);
   ranking->angles = gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, limit * sizeof *ranking->angles);
   ranking->summary = gcv_arena_pinned (arena, GcvSiftSummary, 1);
   if (gcv_stream_get_backend (work.stream) == GCV_BACKEND_CUDA) {
-    ranking->grouped = gcv_arena_array (arena, GcvSiftCandidate, search->capacity);
+    ranking->grouped = gcv_arena_array (scratch, GcvSiftCandidate, search->capacity);
     ranking->bucket_starts = gcv_arena_array (arena, gint, GCV_SIFT_BUCKETS + 1);
   } else {
     work.scratch = gcv_arena_array (
         arena, gfloat, gcv_sift_scratch_size (&work.pyramid) * gcv_get_worker_count ());
   }
-  if (!gcv_arena_check (arena, error))
+  if (!gcv_arena_check (arena, error) || !gcv_arena_check (scratch, error))
     return FALSE;
 
   g_clear_pointer (&self->arena, gcv_arena_free);
+  g_clear_pointer (&self->scratch, gcv_arena_free);
   self->arena = g_steal_pointer (&arena);
+  self->scratch = g_steal_pointer (&scratch);
   self->work = work;
   self->allocated = limit;
   return TRUE;
@@ -168,6 +173,7 @@ gcv_sift_new (
   self->width = width;
   self->height = height;
   self->work.stream = stream;
+  gcv_stream_set_urgency (stream, GCV_URGENCY_HIGH);
   self->result_rows = FIRST_RESULT_ROWS;
   return gcv_sift_set_params (self, params, error) ? g_steal_pointer (&self) : NULL;
 }
@@ -176,6 +182,7 @@ void
 gcv_sift_free (GcvSift *self)
 {
   g_clear_pointer (&self->arena, gcv_arena_free);
+  g_clear_pointer (&self->scratch, gcv_arena_free);
   g_free (self);
 }
 
@@ -211,8 +218,11 @@ static void
 search_octave (const GcvSift *self, gint index)
 {
   gcv_stream_fork (self->work.stream, 1 + index);
+  if (index == 0)
+    gcv_stream_set_urgency (self->work.stream, GCV_URGENCY_NORMAL);
   blur_layers (self, index, GCV_SIFT_OPENCV_LAYERS + 1, GCV_SIFT_OPENCV_LAYERS + 2);
   self->stages->opencv_detect (&self->work, index);
+  gcv_stream_set_urgency (self->work.stream, GCV_URGENCY_HIGH);
   gcv_stream_resume (self->work.stream, 0);
 }
 
@@ -284,7 +294,7 @@ submit_extraction (GcvSift *self, GcvSiftFeatures *features, GError **error)
   self->stages->rank (work);
   self->stages->list (work, features->keypoints->data, rows);
   self->stages->describe (work, features->keypoints->data, features->descriptors->data, rows);
-  return gcv_stream_submit (work->stream, error);
+  return gcv_arena_submit (self->scratch, error);
 }
 
 /* Returns FALSE, with the next run prepared, if a capacity was too small. */
@@ -384,7 +394,7 @@ gcv_sift_describe (GcvSift *self, const GcvFrame *frame, const GcvSiftKeypoint *
   if (orient)
     self->stages->orient (work, given.keypoints->data, count);
   self->stages->describe (work, given.keypoints->data, given.descriptors->data, count);
-  if (!gcv_stream_wait (work->stream, error))
+  if (!gcv_arena_submit (self->scratch, error) || !gcv_stream_wait (work->stream, error))
     return FALSE;
 
   *features = given;

@@ -5,6 +5,7 @@
 #include "cuda/superpixel/stages.h"
 
 #include <cuda_pipeline_primitives.h>
+
 #define CLAIM_WARPS 8
 #define CLAIM_ROWS 4
 

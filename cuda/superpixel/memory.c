@@ -26,10 +26,10 @@ take_planes (GcvSpMemory *self, GcvBackend backend)
 
   work->colours = gcv_arena_array (self->arena, guint32, pixels);
   work->labels = gcv_arena_array (self->arena, gint, pixels);
-  work->claims = gcv_arena_array (self->arena, guint32, pixels);
-  work->parents = gcv_arena_array (self->arena, guint32, pixels);
+  work->claims = gcv_arena_array (self->scratch, guint32, pixels);
+  work->parents = gcv_arena_array (self->scratch, guint32, pixels);
   if (backend == GCV_BACKEND_CUDA)
-    work->tiles = gcv_arena_array (self->arena, GcvSpTileRuns, tiles);
+    work->tiles = gcv_arena_array (self->scratch, GcvSpTileRuns, tiles);
 }
 
 const gfloat *
@@ -98,6 +98,7 @@ gcv_sp_memory_new (
   GcvSpMemory *self = g_new0 (GcvSpMemory, 1);
 
   self->arena = gcv_arena_new (stream);
+  self->scratch = gcv_arena_new_shared (stream, "superpixel %dx%d", width, height);
   set_sizes (&self->work, width, height, capacity);
   take_planes (self, gcv_stream_get_backend (stream));
   take_tables (self);
@@ -108,7 +109,7 @@ gcv_sp_memory_new (
   self->work.accumulators = gcv_arena_array (self->arena, guint8, self->work.accumulator_size);
   lay_out_accumulators (&self->work, mask_seeds);
 
-  if (!gcv_arena_check (self->arena, error))
+  if (!gcv_arena_check (self->arena, error) || !gcv_arena_check (self->scratch, error))
     g_clear_pointer (&self, gcv_sp_memory_free);
   return self;
 }
@@ -116,6 +117,7 @@ gcv_sp_memory_new (
 void
 gcv_sp_memory_free (GcvSpMemory *self)
 {
+  gcv_arena_free (self->scratch);
   gcv_arena_free (self->arena);
   g_free (self);
 }

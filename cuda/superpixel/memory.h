@@ -8,6 +8,8 @@
 typedef struct
 {
   GcvArena *arena;
+  /* Shared: what finding the components needs. */
+  GcvArena *scratch;
   GcvSpWork work;
   /* With a mask, the most cells that a seed grid may have. Otherwise 0, and it is the capacity. */
   gint mask_seeds;

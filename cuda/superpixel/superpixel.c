@@ -70,6 +70,7 @@ gcv_superpixel_new_with_stages (GcvStream *stream, const GcvSpStages *stages)
 {
   GcvSuperpixel *self = g_new0 (GcvSuperpixel, 1);
 
+  gcv_stream_set_urgency (stream, GCV_URGENCY_HIGHER);
   self->stream = stream;
   self->stages = stages;
   return self;
@@ -289,15 +290,14 @@ record_balancing (GcvSuperpixel *self)
   } while (count != target);
 }
 
+/* Submits what can run beside the motion stage. */
 static gboolean
-record_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
+start_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
 {
   const GcvSpWork *work = &self->memory->work;
-  const GcvSpMotion motion = { self->motion->previous.levels[0], self->motion->pyramid.levels[0],
-    self->motion->flow, self->motion->pending_camera };
-  const gboolean balances = needs_balancing (self);
-  GcvSpObjective objective = objective_for (
-      self, balances ? self->last_count : self->params.count, hysteresis_of (&self->params));
+  GcvSpObjective objective =
+      objective_for (self, needs_balancing (self) ? self->last_count : self->params.count,
+          hysteresis_of (&self->params));
 
   objective.moving = TRUE;
   objective.merge_penalty = (gfloat) VIDEO_MERGE_PENALTY * mean_area (self, objective.count);
@@ -307,16 +307,21 @@ record_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
   self->stages->plan (self->stream, work, &objective);
   gcv_stream_resume (self->stream, 0);
   self->stages->convert (self->stream, work, frame);
-  /* That much runs beside the motion stage. */
-  if (!gcv_stream_submit (self->stream, error) ||
-      !gcv_stream_follow (self->stream, self->motion->stream, error))
-    return FALSE;
-  self->stages->track (self->stream, work, &motion);
+  return gcv_stream_submit (self->stream, error) &&
+      gcv_stream_follow (self->stream, self->motion->stream, error);
+}
+
+static void
+record_video (GcvSuperpixel *self)
+{
+  const GcvSpMotion motion = { self->motion->previous.levels[0], self->motion->pyramid.levels[0],
+    self->motion->flow, self->motion->pending_camera };
+
+  self->stages->track (self->stream, &self->memory->work, &motion);
   claim_and_connect (self, TRUE);
   move_borders (self, self->params.count, TRUE);
-  if (balances)
+  if (needs_balancing (self))
     record_balancing (self);
-  return TRUE;
 }
 
 static gboolean
@@ -335,11 +340,13 @@ submit_frame (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow,
   }
   if (!follow)
     record_still (self, frame);
-  else if (!record_video (self, frame, error))
+  else if (start_video (self, frame, error))
+    record_video (self);
+  else
     return FALSE;
   self->stages->find_adjacency (self->stream, work, frame, result->labels->data);
   self->stages->publish (self->stream, work, &output);
-  return gcv_stream_submit (self->stream, error);
+  return gcv_arena_submit (self->memory->scratch, error);
 }
 
 static gboolean

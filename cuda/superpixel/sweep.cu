@@ -5,6 +5,8 @@
 #include "cuda/superpixel/stages.h"
 #include "cuda/superpixel/sums.cuh"
 
+#include <cuda_pipeline_primitives.h>
+
 #define TILE GCV_SP_TILE
 #define THREADS 256
 /* A tile and the first row and column of the next ones, in whole quads. */
@@ -76,21 +78,26 @@ load_tile (const GcvSpWork &work, Tile &tile, gint left, gint top)
     const gint quad = first + (gint) threadIdx.x;
     const gint row = quad / (STRIDE / 4), column = quad % (STRIDE / 4) * 4;
     const gint index = gcv_sp_index (&work, left + column, top + row);
-    int4 labels = make_int4 (GCV_SP_OUTSIDE, GCV_SP_OUTSIDE, GCV_SP_OUTSIDE, GCV_SP_OUTSIDE);
 
+    if (row >= ROWS)
+      break;
     /* The labels in the padding of a row are GCV_SP_OUTSIDE. */
-    if (row < ROWS && gcv_sp_is_inside (&work, left + column, top + row)) {
-      labels = *(const int4 *) (work.labels + index);
-      if (row < TILE && column < TILE)
-        *(uint4 *) &tile.colours[row * TILE + column] = *(const uint4 *) (work.colours + index);
+    if (!gcv_sp_is_inside (&work, left + column, top + row)) {
+      *(int4 *) &tile.labels[4 * quad] =
+          make_int4 (GCV_SP_OUTSIDE, GCV_SP_OUTSIDE, GCV_SP_OUTSIDE, GCV_SP_OUTSIDE);
+      continue;
     }
-    if (row < ROWS)
-      *(int4 *) &tile.labels[4 * quad] = labels;
+    __pipeline_memcpy_async (&tile.labels[4 * quad], work.labels + index, sizeof (int4));
+    if (row < TILE && column < TILE)
+      __pipeline_memcpy_async (
+          &tile.colours[row * TILE + column], work.colours + index, sizeof (uint4));
   }
+  __pipeline_commit ();
   if (threadIdx.x < CLASSES)
     tile.visit_counts[threadIdx.x] = 0;
   if (threadIdx.x == 0)
     tile.change_count = 0;
+  __pipeline_wait_prior (0);
 }
 
 /* A lane has two columns. What this finds for the tile's first row and column is never used. */

@@ -325,20 +325,34 @@ run_stream (gpointer data)
 }
 
 static void
-test_pipelines_side_by_side (const gchar *backend)
+run_side_by_side (const gchar *backend, guint count)
 {
   g_autofree gchar *set = g_strconcat ("backend=", backend, NULL);
   g_autofree gchar *alone = run_stream (test_harness_new (CHAIN, set, set, set, set, set));
-  GThread *threads[4];
+  g_autofree GThread **threads = g_new (GThread *, count);
 
-  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
+  for (guint i = 0; i < count; i++)
     threads[i] =
         g_thread_new ("stream", run_stream, test_harness_new (CHAIN, set, set, set, set, set));
-  for (guint i = 0; i < G_N_ELEMENTS (threads); i++) {
+  for (guint i = 0; i < count; i++) {
     g_autofree gchar *together = g_thread_join (threads[i]);
 
     g_assert_cmpstr (together, ==, alone);
   }
+}
+
+static void
+test_pipelines_side_by_side (const gchar *backend)
+{
+  run_side_by_side (backend, 4);
+}
+
+/* So many that they share scratch memory. */
+static void
+test_many_pipelines (void)
+{
+  if (test_require_gpu ())
+    run_side_by_side ("cuda", 20);
 }
 
 static void
@@ -380,5 +394,6 @@ main (int argc, char **argv)
   g_test_add_func ("/gpu/shared-context", test_pipelines_share_a_context);
   table_add ("/gpu/memory-kinds", test_memory_kinds);
   table_add_for_cuda ("/gpu/faults", test_faults);
+  g_test_add_func ("/gpu/many-pipelines", test_many_pipelines);
   return g_test_run ();
 }
