@@ -10,6 +10,7 @@
 #include "cuda/flip/convolve.cuh"
 #include "cuda/flip/pool.cuh"
 #include "cuda/flip/read.cuh"
+#include "cuda/flip/window.h"
 
 /* Of a strip with its halo. */
 #define COLUMNS 128
@@ -20,6 +21,7 @@
 #define GROUP_WARPS (COLUMNS / GCV_WARP)
 
 static_assert (STEP == SIDE, "a step is one block of rows");
+static_assert (GCV_FLIP_FILTER_CELL == SIDE, "a warp finishes a cell at a step");
 
 /* As many as have room for their sums in registers. */
 static __host__ __device__ constexpr gint
@@ -206,23 +208,35 @@ error_between (const gfloat first[GCV_FLIP_FEATURES], const gfloat second[GCV_FL
   return gcv_flip_error (change);
 }
 
+/* Returns what the map now holds. */
 template <Source SOURCE>
-static __device__ __forceinline__ void
+static __device__ __forceinline__ gfloat
 record_error (Work &work, gint x, gint y, gfloat error)
 {
   if (x >= work.task.width || y >= work.task.height)
-    return;
+    return 0;
 
   gfloat *pixel = work.task.map + (y * work.task.width + x);
   if (SOURCE == COMPOSITE && gcv_flip_is_masked (&work.task, x, y)) {
     *pixel = 0;
-    return;
+    return 0;
   }
   if (!work.first_pass)
     error = fmaxf (error, *pixel);
   *pixel = error;
   if (work.last_pass)
     bin_error (work.shared.histogram, work.extremes, error);
+  return error;
+}
+
+/* For a warp, whose lanes have two of the cell's errors each. */
+static __device__ __forceinline__ void
+record_cell (const GcvFlipTask &task, gint x, gint y, gfloat first, gfloat second)
+{
+  const guint sum = gcv_warp_sum (gcv_flip_window_units (first) + gcv_flip_window_units (second));
+
+  if (threadIdx.x % GCV_WARP == 0 && x < task.width && y < task.height)
+    task.cells[y / SIDE * gcv_div_up (task.width, SIDE) + x / SIDE] = sum;
 }
 
 /* Where a thread's four features of a step are kept: the same place in every frame. */
@@ -234,7 +248,7 @@ kept_features (const Work &work, gint step, gint feature)
   return (float4 *) work.task.features + (plane * work.layout.strip_width * 4 + threadIdx.x);
 }
 
-template <Source SOURCE, GcvFlipMode MODE>
+template <Source SOURCE, gint BLOCKS, GcvFlipMode MODE>
 static __device__ __forceinline__ void
 finish_step (Work &work, gint step, const Responses &sums)
 {
@@ -251,7 +265,7 @@ finish_step (Work &work, gint step, const Responses &sums)
     if (MODE == GCV_FLIP_COMPARE_WITH_FEATURES) {
       const float4 four = *kept_features (work, step, feature);
 
-      prefetch (kept_features (work, min (step + 1, work.layout.strip_steps - 1), feature));
+      gcv_prefetch (kept_features (work, min (step + 1, work.layout.strip_steps - 1), feature));
       kept[0][feature] = four.x;
       kept[1][feature] = four.y;
       kept[2][feature] = four.z;
@@ -273,19 +287,25 @@ finish_step (Work &work, gint step, const Responses &sums)
         error_between (features[i], MODE == GCV_FLIP_COMPARE_PAIR ? features[i ^ 2] : kept[i]);
   GCV_UNROLL
   for (gint i = 0; i != count; i++)
-    record_error<SOURCE> (work, x, picture_top<SOURCE> (work, i / 2) + y + i % 2, errors[i]);
+    errors[i] =
+        record_error<SOURCE> (work, x, picture_top<SOURCE> (work, i / 2) + y + i % 2, errors[i]);
+  GCV_UNROLL
+  for (gint i = 0; i != count; i += 2) {
+    if (BLOCKS == NEAR_BLOCKS && SOURCE != LIGHT && work.task.cells && work.last_pass)
+      record_cell (work.task, x, picture_top<SOURCE> (work, i / 2) + y, errors[i], errors[i + 1]);
+  }
 }
 
-template <Source SOURCE>
+template <Source SOURCE, gint BLOCKS>
 static __device__ __forceinline__ void
 finish_in_mode (Work &work, gint step, const Responses &sums)
 {
   if (SOURCE != ONE_FRAME)
-    finish_step<SOURCE, GCV_FLIP_COMPARE_PAIR> (work, step, sums);
+    finish_step<SOURCE, BLOCKS, GCV_FLIP_COMPARE_PAIR> (work, step, sums);
   else if (work.task.mode == GCV_FLIP_KEEP_FEATURES)
-    finish_step<SOURCE, GCV_FLIP_KEEP_FEATURES> (work, step, sums);
+    finish_step<SOURCE, BLOCKS, GCV_FLIP_KEEP_FEATURES> (work, step, sums);
   else
-    finish_step<SOURCE, GCV_FLIP_COMPARE_WITH_FEATURES> (work, step, sums);
+    finish_step<SOURCE, BLOCKS, GCV_FLIP_COMPARE_WITH_FEATURES> (work, step, sums);
 }
 
 template <gint STEPS>
@@ -352,7 +372,7 @@ loop_over_rows (Work &work, gint first, gint steps)
     }
     barrier_if<BLOCKS> (!layout.overlaps || group == 2);
     if (complete >= 0 && filters)
-      finish_in_mode<SOURCE> (work, first + complete, sums[0]);
+      finish_in_mode<SOURCE, BLOCKS> (work, first + complete, sums[0]);
     barrier_if<BLOCKS> (layout.overlaps && group == 1);
     if (next >= 0 && next < inputs) {
       convert_step<SOURCE> (

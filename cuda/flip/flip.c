@@ -41,6 +41,8 @@ struct _GcvFlip
   GcvFlipScaler scaler;
   GcvFlipFilterState filter;
   guint32 *translucent;
+  /* Only on CUDA. */
+  guint32 *cells;
   GcvFlipHistogram *fine_histogram;
   GcvFlipLuminance *luminance;
   GcvFlipExposures *exposures;
@@ -85,6 +87,10 @@ gcv_flip_new (GcvStream *stream, gint width, gint height, GError **error)
   self->exposures = gcv_arena_array (arena, GcvFlipExposures, 1);
   self->translucent = gcv_arena_array (arena, guint32, 1);
   self->report = gcv_arena_pinned (arena, Report, 1);
+  if (gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA) {
+    self->cells = gcv_arena_array (arena, guint32,
+        gcv_div_up (width, GCV_FLIP_FILTER_CELL) * gcv_div_up (height, GCV_FLIP_FILTER_CELL));
+  }
 
   if (!gcv_arena_check (arena, error) || !gcv_flip_set_params (self, &defaults, error))
     return NULL;
@@ -314,11 +320,12 @@ submit_task (GcvFlip *self, GcvFlipTask *task, GcvFlipResult *result, GError **e
 
   if (result->histogram) {
     task->map = result->map->data;
+    task->cells = get_cell_side (self) == GCV_FLIP_FILTER_CELL && !task->exposures ? self->cells : NULL;
     task->pooling =
         (GcvFlipPooling){ self->fine_histogram, result->histogram->data, &self->report->pooled };
     self->stages->filter (self->stream, &self->filter, task);
     self->stages->find_worst_window (self->stream,
-        &(GcvFlipWindows){ task->map, self->width, self->height, get_cell_side (self),
+        &(GcvFlipWindows){ task->map, self->width, self->height, get_cell_side (self), task->cells,
             self->report->worst_windows });
   }
   self->is_hdr = task->exposures != NULL;

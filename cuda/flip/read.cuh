@@ -32,8 +32,9 @@ map_samples (const gfloat row[4], gfloat first, gfloat second, gfloat third)
   return fmaf (row[0], first, fmaf (row[1], second, fmaf (row[2], third, row[3])));
 }
 
-/* With @CHROMA_ROWS of 2, @top is even, and two rows share the work on their chroma. */
-template <gint CHROMA_ROWS, bool BYTES>
+/* With @CHROMA_ROWS of 2, @top is even, and two rows share the work on their chroma. @INSIDE says
+ * that no row needs clamping. */
+template <gint CHROMA_ROWS, bool BYTES, bool INSIDE = false>
 static __device__ __forceinline__ void
 read_coded (const GcvFlipTask &task, const Column &column, gint top, GcvRgb coded[STEP])
 {
@@ -45,6 +46,7 @@ read_coded (const GcvFlipTask &task, const Column &column, gint top, GcvRgb code
     const GcvComponent &component = frame.components[c];
     const guint8 *first = gcv_component_at (&component, column.x, 0);
     const gint rows = c == 0 ? 1 : CHROMA_ROWS;
+    const guint8 *next = first + (gssize) (top >> (rows - 1)) * component.stride;
 
     GCV_UNROLL
     for (gint i = 0; i < STEP; i++) {
@@ -52,6 +54,8 @@ read_coded (const GcvFlipTask &task, const Column &column, gint top, GcvRgb code
 
       if (i % rows != 0)
         samples[c][i] = samples[c][i - 1];
+      else if (INSIDE)
+        samples[c][i] = (gfloat) (guint) __ldg (next + i / rows * component.stride);
       else if (BYTES)
         samples[c][i] =
             (gfloat) (guint) __ldg (first + (gssize) (y >> (rows - 1)) * component.stride);
@@ -84,6 +88,8 @@ read_column (const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpp
     }
   } else if (frame.sample != GCV_SAMPLE_U8 || frame.components[1].phase_y != 0) {
     read_coded<1, false> (task, column, top, rgb);
+  } else if (frame.components[1].shift_y != 0 && top >= 0 && top + STEP <= task.height) {
+    read_coded<2, true, true> (task, column, top, rgb);
   } else if (frame.components[1].shift_y != 0) {
     read_coded<2, true> (task, column, top, rgb);
   } else {
@@ -119,12 +125,6 @@ read_composite_column (const GcvFlipTask &task, const Column &column, gint top, 
   }
 }
 
-static __device__ __forceinline__ void
-prefetch (const void *address)
-{
-  asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
-}
-
 /* Starts to fetch what a warp's read_column() will read from @top: one row for each lane. */
 template <bool LINEAR>
 static __device__ __forceinline__ void
@@ -139,6 +139,6 @@ prefetch_column (const GcvFlipTask &task, const Column &column, gint top)
               ((c * task.height + y) * task.width + column.x))
         : gcv_component_at (&task.frames[column.picture].components[c], column.x, y);
 
-    prefetch (address);
+    gcv_prefetch (address);
   }
 }

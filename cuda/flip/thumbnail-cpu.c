@@ -11,6 +11,24 @@ typedef struct
   GcvThumbnail *thumbnail;
 } Work;
 
+/* What column @x adds to the cell at @column and @row. */
+GCV_INLINE guint64
+sum_column (const GcvFrame *frame, gint column, gint row, gint x)
+{
+  const gint end = gcv_thumbnail_end (frame->height, GCV_THUMBNAIL_HEIGHT, row);
+  guint32 sum = 0;
+
+  for (gint y = gcv_thumbnail_first (frame->height, GCV_THUMBNAIL_HEIGHT, row); y < end; y++) {
+    gfloat samples[3] = { (gfloat) gcv_frame_sample (frame, 0, x, y) };
+
+    for (gint c = 1; c < 3 && gcv_thumbnail_is_rgb (frame); c++)
+      samples[c] = (gfloat) gcv_frame_sample (frame, c, x, y);
+    sum += gcv_thumbnail_weight (frame->height, GCV_THUMBNAIL_HEIGHT, row, y) *
+        gcv_thumbnail_luma (frame, samples);
+  }
+  return (guint64) sum * gcv_thumbnail_weight (frame->width, GCV_THUMBNAIL_WIDTH, column, x);
+}
+
 GCV_VECTORISED static void
 average_rows (gpointer data, gint begin, gint end, gint worker)
 {
@@ -23,7 +41,7 @@ average_rows (gpointer data, gint begin, gint end, gint worker)
     guint64 sum = 0;
 
     for (gint x = gcv_thumbnail_first (frame.width, GCV_THUMBNAIL_WIDTH, column); x < right; x++)
-      sum += gcv_thumbnail_sum_column (&frame, column, cell / GCV_THUMBNAIL_WIDTH, x);
+      sum += sum_column (&frame, column, cell / GCV_THUMBNAIL_WIDTH, x);
     work->thumbnail->cells[cell] = gcv_thumbnail_average (&frame, sum);
   }
 }

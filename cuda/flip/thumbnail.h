@@ -5,13 +5,19 @@
 #include "cuda/flip/work.h"
 #include "cuda/image/pixel.h"
 
+GCV_INLINE gboolean
+gcv_thumbnail_is_rgb (const GcvFrame *frame)
+{
+  return frame->packing != GCV_PACKING_NV12 && frame->to_rgb[1][0] == 0;
+}
+
 /* Y' is taken as it is, so that no colour tag but the range matters. */
 GCV_INLINE guint32
-gcv_thumbnail_luma (const GcvFrame *frame, gboolean is_rgb, gint x, gint y)
+gcv_thumbnail_luma (const GcvFrame *frame, const gfloat samples[3])
 {
-  const gfloat luma = is_rgb
-      ? gcv_frame_grey (frame, x, y)
-      : ((gfloat) gcv_frame_sample (frame, 0, x, y) - frame->from_rgb[0][3]) * frame->to_rgb[0][0];
+  const gfloat luma = gcv_thumbnail_is_rgb (frame)
+      ? gcv_colour_map (frame->to_grey, samples[0], samples[1], samples[2])
+      : (samples[0] - frame->from_rgb[0][3]) * frame->to_rgb[0][0];
 
   return (guint32) (gcv_clampf (luma, 0, 255) * GCV_THUMBNAIL_UNIT);
 }
@@ -34,22 +40,6 @@ GCV_INLINE guint32
 gcv_thumbnail_weight (gint pixels, gint cells, gint cell, gint pixel)
 {
   return MIN ((pixel + 1) * cells, (cell + 1) * pixels) - MAX (pixel * cells, cell * pixels);
-}
-
-/* What column @x adds to the cell at @column and @row. */
-GCV_INLINE guint64
-gcv_thumbnail_sum_column (const GcvFrame *frame, gint column, gint row, gint x)
-{
-  const gboolean is_rgb = frame->packing != GCV_PACKING_NV12 && frame->to_rgb[1][0] == 0;
-  const gint end = gcv_thumbnail_end (frame->height, GCV_THUMBNAIL_HEIGHT, row);
-  guint32 sum = 0;
-
-  GCV_UNROLL_LOADS
-  for (gint y = gcv_thumbnail_first (frame->height, GCV_THUMBNAIL_HEIGHT, row); y < end; y++) {
-    sum += gcv_thumbnail_weight (frame->height, GCV_THUMBNAIL_HEIGHT, row, y) *
-        gcv_thumbnail_luma (frame, is_rgb, x, y);
-  }
-  return (guint64) sum * gcv_thumbnail_weight (frame->width, GCV_THUMBNAIL_WIDTH, column, x);
 }
 
 GCV_INLINE guint16

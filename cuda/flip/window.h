@@ -23,6 +23,12 @@ gcv_flip_window_side (gint pixels, gint cell, gint index)
   return MIN (GCV_FLIP_WINDOW_CELLS * cell, pixels - index * cell);
 }
 
+GCV_INLINE guint32
+gcv_flip_window_units (gfloat error)
+{
+  return (guint32) fmaf (error, GCV_FLIP_WINDOW_UNIT, 0.5f);
+}
+
 /* Of column @x within the cells of @row. */
 GCV_INLINE guint32
 gcv_flip_sum_cell_column (const GcvFlipWindows *windows, gint x, gint row)
@@ -30,9 +36,8 @@ gcv_flip_sum_cell_column (const GcvFlipWindows *windows, gint x, gint row)
   const gint top = row * windows->cell, bottom = MIN (top + windows->cell, windows->height);
   guint32 sum = 0;
 
-  GCV_UNROLL_LOADS
   for (gint y = top; y < bottom; y++)
-    sum += (guint32) fmaf (windows->map[y * windows->width + x], GCV_FLIP_WINDOW_UNIT, 0.5f);
+    sum += gcv_flip_window_units (windows->map[y * windows->width + x]);
   return sum;
 }
 

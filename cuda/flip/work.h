@@ -103,10 +103,15 @@ typedef struct
   /* In the back end's own order. */
   gfloat *features;
   gfloat *map;
+  /* May be NULL. Otherwise CUDA also gives the cells of GcvFlipWindows. */
+  guint32 *cells;
   GcvFlipPooling pooling;
 } GcvFlipTask;
 
 #define GCV_FLIP_WINDOW_SHARES 128
+/* The side of the cells that CUDA's filter can sum as it goes, which is that of the default view. It does so only for LDR-FLIP.
+ */
+#define GCV_FLIP_FILTER_CELL 8
 
 /* The search for the square window of the map with the highest mean. */
 typedef struct
@@ -115,6 +120,8 @@ typedef struct
   gint width, height;
   /* Windows are made of square cells of this side, and lie one cell apart. */
   gint cell;
+  /* Their sums by rows, if the filter has made them. */
+  const guint32 *cells;
   /* Pinned: the best gcv_flip_window_key() in each of GCV_FLIP_WINDOW_SHARES shares of the map. */
   guint64 *worst;
 } GcvFlipWindows;

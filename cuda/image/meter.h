@@ -48,6 +48,14 @@ gcv_meter_sample (const GcvFrame *frame, gint index)
   return sample;
 }
 
+/* Whether the frame was left as it is, and has no black level to take off. */
+GCV_INLINE gboolean
+gcv_meter_is_neutral (const GcvMetering *metering)
+{
+  return metering->used.gain == 1 && metering->used.offset == 0 &&
+      metering->frame.components[0].mask != G_MAXUINT16;
+}
+
 GCV_INLINE GcvLevels
 gcv_meter_choose (const GcvMetering *metering, gfloat low, gfloat high, gfloat difference)
 {

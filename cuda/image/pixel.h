@@ -120,6 +120,23 @@ gcv_frame_as_nv12 (const GcvFrame &frame)
   return nv12;
 }
 
+static __device__ __forceinline__ void
+gcv_prefetch (const void *address)
+{
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+}
+
+/* Starts to fetch the samples around a pixel. */
+static __device__ __forceinline__ void
+gcv_frame_prefetch (const GcvFrame *frame, gint x, gint y)
+{
+  GCV_UNROLL
+  for (gint c = 0; c < 3; c++) {
+    if (c == 0 || frame->components[c].plane != frame->components[c - 1].plane)
+      gcv_prefetch (gcv_component_at (&frame->components[c], x, y));
+  }
+}
+
 /* The samples of pixels @x to @x + 3, where @x is a multiple of 4. Past the right edge, the last
  * pixel repeats. */
 static __device__ __forceinline__ void

@@ -170,7 +170,7 @@ gst_cuda_vision_reference_advance (GstCudaVisionReference *self, GstBuffer *buff
 
   self->kept = self->next;
   self->kept.pts = GST_BUFFER_PTS (buffer);
-  self->kept.results = results ? gst_structure_copy (results) : NULL;
+  self->kept.results = results && !self->keeps_pixels ? gst_structure_copy (results) : NULL;
   self->next = outdated;
   self->next.serial = 0;
   gst_clear_structure (&self->next.results);

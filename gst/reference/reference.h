@@ -17,7 +17,7 @@ typedef struct
 
 typedef struct _GstCudaVisionReference GstCudaVisionReference;
 
-/* Without @keeps_pixels, an earlier frame has only its results. */
+/* Of an earlier frame, it keeps the pixels if @keeps_pixels, and else the results. */
 GstCudaVisionReference *gst_cuda_vision_reference_new (gboolean keeps_pixels);
 void gst_cuda_vision_reference_free (GstCudaVisionReference *self);
 void gst_cuda_vision_reference_forget (GstCudaVisionReference *self);
