@@ -115,6 +115,8 @@ GCV_INLINE GcvPooledFlow
 gcv_pool (const GcvLocalFlow *own, gint stride, GcvVector wanted, gfloat rigidity)
 {
   const GcvAffineFlow slope = gcv_pool_slope (own, stride);
+  /* Otherwise the compiler keeps all the patches for the loop below, and runs out of registers. */
+  __asm__ volatile("" : : : "memory");
   const GcvLocalFlow self = *own;
   /* A patch that has moved far inwards cannot tell the slope all the way back. */
   const GcvVector place = gcv_vector (
@@ -150,19 +152,6 @@ gcv_pool (const GcvLocalFlow *own, gint stride, GcvVector wanted, gfloat rigidit
   const GcvPooledFlow pooled = { gcv_solve2 (xx + pull, xy, yy + pull, x, y), self.gain,
     self.offset };
   return pooled;
-}
-
-GCV_INLINE gfloat
-gcv_grey_between (const GcvGreyLevel *level, gfloat x, gfloat y)
-{
-  const gfloat left = floorf (x), top = floorf (y);
-  const gint column = (gint) left, row = (gint) top;
-
-  return gcv_lerp (gcv_lerp ((gfloat) gcv_grey_at (level, column, row),
-                       (gfloat) gcv_grey_at (level, column + 1, row), x - left),
-      gcv_lerp ((gfloat) gcv_grey_at (level, column, row + 1),
-          (gfloat) gcv_grey_at (level, column + 1, row + 1), x - left),
-      y - top);
 }
 
 /* @first is the upper left one of the four pooled patches, in a table with @stride. */

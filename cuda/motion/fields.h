@@ -61,6 +61,19 @@ gcv_grey_at (const GcvGreyLevel *level, gint x, gint y)
       gcv_clamp (x, 0, level->width - 1)];
 }
 
+GCV_INLINE gfloat
+gcv_grey_between (const GcvGreyLevel *level, gfloat x, gfloat y)
+{
+  const gfloat left = floorf (x), top = floorf (y);
+  const gint column = (gint) left, row = (gint) top;
+
+  return gcv_lerp (gcv_lerp ((gfloat) gcv_grey_at (level, column, row),
+                       (gfloat) gcv_grey_at (level, column + 1, row), x - left),
+      gcv_lerp ((gfloat) gcv_grey_at (level, column, row + 1),
+          (gfloat) gcv_grey_at (level, column + 1, row + 1), x - left),
+      y - top);
+}
+
 /* What this frame shows at (@x, @y) was there minus the result in the last one. */
 GCV_INLINE GcvVector
 gcv_flow_at (const GcvFlow *flow, gfloat x, gfloat y)

@@ -35,6 +35,7 @@ struct _GcvMotionEstimator
   GcvMotionWork work;
   /* Without their pictures. The one above the top is empty. */
   GcvPatchGrid grids[GCV_GREY_MAX_LEVELS + 1];
+  /* Without vectors. */
   GcvFlow flow;
   /* A camera that has not moved, in device memory. */
   const GcvCamera *still;
@@ -90,6 +91,7 @@ gcv_motion_estimator_new (GcvStream *stream, gint width, gint height, GError **e
   self->user = stream;
   if (!(self->stream = gcv_stream_new (gcv_stream_get_device (stream), error)))
     return NULL;
+  gcv_stream_set_urgency (self->stream, GCV_URGENCY_HIGHEST);
   self->stages = GCV_STAGES (stream, gcv_motion_stages);
   self->arena = gcv_arena_new (self->stream);
   lay_out (self, width, height);
@@ -102,8 +104,6 @@ gcv_motion_estimator_new (GcvStream *stream, gint width, gint height, GError **e
     self->grids[i] = (GcvPatchGrid){ gcv_arena_array (self->arena, GcvPatch, columns * rows),
       columns, rows, i, offset, level, level };
   }
-  self->flow.vectors =
-      gcv_arena_array (self->arena, GcvVector, self->flow.width * self->flow.height);
   self->still = gcv_arena_upload (self->arena, &still_camera, sizeof still_camera);
   self->work = (GcvMotionWork){ { (gfloat) (width - 1) / 2, (gfloat) (height - 1) / 2 },
     (gfloat) MAX (width, height) / 2, gcv_arena_array (self->arena, GcvMotionState, 1),
@@ -111,13 +111,46 @@ gcv_motion_estimator_new (GcvStream *stream, gint width, gint height, GError **e
   return gcv_arena_check (self->arena, error) ? g_steal_pointer (&self) : NULL;
 }
 
+static void
+drop_memory (GcvMotion *motion)
+{
+  gcv_array_clear (&motion->pyramid_memory);
+  gcv_array_clear (&motion->previous_memory);
+  gcv_array_clear (&motion->flow_memory);
+}
+
+static void
+hold_memory (const GcvMotion *motion)
+{
+  gcv_array_ref (motion->pyramid_memory);
+  gcv_array_ref (motion->previous_memory);
+  gcv_array_ref (motion->flow_memory);
+}
+
+GcvMotion *
+gcv_motion_copy (const GcvMotion *motion)
+{
+  GcvMotion *copy = g_memdup2 (motion, sizeof *motion);
+
+  hold_memory (copy);
+  copy->stream = NULL;
+  copy->pending_camera = copy->report = NULL;
+  return copy;
+}
+
+void
+gcv_motion_free (GcvMotion *copy)
+{
+  drop_memory (copy);
+  g_free (copy);
+}
+
 void
 gcv_motion_estimator_free (GcvMotionEstimator *self)
 {
   if (self->stream)
     gcv_stream_discard (self->stream);
-  gcv_array_clear (&self->motion.pyramid_memory);
-  gcv_array_clear (&self->motion.previous_memory);
+  drop_memory (&self->motion);
   g_clear_pointer (&self->arena, gcv_arena_free);
   g_clear_pointer (&self->stream, gcv_stream_free);
   g_free (self);
@@ -175,7 +208,7 @@ record_flow (GcvMotionEstimator *self)
     }
   }
   gcv_stream_join (stream, CAMERA_BRANCH);
-  stages->densify (stream, &self->work, &self->grids[self->flow.level], &self->flow);
+  stages->densify (stream, &self->work, &self->grids[self->flow.level], &motion->flow);
 }
 
 /* Takes @memory, for the new frame's pyramid. */
@@ -187,8 +220,7 @@ advance (GcvMotionEstimator *self, GcvArray *memory)
   GcvArray *previous = gcv_array_ref (self->can_follow ? earlier : memory);
   const gfloat last_activity = self->can_follow ? motion->camera.activity : 0;
 
-  gcv_array_clear (&motion->pyramid_memory);
-  gcv_array_clear (&motion->previous_memory);
+  drop_memory (motion);
   *motion = (GcvMotion){ .stream = self->stream,
     .follows = self->can_follow,
     .pyramid = pyramid_in (self, memory),
@@ -206,11 +238,33 @@ advance (GcvMotionEstimator *self, GcvArray *memory)
 static gboolean
 has_same_pyramid (const GcvMotionEstimator *self, const GcvFrame *frame, const GcvMotion *offered)
 {
-  gboolean same = offered->pyramid_memory->device == gcv_stream_get_device (self->stream);
+  const GcvGreyLevel *level = &offered->pyramid.levels[0];
+  gboolean same = offered->pyramid_memory->device == gcv_stream_get_device (self->stream) &&
+      level->width == frame->width && level->height == frame->height &&
+      offered->origin_x == frame->origin_x && offered->origin_y == frame->origin_y;
 
   for (gsize i = 0; i < G_N_ELEMENTS (frame->to_grey); i++)
     same &= offered->to_grey[i] == frame->to_grey[i];
   return same;
+}
+
+static gboolean
+adopt (GcvMotionEstimator *self, const GcvMotion *offered, GError **error)
+{
+  GcvMotion *motion = &self->motion;
+
+  hold_memory (offered);
+  drop_memory (motion);
+  *motion = *offered;
+  if (offered->stream)
+    return TRUE;
+
+  motion->stream = self->stream;
+  motion->report = self->work.report;
+  motion->pending_camera = &self->work.state->camera;
+  *self->work.report = offered->camera;
+  gcv_stream_copy (self->stream, &self->work.state->camera, self->work.report, sizeof (GcvCamera));
+  return gcv_stream_submit (self->stream, error);
 }
 
 const GcvMotion *
@@ -229,21 +283,25 @@ gcv_motion_estimator_submit (
     return NULL;
   advance (self, memory);
   memcpy (motion->to_grey, frame->to_grey, sizeof frame->to_grey);
+  motion->origin_x = frame->origin_x;
+  motion->origin_y = frame->origin_y;
   if (offered && offered->previous_memory == motion->previous_memory &&
-      offered->last_activity == motion->last_activity) {
-    *motion = *offered;
-    return motion;
-  }
+      offered->last_activity == motion->last_activity)
+    return adopt (self, offered, error) ? motion : NULL;
 
-  if (!gcv_stream_submit (self->user, error) ||
-      !gcv_stream_follow (self->stream, offered ? offered->stream : self->user, error))
+  const gint values = 2 * self->flow.width * self->flow.height;
+  if (!(motion->flow_memory = gcv_array_new (self->stream, GCV_TYPE_F32, values, 0, error)) ||
+      !gcv_stream_submit (self->user, error) ||
+      !gcv_stream_follow (
+          self->stream, offered && offered->stream ? offered->stream : self->user, error))
     return NULL;
+  motion->flow.vectors = motion->flow_memory->data;
   if (!offered)
     self->stages->build_pyramid (self->stream, frame, &motion->pyramid);
   if (motion->follows)
     record_flow (self);
   else
-    gcv_stream_fill (self->stream, self->flow.vectors, 0, 2 * self->flow.width * self->flow.height);
+    gcv_stream_fill (self->stream, motion->flow.vectors, 0, values);
   return gcv_stream_submit (self->stream, error) ? motion : NULL;
 }
 

@@ -18,9 +18,9 @@ typedef struct
   /* FALSE for a first frame. Then @previous is @pyramid, nothing moves, and there is no cut. */
   gboolean follows;
   GcvGreyPyramid pyramid, previous;
-  /* The memory of those two. A reference keeps a pyramid for longer. */
-  GcvArray *pyramid_memory, *previous_memory;
   GcvFlow flow;
+  /* The memory of those three. A reference keeps it for longer. */
+  GcvArray *pyramid_memory, *previous_memory, *flow_memory;
   const GcvCamera *pending_camera;
   /* Once it is collected: the same, on the host. */
   GcvCamera camera;
@@ -29,7 +29,13 @@ typedef struct
   const GcvCamera *report;
   gfloat last_activity;
   gfloat to_grey[4];
+  gint origin_x, origin_y;
 } GcvMotion;
+
+/* A copy of a collected @motion that outlasts its estimator's frame. It has no stream or pending
+ * camera, and serves only to be offered. */
+GcvMotion *gcv_motion_copy (const GcvMotion *motion);
+void gcv_motion_free (GcvMotion *copy);
 
 typedef struct _GcvMotionEstimator GcvMotionEstimator;
 
@@ -43,8 +49,9 @@ void gcv_motion_estimator_restart (GcvMotionEstimator *self);
 /* The next frame is compared with the same frame as the last one was. */
 void gcv_motion_estimator_keep_reference (GcvMotionEstimator *self);
 
-/* @offered is NULL, or what another estimator has submitted for the same pixels. As much of it is
- * used as gives the same bytes: all if both saw the same frames before, or else the pyramid.
+/* @offered is NULL, or what another estimator has submitted for the same pixels, or a copy of that.
+ * As much of it is used as gives the same bytes: all if both saw the same frames before, or else
+ * the pyramid.
  *
  * Returns: (transfer none) */
 const GcvMotion *gcv_motion_estimator_submit (
@@ -64,6 +71,7 @@ gcv_motion_estimator_process (
   return motion && gcv_motion_estimator_wait (self, error) ? motion : NULL;
 }
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvMotion, gcv_motion_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcvMotionEstimator, gcv_motion_estimator_free)
 
 G_END_DECLS

@@ -17,6 +17,14 @@ lane_pixel (gint left, gint top)
   return make_int2 (left + threadIdx.x % GCV_PATCH_SIDE, top + threadIdx.x / GCV_PATCH_SIDE * 2);
 }
 
+/* Most squares are, and their positions need no clamping. */
+static __device__ __forceinline__ bool
+is_inside (const GcvGreyLevel *level, gint left, gint top, gint side)
+{
+  return (guint) left < (guint) max (level->width - side + 1, 0) &&
+      (guint) top < (guint) max (level->height - side + 1, 0);
+}
+
 GCV_MOTION_INLINE GcvTemplateSums
 gcv_template_load (GcvTemplate *pixels, const GcvGreyLevel *level, gint left, gint top)
 {
@@ -46,10 +54,19 @@ gcv_template_compare (const GcvTemplate *pixels, const GcvGreyLevel *level, gint
   GcvMatchSums sums = {};
   gint rows[3];
 
-  GCV_UNROLL
-  for (gint i = 0; i < 3; i++) {
-    rows[i] = gcv_blend (gcv_grey_at (level, at.x, at.y + i),
-        gcv_grey_at (level, at.x + 1, at.y + i), x & (GCV_SUBPIXELS - 1));
+  if (is_inside (level, x >> GCV_SUBPIXEL_BITS, y >> GCV_SUBPIXEL_BITS, GCV_PATCH_SIDE + 1)) {
+    GCV_UNROLL
+    for (gint i = 0; i < 3; i++) {
+      const guint16 *pair = level->values + ((at.y + i) * level->stride + at.x);
+
+      rows[i] = gcv_blend (__ldg (pair), __ldg (pair + 1), x & (GCV_SUBPIXELS - 1));
+    }
+  } else {
+    GCV_UNROLL
+    for (gint i = 0; i < 3; i++) {
+      rows[i] = gcv_blend (gcv_grey_at (level, at.x, at.y + i),
+          gcv_grey_at (level, at.x + 1, at.y + i), x & (GCV_SUBPIXELS - 1));
+    }
   }
   GCV_UNROLL
   for (gint i = 0; i < 2; i++) {

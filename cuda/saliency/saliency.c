@@ -86,6 +86,7 @@ gcv_saliency_new (
   g_autoptr (GcvSaliency) self = g_new0 (GcvSaliency, 1);
 
   self->stream = stream;
+  gcv_stream_set_urgency (stream, GCV_URGENCY_HIGHER);
   self->arena = gcv_arena_new (stream);
   if (weights)
     self->gaze = gcv_gaze_new (stream, self->arena, width, height, weights, error);
@@ -282,6 +283,15 @@ gcv_saliency_submit (GcvSaliency *self, const GcvFrame *frame, const GcvMotion *
   return gcv_stream_submit (self->stream, error);
 }
 
+void
+gcv_saliency_analyse (GcvSaliency *self, const GcvSaliencyParams *params, GcvSaliencyResult *result)
+{
+  if (self->running)
+    return;
+  analyse_map (self, self->interval, params, result);
+  self->running = TRUE;
+}
+
 gboolean
 gcv_saliency_collect (
     GcvSaliency *self, const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error)
@@ -290,8 +300,7 @@ gcv_saliency_collect (
     return FALSE;
 
   result->pending_peak = NULL;
-  analyse_map (self, self->interval, params, result);
-  self->running = TRUE;
+  gcv_saliency_analyse (self, params, result);
   return TRUE;
 }
 

@@ -56,7 +56,10 @@ gboolean gcv_saliency_needs_motion (const GcvSaliency *saliency, const GcvSalien
  * gaze sees stills. Clear @result afterwards, also on failure. */
 gboolean gcv_saliency_submit (GcvSaliency *saliency, const GcvFrame *frame, const GcvMotion *motion,
     gdouble interval, const GcvSaliencyParams *params, GcvSaliencyResult *result, GError **error);
-/* Finds the regions, places and window, on the host. */
+/* Finds the regions, places and window, on the host, once the stream is done. Collecting does that
+ * unless it has been called. */
+void gcv_saliency_analyse (
+    GcvSaliency *saliency, const GcvSaliencyParams *params, GcvSaliencyResult *result);
 gboolean gcv_saliency_collect (GcvSaliency *saliency, const GcvSaliencyParams *params,
     GcvSaliencyResult *result, GError **error);
 

@@ -254,6 +254,7 @@ submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError 
   }
   if (flow != GST_FLOW_OK) {
     gcv_stream_discard (job->stream);
+    state->host_work.run = NULL;
     if (job->motion->current)
       gst_cuda_vision_motion_clear (job->motion);
     gst_cuda_vision_job_clear (job);

@@ -5,6 +5,7 @@
 #include "gst/memory/interop.h"
 #include "gst/memory/mirror.h"
 #include "gst/meta/analytics.h"
+#include "gst/meta/motion.h"
 #include "gst/meta/overlay.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_chain_debug
@@ -181,6 +182,16 @@ is_on_one_gpu (const Chain *chain, const GcvDevice *device)
   return gcv_device_get_backend (device) == GCV_BACKEND_CUDA;
 }
 
+static void
+do_host_work (Chain *chain)
+{
+  const GstCudaVisionHostWork work = chain->state.host_work;
+
+  chain->state.host_work.run = NULL;
+  if (work.run && chain->submitted > 1 && !chain->members[0]->live && gcv_stream_poll (work.stream))
+    work.run (work.data);
+}
+
 /* Draws right behind the members' work if it can, and waits for both. */
 static gboolean
 draw_early (Chain *chain, Member *last)
@@ -200,18 +211,24 @@ draw_early (Chain *chain, Member *last)
 
   const gboolean submitted = gather (chain, drawer->stream, error) &&
       gst_cuda_vision_drawer_submit (drawer, state->layers, &state->vetoes, error);
+  if (submitted)
+    do_host_work (chain);
   chain->drawn_early = gst_cuda_vision_drawer_collect (drawer, submitted, error);
   return chain->drawn_early;
 }
 
 static gboolean
-wait_for_all (const Chain *chain, GError **error)
+wait_for_all (Chain *chain, GError **error)
 {
   for (gint i = chain->submitted - 1; i >= 0; i--) {
     GcvStream *stream = chain->members[i]->drawer.stream;
 
-    if (stream && gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA)
-      return gather (chain, stream, error) && gcv_stream_wait (stream, error);
+    if (!stream || gcv_stream_get_backend (stream) != GCV_BACKEND_CUDA)
+      continue;
+    if (!gather (chain, stream, error))
+      return FALSE;
+    do_host_work (chain);
+    return gcv_stream_wait (stream, error);
   }
   return TRUE;
 }
@@ -320,6 +337,18 @@ hand_out_tickets (const Chain *chain)
   }
 }
 
+/* Not past a probe, whose owner may expect to write to the memory as it is. */
+static void
+pass_on_motion (const Chain *chain)
+{
+  const Member *last = chain->members[chain->count - 1];
+
+  if (chain->state.motion && chain->reached == chain->count && last->flow == GST_FLOW_OK &&
+      last->followed_closely && !draws (last) && !chain->state.ends_chain &&
+      is_clear (last->element->srcpad))
+    gst_cuda_vision_buffer_add_motion (chain->state.buffer, chain->state.motion);
+}
+
 static GstBuffer *
 make_writable (GstBuffer *buffer)
 {
@@ -342,8 +371,10 @@ run_chain (Member *first, GstBuffer *buffer)
   g_autoptr (GArray) layers = gst_cuda_vision_layers_new ();
   Chain chain = { .state = { make_writable (buffer), replaced, &first->info, .layers = layers } };
   const GstCudaVisionOverlayMeta *overlay = gst_cuda_vision_buffer_get_overlay (chain.state.buffer);
+  g_autoptr (GcvMotion) motion = gst_cuda_vision_buffer_take_motion (chain.state.buffer);
   Member *member = first;
 
+  chain.state.motion = motion;
   gst_cuda_vision_geometry_enter (&first->geometry, first->element->sinkpad, chain.state.buffer);
   if (overlay)
     gst_cuda_vision_layers_add_all (layers, overlay->pending);
@@ -357,6 +388,7 @@ run_chain (Member *first, GstBuffer *buffer)
   collect_members (&chain, finish_work (&chain));
   if (gst_buffer_get_meta (chain.state.buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
     gst_cuda_vision_geometry_leave (geometry, chain.state.buffer);
+  pass_on_motion (&chain);
   g_datalist_clear (&chain.state.offers);
   g_datalist_clear (&chain.state.coming_regions);
   hand_out_tickets (&chain);

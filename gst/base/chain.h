@@ -39,6 +39,8 @@ struct _GstCudaVisionMember
   GstVideoInfo info;
   /* Another of our elements is downstream, however far. */
   gboolean followed;
+  /* Only queues lie between it and that element. */
+  gboolean followed_closely;
   gboolean live;
   GstCudaVisionGeometry geometry;
 

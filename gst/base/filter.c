@@ -4,6 +4,7 @@
 #include "gst/base/deadline.h"
 #include "gst/memory/interop.h"
 #include "gst/memory/mirror.h"
+#include "gst/meta/neighbours.h"
 #include "gst/meta/overlay.h"
 #include "gst/meta/results.h"
 
@@ -108,6 +109,8 @@ ask_downstream (GstCudaVisionFilter *self)
 
   PRIVATE (self)->member.followed = answered &&
       gst_query_find_allocation_meta (query, GST_CUDA_VISION_OVERLAY_META_API_TYPE, NULL);
+  PRIVATE (self)->member.followed_closely =
+      gst_cuda_vision_is_queued_to (pad, GST_TYPE_CUDA_VISION_FILTER);
   gst_cuda_vision_geometry_look_downstream (&PRIVATE (self)->member.geometry, pad);
   GST_DEBUG_OBJECT (self, "followed by another of ours: %d", PRIVATE (self)->member.followed);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/draw/layer.h"
+#include "cuda/motion/motion.h"
 
 #include <gst/video/video.h>
 
@@ -14,6 +15,14 @@ typedef enum
   GST_CUDA_VISION_DRAW_NOW,
   GST_CUDA_VISION_DRAW_LATER,
 } GstCudaVisionDraw;
+
+/* Work for the host that needs only @stream's results, and changes nothing that others use. */
+typedef struct
+{
+  GcvStream *stream;
+  void (*run) (gpointer data);
+  gpointer data;
+} GstCudaVisionHostWork;
 
 typedef struct
 {
@@ -30,8 +39,12 @@ typedef struct
   gboolean ends_chain;
   /* By algorithm, results that are only submitted, for the elements that build on them. */
   GData *offers;
+  /* The latest that an element has submitted for this frame, or that came with it. */
+  const GcvMotion *motion;
   /* Has a key for each type of region of interest that collecting may add. */
   GData *coming_regions;
+  /* A chain that spins may do this while the GPU finishes the others' work. */
+  GstCudaVisionHostWork host_work;
 
   /* To draw without a wait first: the layers that collecting will give, and the flags that say that
    * it will read the frame again. */

@@ -5,14 +5,11 @@
 
 #define GST_CAT_DEFAULT gst_cuda_vision_chain_debug
 
-/* It does not ride on the buffer, because outside a chain any element may change the pixels. */
-#define OFFER "motion"
-
 const GcvMotion *
 gst_cuda_vision_motion_submit (GstCudaVisionMotion *self, GstCudaVisionFrameState *state,
     GcvStream *stream, const GcvFrame *frame, gboolean restart, GError **error)
 {
-  const GcvMotion *offered = g_datalist_get_data (&state->offers, OFFER);
+  const GcvMotion *offered = state->motion;
 
   if (self->current)
     return self->current;
@@ -23,7 +20,8 @@ gst_cuda_vision_motion_submit (GstCudaVisionMotion *self, GstCudaVisionFrameStat
     gcv_motion_estimator_restart (self->estimator);
   self->current = gcv_motion_estimator_submit (self->estimator, frame, offered, error);
   GST_LOG ("%s the motion",
-      offered && self->current && offered->stream == self->current->stream ? "shared" : "computed");
+      offered && self->current && offered->flow_memory == self->current->flow_memory ? "shared"
+                                                                                     : "computed");
   return self->current;
 }
 
@@ -35,7 +33,7 @@ gst_cuda_vision_motion_offer (
     return TRUE;
   if (!gcv_stream_follow (stream, self->current->stream, error))
     return FALSE;
-  g_datalist_set_data (&state->offers, OFFER, (gpointer) self->current);
+  state->motion = self->current;
   return TRUE;
 }
 

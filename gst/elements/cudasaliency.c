@@ -280,6 +280,14 @@ set_result (
           sizeof (GcvWinner) / sizeof (gfloat), result->winners, error);
 }
 
+static void
+analyse_early (gpointer data)
+{
+  GstCudaSaliency *self = data;
+
+  gcv_saliency_analyse (self->saliency, &self->params, &self->result);
+}
+
 static gboolean
 gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job, GError **error)
 {
@@ -302,6 +310,7 @@ gst_cuda_saliency_submit (GstCudaVisionAnalyser *analyser, GstCudaVisionJob *job
           &self->params, &self->result, error))
     return FALSE;
 
+  state->host_work = (GstCudaVisionHostWork){ job->stream, analyse_early, self };
   /* After the crop, overlays would be drawn only in the window. */
   if (settings->crop_meta && state->draw == GST_CUDA_VISION_DRAW_AUTO)
     state->draw = GST_CUDA_VISION_DRAW_NOW;

@@ -3,6 +3,8 @@ gst_libelements_la_SOURCES += \
   gst/meta/analytics.h \
   gst/meta/geometry.c \
   gst/meta/geometry.h \
+  gst/meta/motion.c \
+  gst/meta/motion.h \
   gst/meta/neighbours.c \
   gst/meta/neighbours.h \
   gst/meta/overlay.c \

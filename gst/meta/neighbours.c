@@ -94,6 +94,22 @@ gst_cuda_vision_is_stretched_downstream (GstPad *srcpad)
   return found;
 }
 
+static gboolean
+pass_queue (GstElement *element, gpointer reached)
+{
+  *(GType *) reached = G_OBJECT_TYPE (element);
+  return g_str_equal (G_OBJECT_TYPE_NAME (element), "GstQueue");
+}
+
+gboolean
+gst_cuda_vision_is_queued_to (GstPad *srcpad, GType type)
+{
+  GType reached = G_TYPE_NONE;
+
+  walk_from (&(Walk){ pass_queue, &reached, MAX_PADS }, srcpad);
+  return g_type_is_a (reached, type);
+}
+
 typedef struct
 {
   GcvMatrix transform;

@@ -153,6 +153,54 @@ test_probe_sees_its_own_place (const gchar *backend)
   }
 }
 
+static GstPadProbeReturn
+count_motion (GstPad *pad, GstPadProbeInfo *info, gpointer count)
+{
+  *(gint *) count += gst_buffer_get_meta (GST_PAD_PROBE_INFO_BUFFER (info),
+                         g_type_from_name ("GstCudaVisionMotionMetaAPI")) != NULL;
+  return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn
+paint_over (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  GST_PAD_PROBE_INFO_DATA (info) = gst_buffer_make_writable (GST_PAD_PROBE_INFO_BUFFER (info));
+  gst_buffer_memset (GST_PAD_PROBE_INFO_BUFFER (info), 0, 90, (gsize) width * height / 2);
+  return GST_PAD_PROBE_OK;
+}
+
+static gchar *
+play_across (const gchar *link, const gchar *backend, GstPadProbeCallback probe, gint *count)
+{
+  g_autofree gchar *line =
+      g_strdup_printf ("cudasaliency @ model=itti ! %s ! cudasift @ ! %s name=link ! "
+                       "cudasuperpixel @ count=200 ! %s ! cudamatch @",
+          link, link, link);
+  g_autoptr (GstHarness) harness = harness_new (line, backend);
+  g_autoptr (GstElement) element = gst_bin_get_by_name (GST_BIN (harness->element), "link");
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "src");
+
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, probe, count, NULL);
+  return play (harness);
+}
+
+/* Past any other element, and after a change to the pixels, it is computed again. */
+static void
+test_motion_crosses_queues (const gchar *backend)
+{
+  static const GstPadProbeCallback probes[] = { count_motion, paint_over };
+  gint carried[2] = { 0 };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (probes); i++) {
+    g_autofree gchar *actual = play_across ("queue", backend, probes[i], &carried[0]);
+    g_autofree gchar *expected = play_across ("identity", backend, probes[i], &carried[1]);
+
+    assert_same_lines (actual, expected);
+  }
+  g_assert_cmpint (carried[0], ==, FRAMES);
+  g_assert_cmpint (carried[1], ==, 0);
+}
+
 static GstFlowReturn
 push (GstHarness *harness, gint frame)
 {
@@ -227,6 +275,7 @@ main (int argc, char **argv)
   test_init_elements (&argc, &argv);
   test_add_for_elements ("/chain/same-as-one-by-one", test_same_as_one_by_one);
   test_add_for_elements ("/chain/probe", test_probe_sees_its_own_place);
+  test_add_for_elements ("/chain/motion-crosses-queues", test_motion_crosses_queues);
   test_add_for_elements ("/chain/late-frame", test_member_drops_a_late_frame);
   test_add_for_elements ("/chain/failure", test_member_fails);
   return g_test_run ();

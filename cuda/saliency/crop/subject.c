@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/saliency/crop/subject.h"
 
+#include <stdlib.h>
+
 #define BINS GCV_PROFILE_BINS
 /* To cross the whole frame, a path must gain so many seconds of full attention. */
 #define TRAVEL_COST 0.5f
@@ -31,20 +33,25 @@ score_windows (const gfloat attention[BINS], gfloat length, gfloat scores[BINS])
   const gfloat highest = attention[gcv_find_highest (attention, BINS)];
   /* Thin attention is no subject, so it may lie anywhere in the window or on its edge. */
   gfloat all[3 * BINS] = { 0 }, peaks[3 * BINS] = { 0 }, sums[BINS] = { 0 };
+  gfloat inside[BINS + 1], costs[BINS + 1];
 
   for (gint i = 0; highest > 0 && i < BINS; i++) {
     all[BINS + i] = MAX (attention[i] - FLOOR * highest, 0);
     peaks[BINS + i] = attention[i] * (attention[i] / highest);
   }
+  for (gint distance = 0; distance <= reach; distance++) {
+    const gfloat x = (gfloat) distance / half;
+
+    inside[distance] = gcv_clampf (0.5f + (1 - x) / EDGE_REACH, 0, 1);
+    costs[distance] = OFF_CENTRE_COST * x * x * inside[distance] +
+        EDGE_COST * MAX (1 - fabsf (x - 1) / EDGE_REACH, 0);
+  }
   for (gint offset = -reach; offset <= reach; offset++) {
-    const gfloat x = fabsf ((gfloat) offset) / half;
-    const gfloat inside = gcv_clampf (0.5f + (1 - x) / EDGE_REACH, 0, 1);
-    const gfloat cost =
-        OFF_CENTRE_COST * x * x * inside + EDGE_COST * MAX (1 - fabsf (x - 1) / EDGE_REACH, 0);
+    const gfloat share = inside[abs (offset)], cost = costs[abs (offset)];
 
 #pragma omp simd
     for (gint i = 0; i < BINS; i++)
-      sums[i] += inside * all[BINS + i + offset] - cost * peaks[BINS + i + offset];
+      sums[i] += share * all[BINS + i + offset] - cost * peaks[BINS + i + offset];
   }
   memcpy (scores, sums, sizeof sums);
 }

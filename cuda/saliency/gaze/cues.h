@@ -41,20 +41,6 @@ gcv_cues_offset (const GcvCues *cues, gint column, gint row)
   return row * cues->features.stride + (column + 1) * cues->features.channels - GCV_CUE_CHANNELS;
 }
 
-GCV_INLINE gfloat
-gcv_cues_grey_before (const GcvCues *cues, gfloat x, gfloat y)
-{
-  const GcvGreyLevel *level = &cues->before;
-  const gint left = (gint) x, top = (gint) y;
-  const gfloat across = x - (gfloat) left;
-
-  return gcv_lerp (gcv_lerp ((gfloat) gcv_grey_at (level, left, top),
-                       (gfloat) gcv_grey_at (level, left + 1, top), across),
-      gcv_lerp ((gfloat) gcv_grey_at (level, left, top + 1),
-          (gfloat) gcv_grey_at (level, left + 1, top + 1), across),
-      y - (gfloat) top);
-}
-
 GCV_INLINE GcvCuePair
 gcv_cues_sample (const GcvCues *cues, gint column, gint row, gint index)
 {
@@ -77,7 +63,7 @@ gcv_cues_sample (const GcvCues *cues, gint column, gint row, gint index)
   /* What a pan has just brought in has nothing to be compared with. */
   if (u > -0.5f && u < right + 0.5f && v > -0.5f && v < bottom + 0.5f) {
     const gfloat before =
-        gcv_cues_grey_before (cues, gcv_clampf (u, 0, right), gcv_clampf (v, 0, bottom));
+        gcv_grey_between (&cues->before, gcv_clampf (u, 0, right), gcv_clampf (v, 0, bottom));
     const gfloat side = sqrtf ((gfloat) flow->width * (gfloat) flow->height);
 
     sample.speed =

@@ -4,7 +4,8 @@
 #include "cuda/saliency/itti/ranges.cuh"
 #include "cuda/saliency/itti/stages.h"
 
-#define HALVE_THREADS 256
+#define HALVE_THREADS 128
+#define COLUMNS_IN_FLIGHT 4
 #define TAPS_IN_FLIGHT 9
 /* The coarse levels have few outputs and up to 121 taps, so several lanes share an output. */
 #define COARSE_LANES 8
@@ -60,6 +61,30 @@ fill_row (gfloat *out, gint width, Make make)
   }
 }
 
+/* The same sums as apply_taps<1>() makes for each of @width columns, which share their weights. */
+static __device__ __forceinline__ void
+filter_columns (const GcvTaps *taps, gint output, const gfloat *sources, gint width, gfloat *out)
+{
+  for (gint x = threadIdx.x; x < width; x += COLUMNS_IN_FLIGHT * HALVE_THREADS) {
+    const gfloat *values = sources + x, *weight = taps->weights + output;
+    gfloat sums[COLUMNS_IN_FLIGHT] = {};
+
+#pragma unroll 4
+    for (gint tap = 0; tap < taps->count; tap++, values += width, weight += taps->size) {
+      GCV_UNROLL
+      for (gint i = 0; i < COLUMNS_IN_FLIGHT; i++) {
+        if (x + i * HALVE_THREADS < width)
+          sums[i] = fmaf (*weight, values[i * HALVE_THREADS], sums[i]);
+      }
+    }
+    GCV_UNROLL
+    for (gint i = 0; i < COLUMNS_IN_FLIGHT; i++) {
+      if (x + i * HALVE_THREADS < width)
+        out[x + i * HALVE_THREADS] = sums[i];
+    }
+  }
+}
+
 /* A block makes one row: first down the parent's columns, then across. */
 template <gint LANES>
 static __global__ void
@@ -77,8 +102,12 @@ halve_rows (const __grid_constant__ GcvPyramids pyramids, gint level)
       gcv_taps_first (&resize.y, y) * width;
   gfloat *to = gcv_source_level (&pyramids, blockIdx.y, level) + y * resize.x.size;
 
-  fill_row<LANES> (
-      row, width, [&] (gint x) { return apply_taps<LANES> (&resize.y, y, from + x, width); });
+  if (LANES == 1) {
+    filter_columns (&resize.y, y, from, width, row);
+  } else {
+    fill_row<LANES> (
+        row, width, [&] (gint x) { return apply_taps<LANES> (&resize.y, y, from + x, width); });
+  }
   __syncthreads ();
   fill_row<LANES> (to, resize.x.size, [&] (gint x) {
     return apply_taps<LANES> (&resize.x, x, row + gcv_taps_first (&resize.x, x), 1);

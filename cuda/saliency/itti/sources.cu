@@ -80,7 +80,23 @@ struct Tile
 {
   gfloat narrow[GCV_SOURCE_SMOOTH][TILE_ROWS (NARROW_RADIUS)][TILE_WIDTH];
   gfloat wide[TILE_ROWS (WIDE_RADIUS)][TILE_WIDTH];
+  /* For the pass down, by the output's row. */
+  gfloat narrow_weights[TILE_HEIGHT][2 * NARROW_RADIUS + 1];
+  gfloat wide_weights[TILE_HEIGHT][2 * WIDE_RADIUS + 1];
 };
+
+/* The weights of rows outside the frame are 0. */
+template <gint TAPS>
+static __device__ __forceinline__ void
+load_weights (const GcvTaps *taps, gfloat (&weights)[TILE_HEIGHT][TAPS])
+{
+  for (gint i = threadIdx.y * GCV_WARP + threadIdx.x; i < TILE_HEIGHT * TAPS;
+       i += WARPS * GCV_WARP) {
+    const gint y = blockIdx.y * TILE_HEIGHT + i / TAPS;
+
+    weights[i / TAPS][i % TAPS] = gcv_taps_weight (taps, y, 4 * y - TAPS / 2 + i % TAPS);
+  }
+}
 
 static __device__ __forceinline__ void
 filter_across (
@@ -106,6 +122,7 @@ filter_across (
     if (is_narrow && running_mean->before)
       earlier = __ldg ((const float4 *) (running_mean->before + at));
     gcv_frame_rgb4 (frame, x, y, rgb);
+    gcv_frame_prefetch (frame, min (x, frame->width - 1), min (y + WARPS, frame->height - 1));
     GCV_UNROLL
     for (gint i = 0; i < 4; i++)
       intensity[i] = gcv_intensity (rgb[i]);
@@ -140,7 +157,8 @@ filter_across (
 /* @rows holds @PLANES planes that start @RADIUS rows above the tile. */
 template <gint RADIUS, gint PLANES>
 static __device__ __forceinline__ void
-filter_down (const GcvResize *resize, const gfloat *rows, gint x, gint y, gfloat *const *levels)
+filter_down (const GcvResize *resize, const gfloat *weights, const gfloat *rows, gint x, gint y,
+    gfloat *const *levels)
 {
   gfloat sums[PLANES] = {};
 
@@ -152,24 +170,25 @@ filter_down (const GcvResize *resize, const gfloat *rows, gint x, gint y, gfloat
 
     if ((guint) source >= (guint) resize->y.source_size)
       continue;
-
-    const gfloat weight =
-        __ldg (&resize->y.weights[(source - gcv_taps_first (&resize->y, y)) * resize->y.size + y]);
     GCV_UNROLL
     for (gint i = 0; i < PLANES; i++)
-      sums[i] = fmaf (weight, rows[(i * TILE_ROWS (RADIUS) + tap) * TILE_WIDTH], sums[i]);
+      sums[i] = fmaf (weights[tap], rows[(i * TILE_ROWS (RADIUS) + tap) * TILE_WIDTH], sums[i]);
   }
   GCV_UNROLL
   for (gint i = 0; i < PLANES; i++)
     levels[i][y * resize->x.size + x] = sums[i];
 }
 
+template <bool NV12>
 static __global__ void
-__launch_bounds__ (GCV_WARP *WARPS, 3) read_sources (const __grid_constant__ GcvFrame frame,
+__launch_bounds__ (GCV_WARP *WARPS, 3) read_sources (const __grid_constant__ GcvFrame given,
     const GcvRunningMean running_mean, const Outputs outputs)
 {
   __shared__ Tile tile;
+  const GcvFrame frame = NV12 ? gcv_frame_as_nv12 (given) : given;
 
+  load_weights (&outputs.narrow.y, tile.narrow_weights);
+  load_weights (&outputs.wide.y, tile.wide_weights);
   filter_across (&frame, &running_mean, &outputs, &tile);
   __syncthreads ();
   for (gint i = threadIdx.y * GCV_WARP + threadIdx.x; i < TILE_WIDTH * TILE_HEIGHT;
@@ -178,10 +197,10 @@ __launch_bounds__ (GCV_WARP *WARPS, 3) read_sources (const __grid_constant__ Gcv
     const gint y = blockIdx.y * TILE_HEIGHT + i / TILE_WIDTH;
 
     if (x < outputs.wide.x.size && y < outputs.wide.y.size) {
-      filter_down<NARROW_RADIUS, GCV_SOURCE_SMOOTH> (
-          &outputs.narrow, tile.narrow[0][0], x, y, outputs.levels);
-      filter_down<WIDE_RADIUS, 1> (
-          &outputs.wide, tile.wide[0], x, y, outputs.levels + GCV_SOURCE_SMOOTH);
+      filter_down<NARROW_RADIUS, GCV_SOURCE_SMOOTH> (&outputs.narrow,
+          tile.narrow_weights[i / TILE_WIDTH], tile.narrow[0][0], x, y, outputs.levels);
+      filter_down<WIDE_RADIUS, 1> (&outputs.wide, tile.wide_weights[i / TILE_WIDTH], tile.wide[0],
+          x, y, outputs.levels + GCV_SOURCE_SMOOTH);
     }
   }
 }
@@ -196,7 +215,7 @@ gcv_itti_read_frame_cuda (GcvStream *stream, const GcvPyramids *pyramids, const 
     outputs.levels[source] = gcv_source_level (pyramids, source, GCV_FIRST_LEVEL);
   outputs.narrow = *gcv_source_resize (pyramids, GCV_SOURCE_INTENSITY, GCV_FIRST_LEVEL);
   outputs.wide = *gcv_source_resize (pyramids, GCV_SOURCE_SMOOTH, GCV_FIRST_LEVEL);
-  gcv_launch (stream, read_sources,
+  gcv_launch (stream, frame->packing == GCV_PACKING_NV12 ? read_sources<true> : read_sources<false>,
       gcv_grid (frame->width, frame->height, dim3 (4 * TILE_WIDTH, 4 * TILE_HEIGHT)),
       dim3 (GCV_WARP, WARPS), 0, *frame, *running_mean, outputs);
 }
