@@ -115,36 +115,37 @@ gst_cuda_vision_interop_follow (GcvStream *stream, GstBuffer *buffer, GError **e
       stream, upstream ? streams.stream_get_handle (upstream) : cudaStreamLegacy, error);
 }
 
-static gboolean
-pool_fits (GstBufferPool *pool, GstCudaContext *cuda_context, const GstCaps *caps)
-{
-  GstStructure *config = gst_buffer_pool_get_config (pool);
-  GstCaps *pool_caps = NULL;
+/* What a pool was made for. Comparing its caps on every frame would take longer than the copy. */
+#define POOL_INFO "gst-cuda-vision-info"
 
-  gst_buffer_pool_config_get_params (config, &pool_caps, NULL, NULL, NULL);
-  const gboolean fits = GST_CUDA_BUFFER_POOL (pool)->context == cuda_context && pool_caps &&
-      gst_caps_is_equal (pool_caps, caps);
-  gst_structure_free (config);
-  return fits;
+static GstBufferPool *
+pool_new (GstCudaContext *cuda_context, const GstVideoInfo *info)
+{
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (info);
+  GstBufferPool *pool = gst_cuda_buffer_pool_new (cuda_context);
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+
+  g_object_set_data_full (
+      G_OBJECT (pool), POOL_INFO, gst_video_info_copy (info), (GDestroyNotify) gst_video_info_free);
+  gst_buffer_pool_config_set_params (config, caps, info->size, 0, 0);
+  gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+  if (!gst_buffer_pool_set_config (pool, config) || !gst_buffer_pool_set_active (pool, TRUE))
+    gst_clear_object (&pool);
+  return pool;
 }
 
 GstBuffer *
 gst_cuda_vision_interop_acquire (
     GstBufferPool **pool, GstCudaContext *cuda_context, const GstVideoInfo *info, GError **error)
 {
-  g_autoptr (GstCaps) caps = gst_video_info_to_caps (info);
   GstBuffer *buffer = NULL;
 
-  if (*pool && !pool_fits (*pool, cuda_context, caps))
+  if (*pool &&
+      (GST_CUDA_BUFFER_POOL (*pool)->context != cuda_context ||
+          !gst_video_info_is_equal (g_object_get_data (G_OBJECT (*pool), POOL_INFO), info)))
     gst_cuda_vision_clear_pool (pool);
-  if (!*pool) {
-    *pool = gst_cuda_buffer_pool_new (cuda_context);
-    GstStructure *config = gst_buffer_pool_get_config (*pool);
-    gst_buffer_pool_config_set_params (config, caps, info->size, 0, 0);
-    gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
-    if (!gst_buffer_pool_set_config (*pool, config) || !gst_buffer_pool_set_active (*pool, TRUE))
-      gst_clear_object (pool);
-  }
+  if (!*pool)
+    *pool = pool_new (cuda_context, info);
 
   if (!*pool || gst_buffer_pool_acquire_buffer (*pool, &buffer, NULL) != GST_FLOW_OK) {
     gcv_set_error (error, GCV_ERROR, GCV_ERROR_NO_MEMORY,

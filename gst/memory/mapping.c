@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/core/threads.h"
 #include "cuda/core/transfer.h"
 #include "gst/common.h"
 #include "gst/memory/interop.h"
@@ -9,6 +10,9 @@
 #include <glib/gi18n-lib.h>
 
 #define GST_CAT_DEFAULT gst_cuda_vision_memory_debug
+
+/* In bytes: less is copied before another thread has woken. */
+#define COPY_GRAIN (512 * 1024)
 
 /* @info as this buffer lays it out. */
 static GstVideoInfo
@@ -144,6 +148,23 @@ map_video (GstVideoFrame *video, GstBuffer *buffer, const GstVideoInfo *info, Gs
   return FALSE;
 }
 
+typedef struct
+{
+  guint8 *to;
+  const guint8 *from;
+  gssize to_stride, from_stride;
+  gsize row_size;
+} RowCopy;
+
+static void
+copy_rows (gpointer data, gint begin, gint end, gint worker)
+{
+  const RowCopy *copy = data;
+
+  for (gint y = begin; y < end; y++)
+    memcpy (copy->to + y * copy->to_stride, copy->from + y * copy->from_stride, copy->row_size);
+}
+
 /* Both have the same format and size. With a @stream the copy is submitted to its GPU. */
 static gboolean
 copy_pixels (
@@ -165,14 +186,16 @@ copy_pixels (
   for (guint plane = 0; ok && plane < GST_VIDEO_INFO_N_PLANES (info); plane++) {
     const gsize row_size = get_row_size (&source.info, plane);
     const gint rows = get_plane_rows (&source.info, plane);
-    const gssize to_stride = target.info.stride[plane], from_stride = source.info.stride[plane];
-    const guint8 *from_rows = source.data[plane];
-    guint8 *to_rows = target.data[plane];
+    RowCopy copy = { target.data[plane], source.data[plane], target.info.stride[plane],
+      source.info.stride[plane], row_size };
 
     if (stream)
-      gcv_stream_copy_rows (stream, to_rows, to_stride, from_rows, from_stride, row_size, rows);
-    for (gint y = 0; !stream && y < rows; y++)
-      memcpy (to_rows + y * to_stride, from_rows + y * from_stride, row_size);
+      gcv_stream_copy_rows (
+          stream, copy.to, copy.to_stride, copy.from, copy.from_stride, row_size, rows);
+    else
+      gcv_parallel_for (rows,
+          gcv_get_waits_sleep () ? rows : (gint) (COPY_GRAIN / row_size) + 1,
+          copy_rows, &copy);
   }
   ok = ok && (!stream || gcv_stream_submit (stream, error));
   gst_video_frame_unmap (&target);
