@@ -87,7 +87,7 @@ new_pipeline (
         "appsrc name=source%d is-live=true format=time min-latency=0 ! nvh264dec ! "
         "video/x-raw(memory:CUDAMemory) ! %s "
         "! queue name=queue%d max-size-bytes=0 ! fakesink name=sink%d async=false sync=true "
-        "qos=true max-lateness=0 signal-handoffs=true ",
+        "max-lateness=0 signal-handoffs=true ",
         i, elements, i, i);
   }
   GstElement *pipeline =
@@ -151,6 +151,17 @@ prime (GstElement *pipeline, GstElement **sources, gint streams, const GPtrArray
   return gst_element_get_current_running_time (pipeline);
 }
 
+/* Not before: QoS on the first frames, which wait for the setup, would drop as many seconds again.
+ */
+static void
+enable_qos (GstElement *pipeline)
+{
+  for (const GList *child = GST_BIN_CHILDREN (pipeline); child; child = child->next) {
+    if (GST_IS_BASE_SINK (child->data))
+      gst_base_sink_set_qos_enabled (child->data, TRUE);
+  }
+}
+
 /* The frames of the first second are not counted. */
 static gboolean
 play_streams (GcvDevice *device, GstContext *context, const gchar *elements, const GPtrArray *units,
@@ -174,6 +185,8 @@ play_streams (GcvDevice *device, GstContext *context, const gchar *elements, con
   g_mutex_unlock (&outcome->lock);
 
   for (gint frame = 0; outcome->started == streams && frame < (1 + seconds) * FRAME_RATE; frame++) {
+    if (frame == FRAME_RATE / 2)
+      enable_qos (pipeline);
     if (frame == FRAME_RATE)
       outcome->settled_megabytes = free_before - bench_get_free_megabytes (device);
     send_frame (pipeline, sources, streams, units, PRIMING_FRAMES + frame, origin);
