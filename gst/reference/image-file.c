@@ -12,6 +12,7 @@
 
 #define POLL_INTERVAL_US 5000
 #define LOADER_PREFIX "VipsForeignLoad"
+#define READ_OPTIONS "access=sequential,fail_on=error"
 
 typedef struct
 {
@@ -21,7 +22,7 @@ typedef struct
   /* Names the open file, so that nothing in its own name is taken for a format or an option. */
   gchar *path;
   const gchar *loader;
-  GObject *loaded, *image;
+  GObject *decoded, *image;
 } Reader;
 
 /* Shared with the thread that reads, which may outlive the caller's interest. */
@@ -38,10 +39,10 @@ static void
 reader_clear (Reader *self)
 {
   /* Or libvips's cache would keep the pixels. */
-  if (self->loaded)
-    self->vips->image_invalidate_all (self->loaded);
+  if (self->decoded)
+    self->vips->image_invalidate_all (self->decoded);
   g_clear_object (&self->image);
-  g_clear_object (&self->loaded);
+  g_clear_object (&self->decoded);
   g_clear_pointer (&self->file, fclose);
   g_free (self->path);
   g_free (self->shown);
@@ -76,8 +77,7 @@ load_header (Reader *self)
 
   for (gsize i = 0; i < G_N_ELEMENTS (rasters); i++) {
     if (loader_is (self, rasters[i]))
-      return gst_cuda_vision_vips_run (
-          self->loader, "filename", self->path, "memory,fail_on=error");
+      return gst_cuda_vision_vips_run (self->loader, "filename", self->path, READ_OPTIONS);
   }
   if (!loader_is (self, "Magick"))
     return NULL;
@@ -100,10 +100,8 @@ reader_open (Reader *self, const gchar *location, GError **error)
 
   self->path = g_strdup_printf ("/proc/self/fd/%d", fileno (self->file));
   self->loader = self->vips->foreign_find_load (self->path);
-  if ((self->loaded = load_header (self))) {
-    self->image = g_object_ref (self->loaded);
+  if ((self->image = load_header (self)))
     return TRUE;
-  }
   return fail_to_decode (self,
       self->loader && !loader_is (self, "Magick")
           ? NULL
@@ -176,6 +174,9 @@ read_png_gamma (FILE *file)
 static gboolean
 normalise (Reader *self, GstCudaVisionImageUse use, gdouble *gamma)
 {
+  if (!(self->decoded = gst_cuda_vision_vips_decode (self->image)))
+    return FALSE;
+  g_set_object (&self->image, self->decoded);
   if (has (self, "coding", "rad") && !apply (self, "rad2float", NULL))
     return FALSE;
 
@@ -253,8 +254,9 @@ is_animated_png (const Reader *self)
 static gboolean
 read_animation (Reader *self, GPtrArray *frames)
 {
-  g_autoptr (GObject) all =
-      gst_cuda_vision_vips_run (self->loader, "filename", self->path, "memory,n=-1,fail_on=error");
+  g_autoptr (GObject) loaded =
+      gst_cuda_vision_vips_run (self->loader, "filename", self->path, READ_OPTIONS ",n=-1");
+  g_autoptr (GObject) all = loaded ? gst_cuda_vision_vips_decode (loaded) : NULL;
   GstCudaVisionPixels pixels = { .sample_size = 1 };
   gsize size = 0;
   g_autofree guint8 *samples = all ? self->vips->image_write_to_memory (all, &size) : NULL;

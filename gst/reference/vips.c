@@ -19,7 +19,8 @@ load (gpointer unused)
   if (!module || !FIND (init) || !FIND (error_buffer_copy) || !FIND (foreign_find_load) ||
       !FIND (operation_new) || !FIND (object_set_from_string) || !FIND (object_build) ||
       !FIND (object_unref_outputs) || !FIND (image_get_typeof) || !FIND (image_write_to_memory) ||
-      !FIND (image_get_page_height) || !FIND (image_get_array_int) || !FIND (image_invalidate_all))
+      !FIND (image_get_page_height) || !FIND (image_get_array_int) ||
+      !FIND (image_invalidate_all) || !FIND (image_set_int) || !FIND (image_copy_memory))
     return g_strdup (g_module_error ());
 
   g_module_make_resident (module);
@@ -54,6 +55,14 @@ gst_cuda_vision_vips_run (
     g_object_get (operation, "out", &output, NULL);
   vips.object_unref_outputs (operation);
   return output;
+}
+
+/* On one thread: with several, libvips 8.14 and 8.15 may miss an error in the last rows. */
+GObject *
+gst_cuda_vision_vips_decode (GObject *loaded)
+{
+  vips.image_set_int (loaded, "concurrency", 1);
+  return vips.image_copy_memory (loaded);
 }
 
 const gchar *

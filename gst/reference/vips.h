@@ -17,6 +17,8 @@ typedef struct
   gint (*object_build) (GObject *object);
   void (*object_unref_outputs) (GObject *object);
   GType (*image_get_typeof) (GObject *image, const gchar *field);
+  void (*image_set_int) (GObject *image, const gchar *field, gint value);
+  GObject *(*image_copy_memory) (GObject *image);
   gpointer (*image_write_to_memory) (GObject *image, gsize *size);
   gint (*image_get_page_height) (GObject *image);
   gint (*image_get_array_int) (GObject *image, const gchar *field, gint **values, gint *count);
@@ -31,6 +33,8 @@ const GstCudaVisionVips *gst_cuda_vision_vips_get (GError **error);
  * not notice that a file has changed. */
 GObject *gst_cuda_vision_vips_run (
     const gchar *name, const gchar *input, gconstpointer value, const gchar *options);
+/* Returns: (transfer full) (nullable): @loaded, which has sequential access, in memory. */
+GObject *gst_cuda_vision_vips_decode (GObject *loaded);
 /* The nick of an enum property of @image. */
 const gchar *gst_cuda_vision_vips_get_nick (GObject *image, const gchar *property);
 

@@ -183,7 +183,8 @@ def write_bad_file(path, kind):
 )
 def test_bad_file(compare, tmp_path, kind):
     write_bad_file(tmp_path / "golden.png", kind)
-    done = compare(PICTURE, "golden.png", check=False, timeout=25)
+    many_cores = {"VIPS_CONCURRENCY": "16"}
+    done = compare(PICTURE, "golden.png", check=False, timeout=25, env=many_cores)
     assert done.returncode != 0
     (error,) = [
         line for line in done.stdout.splitlines() if "GstCudaFlip" in line and "ERROR" in line
