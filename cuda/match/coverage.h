@@ -50,6 +50,21 @@ gcv_cell_expected_look (const GcvCell *cells, const GcvCell *cell)
   return look;
 }
 
+/* For a warp. The steps from @cell to the nearest that agrees. */
+GCV_INLINE gint
+gcv_cell_distance_to_agreeing (const GcvCell *cells, const GcvCell *cell)
+{
+  gint least = GCV_MAX_CELLS;
+
+  for (gint i = GCV_LANE; i < GCV_MAX_CELLS; i += GCV_LANES) {
+    const GcvCell other = cells[i];
+
+    if (gcv_cell_agreeing_weight (&other) > 0)
+      least = MIN (least, MAX (abs (other.column - cell->column), abs (other.row - cell->row)));
+  }
+  return (gint) gcv_lanes_min ((guint) least);
+}
+
 /* The weights of the cells that do not agree, by what they show. */
 typedef struct
 {
@@ -73,7 +88,10 @@ gcv_disagreement_add (GcvDisagreement *sums, const GcvCell *cells, gint index)
   const gint paper_error = 2 * expected.mean > expected.darkest + expected.lightest
       ? look.lightest - expected.lightest
       : look.darkest - expected.darkest;
-  const gboolean same_paper = 8 * abs (paper_error) <= full;
+  /* An eighth of the contrast next to a cell that agrees, and more as the light has room to change.
+   */
+  const gboolean same_paper =
+      32 * abs (paper_error) <= (3 + gcv_cell_distance_to_agreeing (cells, &cell)) * full;
   const gboolean same_print =
       10 * look.purity > 9 * expected.purity && 10 * look.sharpness > 8 * expected.sharpness;
   const gboolean bare = same_paper && 10 * range < 3 * full;

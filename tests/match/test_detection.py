@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Whether, where and how often cudamatch finds a reference."""
 
+import math
+
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 cv2 = pytest.importorskip("cv2")
 
@@ -51,10 +54,26 @@ def test_wordmark_is_not_found_in_half_of_its_letters(find, thickness, photograp
     assert all(r["found"] for r in find(signs[0], frames, "min-coverage=0"))
 
 
+@pytest.mark.parametrize("light", [(0.4, 0.8), (0.8, 0.4)])
+def test_uneven_light_is_not_taken_for_a_cover(find, light):
+    try:
+        font = ImageFont.truetype("DejaVuSerif.ttf", 40)
+    except OSError:
+        pytest.skip("needs the DejaVu fonts")
+    signs = []
+    for text in ["Royal Bakery", "Royal Motors", "Corner Bakery"]:
+        paper = Image.new("L", (400, 64), 235)
+        ImageDraw.Draw(paper).text((12, 8), text, 30, font)
+        signs.append(np.asarray(paper))
+    frames = [paste(write("", 480, 100), (sign, 41, 20)) for sign in signs]
+    frames = [np.uint8(f * np.linspace(*light, 480) + 20) for f in frames]
+    assert [r["found"] for r in find(signs[0], frames)] == [True, False, False]
+
+
 def test_wordmark_on_a_can_is_found(find):
     sign = write("Western Garden")
     y, x = np.float32(np.mgrid[-1:1:64j, -1:1:400j])
-    around = np.arcsin(x * np.sin(0.8)) / 0.8
+    around = np.arcsin(x * math.sin(0.8)) / 0.8
     can = cv2.remap(sign, 200 + 200 * around, 32 + 32 * y - 6 * x * x, 1, borderValue=235)
     assert find(sign, [paste(write("", 480, 100), (can, 41, 20))])[0]["found"]
 
