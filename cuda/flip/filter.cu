@@ -130,8 +130,10 @@ convert_step (const Work &work, gint halo, gint top, Rows &rows)
   const Column column = { SOURCE == ONE_FRAME ? 0 : picture, x, work.gain };
   if (SOURCE == COMPOSITE)
     read_composite_column (task, column, top, work.background, colours);
+  else if (SOURCE == LIGHT)
+    read_light_column (task, column, top, colours);
   else
-    read_column<SOURCE == LIGHT> (task, column, picture_top<SOURCE> (work, picture) + top, colours);
+    read_column (task, column, picture_top<SOURCE> (work, picture) + top, colours);
   GCV_UNROLL
   for (gint i = 0; i < STEP / 2; i++) {
     const GcvFlipOpponent &upper = colours[2 * i], &lower = colours[2 * i + 1];
@@ -208,7 +210,7 @@ error_between (const gfloat first[GCV_FLIP_FEATURES], const gfloat second[GCV_FL
   return gcv_flip_error (change);
 }
 
-/* Returns what the map now holds. */
+/* In the last pass, returns what the map now holds. */
 template <Source SOURCE>
 static __device__ __forceinline__ gfloat
 record_error (Work &work, gint x, gint y, gfloat error)
@@ -221,8 +223,13 @@ record_error (Work &work, gint x, gint y, gfloat error)
     *pixel = 0;
     return 0;
   }
+  /* Errors are ordered like their bits, and nothing waits for this as it would for a read. */
+  if (!work.first_pass && !work.last_pass) {
+    atomicMax ((guint *) pixel, __float_as_uint (error));
+    return 0;
+  }
   if (!work.first_pass)
-    error = fmaxf (error, *pixel);
+    error = fmaxf (error, __ldcg (pixel));
   *pixel = error;
   if (work.last_pass)
     bin_error (work.shared.histogram, work.extremes, error);

@@ -73,20 +73,13 @@ read_coded (const GcvFlipTask &task, const Column &column, gint top, GcvRgb code
 }
 
 /* Rows @top, which is even, to @top + STEP - 1. Outside the picture, its edge repeats. */
-template <bool LINEAR>
 static __device__ __forceinline__ void
 read_column (const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpponent colours[STEP])
 {
   const GcvFrame &frame = task.frames[column.picture];
   GcvRgb rgb[STEP];
 
-  if (LINEAR) {
-    GCV_UNROLL
-    for (gint i = 0; i < STEP; i++) {
-      rgb[i] = gcv_flip_expose (task.linear[column.picture], task.width * task.height,
-          clamp_row (task, top + i) * task.width + column.x, column.gain);
-    }
-  } else if (frame.sample != GCV_SAMPLE_U8 || frame.components[1].phase_y != 0) {
+  if (frame.sample != GCV_SAMPLE_U8 || frame.components[1].phase_y != 0) {
     read_coded<1, false> (task, column, top, rgb);
   } else if (frame.components[1].shift_y != 0 && top >= 0 && top + STEP <= task.height) {
     read_coded<2, true, true> (task, column, top, rgb);
@@ -97,10 +90,37 @@ read_column (const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpp
   }
 
   GCV_UNROLL
+  for (gint i = 0; i < STEP; i++)
+    colours[i] = gcv_flip_opponent_from_srgb (rgb[i]);
+}
+
+template <GcvFlipToneMapper MAPPER>
+static __device__ __forceinline__ void
+tone_map_column (const GcvRgb exposed[STEP], GcvFlipOpponent colours[STEP])
+{
+  GCV_UNROLL
+  for (gint i = 0; i < STEP; i++)
+    colours[i] = gcv_flip_opponent_from_exposed (MAPPER, exposed[i]);
+}
+
+/* The same for linear light. */
+static __device__ __forceinline__ void
+read_light_column (
+    const GcvFlipTask &task, const Column &column, gint top, GcvFlipOpponent colours[STEP])
+{
+  GcvRgb exposed[STEP];
+
+  GCV_UNROLL
   for (gint i = 0; i < STEP; i++) {
-    colours[i] = LINEAR ? gcv_flip_opponent_from_exposed (task.tone_mapper, rgb[i])
-                        : gcv_flip_opponent_from_srgb (rgb[i]);
+    exposed[i] = gcv_flip_expose (task.linear[column.picture], task.width * task.height,
+        clamp_row (task, top + i) * task.width + column.x, column.gain);
   }
+  if (task.tone_mapper == GCV_FLIP_TONE_MAPPER_ACES)
+    tone_map_column<GCV_FLIP_TONE_MAPPER_ACES> (exposed, colours);
+  else if (task.tone_mapper == GCV_FLIP_TONE_MAPPER_HABLE)
+    tone_map_column<GCV_FLIP_TONE_MAPPER_HABLE> (exposed, colours);
+  else
+    tone_map_column<GCV_FLIP_TONE_MAPPER_REINHARD> (exposed, colours);
 }
 
 /* The same for any task. Opaque pictures without a mask still take the quick way. */
@@ -109,7 +129,7 @@ read_composite_column (const GcvFlipTask &task, const Column &column, gint top, 
     GcvFlipOpponent colours[STEP])
 {
   if (!task.exposures && !task.mask.data && gcv_flip_count_backgrounds (&task) == 1) {
-    read_column<false> (task, column, top, colours);
+    read_column (task, column, top, colours);
     return;
   }
 
