@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/draw/draw.h"
 #include "cuda/image/pixel.h"
-#include "cuda/image/snapshot.h"
 #include "tests/support/backends.h"
 #include "tests/support/image.h"
 
@@ -18,7 +17,6 @@ draw (GcvStream *stream, GcvFormat format, const GcvLayer *layers, guint count)
   g_autoptr (GcvPainter) painter = gcv_painter_new (stream);
   TestImage *image = test_image_new (WIDTH, HEIGHT);
   g_autoptr (GError) error = NULL;
-  GcvSnapshot snapshot = { 0 };
 
   memset (image->rgb, GREY, (gsize) 3 * WIDTH * HEIGHT);
   /* The first frame would show in the second if the painter kept anything of it. */
@@ -33,13 +31,19 @@ draw (GcvStream *stream, GcvFormat format, const GcvLayer *layers, guint count)
   const GcvFrame second = test_image_to_frame (image, format, arena);
   if (gcv_painter_submit (painter, &second, layers, count, NULL, &error))
     gcv_painter_collect (painter, &error);
-  gcv_snapshot_take (&snapshot, stream, &second, &error);
   g_assert_no_error (error);
 
-  g_autofree guint8 *bytes = test_download (stream, snapshot.block->data, snapshot.block->size);
-  GcvFrame host = snapshot.frame;
-  for (gint c = 0; c < 3; c++)
-    host.components[c].data = bytes + (host.components[c].data - (guint8 *) snapshot.block->data);
+  g_autoptr (GPtrArray) copies = g_ptr_array_new_with_free_func (g_free);
+  GcvFrame host = second;
+  for (GcvComponent *component = host.components; component < host.components + 3; component++) {
+    const gsize row_size =
+        gcv_component_at (component, WIDTH - 1, 0) - component->data + gcv_frame_word_size (&host);
+
+    component->data = test_download_rows (stream, component->data, component->stride, row_size,
+        ((HEIGHT - 1) >> component->shift_y) + 1);
+    component->stride = (gint) row_size;
+    g_ptr_array_add (copies, component->data);
+  }
   for (gint i = 0; i < WIDTH * HEIGHT; i++) {
     const GcvRgb rgb = gcv_frame_rgb (&host, i % WIDTH, i / WIDTH);
     guint8 *pixel = test_image_pixel (image, i % WIDTH, i / WIDTH);
@@ -48,7 +52,6 @@ draw (GcvStream *stream, GcvFormat format, const GcvLayer *layers, guint count)
     pixel[1] = (guint8) lroundf (rgb.g);
     pixel[2] = (guint8) lroundf (rgb.b);
   }
-  gcv_snapshot_clear (&snapshot);
   return image;
 }
 

@@ -280,7 +280,7 @@ test_faults (const TableCase *tested)
           element);
   g_autoptr (GstHarness) harness = table_harness_new (tested, "");
   g_autoptr (GstContext) context = gst_element_get_context (harness->element, "gst.cuda.context");
-  gint nth = 0;
+  gint nth = 0, spared = 0;
 
   g_clear_pointer (&harness, test_harness_free);
   const gint alive = gpu_calls_get ().alive;
@@ -293,6 +293,8 @@ test_faults (const TableCase *tested)
     /* A source that cannot have pinned memory is given plain memory. */
     if (g_strcmp0 (failed, "cudaHostAlloc") == 0)
       g_assert_cmpint (errors, <=, 1);
+    else if (g_strcmp0 (failed, "cudaMalloc") == 0 && errors == 0)
+      spared++;
     else
       g_assert_cmpint (errors, ==, failed != NULL);
     g_assert_cmpint (gpu_calls_get ().alive, ==, alive);
@@ -300,6 +302,8 @@ test_faults (const TableCase *tested)
 
   gpu_calls_fail (0);
   g_assert_cmpint (nth, >, 10);
+  /* FLIP's features of the frame before are the only GPU memory that an element can do without. */
+  g_assert_cmpint (spared, ==, g_str_equal (tested->row->name, "flip"));
 }
 
 static gpointer

@@ -296,12 +296,12 @@ assert_same (const GcvMotion *a, const GcvMotion *b)
   for (gint i = 0; i < a->pyramid.level_count; i++) {
     const GcvGreyLevel *level = &a->pyramid.levels[i];
     const gsize row = sizeof (guint16) * level->stride, used = sizeof (guint16) * level->width;
-    g_autofree guint8 *first = test_download (a->stream, level->values, row * level->height);
+    g_autofree guint8 *first =
+        test_download_rows (a->stream, level->values, row, used, level->height);
     g_autofree guint8 *second =
-        test_download (b->stream, b->pyramid.levels[i].values, row * level->height);
+        test_download_rows (b->stream, b->pyramid.levels[i].values, row, used, level->height);
 
-    for (gint y = 0; y < level->height; y++)
-      g_assert_cmpmem (first + y * row, used, second + y * row, used);
+    g_assert_cmpmem (first, used * level->height, second, used * level->height);
   }
   g_assert_cmpmem (&a->camera, sizeof a->camera, &b->camera, sizeof b->camera);
   g_assert_cmpmem (&a->camera, sizeof a->camera, pending, sizeof *pending);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/support/backends.h"
 
+#include "cuda/core/arena.h"
+#include "cuda/core/transfer.h"
+
 #include <gst/gst.h>
 #include <stdlib.h>
 
@@ -120,4 +123,14 @@ test_download (GcvStream *stream, gconstpointer data, gsize size)
     gcv_device_download (gcv_stream_get_device (stream), copy, data, size, &error);
   g_assert_no_error (error);
   return copy;
+}
+
+gpointer
+test_download_rows (GcvStream *stream, gconstpointer data, gsize stride, gsize row_size, gint rows)
+{
+  g_autoptr (GcvArena) arena = gcv_arena_new (stream);
+  guint8 *packed = gcv_arena_array (arena, guint8, row_size * rows);
+
+  gcv_stream_copy_rows (stream, packed, row_size, data, stride, row_size, rows);
+  return test_download (stream, packed, row_size * rows);
 }

@@ -20,3 +20,6 @@ gchar *test_require_data (const gchar *name);
 
 /* Waits for @stream, and returns a host copy of its device memory. Free with g_free(). */
 gpointer test_download (GcvStream *stream, gconstpointer data, gsize size);
+/* The same without the rows' padding, which may never have been written. */
+gpointer test_download_rows (
+    GcvStream *stream, gconstpointer data, gsize stride, gsize row_size, gint rows);
