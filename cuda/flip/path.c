@@ -110,10 +110,15 @@ gcv_path_extend (GcvPathRow *row, const GcvPathRow *before, gdouble start_time)
     .offset = start_time - row->time };
   const GcvPathState *parents = before ? before->states : &start;
   const GcvPathCandidate *best = find_best (row);
+  gfloat farthest = INFINITY;
 
   row->state_count = 0;
   for (gint i = 0; i < row->candidate_count; i++) {
     const GcvPathCandidate *candidate = &row->candidates[i];
+
+    if (best->related && candidate->distance > farthest)
+      continue;
+
     /* A frame that is like none, such as a black or broken one, says nothing of its place. */
     const gfloat mismatch = best->related ? get_mismatch (row, i, best) : 0;
     GcvPathState cheapest = { .cost = get_cost_limit (row), .parent = -1 };
@@ -128,8 +133,11 @@ gcv_path_extend (GcvPathRow *row, const GcvPathRow *before, gdouble start_time)
       if (state.cost < cheapest.cost)
         cheapest = state;
     }
-    if (cheapest.parent >= 0)
+    if (cheapest.parent >= 0) {
       add_state (row, &cheapest);
+      /* From this distance on, the mismatch alone keeps a candidate out of the beam. */
+      farthest = (best->distance + NOISE_FLOOR) * expf (get_cost_limit (row) + MOST_LAG_COST);
+    }
   }
   for (gint i = row->state_count - 1; i >= 0; i--)
     row->states[i].cost -= row->states[0].cost;
