@@ -320,7 +320,8 @@ submit_task (GcvFlip *self, GcvFlipTask *task, GcvFlipResult *result, GError **e
 
   if (result->histogram) {
     task->map = result->map->data;
-    task->cells = get_cell_side (self) == GCV_FLIP_FILTER_CELL && !task->exposures ? self->cells : NULL;
+    task->cells =
+        get_cell_side (self) == GCV_FLIP_FILTER_CELL && !task->exposures ? self->cells : NULL;
     task->pooling =
         (GcvFlipPooling){ self->fine_histogram, result->histogram->data, &self->report->pooled };
     self->stages->filter (self->stream, &self->filter, task);

@@ -21,7 +21,8 @@ fill_cells (const GcvFlipWindows &windows, gint left, gint top, guint32 *cells)
       windows.cells && left + column < columns && (top + row) * windows.cell < windows.height;
 
   if (column < CELLS_X)
-    cells[row * CELLS_X + column] = is_given ? windows.cells[(top + row) * columns + left + column] : 0;
+    cells[row * CELLS_X + column] =
+        is_given ? windows.cells[(top + row) * columns + left + column] : 0;
   __syncthreads ();
   if (windows.cells)
     return;

@@ -109,7 +109,8 @@ typedef struct
 } GcvFlipTask;
 
 #define GCV_FLIP_WINDOW_SHARES 128
-/* The side of the cells that CUDA's filter can sum as it goes, which is that of the default view. It does so only for LDR-FLIP.
+/* The side of the cells that CUDA's filter can sum as it goes, which is that of the default view.
+ * It does so only for LDR-FLIP.
  */
 #define GCV_FLIP_FILTER_CELL 8
 

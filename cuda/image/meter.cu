@@ -21,7 +21,8 @@ __launch_bounds__ (GCV_METER_SAMPLES) meter_frame (const __grid_constant__ GcvMe
 
   /* Most frames plainly reach the ordinary span, and then the ranks make no difference. */
   if (gcv_meter_is_neutral (&metering) &&
-      __syncthreads_count (sample.value >= GCV_METER_ORDINARY_SPAN * GCV_METER_UNIT) > GCV_METER_LOW_RANK) {
+      __syncthreads_count (sample.value >= GCV_METER_ORDINARY_SPAN * GCV_METER_UNIT) >
+          GCV_METER_LOW_RANK) {
     if (threadIdx.x == 0)
       gcv_meter_report (&metering, 0, G_MAXUINT16, 0);
     return;

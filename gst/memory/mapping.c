@@ -194,8 +194,8 @@ copy_pixels (
           stream, copy.to, copy.to_stride, copy.from, copy.from_stride, row_size, rows);
     else
       gcv_parallel_for (rows,
-          gcv_get_waits_sleep () ? rows : (gint) (COPY_GRAIN / row_size) + 1,
-          copy_rows, &copy);
+          gcv_get_waits_sleep () ? rows : (gint) (COPY_GRAIN / MAX (row_size, 1)) + 1, copy_rows,
+          &copy);
   }
   ok = ok && (!stream || gcv_stream_submit (stream, error));
   gst_video_frame_unmap (&target);

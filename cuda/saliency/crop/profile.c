@@ -11,10 +11,11 @@ spread (gfloat bins[GCV_PROFILE_BINS], gfloat a, gfloat b, gfloat mass)
 {
   const gfloat begin = MIN (a, b) * GCV_PROFILE_BINS, end = MAX (a, b) * GCV_PROFILE_BINS;
   const gfloat last = gcv_clampf (end, 0, GCV_PROFILE_BINS), density = mass / (end - begin);
-  gfloat from = gcv_clampf (begin, 0, GCV_PROFILE_BINS);
+  const gfloat first = gcv_clampf (begin, 0, GCV_PROFILE_BINS);
+  const gint stop = first < last ? (gint) ceilf (last) : 0;
 
-  for (gint i = (gint) from; from < last; from = (gfloat) ++i)
-    bins[i] += density * (MIN (last, (gfloat) i + 1) - from);
+  for (gint i = (gint) first; i < stop; i++)
+    bins[i] += density * (MIN (last, (gfloat) i + 1) - MAX (first, (gfloat) i));
 }
 
 GCV_INLINE void
