@@ -197,3 +197,14 @@ def test_a_window(job, launcher, display, require_elements):
         assert process.poll() is None
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 0
+
+
+def test_interrupt_on_a_busy_machine(job, launcher):
+    """A thread that is woken does not get the core at once, so it loses every race for a lock."""
+    ffmpeg("-f lavfi -i color=red:s=320x240:r=5:d=60 in.mp4")
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0))), "chrt", "--batch", "0"]
+    command = [*one_core, launcher, "-n", "-i", "in.mp4", "identity sleep-time=200000"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 0

@@ -290,10 +290,25 @@ send_eos (GstElement *bin, gpointer pad)
   gst_pad_send_event (pad, gst_event_new_eos ());
 }
 
-/* From another thread, as the event waits for the buffer in front of it. */
+static GstPadProbeReturn
+refuse (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  gst_mini_object_unref (info->data);
+  GST_PAD_PROBE_INFO_FLOW_RETURN (info) = GST_FLOW_EOS;
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* From another thread, as the event waits for the buffer in front of it. Later buffers are refused,
+ * or each could win the consumer's lock before the event does. */
 static void
 end_stream (LaunchInput *self, const Stream *stream)
 {
+  g_autoptr (GstPad) producer = gst_pad_get_peer (stream->consumer);
+
+  if (producer) {
+    gst_pad_add_probe (
+        producer, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, refuse, NULL, NULL);
+  }
   gst_element_call_async (self->bin, send_eos, gst_object_ref (stream->consumer), gst_object_unref);
 }
 
