@@ -290,14 +290,15 @@ record_balancing (GcvSuperpixel *self)
   } while (count != target);
 }
 
-/* Submits what can run beside the motion stage. */
 static gboolean
-start_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
+record_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
 {
   const GcvSpWork *work = &self->memory->work;
-  GcvSpObjective objective =
-      objective_for (self, needs_balancing (self) ? self->last_count : self->params.count,
-          hysteresis_of (&self->params));
+  const GcvSpMotion motion = { self->motion->previous.levels[0], self->motion->pyramid.levels[0],
+    self->motion->flow, self->motion->pending_camera };
+  const gboolean balances = needs_balancing (self);
+  GcvSpObjective objective = objective_for (
+      self, balances ? self->last_count : self->params.count, hysteresis_of (&self->params));
 
   objective.moving = TRUE;
   objective.merge_penalty = (gfloat) VIDEO_MERGE_PENALTY * mean_area (self, objective.count);
@@ -307,21 +308,16 @@ start_video (GcvSuperpixel *self, const GcvFrame *frame, GError **error)
   self->stages->plan (self->stream, work, &objective);
   gcv_stream_resume (self->stream, 0);
   self->stages->convert (self->stream, work, frame);
-  return gcv_stream_submit (self->stream, error) &&
-      gcv_stream_follow (self->stream, self->motion->stream, error);
-}
-
-static void
-record_video (GcvSuperpixel *self)
-{
-  const GcvSpMotion motion = { self->motion->previous.levels[0], self->motion->pyramid.levels[0],
-    self->motion->flow, self->motion->pending_camera };
-
-  self->stages->track (self->stream, &self->memory->work, &motion);
+  /* That much runs beside the motion stage. */
+  if (!gcv_stream_submit (self->stream, error) ||
+      !gcv_stream_follow (self->stream, self->motion->stream, error))
+    return FALSE;
+  self->stages->track (self->stream, work, &motion);
   claim_and_connect (self, TRUE);
   move_borders (self, self->params.count, TRUE);
-  if (needs_balancing (self))
+  if (balances)
     record_balancing (self);
+  return TRUE;
 }
 
 static gboolean
@@ -340,9 +336,7 @@ submit_frame (GcvSuperpixel *self, const GcvFrame *frame, gboolean follow,
   }
   if (!follow)
     record_still (self, frame);
-  else if (start_video (self, frame, error))
-    record_video (self);
-  else
+  else if (!record_video (self, frame, error))
     return FALSE;
   self->stages->find_adjacency (self->stream, work, frame, result->labels->data);
   self->stages->publish (self->stream, work, &output);
