@@ -6,12 +6,12 @@ import gzip
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import media
 import numpy as np
 import pytest
 from PIL import Image
@@ -137,16 +137,12 @@ def h264(require_elements, h264_decoder):
 
 
 @pytest.fixture
-def ffmpeg(tmp_path):
-    """ffmpeg("-i a.mp4 ...", data) runs FFmpeg in tmp_path, and returns its standard output."""
+def ffmpeg(tmp_path, monkeypatch):
+    """media.ffmpeg, with tmp_path as the working folder. Skips the test without FFmpeg."""
     if not shutil.which("ffmpeg"):
         pytest.skip("needs FFmpeg")
-
-    def run(arguments, data=b""):
-        command = ["ffmpeg", "-v", "error", "-y", *shlex.split(arguments)]
-        return subprocess.check_output(command, cwd=tmp_path, input=data)
-
-    return run
+    monkeypatch.chdir(tmp_path)
+    return media.ffmpeg
 
 
 @functools.cache

@@ -27,7 +27,7 @@ tests_bench_bench_SOURCES = tests/bench/bench.c tests/bench/bench.h tests/bench/
   tests/bench/pipelines.c tests/bench/small-gpu.c tests/bench/streams.c
 
 python_tests =
-EXTRA_DIST += tests/run-tests tests/conftest.py tests/support/tsan-glib.c $(python_tests)
+EXTRA_DIST += tests/run-tests tests/conftest.py tests/media.py tests/support/tsan-glib.c $(python_tests)
 
 include tests/core/local.mk
 

@@ -87,14 +87,11 @@ def element(request):
 
 
 @pytest.fixture
-def job(launcher, h264, tmp_path, monkeypatch):
+def job(launcher, h264, ffmpeg):
     """job("-i a.mp4 ...") runs cudavision-launch in tmp_path, which becomes the working folder.
 
     It must end with `status`. Returns the CompletedProcess.
     """
-    if not shutil.which("ffmpeg"):
-        pytest.skip("needs FFmpeg")
-    monkeypatch.chdir(tmp_path)
 
     def run(arguments, *more, status=0, env=None, **options):
         done = subprocess.run(

@@ -1,6 +1,5 @@
 python_tests += \
   tests/pipelines/conftest.py \
-  tests/pipelines/media.py \
   tests/pipelines/rtsp_server.py \
   tests/pipelines/test_demo.py \
   tests/pipelines/test_examples.py \

@@ -11,8 +11,9 @@ PICTURE = "-f lavfi -i testsrc2=s=160x96:r=25:d=0.4"
 HLG = "-pix_fmt yuv420p10le -color_primaries bt2020 -color_trc arib-std-b67 -colorspace bt2020nc"
 
 
-def ffmpeg(arguments):
-    return subprocess.check_output(["ffmpeg", "-nostdin", "-v", "error", *shlex.split(arguments)])
+def ffmpeg(arguments, data=b""):
+    command = ["ffmpeg", "-v", "error", "-y", *shlex.split(arguments)]
+    return subprocess.check_output(command, input=data)
 
 
 def streams(path, kind):
