@@ -49,6 +49,14 @@ gcv_halves_to_word (__half2 halves)
   return word;
 }
 
+/* Of a value that has been split. */
+enum GcvPart
+{
+  GCV_HIGH,
+  GCV_LOW,
+  GCV_PARTS,
+};
+
 /* Makes each of two values the sum of two half floats. Three of the four products of such sums,
  * added in single precision, give 22 bits. */
 static __device__ __forceinline__ void

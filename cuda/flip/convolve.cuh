@@ -21,13 +21,6 @@
 /* The first pass applies two filters to a channel at once: numbers 2 n and 2 n + 1. */
 #define FILTER_PAIRS ((GCV_FLIP_FILTERS + 1) / 2)
 
-enum Part
-{
-  HIGH,
-  LOW,
-  PARTS,
-};
-
 /* A lane's share of four blocks of half floats. */
 struct alignas (16) Quad
 {
@@ -37,15 +30,15 @@ struct alignas (16) Quad
 /* Two blocks of every filter. Word 2 j + i of a quad is block j of filter i of the pair. */
 struct BandMatrices
 {
-  Quad quads[FILTER_PAIRS][PARTS][GCV_WARP];
+  Quad quads[FILTER_PAIRS][GCV_PARTS][GCV_WARP];
 };
 
 /* The first pass's results for one filter. Word i is of picture i. */
 struct Plane
 {
-  guint32 parts[PARTS][2];
+  guint32 parts[GCV_PARTS][2];
 
-  __device__ uint2 get (Part part) const
+  __device__ uint2 get (GcvPart part) const
   {
     return make_uint2 (parts[part][0], parts[part][1]);
   }
@@ -76,15 +69,15 @@ struct PairTaps
 {
   const BandMatrices *matrices;
   gint pair;
-  Quad held[MIDDLE_BLOCKS / 2][PARTS];
+  Quad held[MIDDLE_BLOCKS / 2][GCV_PARTS];
 
   __device__ __forceinline__ PairTaps (const BandMatrices *matrices, gint pair)
       : matrices (matrices), pair (pair)
   {
     GCV_UNROLL
     for (gint i = 0; i < BLOCKS; i++)
-      held[i / PARTS][i % PARTS] =
-          matrices[i / PARTS].quads[pair][i % PARTS][threadIdx.x % GCV_WARP];
+      held[i / GCV_PARTS][i % GCV_PARTS] =
+          matrices[i / GCV_PARTS].quads[pair][i % GCV_PARTS][threadIdx.x % GCV_WARP];
   }
 
   __device__ __forceinline__ const Quad &quad (gint block, gint part) const
@@ -113,14 +106,14 @@ convolve_across (
     for (gint block = 0; block < blocks; block += 2) {
       const uint4 values = gcv_mma_load (columns[picture] + block * SIDE);
 
-      multiply (sums, taps.quad (block, LOW), values.x, values.y);
-      multiply (sums, taps.quad (block, HIGH), values.z, values.w);
-      multiply (sums, taps.quad (block, HIGH), values.x, values.y);
+      multiply (sums, taps.quad (block, GCV_LOW), values.x, values.y);
+      multiply (sums, taps.quad (block, GCV_HIGH), values.z, values.w);
+      multiply (sums, taps.quad (block, GCV_HIGH), values.x, values.y);
     }
     GCV_UNROLL
     for (gint i = 0; i < 2; i++) {
-      gcv_mma_split (sums[2 * i], sums[2 * i + 1], planes[i].parts[HIGH][picture],
-          planes[i].parts[LOW][picture]);
+      gcv_mma_split (sums[2 * i], sums[2 * i + 1], planes[i].parts[GCV_HIGH][picture],
+          planes[i].parts[GCV_LOW][picture]);
     }
   }
 }
@@ -139,8 +132,8 @@ convolve_down (const PairTaps<BLOCKS> &taps, gint filter, gint block, const Plan
   if (faint && BLOCKS == MIDDLE_BLOCKS)
     return;
   if (!faint) {
-    gcv_mma (sums, plane.get (HIGH), taps.word (filter, block, LOW));
-    gcv_mma (sums, plane.get (LOW), taps.word (filter, block, HIGH));
+    gcv_mma (sums, plane.get (GCV_HIGH), taps.word (filter, block, GCV_LOW));
+    gcv_mma (sums, plane.get (GCV_LOW), taps.word (filter, block, GCV_HIGH));
   }
-  gcv_mma (sums, plane.get (HIGH), taps.word (filter, block, HIGH));
+  gcv_mma (sums, plane.get (GCV_HIGH), taps.word (filter, block, GCV_HIGH));
 }

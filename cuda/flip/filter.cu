@@ -60,7 +60,7 @@ enum Response
 typedef Sums Responses[RESPONSES];
 
 /* A step's rows of y, cx and cz of both pictures. A quad is one column. */
-typedef Quad Rows[3][2][PARTS][COLUMNS];
+typedef Quad Rows[3][2][GCV_PARTS][COLUMNS];
 
 struct Shared
 {
@@ -116,7 +116,7 @@ convert_step (const Work &work, gint halo, gint top, Rows &rows)
   const gint picture = work.warp / GROUP_WARPS, index = threadIdx.x % COLUMNS;
   const gint x = gcv_clamp (work.strip * work.layout.strip_width - halo + index, 0, task.width - 1);
   GcvFlipOpponent colours[STEP] = {};
-  Quad quads[3][PARTS];
+  Quad quads[3][GCV_PARTS];
 
   if (picture == 2) {
     GCV_UNROLL
@@ -138,13 +138,13 @@ convert_step (const Work &work, gint halo, gint top, Rows &rows)
   for (gint i = 0; i < STEP / 2; i++) {
     const GcvFlipOpponent &upper = colours[2 * i], &lower = colours[2 * i + 1];
 
-    gcv_mma_split (upper.y, lower.y, quads[0][HIGH].words[i], quads[0][LOW].words[i]);
-    gcv_mma_split (upper.cx, lower.cx, quads[1][HIGH].words[i], quads[1][LOW].words[i]);
-    gcv_mma_split (upper.cz, lower.cz, quads[2][HIGH].words[i], quads[2][LOW].words[i]);
+    gcv_mma_split (upper.y, lower.y, quads[0][GCV_HIGH].words[i], quads[0][GCV_LOW].words[i]);
+    gcv_mma_split (upper.cx, lower.cx, quads[1][GCV_HIGH].words[i], quads[1][GCV_LOW].words[i]);
+    gcv_mma_split (upper.cz, lower.cz, quads[2][GCV_HIGH].words[i], quads[2][GCV_LOW].words[i]);
   }
   GCV_UNROLL
-  for (gint i = 0; i < 3 * PARTS; i++)
-    rows[i / PARTS][picture][i % PARTS][index] = quads[i / PARTS][i % PARTS];
+  for (gint i = 0; i < 3 * GCV_PARTS; i++)
+    rows[i / GCV_PARTS][picture][i % GCV_PARTS][index] = quads[i / GCV_PARTS][i % GCV_PARTS];
 }
 
 /* Filters @rows into the @STEPS sums. They are block @block of the window of the first. */
@@ -161,7 +161,7 @@ filter_step (const Work &work, const Rows &rows, gint block, Responses (&sums)[S
         BLOCKS == NEAR_BLOCKS ? work.shared.near_matrices : work.matrices, filter / 2);
     const Quad *first =
         &rows[gcv_flip_filter_channel (filter)][0][lane / 16][work.warp * SIDE + lane % 16];
-    const Quad *const columns[2] = { first, first + PARTS * COLUMNS };
+    const Quad *const columns[2] = { first, first + GCV_PARTS * COLUMNS };
 
     convolve_across (taps, blocks, columns, planes + filter / 2 * 2);
     return taps;
@@ -456,8 +456,8 @@ flip_build_matrices (const __grid_constant__ GcvFlipTaps taps, BandMatrices *mat
   const gint word = block % 2 * 2 + filter % 2;
   auto &quads = matrices[block / 2].quads[filter / 2];
 
-  gcv_mma_split (TAP_SCALE * weights[0], TAP_SCALE * weights[1], quads[HIGH][lane].words[word],
-      quads[LOW][lane].words[word]);
+  gcv_mma_split (TAP_SCALE * weights[0], TAP_SCALE * weights[1], quads[GCV_HIGH][lane].words[word],
+      quads[GCV_LOW][lane].words[word]);
 }
 
 static gint

@@ -23,18 +23,13 @@ gcv_sift_clear_search_cpu (const GcvSiftWork *work)
   memset (work->search.claimed, 0, gcv_sift_claimed_words (&work->pyramid) * sizeof (guint32));
 }
 
-GCV_VECTORISED void
-gcv_sift_examine_cpu (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cube)
+void
+gcv_sift_add_candidate_cpu (const GcvSiftSearch *search, const GcvSiftCandidate *candidate)
 {
-  const GcvSiftSearch *search = &work->search;
-  GcvSiftCandidate candidate;
-
-  if (!gcv_sift_examine (work->pyramid.profile, &work->pyramid, search, site, cube, &candidate))
-    return;
-
   const gint index = g_atomic_int_add (&search->counters->found, 1);
+
   if (index < search->capacity)
-    search->candidates[index] = candidate;
+    search->candidates[index] = *candidate;
 }
 
 static void

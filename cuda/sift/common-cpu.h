@@ -29,8 +29,7 @@ gcv_sift_scratch_row (const GcvSiftWork *work, gint worker, gint row)
 }
 
 void gcv_sift_clear_search_cpu (const GcvSiftWork *work);
-/* Adds @site's candidate to the search's list, if it gives one. */
-void gcv_sift_examine_cpu (const GcvSiftWork *work, GcvSiftSite site, GcvSiftCube *cube);
+void gcv_sift_add_candidate_cpu (const GcvSiftSearch *search, const GcvSiftCandidate *candidate);
 
 /* Rows of gradients are worked out in whole vectors, and the surplus is ignored. */
 static inline gint

@@ -7,6 +7,8 @@
 #include "cuda/sift/work.h"
 
 #define GCV_SIFT_MAX_FITS 5
+/* The side of the square that the last layer's filter reads for a cube. */
+#define GCV_SIFT_LAST_LAYER_SPAN (2 * GCV_SIFT_MAX_RADIUS + 3)
 
 typedef struct
 {
@@ -108,6 +110,12 @@ gcv_sift_is_within (const GcvSiftFit *fit, gfloat limit)
       fabsf (fit->offset[2]) < limit;
 }
 
+GCV_INLINE gboolean
+gcv_sift_has_settled (const GcvSiftFit *fit)
+{
+  return gcv_sift_is_within (fit, 0.5f);
+}
+
 /* The fast profile: position and scale apart, in one step. */
 GCV_INLINE gboolean
 gcv_sift_refine_in_place (const GcvSiftCube *cube, GcvSiftFit *fit)
@@ -126,41 +134,44 @@ gcv_sift_refine_in_place (const GcvSiftCube *cube, GcvSiftFit *fit)
   return gcv_sift_is_within (fit, 1);
 }
 
+/* Whether the top of the site's cube needs the layer that is not stored. */
+GCV_INLINE gboolean
+gcv_sift_needs_last_layer (const GcvSiftSite *site)
+{
+  return site->layer == GCV_SIFT_OPENCV_LAYERS;
+}
+
+/* A top that needs the last layer is left at 0, which beats no extremum. */
 GCV_INLINE void
 gcv_sift_read_cube (const GcvSiftOctave *octave, const GcvSiftSite *site, GcvSiftCube *cube)
 {
   const GcvSiftPlane lowest = gcv_sift_octave_layer (octave, site->layer - 1);
+  const gssize step = octave->layer_step, top_step = gcv_sift_needs_last_layer (site) ? 0 : step;
 
   GCV_UNROLL
   for (gint i = 0; i < 9; i++) {
     const gfloat *at = gcv_sift_plane_row (&lowest, site->y - 1 + i / 3) + site->x - 1 + i % 3;
 
-    GCV_UNROLL
-    for (gint layer = 0; layer < 3; layer++, at += octave->layer_step)
-      cube->at[layer][i / 3][i % 3] = at[octave->layer_step] - at[0];
+    cube->at[0][i / 3][i % 3] = at[step] - at[0];
+    cube->at[1][i / 3][i % 3] = at[2 * step] - at[step];
+    cube->at[2][i / 3][i % 3] = at[2 * step + top_step] - at[2 * step];
   }
 }
 
-/* The opencv profile: moves @site until the fit's peak is on it. */
+/* One step of the opencv profile's refinement, which moves @site until the peak of a fit is on it.
+ * @fits counts @fit. Returns FALSE if the peak has been reached, or is out of reach. */
 GCV_INLINE gboolean
-gcv_sift_refine_by_moving (
-    const GcvSiftOctave *octave, GcvSiftSite *site, GcvSiftCube *cube, GcvSiftFit *fit)
+gcv_sift_move (const GcvSiftOctave *octave, const GcvSiftFit *fit, gint fits, GcvSiftSite *site)
 {
-  for (gint fits = 1;; fits++) {
-    *fit = gcv_sift_fit_jointly (cube);
-    if (gcv_sift_is_within (fit, 0.5f))
-      return TRUE;
-    if (fits == GCV_SIFT_MAX_FITS || !gcv_sift_is_within (fit, 2 * GCV_MAX_FRAME_SIDE))
-      return FALSE;
+  if (gcv_sift_has_settled (fit) || fits == GCV_SIFT_MAX_FITS ||
+      !gcv_sift_is_within (fit, 2 * GCV_MAX_FRAME_SIDE))
+    return FALSE;
 
-    site->x += (gint) rintf (fit->offset[0]);
-    site->y += (gint) rintf (fit->offset[1]);
-    site->layer += (gint) rintf (fit->offset[2]);
-    if (site->layer < 1 || site->layer > GCV_SIFT_OPENCV_LAYERS ||
-        !gcv_sift_is_inside (&octave->base, site->x, site->y))
-      return FALSE;
-    gcv_sift_read_cube (octave, site, cube);
-  }
+  site->x += (gint) rintf (fit->offset[0]);
+  site->y += (gint) rintf (fit->offset[1]);
+  site->layer += (gint) rintf (fit->offset[2]);
+  return site->layer >= 1 && site->layer <= GCV_SIFT_OPENCV_LAYERS &&
+      gcv_sift_is_inside (&octave->base, site->x, site->y);
 }
 
 GCV_INLINE gboolean
@@ -247,26 +258,39 @@ gcv_sift_claim (guint32 *claimed, guint32 site)
 #endif
 }
 
-/* Whether @site, with @cube around it, gives a @candidate. Pass @profile as a constant. */
-GCV_INLINE gboolean
-gcv_sift_examine (GcvSiftProfile profile, const GcvSiftPyramid *pyramid,
-    const GcvSiftSearch *search, GcvSiftSite site, GcvSiftCube *cube, GcvSiftCandidate *candidate)
+GCV_INLINE guint32
+gcv_sift_number_site (const GcvSiftOctave *octave, const GcvSiftSite *site)
 {
-  const GcvSiftOctave *octave = &pyramid->octaves[site.octave];
-  const gboolean moves = profile == GCV_SIFT_PROFILE_OPENCV;
-  GcvSiftFit fit;
+  const GcvSiftPlane *base = &octave->base;
 
-  if (!gcv_sift_is_extremum (profile, cube) ||
-      !(moves ? gcv_sift_refine_by_moving (octave, &site, cube, &fit)
-              : gcv_sift_refine_in_place (cube, &fit)) ||
-      gcv_sift_is_edge (&fit, search->params.edge_threshold))
+  return octave->first_site +
+      (guint32) (((site->layer - 1) * base->height + site->y) * base->width + site->x);
+}
+
+/* Whether @site, with its final @fit, gives a @candidate. Pass @profile as a constant. */
+GCV_INLINE gboolean
+gcv_sift_accept (GcvSiftProfile profile, const GcvSiftPyramid *pyramid, const GcvSiftSearch *search,
+    GcvSiftSite site, const GcvSiftFit *fit, GcvSiftCandidate *candidate)
+{
+  if (gcv_sift_is_edge (fit, search->params.edge_threshold))
     return FALSE;
 
-  const guint32 number = octave->first_site +
-      (guint32) (((site.layer - 1) * octave->base.height + site.y) * octave->base.width + site.x);
-  candidate->point = gcv_sift_make_point (profile, &site, &fit);
+  const guint32 number = gcv_sift_number_site (&pyramid->octaves[site.octave], &site);
+  candidate->point = gcv_sift_make_point (profile, &site, fit);
   candidate->key = (guint64) gcv_float_bits (candidate->point.response) << 32 | ~number;
   return candidate->point.response * 3 >= search->params.contrast_threshold &&
       candidate->key >= search->least_key && gcv_sift_passes_masks (search, &candidate->point) &&
-      (!moves || gcv_sift_claim (search->claimed, number));
+      (profile == GCV_SIFT_PROFILE_FAST || gcv_sift_claim (search->claimed, number));
+}
+
+/* Whether @site, with @cube around it, gives a @candidate in the fast profile. */
+GCV_INLINE gboolean
+gcv_sift_fast_examine (const GcvSiftPyramid *pyramid, const GcvSiftSearch *search, GcvSiftSite site,
+    const GcvSiftCube *cube, GcvSiftCandidate *candidate)
+{
+  GcvSiftFit fit;
+
+  return gcv_sift_is_extremum (GCV_SIFT_PROFILE_FAST, cube) &&
+      gcv_sift_refine_in_place (cube, &fit) &&
+      gcv_sift_accept (GCV_SIFT_PROFILE_FAST, pyramid, search, site, &fit, candidate);
 }

@@ -229,7 +229,7 @@ mark_extrema (const gint16 *rows[3][3], gint width, gint16 least, guint8 *restri
   }
 }
 
-static void
+GCV_VECTORISED static void
 search_row (const RowFilter *pass, gint layer, gint y, gint least)
 {
   const gint width = row_filter_plane (pass)->width;
@@ -242,12 +242,14 @@ search_row (const RowFilter *pass, gint layer, gint y, gint least)
   mark_extrema (rows, width, (gint16) least, marks);
   for (const guint8 *at = marks + GCV_SIFT_BORDER; (at = memchr (at, 1, end - at)); at++) {
     const GcvSiftSite site = { pass->octave, layer, (gint) (at - marks), y };
+    GcvSiftCandidate candidate;
     GcvSiftCube cube;
 
     for (gint i = 0; i < 27; i++)
       cube.at[i / 9][i / 3 % 3][i % 3] =
           gcv_sift_steps_to_grey (rows[i / 9][i / 3 % 3][site.x - 1 + i % 3]);
-    gcv_sift_examine_cpu (pass->work, site, &cube);
+    if (gcv_sift_fast_examine (&pass->work->pyramid, &pass->work->search, site, &cube, &candidate))
+      gcv_sift_add_candidate_cpu (&pass->work->search, &candidate);
   }
 }
 

@@ -234,7 +234,7 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
       cube.at[0][1][1] -= gcv_sift_steps_to_grey (
           GCV_SIFT_STEPS_PER_LEVEL * __ldg (&base.levels[site.y * base.stride + site.x]));
     }
-    if (gcv_sift_examine (GCV_SIFT_PROFILE_FAST, &pyramid, &search, site, &cube, &candidate))
+    if (gcv_sift_fast_examine (&pyramid, &search, site, &cube, &candidate))
       gcv_sift_add_candidate (search, candidate);
   }
 }

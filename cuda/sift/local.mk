@@ -31,6 +31,7 @@ cuda_libgcv_la_SOURCES += \
   cuda/sift/opencv-blur.cu \
   cuda/sift/opencv-detect.cu \
   cuda/sift/orient.cu \
+  cuda/sift/opencv-refine.cuh \
   cuda/sift/search.cuh \
   cuda/sift/select.cu \
   cuda/sift/thread-group.cuh

@@ -91,22 +91,9 @@ static __global__ void
 __launch_bounds__ (THREADS) blur (const __grid_constant__ GcvSiftFilter filter,
     const GcvSiftPlane from, const GcvSiftPlane to, const GcvSiftPlane half)
 {
-  const gfloat *top =
-      from.data + gcv_sift_mirror (T::first_read_column () + threadIdx.x, from.width);
   gfloat column[T::READ_ROWS];
 
-  if (T::mirrors_rows (from.height)) {
-#pragma unroll
-    for (gint i = 0; i < T::READ_ROWS; i++)
-      column[i] =
-          __ldg (&top[gcv_sift_mirror (T::first_read_row () + i, from.height) * from.stride]);
-  } else {
-    const gchar *first = (const gchar *) &top[T::first_read_row () * from.stride];
-
-#pragma unroll
-    for (gint i = 0; i < T::READ_ROWS; i++)
-      column[i] = __ldg ((const gfloat *) (first + (gssize) i * (4 * from.stride)));
-  }
+  gcv_sift_read_column (from, T::first_read_column () + threadIdx.x, T::first_read_row (), column);
   filter_tile<T> (column, filter, to, half);
 }
 

@@ -6,7 +6,8 @@
 #include "cuda/sift/stages.h"
 
 #define ROW_GRAIN 32
-#define SCRATCH_MARKS (3 * (GCV_SIFT_OPENCV_LAYERS + 2))
+#define DIFFERENCES (GCV_SIFT_STORED_LAYERS - 1)
+#define SCRATCH_MARKS (3 * DIFFERENCES)
 
 G_STATIC_ASSERT (SCRATCH_MARKS < GCV_SIFT_SCRATCH_ROWS);
 
@@ -29,7 +30,7 @@ make_differences (const Job *job, gint worker, gint y)
   const gint width = octave->base.width;
   const gfloat *below = gcv_sift_plane_row (&octave->base, y);
 
-  for (gint layer = 0; layer < GCV_SIFT_OPENCV_LAYERS + 2; layer++) {
+  for (gint layer = 0; layer < DIFFERENCES; layer++) {
     const gfloat *above = below + octave->layer_step;
     gfloat *difference = difference_row (job->work, worker, layer, y);
 
@@ -57,6 +58,65 @@ mark_extrema (const gfloat *rows[3][3], gint width, gfloat least, guint8 *restri
   }
 }
 
+/* Makes the last layer around @site, in the same order of operations as a stored one. */
+GCV_VECTORISED static void
+complete_cube (const GcvSiftPyramid *pyramid, const GcvSiftSite *site, GcvSiftCube *cube)
+{
+  enum
+  {
+    RADIUS = GCV_SIFT_MAX_RADIUS,
+    SPAN = GCV_SIFT_LAST_LAYER_SPAN
+  };
+  const GcvSiftPlane from =
+      gcv_sift_octave_layer (&pyramid->octaves[site->octave], GCV_SIFT_STORED_LAYERS - 1);
+  const gfloat *taps = pyramid->filters[GCV_SIFT_STORED_LAYERS].taps;
+  gfloat square[SPAN][SPAN], between[SPAN];
+  gint columns[SPAN];
+
+  for (gint x = 0; x < SPAN; x++)
+    columns[x] = gcv_sift_mirror (site->x - SPAN / 2 + x, from.width);
+  for (gint y = 0; y < SPAN; y++) {
+    const gfloat *row =
+        gcv_sift_plane_row (&from, gcv_sift_mirror (site->y - SPAN / 2 + y, from.height));
+
+    for (gint x = 0; x < SPAN; x++)
+      square[x][y] = row[columns[x]];
+  }
+  for (gint y = 0; y < 3; y++) {
+    for (gint x = 0; x < SPAN; x++)
+      between[x] = gcv_sift_convolve (&square[x][RADIUS + y], taps, RADIUS);
+    for (gint x = 0; x < 3; x++) {
+      cube->at[2][y][x] =
+          gcv_sift_convolve (&between[RADIUS + x], taps, RADIUS) - square[RADIUS + x][RADIUS + y];
+    }
+  }
+}
+
+GCV_VECTORISED static void
+refine (const GcvSiftWork *work, GcvSiftSite site)
+{
+  const GcvSiftPyramid *pyramid = &work->pyramid;
+  const GcvSiftOctave *octave = &pyramid->octaves[site.octave];
+  GcvSiftCandidate candidate;
+  GcvSiftCube cube;
+  GcvSiftFit fit;
+  gint fits = 0;
+
+  do {
+    gcv_sift_read_cube (octave, &site, &cube);
+    if (gcv_sift_needs_last_layer (&site) &&
+        (fits > 0 || gcv_sift_is_extremum (GCV_SIFT_PROFILE_OPENCV, &cube)))
+      complete_cube (pyramid, &site, &cube);
+    if (fits == 0 && !gcv_sift_is_extremum (GCV_SIFT_PROFILE_OPENCV, &cube))
+      return;
+    fit = gcv_sift_fit_jointly (&cube);
+  } while (gcv_sift_move (octave, &fit, ++fits, &site));
+
+  if (gcv_sift_has_settled (&fit) &&
+      gcv_sift_accept (GCV_SIFT_PROFILE_OPENCV, pyramid, &work->search, site, &fit, &candidate))
+    gcv_sift_add_candidate_cpu (&work->search, &candidate);
+}
+
 static void
 search_row (const Job *job, gint worker, gint layer, gint y)
 {
@@ -66,17 +126,14 @@ search_row (const Job *job, gint worker, gint layer, gint y)
   const guint8 *end = marks + width - GCV_SIFT_BORDER;
   const gfloat *rows[3][3];
 
-  for (gint i = 0; i < 9; i++)
-    rows[i / 3][i % 3] = difference_row (work, worker, layer - 1 + i / 3, y - 1 + i % 3);
-  mark_extrema (rows, width, gcv_sift_least_difference (&work->search.params), marks);
-  for (const guint8 *at = marks + GCV_SIFT_BORDER; (at = memchr (at, 1, end - at)); at++) {
-    const GcvSiftSite site = { job->octave, layer, (gint) (at - marks), y };
-    GcvSiftCube cube;
-
-    for (gint i = 0; i < 9; i++)
-      memcpy (cube.at[i / 3][i % 3], &rows[i / 3][i % 3][site.x - 1], sizeof cube.at[0][0]);
-    gcv_sift_examine_cpu (work, site, &cube);
+  /* In place of the difference that is not stored, the searched one is compared with itself. */
+  for (gint i = 0; i < 9; i++) {
+    rows[i / 3][i % 3] =
+        difference_row (work, worker, MIN (layer - 1 + i / 3, DIFFERENCES - 1), y - 1 + i % 3);
   }
+  mark_extrema (rows, width, gcv_sift_least_difference (&work->search.params), marks);
+  for (const guint8 *at = marks + GCV_SIFT_BORDER; (at = memchr (at, 1, end - at)); at++)
+    refine (work, (GcvSiftSite){ job->octave, layer, (gint) (at - marks), y });
 }
 
 static void

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The opencv profile's extrema. A warp goes down a strip, with four pixels to a lane, and queues
- * those that no neighbour in the searched layers beats. Then it refines them, one to a lane. Only
- * that reads the outermost two layers. */
-#include "cuda/sift/search.cuh"
+ * those that no neighbour in the searched layers beats. Only those are compared with the first
+ * layer. Extrema come in clusters, so they are listed, and a second kernel shares them out evenly
+ * for refinement. */
+#include "cuda/sift/opencv-refine.cuh"
 #include "cuda/sift/stages.h"
 
 #define LAYERS GCV_SIFT_OPENCV_LAYERS
@@ -15,6 +16,7 @@
 #define MAX_ROWS 64
 #define ROW_MARKS (4 * LAYERS)
 #define QUEUE_SIZE 1024
+#define REFINING_BLOCKS_PER_MULTIPROCESSOR 10
 
 /* A lane's pixels of one row, in the layers around the searched differences. */
 struct Gaussians
@@ -168,21 +170,19 @@ queue_extrema (
   }
 }
 
-/* Whether @site is inside, and not beaten by its own pixel in the next layer outwards. That rules
- * out most of the first layer's, at a twelfth of the reads. Without branches, so that reads
- * overlap. */
+/* Whether @site is inside, and not beaten by its own pixel in the lowest difference. That rules out
+ * most of the first layer's, at a twelfth of the reads. Without branches, so that reads overlap. */
 static __device__ __forceinline__ bool
-is_worth_refining (const GcvSiftOctave &octave, GcvSiftSite site)
+is_worth_checking (const GcvSiftOctave &octave, GcvSiftSite site)
 {
   const GcvSiftPlane &base = octave.base;
-  const GcvSiftPlane lowest = gcv_sift_octave_layer (&octave, site.layer == 1 ? 0 : site.layer);
   const gfloat *at =
-      &lowest.data[min (site.y, base.height - 1) * base.stride + min (site.x, base.width - 1)];
-  const gfloat lower = at[octave.layer_step] - at[0];
-  const gfloat upper = at[2 * octave.layer_step] - at[octave.layer_step];
-  const gfloat own = site.layer == 1 ? upper : lower, rival = site.layer == 1 ? lower : upper;
+      &base.data[min (site.y, base.height - 1) * base.stride + min (site.x, base.width - 1)];
+  const gfloat rival = at[octave.layer_step] - at[0];
+  const gfloat own = at[2 * octave.layer_step] - at[octave.layer_step];
 
-  return gcv_sift_is_inside (&base, site.x, site.y) & (own > 0 ? own >= rival : own <= rival);
+  return gcv_sift_is_inside (&base, site.x, site.y) &
+      ((site.layer > 1) | (own > 0 ? own >= rival : own <= rival));
 }
 
 /* Keeps the entries that @keep (index) is true of, and returns how many. */
@@ -217,6 +217,42 @@ compact (Queue &queue, Keep keep)
   return kept;
 }
 
+static __host__ __device__ gint
+count_sites (const GcvSiftOctave &octave)
+{
+  return LAYERS * octave.base.width * octave.base.height;
+}
+
+/* An octave's part of the search's extrema. */
+struct List
+{
+  guint32 *numbers;
+  gint *count;
+  gint capacity;
+
+  __device__ List (const GcvSiftSearch &search, const GcvSiftOctave &octave, gint index)
+      : numbers (&search.extrema[octave.first_site / GCV_SIFT_SITES_PER_EXTREMUM]),
+        count (&search.counters->extrema[index]),
+        capacity (count_sites (octave) / GCV_SIFT_SITES_PER_EXTREMUM)
+  {
+  }
+
+  __device__ void add (guint32 number) const
+  {
+    if (const gint slot = atomicAdd (count, 1); slot < capacity)
+      numbers[slot] = number;
+  }
+};
+
+static __device__ __forceinline__ bool
+beats_stored_layers (const GcvSiftOctave &octave, GcvSiftSite site, gfloat least)
+{
+  GcvSiftCube cube;
+
+  gcv_sift_read_cube (&octave, &site, &cube);
+  return fabsf (cube.at[1][1][1]) > least && gcv_sift_is_extremum (GCV_SIFT_PROFILE_OPENCV, &cube);
+}
+
 static __global__ void
 __launch_bounds__ (WARPS *GCV_WARP, BLOCKS_PER_MULTIPROCESSOR)
     detect (const __grid_constant__ GcvSiftPyramid pyramid,
@@ -235,20 +271,45 @@ __launch_bounds__ (WARPS *GCV_WARP, BLOCKS_PER_MULTIPROCESSOR)
 
     const gint searched = queue_extrema (queue, octave, left, top, bottom - top, least);
     const gint count = compact (queue,
-        [&] (gint i) { return is_worth_refining (octave, queue.site (i, index, left, top)); });
+        [&] (gint i) { return is_worth_checking (octave, queue.site (i, index, left, top)); });
 
     for (gint i = threadIdx.x; i < count; i += GCV_WARP) {
       const GcvSiftSite site = queue.site (i, index, left, top);
-      GcvSiftCandidate candidate;
-      GcvSiftCube cube;
 
-      gcv_sift_read_cube (&octave, &site, &cube);
-      if (fabsf (cube.at[1][1][1]) > least &&
-          gcv_sift_examine (GCV_SIFT_PROFILE_OPENCV, &pyramid, &search, site, &cube, &candidate))
-        gcv_sift_add_candidate (search, candidate);
+      if (beats_stored_layers (octave, site, least))
+        List (search, octave, index).add (gcv_sift_number_site (&octave, &site));
     }
     __syncwarp ();
     top += searched;
+  }
+}
+
+/* If the list was too short, as for a fine grid of lines, this looks at every site again. */
+static __global__ void
+__launch_bounds__ (WARPS *GCV_WARP, REFINING_BLOCKS_PER_MULTIPROCESSOR)
+    refine (const __grid_constant__ GcvSiftPyramid pyramid,
+        const __grid_constant__ GcvSiftSearch search, gint index, gfloat least)
+{
+  __shared__ GcvSiftBetween between[WARPS];
+  const GcvSiftOctave &octave = pyramid.octaves[index];
+  const List list (search, octave, index);
+  const bool listed = *list.count <= list.capacity;
+  const gint count = listed ? *list.count : count_sites (octave);
+  const gint warps = gridDim.x * WARPS, share = min (gcv_div_up (count, warps), GCV_WARP);
+
+  for (gint first = (blockIdx.x * WARPS + threadIdx.y) * share; first < count;
+       first += warps * share) {
+    const gint own = min (first + (gint) threadIdx.x, count - 1);
+    const gint place = listed ? list.numbers[own] - octave.first_site : own;
+    const gint row = place / octave.base.width;
+    const GcvSiftSite site = { index, 1 + row / octave.base.height, place % octave.base.width,
+      row % octave.base.height };
+    const bool active = (gint) threadIdx.x < min (share, count - first) &&
+        (listed ||
+            (gcv_sift_is_inside (&octave.base, site.x, site.y) &&
+                beats_stored_layers (octave, site, least)));
+
+    gcv_sift_refine (pyramid, search, between[threadIdx.y], site, active);
   }
 }
 
@@ -264,8 +325,13 @@ gcv_sift_opencv_detect_cuda (const GcvSiftWork *work, gint octave)
       height * blocks_across, gcv_resident_blocks (work->stream, BLOCKS_PER_MULTIPROCESSOR));
   const gint rows =
       gcv_clamp (gcv_div_up (even_share, ROWS_AHEAD) * ROWS_AHEAD, ROWS_AHEAD, MAX_ROWS);
+  const gint refining_blocks = MIN (
+      gcv_div_up (count_sites (work->pyramid.octaves[octave]), GCV_SIFT_SITES_PER_EXTREMUM * WARPS),
+      gcv_resident_blocks (work->stream, REFINING_BLOCKS_PER_MULTIPROCESSOR));
+  const gfloat least = gcv_sift_least_difference (&work->search.params);
 
   gcv_launch (work->stream, detect, dim3 (blocks_across, gcv_div_up (height, rows)),
-      dim3 (GCV_WARP, WARPS), 0, work->pyramid, work->search, octave, rows,
-      gcv_sift_least_difference (&work->search.params));
+      dim3 (GCV_WARP, WARPS), 0, work->pyramid, work->search, octave, rows, least);
+  gcv_launch (work->stream, refine, refining_blocks, dim3 (GCV_WARP, WARPS), 0, work->pyramid,
+      work->search, octave, least);
 }

@@ -107,8 +107,8 @@ gcv_sift_pyramid_init (
     GcvSiftOctave *octave = &pyramid->octaves[pyramid->octave_count++];
     const gint stride = opencv ? round_up (width, ROW_ALIGNMENT)
                                : round_up (width + 1, GCV_SIFT_FAST_TILE_WIDTH) + BANK_SHIFT;
-    const gint rows =
-        opencv ? GCV_SIFT_FILTERS * height + 2 : round_up (height + 1, GCV_SIFT_FAST_TILE_HEIGHT);
+    const gint rows = opencv ? GCV_SIFT_STORED_LAYERS * height + 2
+                             : round_up (height + 1, GCV_SIFT_FAST_TILE_HEIGHT);
 
     octave->layer_step = stride * height;
     octave->base = (GcvSiftPlane){ .width = width, .height = height, .stride = stride };

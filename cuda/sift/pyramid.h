@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The scale space of both profiles: its constants, its layout in memory and its filters.
  *
- * The opencv profile stores six Gaussian layers for each octave, each blurred from the one before.
+ * The opencv profile has six Gaussian layers for each octave, each blurred from the one before. It
+ * stores five: the last is needed only around a few extrema, and is made there.
  * The fast profile stores only the first. Its other four are blurred straight from that one while
  * extrema are sought, and never reach memory. */
 #pragma once
@@ -16,15 +17,16 @@ G_BEGIN_DECLS
 
 #define GCV_SIFT_MAX_OCTAVES 11
 #define GCV_SIFT_MAX_RADIUS 13
-/* Every radius of the opencv profile's filters, for code that wants it as a constant. */
-#define GCV_SIFT_FOR_EACH_RADIUS(X) X (5) X (6) X (8) X (10) X (13)
+/* The filter radii of the opencv profile's stored layers, for code that wants constants. */
+#define GCV_SIFT_FOR_EACH_RADIUS(X) X (5) X (6) X (8) X (10)
 /* No keypoint is nearer than this to its octave's edge. */
 #define GCV_SIFT_BORDER 5
 
 /* The difference layers that are searched. There is one more on either side. */
 #define GCV_SIFT_OPENCV_LAYERS 3
 #define GCV_SIFT_FAST_LAYERS 2
-#define GCV_SIFT_FILTERS (GCV_SIFT_OPENCV_LAYERS + 3)
+#define GCV_SIFT_STORED_LAYERS (GCV_SIFT_OPENCV_LAYERS + 2)
+#define GCV_SIFT_FILTERS (GCV_SIFT_STORED_LAYERS + 1)
 #define GCV_SIFT_FAST_RADIUS 8
 #define GCV_SIFT_FAST_OCTAVES 5
 /* Its planes have room for whole tiles, so that kernels write without checking. */

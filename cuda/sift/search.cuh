@@ -22,10 +22,29 @@ gcv_sift_add_candidate (const GcvSiftSearch &search, const GcvSiftCandidate &can
 static __device__ __forceinline__ bool
 gcv_sift_is_aligned_nv12 (const GcvFrame *frame, gint x, GcvFrame *known)
 {
-  *known = *frame;
-  known->packing = GCV_PACKING_NV12;
+  *known = gcv_frame_as_nv12 (*frame);
   known->width = G_MAXINT;
   return frame->packing == GCV_PACKING_NV12 && x + 4 <= frame->width;
+}
+
+/* Reads column @x of @plane from row @top on, mirrored at the plane's edges. */
+template <gint ROWS>
+static __device__ __forceinline__ void
+gcv_sift_read_column (const GcvSiftPlane &plane, gint x, gint top, gfloat (&column)[ROWS])
+{
+  const gfloat *start = plane.data + gcv_sift_mirror (x, plane.width);
+
+  if (top < 0 || top + ROWS > plane.height) {
+#pragma unroll
+    for (gint i = 0; i < ROWS; i++)
+      column[i] = __ldg (&start[gcv_sift_mirror (top + i, plane.height) * plane.stride]);
+  } else {
+    const gchar *first = (const gchar *) &start[top * plane.stride];
+
+#pragma unroll
+    for (gint i = 0; i < ROWS; i++)
+      column[i] = __ldg ((const gfloat *) (first + (gssize) i * (4 * plane.stride)));
+  }
 }
 
 /* Zeroes @count @items, as a side job for all threads of a kernel that runs before the search. */

@@ -123,6 +123,7 @@ allocate (GcvSift *self, GcvSiftProfile profile, gint limit, gint capacity, GErr
   ranking->angles = gcv_arena_alloc (arena, GCV_MEMORY_DEVICE, limit * sizeof *ranking->angles);
   ranking->summary = gcv_arena_pinned (arena, GcvSiftSummary, 1);
   if (gcv_stream_get_backend (work.stream) == GCV_BACKEND_CUDA) {
+    search->extrema = gcv_arena_array (scratch, guint32, gcv_sift_extrema_capacity (&work.pyramid));
     ranking->grouped = gcv_arena_array (scratch, GcvSiftCandidate, search->capacity);
     ranking->bucket_starts = gcv_arena_array (arena, gint, GCV_SIFT_BUCKETS + 1);
   } else {
@@ -220,7 +221,7 @@ search_octave (const GcvSift *self, gint index)
   gcv_stream_fork (self->work.stream, 1 + index);
   if (index == 0)
     gcv_stream_set_urgency (self->work.stream, GCV_URGENCY_NORMAL);
-  blur_layers (self, index, GCV_SIFT_OPENCV_LAYERS + 1, GCV_SIFT_OPENCV_LAYERS + 2);
+  blur_layers (self, index, GCV_SIFT_OPENCV_LAYERS + 1, GCV_SIFT_STORED_LAYERS - 1);
   self->stages->opencv_detect (&self->work, index);
   gcv_stream_set_urgency (self->work.stream, GCV_URGENCY_HIGH);
   gcv_stream_resume (self->work.stream, 0);

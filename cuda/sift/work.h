@@ -34,8 +34,8 @@ typedef struct
   /* Candidates by response, the strongest bucket first, and how many of each have been sorted.
    * CUDA only. */
   gint buckets[GCV_SIFT_BUCKETS], sorted[GCV_SIFT_BUCKETS];
-  /* Goes on counting when the list is full. */
-  gint found;
+  /* These go on counting when their lists are full. */
+  gint extrema[GCV_SIFT_MAX_OCTAVES], found;
   /* Candidates that were sorted, and keypoints that were listed. */
   gint grouped, rows;
   /* The size of the fullest bucket that starts within the limit, or 0 up to half the bucket limit.
@@ -76,11 +76,23 @@ typedef struct
   /* A bit for each site, zeroed before each search. The opencv profile's refinement moves, so
    * several extrema can end on one site. */
   guint32 *claimed;
+  /* The numbers of sites that wait for refinement, in a list for each octave. CUDA only. */
+  guint32 *extrema;
   GcvSiftCounters *counters;
   /* The first @capacity that were found, in no order. */
   GcvSiftCandidate *candidates;
   gint capacity;
 } GcvSiftSearch;
+
+#define GCV_SIFT_SITES_PER_EXTREMUM 128
+
+GCV_INLINE guint
+gcv_sift_extrema_capacity (const GcvSiftPyramid *pyramid)
+{
+  return pyramid->profile == GCV_SIFT_PROFILE_OPENCV
+      ? pyramid->site_count / GCV_SIFT_SITES_PER_EXTREMUM
+      : 0;
+}
 
 GCV_INLINE guint
 gcv_sift_claimed_words (const GcvSiftPyramid *pyramid)

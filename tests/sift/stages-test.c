@@ -25,8 +25,7 @@ compare_plane (const GcvSiftWork *cpu, const GcvSiftWork *cuda, gint octave, gin
 static void
 compare_pyramids (const GcvSiftWork *cpu, const GcvSiftWork *cuda)
 {
-  const gint layers =
-      cpu->pyramid.profile == GCV_SIFT_PROFILE_OPENCV ? GCV_SIFT_OPENCV_LAYERS + 3 : 1;
+  const gint layers = cpu->pyramid.profile == GCV_SIFT_PROFILE_OPENCV ? GCV_SIFT_STORED_LAYERS : 1;
 
   for (gint octave = 0; octave < cpu->pyramid.octave_count; octave++) {
     for (gint layer = 0; layer < layers; layer++)
@@ -133,6 +132,27 @@ test_chequers (GcvStream *cpu, GcvStream *cuda)
   compare (cpu, cuda, image, GCV_FORMAT_GRAY8, 3000);
 }
 
+/* Every pixel along a stripe is an extremum, which is more than the first octave can list. */
+static void
+test_stripes (GcvStream *cpu, GcvStream *cuda)
+{
+  g_autoptr (TestImage) image = test_image_new_scene (160, 120, 0, 0, 4);
+
+  for (gint y = 0; y < image->height; y++) {
+    for (gint x = 0; x < image->width / 2; x++)
+      memset (test_image_pixel (image, x, y), x / 3 % 2 ? 240 : 10, 3);
+  }
+  compare (cpu, cuda, image, GCV_FORMAT_GRAY8, 0);
+
+  g_autoptr (Run) run = run_new (cuda, GCV_SIFT_PROFILE_OPENCV, image, GCV_FORMAT_GRAY8);
+  const GcvSiftWork *work = gcv_sift_get_work (run->sift);
+
+  found_free (run_extract (run));
+  g_autofree GcvSiftCounters *counters =
+      test_download (cuda, work->search.counters, sizeof *counters);
+  g_assert_cmpint (counters->extrema[0], >, gcv_sift_extrema_capacity (&work->pyramid));
+}
+
 /* Large planes have tiles of their own. */
 static void
 test_full_hd (GcvStream *cpu, GcvStream *cuda)
@@ -179,6 +199,7 @@ main (int argc, char **argv)
   test_add_comparison ("/sift/stages/ties", test_ties);
   test_add_comparison ("/sift/stages/full-bucket", test_full_bucket);
   test_add_comparison ("/sift/stages/chequers", test_chequers);
+  test_add_comparison ("/sift/stages/stripes", test_stripes);
   test_add_comparison ("/sift/stages/given", test_given);
   test_add_comparison ("/sift/stages/full-hd", test_full_hd);
   return g_test_run ();

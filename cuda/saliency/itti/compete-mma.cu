@@ -27,13 +27,6 @@
 #define TAP_SCALE 256.0f
 #define PEAK_EXPONENT 12
 
-enum Part
-{
-  HIGH,
-  LOW,
-  PARTS,
-};
-
 /* A map with its longer axis first. */
 struct Shape
 {
@@ -43,7 +36,7 @@ struct Shape
 };
 
 /* The strips after one filter along them. */
-typedef guint Filtered[PARTS][STRIP_WIDTH][STRIP_LENGTH / 2];
+typedef guint Filtered[GCV_PARTS][STRIP_WIDTH][STRIP_LENGTH / 2];
 
 struct alignas (16) Shared
 {
@@ -66,8 +59,8 @@ template <gint REACH>
 struct Filter
 {
   /* By the input's block, counted from @REACH before the output's. */
-  guint along[PARTS][2 * REACH + 1];
-  uint2 across[PARTS][2 * REACH + 2];
+  guint along[GCV_PARTS][2 * REACH + 1];
+  uint2 across[GCV_PARTS][2 * REACH + 2];
   gint index;
 
   __device__ __forceinline__ Filter (
@@ -95,7 +88,7 @@ struct Filter
       for (gint i = 0; i < 2; i++)
         taps[block][i] =
             TAP_SCALE * get_tap (gaussian, (block - REACH) * SIDE + input + i - output);
-      gcv_mma_split (taps[block][0], taps[block][1], along[HIGH][block], along[LOW][block]);
+      gcv_mma_split (taps[block][0], taps[block][1], along[GCV_HIGH][block], along[GCV_LOW][block]);
     }
     GCV_UNROLL
     for (gint block = 0; block < 2 * REACH + 2; block++) {
@@ -105,16 +98,16 @@ struct Filter
       const gfloat lower = inside && block > 0 ? gains[1] : 0;
       const gfloat *of_upper = taps[min (block, 2 * REACH)], *of_lower = taps[max (block - 1, 0)];
 
-      gcv_mma_split (
-          upper * of_upper[0], upper * of_upper[1], across[HIGH][block].x, across[LOW][block].x);
-      gcv_mma_split (
-          lower * of_lower[0], lower * of_lower[1], across[HIGH][block].y, across[LOW][block].y);
+      gcv_mma_split (upper * of_upper[0], upper * of_upper[1], across[GCV_HIGH][block].x,
+          across[GCV_LOW][block].x);
+      gcv_mma_split (lower * of_lower[0], lower * of_lower[1], across[GCV_HIGH][block].y,
+          across[GCV_LOW][block].y);
     }
   }
 
   /* Adds what the inputs from block @first, which is even, and the next give block @output. */
   __device__ __forceinline__ void add_along (GcvMmaSums sums, const uint2 (&inputs)[STRIP_BLOCKS],
-      Part part, gint first, gint output) const
+      GcvPart part, gint first, gint output) const
   {
     const gint band = first - output + REACH;
     const bool has_first = band >= 0 && band <= 2 * REACH;
@@ -129,7 +122,7 @@ struct Filter
   }
 
   __device__ __forceinline__ void filter_along (
-      const uint2 (&inputs)[PARTS][STRIP_BLOCKS], Shared &shared) const
+      const uint2 (&inputs)[GCV_PARTS][STRIP_BLOCKS], Shared &shared) const
   {
     Filtered &filtered = shared.strips[threadIdx.y][index];
     Strip sums = {};
@@ -140,7 +133,8 @@ struct Filter
       for (gint first = 0; first < STRIP_BLOCKS; first += 2) {
         GCV_UNROLL
         for (gint block = 0; block < STRIP_BLOCKS; block++)
-          add_along (sums[block], inputs[product == 0], product == 1 ? LOW : HIGH, first, block);
+          add_along (
+              sums[block], inputs[product == 0], product == 1 ? GCV_LOW : GCV_HIGH, first, block);
       }
     }
     GCV_UNROLL
@@ -153,7 +147,7 @@ struct Filter
         const gint x = half * SIDE + threadIdx.x / 4;
 
         gcv_mma_split (gains.x * sums[block][2 * half], gains.y * sums[block][2 * half + 1],
-            filtered[HIGH][x][pair], filtered[LOW][x][pair]);
+            filtered[GCV_HIGH][x][pair], filtered[GCV_LOW][x][pair]);
       }
     }
   }
@@ -169,7 +163,7 @@ struct Filter
       const guint x = gcv_clamp (first + threadIdx.x % STRIP_WIDTH, 0, width - 1);
       const guint *line =
           shared.strips[x / STRIP_WIDTH][index][threadIdx.x / STRIP_WIDTH][x % STRIP_WIDTH];
-      const uint2 *high = across[HIGH] + band, *low = across[LOW] + band;
+      const uint2 *high = across[GCV_HIGH] + band, *low = across[GCV_LOW] + band;
       uint4 inputs[STRIP_BLOCKS];
 
       if (first <= -STRIP_WIDTH || first >= width)
@@ -256,7 +250,7 @@ __launch_bounds__ (MAX_STRIPS *GCV_WARP, 1) compete_in_block (
   for (gint iteration = 0; iteration < iterations; iteration++) {
     const gfloat peak = find_peak (strip, shared), scale = choose_scale (peak);
     const gfloat floor = GCV_GLOBAL_INHIBITION * TAP_SCALE * (scale * peak);
-    uint2 inputs[PARTS][STRIP_BLOCKS];
+    uint2 inputs[GCV_PARTS][STRIP_BLOCKS];
 
     if (peak == 0)
       break;
@@ -267,8 +261,8 @@ __launch_bounds__ (MAX_STRIPS *GCV_WARP, 1) compete_in_block (
       GCV_UNROLL
       for (gint i = 0; i < 4; i++)
         values[i] *= scale;
-      gcv_mma_split (values[0], values[1], inputs[HIGH][block].x, inputs[LOW][block].x);
-      gcv_mma_split (values[2], values[3], inputs[HIGH][block].y, inputs[LOW][block].y);
+      gcv_mma_split (values[0], values[1], inputs[GCV_HIGH][block].x, inputs[GCV_LOW][block].x);
+      gcv_mma_split (values[2], values[3], inputs[GCV_HIGH][block].y, inputs[GCV_LOW][block].y);
       GCV_UNROLL
       for (gint i = 0; i < 4; i++)
         values[i] = fmaf (values[i], TAP_SCALE, -floor);
