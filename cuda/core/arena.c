@@ -6,9 +6,6 @@
 #include "cuda/core/stream-cuda.h"
 #endif
 
-/* So many videos at a time keep the largest GPU busy. */
-#define STORES_PER_LAYOUT 8
-
 typedef struct
 {
   GcvMemoryKind kind;
@@ -97,7 +94,7 @@ find_store (const GcvDevice *device, const gchar *layout)
       count++;
     }
   }
-  return count < STORES_PER_LAYOUT ? NULL : best;
+  return count < GCV_VIDEOS_AT_ONCE ? NULL : best;
 }
 
 GcvArena *

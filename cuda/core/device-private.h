@@ -35,9 +35,12 @@ struct _GcvDevice
   /* Under the lock of the list of devices. */
   gint references;
 
+  GcvAdmission admission;
+
   GMutex cache_lock;
   GQueue idle_blocks;
   guint64 requests;
+  gint64 last_freed;
 };
 
 /* If memory is short, frees the idle blocks and tries again. */

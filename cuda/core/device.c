@@ -9,6 +9,8 @@
 /* One of a size that is still in use has served a peak, which may well come again. Freeing stalls
  * the whole GPU, so it is passed over so many times. */
 #define SURPLUS_REPRIEVES 30
+/* The thousands of blocks that a peak of many videos leaves would take a second to free at once. */
+#define FREEING_INTERVAL_US (G_USEC_PER_SEC / 10)
 
 typedef struct
 {
@@ -52,6 +54,7 @@ gcv_device_intern (gpointer handle,
       device = item->data;
   }
   if (!device && (device = create (handle, data, error))) {
+    gcv_admission_init (&device->admission);
     g_mutex_init (&device->cache_lock);
     devices = g_slist_prepend (devices, device);
   }
@@ -94,6 +97,13 @@ gcv_device_trim (GcvDevice *device)
 }
 
 void
+gcv_device_trim_if_quiet (GcvDevice *device)
+{
+  if (gcv_admission_count (&device->admission) <= 1)
+    gcv_device_trim (device);
+}
+
+void
 gcv_device_unref (GcvDevice *device)
 {
   g_mutex_lock (&devices_lock);
@@ -104,6 +114,7 @@ gcv_device_unref (GcvDevice *device)
 
   if (last) {
     gcv_device_trim (device);
+    gcv_admission_clear (&device->admission);
     g_mutex_clear (&device->cache_lock);
     device->klass->finalize (device);
   }
@@ -137,6 +148,12 @@ gsize
 gcv_device_get_shared_memory_limit (const GcvDevice *device)
 {
   return device->shared_memory_limit;
+}
+
+GcvAdmission *
+gcv_device_get_admission (GcvDevice *device)
+{
+  return &device->admission;
 }
 
 /* Eight classes to a doubling, so that arrays whose length wobbles share blocks. */
@@ -177,7 +194,7 @@ is_size_in_use (const GcvDevice *device, const CachedBlock *old, const CachedBlo
   return used;
 }
 
-/* Takes the most recently used block that fits, and moves the stale ones to @stale. */
+/* Takes the most recently used block that fits, and may move a stale one to @stale. */
 static CachedBlock *
 take_idle_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GQueue *stale)
 {
@@ -195,17 +212,20 @@ take_idle_block (GcvDevice *device, GcvMemoryKind kind, gsize size, GQueue *stal
   if (found)
     g_queue_unlink (idle, &found->link);
 
-  while (idle->tail) {
+  const gint64 now = g_get_monotonic_time ();
+  while (idle->tail && now - device->last_freed >= FREEING_INTERVAL_US) {
     CachedBlock *oldest = idle->tail->data;
 
     if ((found && device->requests - oldest->idle_since_request < STALE_AFTER_REQUESTS) ||
-        g_get_monotonic_time () - oldest->idle_since < STALE_AFTER_US)
+        now - oldest->idle_since < STALE_AFTER_US)
       break;
     g_queue_unlink (idle, &oldest->link);
-    if (oldest->reprieves++ < SURPLUS_REPRIEVES && is_size_in_use (device, oldest, found))
+    if (oldest->reprieves++ < SURPLUS_REPRIEVES && is_size_in_use (device, oldest, found)) {
       make_idle (device, oldest);
-    else
+    } else {
       g_queue_push_tail_link (stale, &oldest->link);
+      device->last_freed = now;
+    }
   }
   return found;
 }

@@ -2,6 +2,7 @@
 /* Where memory lives and work runs: the CPU, or one CUDA context. Every call is thread-safe. */
 #pragma once
 
+#include "cuda/core/admission.h"
 #include "cuda/core/error.h"
 
 G_BEGIN_DECLS
@@ -56,6 +57,9 @@ gint gcv_device_get_multiprocessors (const GcvDevice *device);
 /* The most shared memory that one block may ask for, in bytes. */
 gsize gcv_device_get_shared_memory_limit (const GcvDevice *device);
 
+/* For its live videos. */
+GcvAdmission *gcv_device_get_admission (GcvDevice *device);
+
 /* Whether this thread sleeps while it waits for a GPU. That frees its core, but it wakes some 0.1
  * ms later than one that spins, as threads do at first. Returns what held before. */
 gboolean gcv_set_waits_sleep (gboolean sleep);
@@ -66,6 +70,9 @@ GcvBlock *gcv_device_take_block (GcvDevice *device, GcvMemoryKind kind, gsize si
 void gcv_device_return_block (GcvDevice *device, GcvBlock *block);
 /* Frees the blocks that are not on loan. */
 void gcv_device_trim (GcvDevice *device);
+/* The same, unless that would stall other live videos. Their requests then free the blocks slowly.
+ */
+void gcv_device_trim_if_quiet (GcvDevice *device);
 
 /* Both return when the copy is complete. They do not wait for any stream's work. */
 gboolean gcv_device_upload (

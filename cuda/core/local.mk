@@ -1,4 +1,6 @@
 cuda_libgcv_la_SOURCES += \
+  cuda/core/admission.c \
+  cuda/core/admission.h \
   cuda/core/arena.c \
   cuda/core/arena.h \
   cuda/core/array.c \

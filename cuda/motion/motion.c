@@ -312,6 +312,15 @@ gcv_motion_estimator_collect (GcvMotionEstimator *self)
   self->can_follow = TRUE;
 }
 
+void
+gcv_motion_estimator_release (GcvMotionEstimator *self)
+{
+  GcvMotion *motion = &self->motion;
+
+  gcv_array_clear (self->keeps_reference ? &motion->pyramid_memory : &motion->previous_memory);
+  gcv_array_clear (&motion->flow_memory);
+}
+
 gboolean
 gcv_motion_estimator_wait (GcvMotionEstimator *self, GError **error)
 {

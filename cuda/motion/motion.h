@@ -10,7 +10,8 @@
 
 G_BEGIN_DECLS
 
-/* It holds until its estimator takes the next frame. Pointers are to device memory. */
+/* It holds until its estimator releases it or takes the next frame. Pointers are to device memory.
+ */
 typedef struct
 {
   /* Call gcv_stream_follow() on it before submitting work that reads what is below. */
@@ -58,6 +59,8 @@ const GcvMotion *gcv_motion_estimator_submit (
     GcvMotionEstimator *self, const GcvFrame *frame, const GcvMotion *offered, GError **error);
 /* After a wait for a stream that has followed the motion's. */
 void gcv_motion_estimator_collect (GcvMotionEstimator *self);
+/* Gives back the memory of the collected motion that the next frame does not need. */
+void gcv_motion_estimator_release (GcvMotionEstimator *self);
 
 /* Waits for the user's stream and the motion, and collects. */
 gboolean gcv_motion_estimator_wait (GcvMotionEstimator *self, GError **error);

@@ -122,6 +122,11 @@ find_paired_frame (GstCudaVisionAnalyser *self, GstCudaVisionJob *job, GError **
 {
   GstCudaVisionAnalyserPrivate *priv = PRIVATE (self);
   GstCudaVisionPairedFrame *paired = job->paired;
+
+  /* Other videos must not wait for this one's second input. */
+  if (gst_cuda_vision_second_input_is_requested (priv->second_input))
+    gst_cuda_vision_frame_state_leave (job->state);
+
   const GstFlowReturn flow = gst_cuda_vision_second_input_pair (priv->second_input, job->buffer,
       job->info, &job->frame, job->stream, job->running_time, paired, error);
 
@@ -175,7 +180,7 @@ begin_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError *
     else
       release (self);
     if (resized)
-      gcv_device_trim (gcv_stream_get_device (stream));
+      gcv_device_trim_if_quiet (gcv_stream_get_device (stream));
     priv->width = mapping.frame.width;
     priv->height = mapping.frame.height;
   }
@@ -242,6 +247,9 @@ submit_job (GstCudaVisionAnalyser *self, GstCudaVisionFrameState *state, GError 
   GstFlowReturn flow = configure_mask (self, state, error) && convert_frame (self, job, error)
       ? find_paired_frame (self, job, error)
       : GST_FLOW_ERROR;
+  if (flow == GST_FLOW_OK && gcv_stream_get_backend (job->stream) == GCV_BACKEND_CUDA &&
+      gst_cuda_vision_filter_is_live (GST_CUDA_VISION_FILTER (self)))
+    gst_cuda_vision_frame_state_enter (state, gcv_stream_get_device (job->stream));
   /* The second is for the reference's copy, in case the algorithm had nothing to do. */
   if (flow == GST_FLOW_OK &&
       !(CLASS (self)->submit (self, job, error) && gcv_stream_submit (job->stream, error) &&
@@ -305,6 +313,13 @@ gst_cuda_vision_analyser_abandon (GstCudaVisionFilter *filter)
 {
   gst_cuda_vision_job_clear (&PRIVATE (filter)->job);
   release (GST_CUDA_VISION_ANALYSER (filter));
+}
+
+void
+gst_cuda_vision_analyser_finish (GstCudaVisionFilter *filter)
+{
+  if (PRIVATE (filter)->motion.estimator)
+    gcv_motion_estimator_release (PRIVATE (filter)->motion.estimator);
 }
 
 /* Collects, and does the frame again if it had the wrong exposure. The motion stays as it is, since

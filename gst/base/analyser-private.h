@@ -54,5 +54,6 @@ GstFlowReturn gst_cuda_vision_analyser_submit (
 gboolean gst_cuda_vision_analyser_collect (
     GstCudaVisionFilter *filter, GstCudaVisionFrameState *state, GError **error);
 void gst_cuda_vision_analyser_abandon (GstCudaVisionFilter *filter);
+void gst_cuda_vision_analyser_finish (GstCudaVisionFilter *filter);
 
 G_END_DECLS

@@ -300,6 +300,7 @@ gst_cuda_vision_analyser_class_init (GstCudaVisionAnalyserClass *klass)
   GST_CUDA_VISION_FILTER_CLASS (klass)->submit = gst_cuda_vision_analyser_submit;
   GST_CUDA_VISION_FILTER_CLASS (klass)->collect = gst_cuda_vision_analyser_collect;
   GST_CUDA_VISION_FILTER_CLASS (klass)->abandon = gst_cuda_vision_analyser_abandon;
+  GST_CUDA_VISION_FILTER_CLASS (klass)->finish = gst_cuda_vision_analyser_finish;
 }
 
 static void

@@ -386,6 +386,7 @@ run_chain (Member *first, GstBuffer *buffer)
   const GstCudaVisionGeometry *geometry = &chain.members[chain.count - 1]->geometry;
   gst_cuda_vision_geometry_leave (geometry, chain.state.buffer);
   collect_members (&chain, finish_work (&chain));
+  gst_cuda_vision_frame_state_leave (&chain.state);
   if (gst_buffer_get_meta (chain.state.buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
     gst_cuda_vision_geometry_leave (geometry, chain.state.buffer);
   pass_on_motion (&chain);

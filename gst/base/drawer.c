@@ -36,7 +36,7 @@ gst_cuda_vision_drawer_stop (GstCudaVisionDrawer *self)
   replace_stream (self, NULL);
   /* Other pipelines, or results that an application keeps, may hold the device for long. */
   if (device)
-    gcv_device_trim (device);
+    gcv_device_trim_if_quiet (device);
 }
 
 static gboolean

@@ -229,6 +229,8 @@ gst_cuda_vision_filter_generate_output (GstBaseTransform *transform, GstBuffer *
   if (runs_chain)
     ask_neighbours (GST_CUDA_VISION_FILTER (transform));
   buffer = gst_cuda_vision_member_process (member, buffer);
+  if (CLASS (member)->finish)
+    CLASS (member)->finish (FILTER (member));
   if (runs_chain)
     gst_cuda_vision_deadline_finish (&priv->deadline, GST_ELEMENT (transform));
 

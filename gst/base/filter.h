@@ -24,6 +24,8 @@ struct _GstCudaVisionFilterClass
       GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error);
   gboolean (*collect) (GstCudaVisionFilter *self, GstCudaVisionFrameState *state, GError **error);
   void (*abandon) (GstCudaVisionFilter *self);
+  /* When its chain has ended, and no other element needs what this one offered. */
+  void (*finish) (GstCudaVisionFilter *self);
 };
 
 /* Gives the element a stream on @device. Without this call it draws wherever the overlays are. */

@@ -32,6 +32,8 @@ typedef struct
   /* The buffers that it replaced, which submitted work may still read. */
   GPtrArray *replaced;
   const GstVideoInfo *info;
+  /* The device that has admitted the chain, with a reference, or NULL. */
+  GcvDevice *admitted_by;
 
   /* Set by an element as it submits. When the overlays so far are drawn, and whether the next
    * element must see what this one does to the buffer afterwards. */
@@ -55,5 +57,23 @@ typedef struct
   /* Set by an element as it collects, if its veto was raised. */
   gboolean vetoed;
 } GstCudaVisionFrameState;
+
+/* Waits for the chain's turn on @device, unless it has one. */
+static inline void
+gst_cuda_vision_frame_state_enter (GstCudaVisionFrameState *state, GcvDevice *device)
+{
+  if (state->admitted_by)
+    return;
+  state->admitted_by = gcv_device_ref (device);
+  gcv_admission_enter (gcv_device_get_admission (device));
+}
+
+static inline void
+gst_cuda_vision_frame_state_leave (GstCudaVisionFrameState *state)
+{
+  if (state->admitted_by)
+    gcv_admission_leave (gcv_device_get_admission (state->admitted_by));
+  g_clear_pointer (&state->admitted_by, gcv_device_unref);
+}
 
 G_END_DECLS

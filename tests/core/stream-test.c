@@ -127,6 +127,37 @@ use_array (GcvStream *stream, gint rows)
   gcv_array_unref (gcv_array_new (stream, GCV_TYPE_U8, rows, 0, NULL));
 }
 
+/* Freeing stalls a GPU, so other videos would lose frames. */
+static void
+test_freeing_is_spread (GcvStream *stream)
+{
+  enum
+  {
+    BLOCKS = 50
+  };
+  GcvDevice *device = gcv_stream_get_device (stream);
+  GcvAdmission *admission = gcv_device_get_admission (device);
+  GcvBlock *blocks[BLOCKS];
+
+  gcv_device_trim (device);
+  for (gint i = 0; i < BLOCKS; i++)
+    blocks[i] = gcv_device_take_block (device, GCV_MEMORY_DEVICE, 1, NULL);
+  for (gint i = 0; i < BLOCKS; i++)
+    gcv_device_return_block (device, blocks[i]);
+  g_usleep (G_USEC_PER_SEC);
+  use_array (stream, 10 * WORDS);
+  g_assert_cmpuint (device->idle_blocks.length, ==, BLOCKS);
+
+  gcv_admission_enter (admission);
+  gcv_admission_enter (admission);
+  gcv_device_trim_if_quiet (device);
+  g_assert_cmpuint (device->idle_blocks.length, ==, BLOCKS);
+  gcv_admission_leave (admission);
+  gcv_device_trim_if_quiet (device);
+  g_assert_cmpuint (device->idle_blocks.length, ==, 0);
+  gcv_admission_leave (admission);
+}
+
 /* Also when the new size is always found in the cache. */
 static void
 test_old_sizes_are_freed (GcvStream *stream)
@@ -249,6 +280,7 @@ main (int argc, char **argv)
   test_add_for_backends ("/stream/take-over", test_one_wait_for_two_streams);
   test_add_for_backends ("/arena/shared", test_shared_arenas);
   test_add_for_backends ("/device/old-sizes", test_old_sizes_are_freed);
+  test_add_for_backends ("/device/freeing-is-spread", test_freeing_is_spread);
   test_add_for_backends ("/device/peak", test_peak_is_kept);
   test_add_comparison ("/device/shortage", test_shortage_frees_the_cache);
 #ifdef HAVE_CUDNN
