@@ -11,7 +11,7 @@
 G_BEGIN_DECLS
 
 /* So many videos at a time keep the largest GPU busy. */
-#define GCV_VIDEOS_AT_ONCE 8
+#define GCV_VIDEOS_AT_ONCE 12
 
 typedef struct
 {

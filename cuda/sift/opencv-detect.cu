@@ -17,6 +17,8 @@
 #define ROW_MARKS (4 * LAYERS)
 #define QUEUE_SIZE 1024
 #define REFINING_BLOCKS_PER_MULTIPROCESSOR 10
+/* The later octaves are refined beside the first one's search, and leave it room. */
+#define REFINING_BLOCKS_BESIDE 3
 
 /* A lane's pixels of one row, in the layers around the searched differences. */
 struct Gaussians
@@ -327,7 +329,8 @@ gcv_sift_opencv_detect_cuda (const GcvSiftWork *work, gint octave)
       gcv_clamp (gcv_div_up (even_share, ROWS_AHEAD) * ROWS_AHEAD, ROWS_AHEAD, MAX_ROWS);
   const gint refining_blocks = MIN (
       gcv_div_up (count_sites (work->pyramid.octaves[octave]), GCV_SIFT_SITES_PER_EXTREMUM * WARPS),
-      gcv_resident_blocks (work->stream, REFINING_BLOCKS_PER_MULTIPROCESSOR));
+      gcv_resident_blocks (
+          work->stream, octave == 0 ? REFINING_BLOCKS_PER_MULTIPROCESSOR : REFINING_BLOCKS_BESIDE));
   const gfloat least = gcv_sift_least_difference (&work->search.params);
 
   gcv_launch (work->stream, detect, dim3 (blocks_across, gcv_div_up (height, rows)),

@@ -6,6 +6,7 @@
 #include "gst/memory/mirror.h"
 #include "gst/meta/analytics.h"
 #include "gst/meta/motion.h"
+#include "gst/meta/neighbours.h"
 #include "gst/meta/overlay.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_chain_debug
@@ -375,6 +376,9 @@ run_chain (Member *first, GstBuffer *buffer)
   Member *member = first;
 
   chain.state.motion = motion;
+  if (gst_cuda_vision_interop_get_context (chain.state.buffer) &&
+      gst_cuda_vision_is_straight_from_decoder (first->element->sinkpad))
+    GST_BUFFER_FLAG_SET (chain.state.buffer, GST_CUDA_VISION_BUFFER_FLAG_DECODED);
   gst_cuda_vision_geometry_enter (&first->geometry, first->element->sinkpad, chain.state.buffer);
   if (overlay)
     gst_cuda_vision_layers_add_all (layers, overlay->pending);
@@ -389,6 +393,7 @@ run_chain (Member *first, GstBuffer *buffer)
   gst_cuda_vision_frame_state_leave (&chain.state);
   if (gst_buffer_get_meta (chain.state.buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
     gst_cuda_vision_geometry_leave (geometry, chain.state.buffer);
+  GST_BUFFER_FLAG_UNSET (chain.state.buffer, GST_CUDA_VISION_BUFFER_FLAG_DECODED);
   pass_on_motion (&chain);
   g_datalist_clear (&chain.state.offers);
   g_datalist_clear (&chain.state.coming_regions);

@@ -106,10 +106,14 @@ gboolean
 gst_cuda_vision_interop_follow (GcvStream *stream, GstBuffer *buffer, GError **error)
 {
   static GOnce once = G_ONCE_INIT;
-  gpointer upstream = g_once (&once, find_stream_functions, NULL)
-      ? streams.memory_get_stream (gst_buffer_peek_memory (buffer, 0))
-      : NULL;
+  const gboolean has_streams = g_once (&once, find_stream_functions, NULL) != NULL;
 
+  /* 1.22's decoders wait before they push, and the default stream would wait for all of them. */
+  if (!has_streams && GST_BUFFER_FLAG_IS_SET (buffer, GST_CUDA_VISION_BUFFER_FLAG_DECODED))
+    return TRUE;
+
+  gpointer upstream =
+      has_streams ? streams.memory_get_stream (gst_buffer_peek_memory (buffer, 0)) : NULL;
   /* Memory without a stream of its own is written on the default stream. */
   return gcv_stream_follow_handle (
       stream, upstream ? streams.stream_get_handle (upstream) : cudaStreamLegacy, error);

@@ -34,6 +34,9 @@ void gst_cuda_vision_interop_offer (
 gboolean gst_cuda_vision_interop_answer (
     GstElement *element, GstQuery *query, GstCudaContext *cuda_context);
 
+/* Set, within a chain, on a buffer whose memory nothing but a decoder has written. */
+#define GST_CUDA_VISION_BUFFER_FLAG_DECODED GST_VIDEO_BUFFER_FLAG_LAST
+
 /* Makes @stream's work wait for what upstream still has to do on @buffer, which is mapped. */
 gboolean gst_cuda_vision_interop_follow (GcvStream *stream, GstBuffer *buffer, GError **error);
 

@@ -12,6 +12,7 @@ typedef struct
   gpointer data;
   /* A pipeline may have a loop. */
   gint pads_left;
+  gboolean passed_probe;
 } Walk;
 
 /* Visits the elements beyond @pad, the nearest first, through bins and along every branch. */
@@ -25,12 +26,22 @@ forward (GstPad *pad, gpointer walk)
   return FALSE;
 }
 
+static gboolean
+has_probe (GstPad *pad)
+{
+  GST_OBJECT_LOCK (pad);
+  const gboolean found = pad->num_probes > 0;
+  GST_OBJECT_UNLOCK (pad);
+  return found;
+}
+
 static void
 walk_from (Walk *walk, GstPad *pad)
 {
   g_autoptr (GstPad) peer = gst_pad_get_peer (pad);
   g_autoptr (GstElement) element = peer ? gst_pad_get_parent_element (peer) : NULL;
 
+  walk->passed_probe |= has_probe (pad) || (peer && has_probe (peer));
   if (peer && walk->pads_left-- > 0 &&
       (!element || GST_IS_BIN (element) || walk->visit (element, walk->data)))
     gst_pad_forward (peer, forward, walk);
@@ -90,7 +101,7 @@ gst_cuda_vision_is_stretched_downstream (GstPad *srcpad)
 {
   gboolean found = FALSE;
 
-  walk_from (&(Walk){ find_stretcher, &found, MAX_PADS }, srcpad);
+  walk_from (&(Walk){ find_stretcher, &found, .pads_left = MAX_PADS }, srcpad);
   return found;
 }
 
@@ -106,8 +117,25 @@ gst_cuda_vision_is_queued_to (GstPad *srcpad, GType type)
 {
   GType reached = G_TYPE_NONE;
 
-  walk_from (&(Walk){ pass_queue, &reached, MAX_PADS }, srcpad);
+  walk_from (&(Walk){ pass_queue, &reached, .pads_left = MAX_PADS }, srcpad);
   return g_type_is_a (reached, type);
+}
+
+static gboolean
+pass_queue_or_caps (GstElement *element, gpointer reached)
+{
+  return pass_queue (element, reached) ||
+      g_str_equal (G_OBJECT_TYPE_NAME (element), "GstCapsFilter");
+}
+
+gboolean
+gst_cuda_vision_is_straight_from_decoder (GstPad *sinkpad)
+{
+  GType reached = G_TYPE_NONE;
+  Walk walk = { pass_queue_or_caps, &reached, .pads_left = MAX_PADS };
+
+  walk_from (&walk, sinkpad);
+  return g_type_is_a (reached, GST_TYPE_VIDEO_DECODER) && !walk.passed_probe;
 }
 
 typedef struct
@@ -209,7 +237,7 @@ gst_cuda_vision_retrace_upstream (GstPad *sinkpad, GcvMatrix *transform)
 {
   Retrace retrace = { .transform = GCV_MATRIX_IDENTITY };
 
-  walk_from (&(Walk){ retrace_element, &retrace, MAX_PADS }, sinkpad);
+  walk_from (&(Walk){ retrace_element, &retrace, .pads_left = MAX_PADS }, sinkpad);
   *transform = retrace.transform;
   return !retrace.unknown;
 }

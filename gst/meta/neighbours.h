@@ -16,6 +16,8 @@ GcvMatrix gst_cuda_vision_get_letterbox (const GstVideoInfo *from, const GstVide
 gboolean gst_cuda_vision_is_stretched_downstream (GstPad *srcpad);
 /* Whether nothing but queues lies between @srcpad and an element of @type. */
 gboolean gst_cuda_vision_is_queued_to (GstPad *srcpad, GType type);
+/* Whether nothing but queues and caps filters lies between a decoder and @sinkpad, and no probe. */
+gboolean gst_cuda_vision_is_straight_from_decoder (GstPad *sinkpad);
 /* From the caps and properties of the elements between the last of ours and @sinkpad: what they
  * have done to the frame in hand. Returns FALSE if that cannot be told. */
 gboolean gst_cuda_vision_retrace_upstream (GstPad *sinkpad, GcvMatrix *transform);

@@ -251,7 +251,7 @@ test_shared_arenas (GcvStream *stream)
     gcv_stream_free (streams[i]);
   }
   g_assert_cmpuint (g_hash_table_size (distinct), ==,
-      gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA ? 8 : USERS);
+      gcv_stream_get_backend (stream) == GCV_BACKEND_CUDA ? GCV_VIDEOS_AT_ONCE : USERS);
 }
 
 static void

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What an application sees of the elements, and what its own CUDA work does to them. */
 #include "gst/memory/interop.h"
+#include "gst/meta/neighbours.h"
 #include "tests/elements/table.h"
 
 #ifdef HAVE_CUDA
@@ -14,6 +15,35 @@ static void
 note_name (GObject *object, GParamSpec *pspec, GString *names)
 {
   g_string_append_printf (names, "%s ", pspec->name);
+}
+
+/* Anything else may have written to the frame on the default stream. */
+static void
+test_straight_from_decoder (void)
+{
+  static const struct
+  {
+    const gchar *upstream;
+    gboolean straight;
+  } cases[] = {
+    { "jpegdec name=a", TRUE },
+    { "jpegdec name=a ! queue ! video/x-raw", TRUE },
+    { "( jpegdec ! queue name=a )", TRUE },
+    { "jpegdec ! identity name=a", FALSE },
+    { "appsrc name=a ! queue", FALSE },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree gchar *line = g_strconcat (cases[i].upstream, " ! cudasift name=b", NULL);
+    g_autoptr (GstElement) pipeline = gst_object_ref_sink (gst_parse_launch (line, NULL));
+    g_autoptr (GstElement) a = gst_bin_get_by_name (GST_BIN (pipeline), "a");
+    g_autoptr (GstElement) b = gst_bin_get_by_name (GST_BIN (pipeline), "b");
+
+    g_assert_cmpint (
+        gst_cuda_vision_is_straight_from_decoder (b->sinkpads->data), ==, cases[i].straight);
+    gst_pad_add_probe (a->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, NULL, NULL, NULL);
+    g_assert_false (gst_cuda_vision_is_straight_from_decoder (b->sinkpads->data));
+  }
 }
 
 static void
@@ -179,6 +209,7 @@ main (int argc, char **argv)
   test_init_elements (&argc, &argv);
   g_test_add_func ("/application/notify", test_side_effects_notify);
   g_test_add_func ("/application/error-origin", test_error_names_its_origin);
+  g_test_add_func ("/application/straight-from-decoder", test_straight_from_decoder);
 #ifdef HAVE_CUDA
   g_test_add_func ("/application/default-stream", test_frame_from_the_default_stream);
   g_test_add_func ("/application/device-wide-synchronise", test_device_wide_synchronise);
