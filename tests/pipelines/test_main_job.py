@@ -35,7 +35,7 @@ def test_camera_to_window(display, require_elements, compression):
 
 def test_nvdec_to_file(gpu, launch, read_lines, require_elements, footage, tmp_path):
     require_elements("nvh264dec")
-    source = f"filesrc location={footage} ! parsebin ! nvh264dec"
+    source = f"filesrc location={footage} ! parsebin ! h264parse ! nvh264dec"
     done = launch(
         f"{source} ! {BOTH} ! cudavisionwriter location=a.jsonl ! fakesink",
         flags=["-v"],

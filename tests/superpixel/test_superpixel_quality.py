@@ -116,8 +116,8 @@ def test_video_is_as_good_as_stills(segment, data_set):
 
 def test_no_decay_in_700_frames(segment, launch, footage, h264_decoder, tmp_path):
     launch(
-        f"filesrc location={footage} ! parsebin ! {h264_decoder} ! videoscale ! videoconvert"
-        " ! video/x-raw,format=RGB,width=320,height=240 ! filesink location=decoded"
+        f"filesrc location={footage} ! parsebin ! h264parse ! {h264_decoder} ! videoscale"
+        " ! videoconvert ! video/x-raw,format=RGB,width=320,height=240 ! filesink location=decoded"
     )
     forth = list(np.fromfile(tmp_path / "decoded", np.uint8).reshape(-1, 240, 320, 3))
     (tmp_path / "decoded").unlink()

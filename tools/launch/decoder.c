@@ -132,9 +132,34 @@ skip_parser (
       : LAUNCH_AUTOPLUG_TRY;
 }
 
+/* The decoders on NVIDIA's own parser start afresh at new caps, and lose the frames that they hold.
+ * A still frame makes them give those first. */
+static GstPadProbeReturn
+drain_before_new_caps (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  GstCaps *caps;
+
+  if (GST_EVENT_TYPE (info->data) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  gst_event_parse_caps (info->data, &caps);
+
+  g_autoptr (GstCaps) before = gst_pad_get_current_caps (pad);
+  if (before && !gst_caps_is_equal (before, caps)) {
+    gst_pad_send_event (pad, gst_video_event_new_still_frame (TRUE));
+    gst_pad_send_event (pad, gst_video_event_new_still_frame (FALSE));
+  }
+  return GST_PAD_PROBE_OK;
+}
+
 static void
 on_element_added (GstBin *decoder, GstElement *element, gpointer data)
 {
+  const GType nvdec = g_type_from_name ("GstNvDec");
+
+  if (nvdec && G_TYPE_CHECK_INSTANCE_TYPE (element, nvdec)) {
+    gst_pad_add_probe (GST_VIDEO_DECODER_SINK_PAD (element), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+        drain_before_new_caps, NULL, NULL);
+  }
   /* Its default transform is the least exact. */
   if (launch_is_element (element, "jpegdec"))
     gst_util_set_object_arg (G_OBJECT (element), "idct-method", "islow");
