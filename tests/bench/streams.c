@@ -11,11 +11,12 @@
 #define LATENCY_MS 100
 /* Enough for a decoder to give its first frame. */
 #define PRIMING_FRAMES 4
+#define PRIMING_QUIET_US (G_USEC_PER_SEC / 2)
 #define PRIMING_TIMEOUT (30 * GST_SECOND)
 
 typedef struct
 {
-  gint started;
+  gint started, done;
   GstClockTime start;
 
   GMutex lock;
@@ -61,6 +62,7 @@ on_frame_done (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   const GstClockTime now = gst_element_get_current_running_time (GST_PAD_PARENT (pad));
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outcome->lock);
 
+  g_atomic_int_inc (&outcome->done);
   if (pts >= outcome->start && now > pts)
     outcome->longest_delay = MAX (outcome->longest_delay, now - pts);
   return GST_PAD_PROBE_OK;
@@ -135,8 +137,8 @@ send_frame (GstElement *pipeline, GstElement **sources, gint streams, const GPtr
   }
 }
 
-/* Sends a few frames, and waits until every stream has made its decoder and given one. Returns the
- * running time by then. */
+/* Sends a few frames, and waits until every stream has given one and no more come, by when the
+ * elements have their memory and graphs. Returns the running time by then. */
 static GstClockTime
 prime (GstElement *pipeline, GstElement **sources, gint streams, const GPtrArray *units,
     Outcome *outcome)
@@ -146,8 +148,12 @@ prime (GstElement *pipeline, GstElement **sources, gint streams, const GPtrArray
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (gint frame = 0; frame < PRIMING_FRAMES; frame++)
     send_frame (pipeline, sources, streams, units, frame, 0);
-  while (g_atomic_int_get (&outcome->started) < streams && gst_util_get_timestamp () < deadline)
-    g_usleep (10000);
+  for (gint done = -1; gst_util_get_timestamp () < deadline &&
+       (g_atomic_int_get (&outcome->started) < streams ||
+           done < g_atomic_int_get (&outcome->done));) {
+    done = g_atomic_int_get (&outcome->done);
+    g_usleep (PRIMING_QUIET_US);
+  }
   return gst_element_get_current_running_time (pipeline);
 }
 
@@ -185,7 +191,7 @@ play_streams (GcvDevice *device, GstContext *context, const gchar *elements, con
   g_mutex_unlock (&outcome->lock);
 
   for (gint frame = 0; outcome->started == streams && frame < (1 + seconds) * FRAME_RATE; frame++) {
-    if (frame == FRAME_RATE / 2)
+    if (frame == PRIMING_FRAMES)
       enable_qos (pipeline);
     if (frame == FRAME_RATE)
       outcome->settled_megabytes = free_before - bench_get_free_megabytes (device);
