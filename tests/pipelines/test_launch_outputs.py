@@ -4,6 +4,7 @@
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -208,3 +209,12 @@ def test_interrupt_on_a_busy_machine(job, launcher):
         process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 0
+
+
+def test_sound_that_arrives_while_it_is_linked(job):
+    """Many jobs at once, slowed by the pads' log, meet that moment in about one run of thirty."""
+    ffmpeg(f"{PICTURE} -f lavfi -i sine=d=0.4 -c:v png -c:a aac in.mov")
+    env = {"GST_DEBUG": "GST_PADS:5,GST_SCHEDULING:6", "GST_DEBUG_FILE": "log"}
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(lambda i: job(f"-i in.mov -o {i}.avi", env=env), range(64)))
+    assert all(streams(f"{i}.avi", "audio") for i in (0, 63))

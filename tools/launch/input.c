@@ -148,6 +148,21 @@ add_video_consumer (LaunchInput *self, GstCaps *caps, GError **error)
   return parser && launch_link (parser, self->queue, error) ? parser : NULL;
 }
 
+/* A stream's events flow while it is linked, and fail if they meet a ghost pad that is not active
+ * yet. So the way out of the bin is complete before the stream joins it. */
+static gboolean
+link_pads (LaunchInput *self, GstPad *pad, GstPad *sink)
+{
+  if (gst_object_has_as_ancestor (GST_OBJECT (sink), GST_OBJECT (self->bin)))
+    return gst_pad_link_full (pad, sink, GST_PAD_LINK_CHECK_NOTHING) == GST_PAD_LINK_OK;
+
+  GstPad *ghost = gst_ghost_pad_new_no_target (NULL, GST_PAD_SRC);
+  gst_pad_set_active (ghost, TRUE);
+  return gst_element_add_pad (self->bin, ghost) &&
+      gst_pad_link_full (ghost, sink, GST_PAD_LINK_CHECK_NOTHING) == GST_PAD_LINK_OK &&
+      gst_ghost_pad_set_target (GST_GHOST_PAD (ghost), pad);
+}
+
 static gboolean
 link_stream (LaunchInput *self, Stream *stream, GError **error)
 {
@@ -167,7 +182,7 @@ link_stream (LaunchInput *self, Stream *stream, GError **error)
   g_autoptr (GstPad) sink = gst_element_get_static_pad (consumer, "sink");
   if (stream == self->video && self->streams->len > 1 && self->source.header.start_may_move)
     launch_hold_first_frames (sink);
-  if (!gst_pad_link_maybe_ghosting_full (stream->pad, sink, GST_PAD_LINK_CHECK_NOTHING))
+  if (!link_pads (self, stream->pad, sink))
     return launch_fail (error, LAUNCH_FAILED, _ ("cannot link %s to %s"),
         GST_OBJECT_NAME (stream->pad), GST_OBJECT_NAME (consumer));
   stream->consumer = gst_pad_get_peer (stream->pad);
