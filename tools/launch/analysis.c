@@ -164,6 +164,11 @@ launch_analysis_new (
 void
 launch_analysis_free (LaunchAnalysis *self)
 {
+  /* The GPU's contexts last until the process ends: see end_process(). */
+  static GList *contexts;
+
+  if (self->pipeline)
+    contexts = g_list_concat (gst_element_get_contexts (self->pipeline), contexts);
   g_ptr_array_unref (self->elements);
   g_ptr_array_unref (self->results);
   gst_clear_object (&self->pipeline);

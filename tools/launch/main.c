@@ -8,6 +8,7 @@
 #include <glib-unix.h>
 #include <gst/pbutils/pbutils.h>
 #include <locale.h>
+#include <stdio.h>
 
 #define TICK_MS 250
 #define TICKS_BETWEEN_STATS 8
@@ -154,6 +155,19 @@ run_jobs (const LaunchOptions *options, GError **error)
   return run.status;
 }
 
+/* Without the libraries' own teardown. It saves nothing, and with NVDEC on a GPU that many programs
+ * share, a finished job has been seen to crash in its course. */
+G_NORETURN static void
+end_process (LaunchStatus status)
+{
+#ifdef __SANITIZE_ADDRESS__
+  exit (status);
+#else
+  (void) fflush (NULL);
+  _Exit (status);
+#endif
+}
+
 int
 main (int argc, char **argv)
 {
@@ -174,8 +188,9 @@ main (int argc, char **argv)
     else if (load_plugins (&error))
       status = run_jobs (&options, &error);
   }
-  if (!error)
-    return status;
-  launch_complain ("%s", error->message);
-  return error->domain == LAUNCH_ERROR ? error->code : LAUNCH_FAILED;
+  if (error) {
+    launch_complain ("%s", error->message);
+    status = error->domain == LAUNCH_ERROR ? (LaunchStatus) error->code : LAUNCH_FAILED;
+  }
+  end_process (status);
 }
